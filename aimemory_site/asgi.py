@@ -6,7 +6,7 @@ from a2wsgi import WSGIMiddleware
 from django.core.handlers.wsgi import WSGIHandler
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from aimemory_site.bodies import with_whole_bodies
+from aimemory_site.web.bodies import with_whole_bodies
 from mcp_bridge.http import Endpoint
 
 # Each thread keeps one database connection. Writers take turns on the lock, so they queue apart

@@ -35,7 +35,8 @@ def main(argv: list[str] | None = None) -> None:
     _refuse_unknown_command(argv)
     try:
         if _NEED_THE_DATABASE & set(argv[1:2]) and not {"-h", "--help"} & set(argv):
-            from memories import database, runtime
+            from memories import runtime
+            from memories.sql import database
 
             database.ensure(runtime.current())
         execute_from_command_line(argv)

@@ -9,7 +9,7 @@ from typing import Any
 import tzlocal
 from django.utils.functional import lazy
 
-from aimemory_site import addresses, signing
+from aimemory_site.web import addresses, signing
 from memories.config import Config
 from memories.errors import Misconfigured
 
@@ -86,7 +86,7 @@ INSTALLED_APPS = [
     "memories",
     "sync",
     "mcp_bridge",
-    "aimemory_site.admin_app.AdminConfig",
+    "aimemory_site.web.admin_app.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -102,20 +102,20 @@ LOCALE_PATHS = [_PACKAGE.parent / "memories" / "locale"]
 
 ROOT_URLCONF = "aimemory_site.urls"
 MIDDLEWARE = [
-    "aimemory_site.middleware.security_headers",
-    "aimemory_site.middleware.health",
+    "aimemory_site.web.middleware.security_headers",
+    "aimemory_site.web.middleware.health",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "aimemory_site.middleware.json_for_wrong_methods",
-    "aimemory_site.middleware.Storage",
+    "aimemory_site.web.middleware.json_for_wrong_methods",
+    "aimemory_site.web.middleware.Storage",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "aimemory_site.logins.LoginLimit",
+    "aimemory_site.web.logins.LoginLimit",
 ]
 TEMPLATES = [
     {
@@ -144,7 +144,7 @@ WHITENOISE_USE_FINDERS = True
 SECRET_KEY = lazy(signing.secret_key, str)()
 ALLOWED_HOSTS = [*addresses.LOOPBACK_HOSTS, *map(addresses.host_of, PUBLIC_ORIGINS)]
 CSRF_TRUSTED_ORIGINS = PUBLIC_ORIGINS
-CSRF_FAILURE_VIEW = "aimemory_site.failures.csrf_failed"
+CSRF_FAILURE_VIEW = "aimemory_site.web.failures.csrf_failed"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024  # 1 MiB of content fits, however it is escaped.
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"

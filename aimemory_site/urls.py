@@ -1,8 +1,8 @@
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from aimemory_site import failures
-from aimemory_site.api import api
+from aimemory_site.web import failures
+from aimemory_site.web.api import api
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),

@@ -59,17 +59,20 @@ class _Blender:
 
 def _fill(count: int, *, anchored: bool) -> None:
     # These need Django set up.
-    from memories import indexing, reading, runtime, writing
-    from memories.transaction import Redactor, transaction
+    from memories import runtime
+    from memories.index import indexer
+    from memories.read import lookup
+    from memories.write import save
+    from memories.write.transaction import Redactor, transaction
 
-    actor, model = reading.local_actor(), runtime.current().models.get()
+    actor, model = lookup.local_actor(), runtime.current().models.get()
     assert model
     blender, series = _Blender(model), generated.memories()
     for start in range(0, count, _BATCH):
         blender.batch = list(itertools.islice(series, min(_BATCH, count - start)))
         redactor = Redactor()
         drafts = [
-            writing.Draft(
+            save.Draft(
                 title=each.title,
                 content=each.content,
                 type="decision",
@@ -77,12 +80,12 @@ def _fill(count: int, *, anchored: bool) -> None:
             )
             for number, each in enumerate(blender.batch, start)
         ]
-        checked = [writing.check(draft, actor, redactor) for draft in drafts]
+        checked = [save.check(draft, actor, redactor) for draft in drafts]
         texts = [each.text for each in checked]
-        prepared = dict(zip(texts, indexing.index_rows(texts, blender), strict=True))
+        prepared = dict(zip(texts, indexer.index_rows(texts, blender), strict=True))
         with transaction(actor, prepared=prepared, redactor=redactor) as batch:
             for each in checked:
-                writing.stage(batch, each)
+                save.stage(batch, each)
     runtime.close_all()
 
 

@@ -6,12 +6,12 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 from mcp_bridge.answers.briefing import render
-from memories import briefing
 from memories.api import outputs
 from memories.api.access import Request
 from memories.api.inputs import Absent, Hits, InProject
 from memories.api.outputs import MemoryPreview
 from memories.api.routing import Routes
+from memories.read import briefing
 
 routes = Routes("read")
 

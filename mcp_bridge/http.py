@@ -17,10 +17,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from mcp_bridge.kit.remote import PROJECT_HEADER
+from mcp_bridge.editors.remote import PROJECT_HEADER
 from mcp_bridge.server import Context, build_server, client_door
-from memories import database, tokens, validation
+from memories.auth import tokens
 from memories.errors import InvalidInput, Unavailable
+from memories.rules import validation
+from memories.sql import database
 from memories.types import Actor
 
 logger = logging.getLogger(__name__)

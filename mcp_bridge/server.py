@@ -14,8 +14,9 @@ from mcp.server import Server, ServerRequestContext
 from mcp_bridge.answers import cards
 from mcp_bridge.answers.quoting import clipped, fenced, joined
 from mcp_bridge.tools.registry import TOOLS
-from memories import limits, reading, upkeep
+from memories import limits, upkeep
 from memories.errors import AIMemoryError, NotFound
+from memories.read import lookup
 from memories.types import Actor
 from memories.version import VERSION
 
@@ -57,7 +58,7 @@ def client_door(context: Context) -> str:
 
 
 def _local_actor(context: Context) -> Actor:
-    return reading.local_actor(client_door(context))
+    return lookup.local_actor(client_door(context))
 
 
 @cache
@@ -141,7 +142,7 @@ def _call(actor: Actor, params: types.CallToolRequestParams) -> types.CallToolRe
 
 def _resources(actor: Actor) -> types.ListResourcesResult:
     try:
-        page = reading.context(actor, limit=_RESOURCES_LISTED)
+        page = lookup.context(actor, limit=_RESOURCES_LISTED)
     except AIMemoryError as error:
         raise MCPError(code=types.INTERNAL_ERROR, message=str(error)) from error
     return types.ListResourcesResult(
@@ -160,7 +161,7 @@ def _resources(actor: Actor) -> types.ListResourcesResult:
 
 def _resource(actor: Actor, uri: str) -> types.ReadResourceResult:
     try:
-        memory = reading.get(actor, unquote(uri.removeprefix(_SCHEME)))
+        memory = lookup.get(actor, unquote(uri.removeprefix(_SCHEME)))
     except AIMemoryError as error:
         raise MCPError(code=_RESOURCE_NOT_FOUND, message=str(error)) from error
     text = joined(cards.Card.of(memory).heading, fenced(memory.head.content))

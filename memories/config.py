@@ -10,9 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from memories import git, validation
+from memories import git
 from memories.embedding.base import DEFAULT_MODEL
 from memories.errors import InvalidInput, Misconfigured
+from memories.rules import validation
 
 REPOSITORY_FILE = ".aimemory.toml"
 

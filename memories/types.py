@@ -89,8 +89,10 @@ class Memory:
     head: Revision
     number: int = 1  # What users call "revision". It counts this store's changes only.
     approved: Revision | None = None  # The approved text that an unreviewed edit replaces.
-    twins: tuple[str, ...] = ()  # Heads equivalent to ours; the next revision names them too.
-    rivals: tuple[Revision, ...] = ()  # Incoming heads in open conflict with ours.
+    equivalent_heads: tuple[
+        str, ...
+    ] = ()  # Say the same as `head`; the next edit joins them.
+    conflicting: tuple[Revision, ...] = ()  # Incoming heads in open conflict with ours.
     links: tuple[Link, ...] = ()  # Memories merged into this one.
     merged_into: str = ""  # When set, this record only keeps its history for that memory.
 

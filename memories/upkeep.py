@@ -5,10 +5,11 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from memories import audit, indexing, mirror, runtime
+from memories import runtime
 from memories.embedding.base import Embedder
-from memories.indexing import Text
+from memories.index.indexer import Text, index_rows
 from memories.runtime import Runtime
+from memories.sql import audit, mirror
 from memories.store import locking
 from memories.store.rows import Row
 from memories.types import Actor, Memory
@@ -24,7 +25,7 @@ _CHARACTERS_WORTH_WAITING_FOR = 20_000
 
 def append(here: Runtime, rows: Sequence[Row]) -> None:
     """Commit rows, inside `Runtime.writing`, and see to the files that commits leave behind."""
-    mirror.vouch_for_store(here)
+    mirror.refuse_if_commits_lost(here)
     with here.state_lock:
         here.write_lock.confirm()
         here.store.append(rows)
@@ -55,7 +56,7 @@ def _batches(memories: Sequence[Memory]) -> Iterator[list[Memory]]:
 
 def _rows_for(here: Runtime, memories: Sequence[Memory], embedder: Embedder | None) -> list[Row]:
     texts = [Text.of(memory.head) for memory in memories]
-    made = indexing.index_rows(texts, embedder, lambda: here.background.closing)
+    made = index_rows(texts, embedder, lambda: here.background.closing)
     return [row._replace(memory_id=m.id) for m, row in zip(memories, made, strict=True)]
 
 
@@ -151,7 +152,7 @@ def reindex(actor: Actor, progress: Progress | None = None) -> Reindexed:
         started_at = here.store.cursor.seq
     _index(here, memories, embedder, progress)
     with here.write_lock.held():
-        mirror.vouch_for_store(here)
+        mirror.refuse_if_commits_lost(here)
         here.read(lambda s: s.drop_index_rows(up_to=started_at, keep_vectors=embedder is None))
         compact(here)
         mirror.rebuild(here)

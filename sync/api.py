@@ -6,16 +6,20 @@ from typing import Annotated, Any
 from ninja import Path, Query
 from pydantic import BaseModel, Field
 
-from memories import mirror, representation, runtime, validation, visibility
+from memories import runtime
 from memories.api import outputs
 from memories.api.access import Request
 from memories.api.inputs import Change, ProjectPage, choice
 from memories.api.outputs import Listing, MemorySummary, StoredMemory
 from memories.api.routing import Routes
 from memories.models.access import REVIEW
-from sync import artifacts, conflicts
+from memories.read import shapes
+from memories.rules import validation
+from memories.sql import mirror, visibility
+from sync.merge.conflict import KEEPS
 from sync.models import SyncArtifact
-from sync.rivalry import KEEPS
+from sync.operations import resolving
+from sync.sql import file_rows
 
 routes = Routes("sync")
 
@@ -42,7 +46,7 @@ def list_artifacts(request: Request, params: Query[ProjectPage]) -> dict[str, An
     if params.project:
         found = found.filter(project=validation.project(params.project))
     mirror.catch_up(runtime.current())
-    artifacts.refresh()
+    file_rows.refresh()
     return {"items": list(found.values()[params.window]), "count": found.count()}
 
 
@@ -76,8 +80,8 @@ class ConflictList(Listing):
 @routes.add("GET", "/conflicts", ConflictList)
 def list_conflicts(request: Request, params: Query[ProjectPage]) -> dict[str, Any]:
     """List open conflicts, with both texts."""
-    found = conflicts.open_conflicts(request.auth, params.project)
-    return {"items": list(map(conflicts.as_json, found[params.window])), "count": len(found)}
+    found = resolving.open_conflicts(request.auth, params.project)
+    return {"items": list(map(resolving.as_json, found[params.window])), "count": len(found)}
 
 
 class Resolution(Change):
@@ -93,6 +97,6 @@ class ResolvedMemory(StoredMemory):
 @routes.add("POST", "/conflicts/{id}/resolve", ResolvedMemory, scope=REVIEW)
 def resolve_conflict(request: Request, id: Path[str], body: Resolution) -> dict[str, Any]:
     """Settle a conflict by keeping a side, or with a merged text."""
-    done = conflicts.resolve(request.auth, id, **body.model_dump())
-    other = done.other and representation.summary(done.other)
+    done = resolving.resolve(request.auth, id, **body.model_dump())
+    other = done.other and shapes.summary(done.other)
     return outputs.stored(done.memory, done.redacted, done.notices) | {"other": other}

@@ -5,7 +5,7 @@ class SyncConfig(AppConfig):
     name = "sync"
 
     def ready(self) -> None:
-        from memories.mirror import mirrored
-        from sync.mirror import mirror_conflicts
+        from memories.sql.mirror import mirrored
+        from sync.sql.conflict_rows import mirror_conflicts
 
         mirrored.connect(mirror_conflicts)

@@ -7,11 +7,12 @@ from django.conf import settings
 from django.db import connection
 from hypothesis import settings as hypothesis_settings
 
-from memories import database, runtime
+from memories import runtime
 from memories.embedding import loading
 from memories.errors import Misconfigured
+from memories.sql import database
 from tests.fakes import WordEmbedder
-from tests.workspaces import Workspace
+from tests.sandbox import Sandbox
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -36,30 +37,30 @@ def _scratch_session(tmp_path_factory, django_db_blocker):
     os.environ.update(GIT_CONFIG_GLOBAL=str(git_settings), GIT_CONFIG_NOSYSTEM="1")
     # Each workspace has a real database file, so pytest-django's shared one is not used.
     with django_db_blocker.unblock():
-        Workspace(folder / "template", git=False).use()
+        Sandbox(folder / "template", git=False).use()
         database.ensure(runtime.current())
-        Workspace.migrated_database = database.sqlite_path()
-        _leave_workspace()
+        Sandbox.migrated_database = database.sqlite_path()
+        _leave_sandbox()
         yield
 
 
-def _leave_workspace():
+def _leave_sandbox():
     runtime.close_all()
     connection.close()
     connection.settings_dict["NAME"] = ":memory:"
-    settings.AIMEMORY = Misconfigured("This test needs the `workspace` fixture.")
+    settings.AIMEMORY = Misconfigured("This test needs the `sandbox` fixture.")
 
 
 @pytest.fixture(autouse=True)
 def _scratch_test():
     yield
-    _leave_workspace()
+    _leave_sandbox()
 
 
 @pytest.fixture
-def workspace(tmp_path):
+def sandbox(tmp_path):
     """A git repository whose project is `shop`, with vectors off."""
-    return Workspace(tmp_path / "shop").use()
+    return Sandbox(tmp_path / "shop").use()
 
 
 @pytest.fixture
@@ -68,19 +69,19 @@ def fake_model(monkeypatch):
 
 
 @pytest.fixture
-def hybrid(workspace, fake_model):
+def hybrid(sandbox, fake_model):
     """The workspace with vectors on, from the small embedder."""
-    return _with_model(workspace)
+    return _with_model(sandbox)
 
 
 @pytest.fixture
-def real_model(workspace):
+def real_model(sandbox):
     """The workspace with the real default model, which is downloaded once."""
-    return _with_model(workspace)
+    return _with_model(sandbox)
 
 
-def _with_model(workspace):
-    workspace.restart(USE_VECTOR_SEARCH="true")
+def _with_model(sandbox):
+    sandbox.restart(USE_VECTOR_SEARCH="true")
     models = runtime.current().models
     assert models.get(wait_for_download=True), models.notice
-    return workspace
+    return sandbox

@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from memories.names import fold
+from memories.rules.names import fold
 
 
 class WordEmbedder:

@@ -4,8 +4,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from memories import database, runtime
+from memories import runtime
 from memories.errors import AIMemoryError
+from memories.sql import database
 
 
 class MigratedCommand(BaseCommand):

@@ -4,7 +4,7 @@ from mcp_bridge.answers import cards, reads
 from mcp_bridge.answers.cards import Card
 from mcp_bridge.answers.quoting import clipped, code, joined, quoted, size
 from memories import limits
-from memories.briefing import Briefing
+from memories.read.briefing import Briefing
 from memories.types import Memory
 
 _FRAME_BYTES = 800  # Kept for the headings and for saying what was left out.

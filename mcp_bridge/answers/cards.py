@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mcp_bridge.answers.quoting import code, fitting, quoted, size
-from memories import reading
-from memories.recall import Hit
+from memories.read import lookup
+from memories.read.search import Hit
 from memories.types import Memory
 
 READ_WHOLE = "[…] marks cut text: call buscar_en_memoria with a fileName as query to read it whole."
@@ -40,13 +40,13 @@ def facts(memory: Memory, *more: str) -> str:
 
 def _warnings(memory: Memory) -> list[str]:
     lines = []
-    if stale := reading.staleness(memory):
+    if stale := lookup.staleness(memory):
         reasons = "; ".join(code(item.reason, 200) for item in stale[:_MOST_STALE_REASONS])
         rest = len(stale) - _MOST_STALE_REASONS
         lines.append(f"⚠ stale: {reasons}{f'; and {rest} more' * (rest > 0)}. Check the code.")
     if memory.approved:
         lines.append("⚠ This unreviewed edit replaces approved text; read the memory to see both.")
-    if memory.rivals:
+    if memory.conflicting:
         lines.append("⚠ In conflict with a teammate's version, until a person resolves it.")
     return lines
 

@@ -3,10 +3,12 @@
 from mcp_bridge.answers import cards
 from mcp_bridge.answers.cards import Card
 from mcp_bridge.answers.quoting import code, fenced, imitates_handle, inline, joined, size
-from memories import limits, reading, validation
+from memories import limits
 from memories.errors import InvalidInput
-from memories.reading import Page, Succession
-from memories.recall import Results
+from memories.read import lookup
+from memories.read.lookup import Page, Succession
+from memories.read.search import Results
+from memories.rules import validation
 from memories.types import Actor, Memory
 
 _FRAME_BYTES = 450  # Kept for the lines around the memories.
@@ -21,7 +23,7 @@ def notice(text: str) -> str:
 
 def elsewhere(actor: Actor, project: str | None) -> str:
     """For an answer that found nothing: assistants often guess a project's name."""
-    counts = reading.projects(actor) if project else None
+    counts = lookup.projects(actor) if project else None
     if not (project and counts) or validation.project(project) in counts:
         return ""
     known = ", ".join(f"{code(name, 100)} ({count})" for name, count in counts.most_common(5))

@@ -6,7 +6,7 @@ from mcp_bridge.answers import cards, reads
 from mcp_bridge.answers.quoting import code, fitting, joined, quoted, size
 from memories import limits
 from memories.types import Memory
-from memories.writing import CREATED, UNCHANGED, UPDATED, Receipt, Written
+from memories.write.save import CREATED, UNCHANGED, UPDATED, Receipt, Written
 
 _VERBS = {CREATED: "Saved", UPDATED: "Updated", UNCHANGED: "Already stored, nothing written"}
 _RELATED = (

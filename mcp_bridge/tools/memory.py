@@ -7,8 +7,11 @@ from pydantic import Field
 from mcp_bridge.answers import reads, writes
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.tools.base import Arguments, Tool, choice
-from memories import reading, recall, validation, writing
+from memories.read import lookup
+from memories.read.search import named_exactly, search
+from memories.rules import validation
 from memories.types import TYPES, Actor
+from memories.write.save import Draft, save, update
 
 MOST_LISTED = 100  # More than one answer can hold.
 
@@ -41,11 +44,11 @@ class Search(Arguments):
     offset: int = Field(0, description="Hits to skip; for a fileName, characters.")
 
 
-def search(actor: Actor, given: Search) -> str:
-    if memory := recall.named_exactly(actor, given.query, given.project):
+def _search(actor: Actor, given: Search) -> str:
+    if memory := named_exactly(actor, given.query, given.project):
         offset = validation.count(given.offset, "offset", 0)
-        return reads.whole(memory, offset, reading.succession(actor, memory))
-    results = recall.search(
+        return reads.whole(memory, offset, lookup.succession(actor, memory))
+    results = search(
         actor,
         given.query,
         project=given.project,
@@ -67,8 +70,8 @@ class Save(Arguments):
     supersedes: str | None = Field(None, description="fileName of the memory it makes obsolete.")
 
 
-def save(actor: Actor, given: Save) -> str:
-    return writes.receipt(writing.save(actor, writing.Draft(**given.model_dump())))
+def _save(actor: Actor, given: Save) -> str:
+    return writes.receipt(save(actor, Draft(**given.model_dump())))
 
 
 class Update(Arguments):
@@ -81,8 +84,8 @@ class Update(Arguments):
     files: list[str] | None = files_field()
 
 
-def update(actor: Actor, given: Update) -> str:
-    return writes.receipt(writing.update(actor, **given.model_dump()))
+def _update(actor: Actor, given: Update) -> str:
+    return writes.receipt(update(actor, **given.model_dump()))
 
 
 class List(Arguments):
@@ -93,7 +96,7 @@ class List(Arguments):
 
 
 def list_memories(actor: Actor, given: List) -> str:
-    page = reading.newest(
+    page = lookup.newest(
         actor,
         project=given.project,
         memory_type=given.type,
@@ -112,7 +115,7 @@ class Context(Arguments):
 
 def context(actor: Actor, given: Context) -> str:
     limit = min(given.limit, MOST_LISTED)
-    page = reading.context(actor, project=given.project, memory_type=given.type, limit=limit)
+    page = lookup.context(actor, project=given.project, memory_type=given.type, limit=limit)
     return joined(reads.context(page), "" if page.total else reads.elsewhere(actor, given.project))
 
 
@@ -126,7 +129,7 @@ TOOLS: list[Tool[Any]] = [
             "deciding or debugging. A query that is exactly a fileName returns that whole memory."
         ),
         arguments=Search,
-        run=search,
+        run=_search,
         read_only=True,
     ),
     Tool(
@@ -138,7 +141,7 @@ TOOLS: list[Tool[Any]] = [
             "redacted. It stays `proposed` until a person reviews it."
         ),
         arguments=Save,
-        run=save,
+        run=_save,
     ),
     Tool(
         name="actualizar_memoria",
@@ -148,7 +151,7 @@ TOOLS: list[Tool[Any]] = [
             "first and pass expectedRevision."
         ),
         arguments=Update,
-        run=update,
+        run=_update,
     ),
     Tool(
         name="listar_memorias",

@@ -8,10 +8,11 @@ from mcp_bridge.answers import briefing as briefing_answer
 from mcp_bridge.answers import reads, writes
 from mcp_bridge.tools.base import Arguments, Tool, choice
 from mcp_bridge.tools.memory import files_field, project_filter, project_of_write, topic_field
-from memories import limits, sessions
-from memories.briefing import DEFAULT_LIMIT, bootstrap
+from memories import limits
+from memories.read.briefing import DEFAULT_LIMIT, bootstrap
 from memories.types import DURABLE_TYPES, Actor
-from memories.writing import Draft
+from memories.write import sessions
+from memories.write.save import Draft
 
 _SECTIONS = (
     "Markdown with the headings ## Goal, ## Discoveries, ## Accomplished, ## Next Steps and "
@@ -50,14 +51,14 @@ def briefing(
     limit: int = DEFAULT_LIMIT,
     use_model: bool = True,
 ) -> str:
-    from sync import waiting  # Building its file formats would delay `tools/list`.
+    from sync.reports import pending_imports  # Building its file formats would delay `tools/list`.
 
     limit = min(limit, limits.SEARCH_HITS)
     found = bootstrap(actor, query, project=project, limit=limit, use_model=use_model)
     return briefing_answer.render(
         found,
         "" if found.total else reads.elsewhere(actor, project),
-        "" if actor.remote else waiting.notice(actor, project),
+        "" if actor.remote else pending_imports.notice(actor, project),
     )
 
 

@@ -6,9 +6,10 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
-from memories import accounts, reading
+from memories.auth import accounts
 from memories.errors import NotFound
 from memories.models.access import REVIEW, WRITE
+from memories.read import lookup
 from memories.types import Actor, Memory
 
 
@@ -59,7 +60,7 @@ def reviewer(request: HttpRequest) -> Actor:
 
 def memory(request: HttpRequest, memory_id: str) -> Memory:
     """One that is hidden from this user is not found, just as one that never was."""
-    found = reading.by_ids(reader(request), [memory_id]).get(memory_id)
+    found = lookup.by_ids(reader(request), [memory_id]).get(memory_id)
     if found is None or found.head.erased:
         raise NotFound("No such memory.")
     return found

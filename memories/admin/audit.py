@@ -8,10 +8,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from memories import reading, visibility
 from memories.admin import access, labels
 from memories.admin.lists import Listing, TimeFilter, by_value
 from memories.models import AuditEntry
+from memories.read import lookup
+from memories.sql import visibility
 from memories.types import Actor, Memory
 
 
@@ -25,7 +26,7 @@ class Event:
 
 def events(actor: Actor, entries: Iterable[AuditEntry]) -> list[Event]:
     entries = list(entries)
-    memories = reading.by_ids(actor, {entry.memory_id for entry in entries if entry.memory_id})
+    memories = lookup.by_ids(actor, {entry.memory_id for entry in entries if entry.memory_id})
     return [_event(entry, memories.get(entry.memory_id)) for entry in entries]
 
 

@@ -8,9 +8,10 @@ from typing import Final
 
 from django.utils.translation import gettext as _
 
-from memories import reading, runtime
+from memories import runtime
 from memories.admin import diffs
-from memories.anchors.tracing import Fate
+from memories.anchors.tracing import AnchorState
+from memories.read import lookup
 from memories.redaction.spans import MARK
 from memories.types import PROPOSED, Actor, Anchor, Memory, Revision
 
@@ -61,7 +62,7 @@ class Card:
 
     @cached_property
     def stale(self) -> list[Anchor]:
-        found = reading.staleness(self.memory) if self.memory.served else ()
+        found = lookup.staleness(self.memory) if self.memory.served else ()
         return [stale.anchor for stale in found]
 
     @cached_property
@@ -82,7 +83,7 @@ class Card:
 
 
 def of(actor: Actor, memories: Sequence[Memory]) -> list[Card]:
-    older = reading.by_ids(actor, {memory.head.supersedes for memory in memories} - {""})
+    older = lookup.by_ids(actor, {memory.head.supersedes for memory in memories} - {""})
     held = {key: memory for key, memory in older.items() if not memory.head.erased}
     return [Card(memory, held.get(memory.head.supersedes)) for memory in memories]
 
@@ -90,9 +91,9 @@ def of(actor: Actor, memories: Sequence[Memory]) -> list[Card]:
 def _reason(anchor: Anchor) -> str:
     trace = runtime.current().checkout.trace(anchor)
     names = {"code": anchor.entry, "path": trace.path, "symbol": trace.symbol}
-    if trace.fate is Fate.GONE:
+    if trace.state is AnchorState.GONE:
         return _("%(code)s is gone") % names
-    if trace.fate is Fate.RENAMED:
+    if trace.state is AnchorState.RENAMED:
         return _("%(code)s was renamed to %(symbol)s") % names
     if trace.path != anchor.path:
         return _("%(code)s has changed, and is now in %(path)s") % names

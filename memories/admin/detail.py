@@ -6,9 +6,9 @@ from typing import Final
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
-from memories import reading
 from memories.admin import access, cards, diffs, labels, pages
-from memories.reading import Past
+from memories.read import lookup
+from memories.read.lookup import Past
 from memories.types import Memory, Revision
 
 _REVISIONS_A_PAGE: Final = 20
@@ -16,7 +16,7 @@ _REVISIONS_A_PAGE: Final = 20
 
 def view(request: HttpRequest, memory_id: str) -> HttpResponse:
     actor, memory = access.reader(request), access.memory(request, memory_id)
-    related = reading.by_ids(actor, request.GET.getlist("related")).values()
+    related = lookup.by_ids(actor, request.GET.getlist("related")).values()
     context = {
         "title": memory.head.title,
         "card": cards.of(actor, [memory])[0],
@@ -36,7 +36,7 @@ class Step:
 
 def history(request: HttpRequest, memory_id: str) -> HttpResponse:
     memory = access.memory(request, memory_id)
-    every = reading.history(memory)
+    every = lookup.history(memory)
     page = Paginator(every[::-1], _REVISIONS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "title": memory.head.title,

@@ -5,15 +5,16 @@ from typing import Final
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from memories import recall, runtime
+from memories import runtime
 from memories.admin import access, pages
 from memories.admin.cards import Card
+from memories.read import search
 
 _MOST_PAIRS: Final = 30
 
 
 def view(request: HttpRequest) -> HttpResponse:
-    found = recall.likely_duplicates(access.reader(request), limit=_MOST_PAIRS + 1)
+    found = search.likely_duplicates(access.reader(request), limit=_MOST_PAIRS + 1)
     models = runtime.current().models
     context = {
         "title": _("Likely duplicates"),

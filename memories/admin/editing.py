@@ -9,13 +9,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from memories import reading, reviewing, statistics, writing
 from memories.admin import access, diffs, markdown, pages, verdicts
 from memories.admin.cards import Card
 from memories.admin.forms import AddForm, EditForm
 from memories.errors import Collision, InvalidInput, StaleRevision, Unavailable
-from memories.transaction import Redactor
+from memories.read import lookup, statistics
 from memories.types import APPROVED, Actor, Memory
+from memories.write import review, save
+from memories.write.transaction import Redactor
 
 _REFUSALS = (InvalidInput, Collision, Unavailable)
 
@@ -23,11 +24,11 @@ _REFUSALS = (InvalidInput, Collision, Unavailable)
 def add(request: HttpRequest) -> HttpResponse:
     actor = _author(request)
     data = request.POST if request.method == "POST" else None
-    form = AddForm(data, initial={"project": writing.default_project(actor)})
+    form = AddForm(data, initial={"project": save.default_project(actor)})
     if form.is_valid():
-        draft = writing.Draft(**form.cleaned_data | {"files": form.entries() or None})
+        draft = save.Draft(**form.cleaned_data | {"files": form.entries() or None})
         try:
-            return _saved(request, writing.save(actor, draft), added=True)
+            return _saved(request, save.save(actor, draft), added=True)
         except _REFUSALS as error:
             form.refuse(error)
     context = {"title": _("New memory"), "form": form, "projects": statistics.of(actor).by_project}
@@ -61,9 +62,9 @@ def _author(request: HttpRequest) -> Actor:
     return access.reviewer(request) if "approve" in request.POST else access.writer(request)
 
 
-def _update(actor: Actor, memory: Memory, form: EditForm, seen: int) -> writing.Receipt:
+def _update(actor: Actor, memory: Memory, form: EditForm, seen: int) -> save.Receipt:
     untouched = form.entries() == [anchor.entry for anchor in memory.head.files]
-    return writing.update(
+    return save.update(
         actor,
         memory.file_name,
         title=form.cleaned_data["title"],
@@ -82,15 +83,15 @@ def _edit_page(
 
 def _overtaken(request: HttpRequest, memory: Memory, form: EditForm, seen: int) -> HttpResponse:
     """Show what the other person changed. Saving again is then a choice made with open eyes."""
-    then = next((past.revision for past in reading.history(memory) if past.number == seen), None)
+    then = next((past.revision for past in lookup.history(memory) if past.number == seen), None)
     changes = diffs.between(then, memory.head)
     return _edit_page(request, memory, form, memory.number, 409, overtaken=True, changes=changes)
 
 
-def _saved(request: HttpRequest, receipt: writing.Receipt, *, added: bool = False) -> HttpResponse:
+def _saved(request: HttpRequest, receipt: save.Receipt, *, added: bool = False) -> HttpResponse:
     written, memory = receipt.written[0], receipt.memory
     pages.warn(request, pages.warnings(receipt.redacted, receipt.notices))
-    if added and written.outcome == writing.UPDATED:
+    if added and written.outcome == save.UPDATED:
         messages.info(request, _("That topic key exists, so this is a new revision of its memory."))
     if "approve" in request.POST:
         seen = {memory.id: verdicts.Shown(memory.number)}
@@ -98,7 +99,7 @@ def _saved(request: HttpRequest, receipt: writing.Receipt, *, added: bool = Fals
         pages.warn(request, outcome.warnings)
         if outcome.reviewed:
             messages.success(request, _("Saved and approved."))
-    elif written.outcome == writing.UNCHANGED:
+    elif written.outcome == save.UNCHANGED:
         messages.info(request, _("This text was already stored, so nothing was written."))
     else:
         messages.success(request, _("Saved. It is proposed until somebody reviews it."))
@@ -115,18 +116,18 @@ def preview(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def delete(request: HttpRequest, memory_id: str) -> HttpResponse:
-    return _step(request, memory_id, reviewing.delete, _("Deleted. Its history is kept."))
+    return _step(request, memory_id, review.delete, _("Deleted. Its history is kept."))
 
 
 @require_POST
 def undelete(request: HttpRequest, memory_id: str) -> HttpResponse:
-    return _step(request, memory_id, reviewing.undelete, _("The memory is back."))
+    return _step(request, memory_id, review.undelete, _("The memory is back."))
 
 
 @require_POST
 def restore(request: HttpRequest, memory_id: str) -> HttpResponse:
     done = _("Restored as a new revision. It is proposed until somebody reviews it.")
-    return _step(request, memory_id, reviewing.restore, done, request.POST.get("restore", ""))
+    return _step(request, memory_id, review.restore, done, request.POST.get("restore", ""))
 
 
 def _step(

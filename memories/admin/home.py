@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Final
 
-from memories import statistics, visibility
 from memories.admin import audit, cards, queue
+from memories.read import statistics
+from memories.sql import visibility
 from memories.types import Actor
 
 _LINES_SHOWN: Final = 8

@@ -8,9 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
-from memories import reading, runtime
+from memories import runtime
 from memories.admin import access, cards, pages
-from memories.catalog import Admits
+from memories.index.catalog import GroupFilter
+from memories.read import lookup
 from memories.types import DURABLE_TYPES, PROPOSED, SERVED_STATUSES, Actor, Memory
 
 _PAGE_SIZE: Final = 25
@@ -30,8 +31,8 @@ class Queue:
     stale: list[Memory]
 
 
-def _shared(actor: Actor, statuses: tuple[str, ...]) -> Admits:
-    visible = reading.within(actor, statuses=statuses)
+def _shared(actor: Actor, statuses: tuple[str, ...]) -> GroupFilter:
+    visible = lookup.within(actor, statuses=statuses)
     return lambda group: group.type in DURABLE_TYPES and not group.personal and visible(group)
 
 
@@ -43,7 +44,7 @@ def count_proposed(actor: Actor) -> int:
 def waiting(actor: Actor) -> Queue:
     with runtime.current().catalog() as catalog:
         served = list(catalog.newest(_shared(actor, SERVED_STATUSES)))
-    stale = {memory.id for memory in served if reading.staleness(memory)}
+    stale = {memory.id for memory in served if lookup.staleness(memory)}
     every = [m for m in served if m.head.status == PROPOSED or m.id in stale]
     every.sort(key=lambda memory: (DURABLE_TYPES.index(memory.head.type), memory.head.time))
     proposed = [memory for memory in every if memory.head.status == PROPOSED]

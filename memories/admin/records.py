@@ -11,13 +11,15 @@ from django.urls import URLPattern
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from memories import limits, reading, recall, runtime, visibility
+from memories import limits, runtime
 from memories.admin import access, detail, editing, labels
 from memories.admin.cards import Card
 from memories.admin.lists import DateFilter, Listing, ValueFilter
-from memories.catalog import Group
 from memories.errors import InvalidInput
+from memories.index.catalog import Group
 from memories.models import MemoryRecord
+from memories.read import lookup, search
+from memories.sql import visibility
 from memories.types import STATUSES, TYPES, Actor
 
 _MOST_HITS: Final = 100
@@ -30,7 +32,7 @@ class ProjectFilter(ValueFilter):
     parameter_name = "project"
 
     def values(self, request: HttpRequest, model_admin: Any) -> Sequence[str]:
-        admits = reading.within(access.reader(request), statuses=STATUSES)
+        admits = lookup.within(access.reader(request), statuses=STATUSES)
         with runtime.current().catalog() as catalog:
             return sorted({group.project for group in catalog.counts(admits)})
 
@@ -61,7 +63,7 @@ class StatusFilter(ValueFilter):
 
 
 class SearchedList(ChangeList):
-    hits: dict[str, recall.Hit]
+    hits: dict[str, search.Hit]
     notices: list[str]
 
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
@@ -85,7 +87,7 @@ class SearchedList(ChangeList):
         self, request: HttpRequest, records: QuerySet[MemoryRecord], query: str
     ) -> QuerySet[MemoryRecord]:
         actor = access.reader(request)
-        if named := recall.named_exactly(actor, query):
+        if named := search.named_exactly(actor, query):
             return self.root_queryset.filter(id=named.id, erased=False).order_by("id")
         if request.GET.get("status") == _DELETED:
             self.notices.append(gettext("Deleted memories are searched by title only."))
@@ -98,8 +100,8 @@ class SearchedList(ChangeList):
 
     def _ranked(
         self, request: HttpRequest, actor: Actor, records: QuerySet[MemoryRecord], query: str
-    ) -> list[recall.Hit]:
-        visible = reading.within(actor, statuses=STATUSES)
+    ) -> list[search.Hit]:
+        visible = lookup.within(actor, statuses=STATUSES)
         wanted = {k: v for k in ("project", "type", "status") if (v := request.GET.get(k))}
 
         def admits(group: Group) -> bool:
@@ -107,7 +109,7 @@ class SearchedList(ChangeList):
 
         # The index knows no dates, and a filter must apply before the best are cut.
         by_date = DateFilter.parameter_name in request.GET
-        found = recall.ranked(query, admits, _EVERY_HIT if by_date else _MOST_HITS + 1)
+        found = search.ranked(query, admits, _EVERY_HIT if by_date else _MOST_HITS + 1)
         hits = found.hits
         if by_date:
             dated = set(records.values_list("id", flat=True))
@@ -120,10 +122,10 @@ class SearchedList(ChangeList):
         return hits[:_MOST_HITS]
 
 
-def _fallback_notice(found: recall.Results) -> str:
-    if found.mode == recall.HYBRID:
+def _fallback_notice(found: search.Results) -> str:
+    if found.mode == search.HYBRID:
         return gettext("Some memories are found by their words alone until their vectors are made.")
-    if found.mode == recall.SUBSTRING:
+    if found.mode == search.SUBSTRING:
         return gettext("Only exact text is found: the index is unusable. Run “aimemory doctor”.")
     return gettext("Searched by words only, not by meaning. “aimemory doctor” says why.")
 
@@ -131,7 +133,7 @@ def _fallback_notice(found: recall.Results) -> str:
 @dataclass(frozen=True)
 class Row:
     card: Card
-    hit: recall.Hit | None
+    hit: search.Hit | None
 
 
 class MemoryAdmin(Listing):
@@ -156,7 +158,7 @@ class MemoryAdmin(Listing):
     def rows(self, request: HttpRequest, listing: ChangeList) -> list[Row]:
         assert isinstance(listing, SearchedList)
         ids = [record.id for record in listing.result_list]
-        memories = reading.by_ids(access.reader(request), ids)
+        memories = lookup.by_ids(access.reader(request), ids)
         return [Row(Card(memories[key]), listing.hits.get(key)) for key in ids if key in memories]
 
     def get_urls(self) -> list[URLPattern]:

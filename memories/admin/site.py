@@ -12,8 +12,8 @@ from django.urls import URLPattern, URLResolver, path
 from django.utils.translation import gettext_lazy as _
 from django.views.i18n import set_language
 
-from memories import accounts
 from memories.admin import access, duplicates, home, pages, queue, verdicts
+from memories.auth import accounts
 from memories.errors import Forbidden, NotFound
 
 _PROBLEMS: Final = {

@@ -13,10 +13,10 @@ from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from memories import accounts, tokens
 from memories.admin import access, labels, pages
 from memories.admin.forms import ExplainedForm
 from memories.admin.lists import Listing
+from memories.auth import accounts, tokens
 from memories.errors import InvalidInput
 from memories.models import Token
 from memories.models.access import SCOPES

@@ -12,11 +12,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from memories import limits, reading, reviewing, validation
+from memories import limits
 from memories.admin import access, cards, pages, queue
 from memories.errors import InvalidInput
-from memories.transaction import Batch, transaction
+from memories.read import lookup
+from memories.rules import validation
 from memories.types import APPROVED, PROPOSED, STATUSES, Actor, Memory
+from memories.write import review
+from memories.write.transaction import Batch, transaction
 
 _MOST_AT_ONCE: Final = 500
 
@@ -53,7 +56,7 @@ def apply(
         for memory_id, shown in seen.items():
             memory = _as_seen(batch, memory_id, shown) if grounds_hold else None
             if memory and (status != APPROVED or cards.Card(memory).code == shown.code):
-                reviewing.stage_review(batch, memory, status, note)
+                review.stage_review(batch, memory, status, note)
                 outcome.reviewed.append(memory_id)
             else:
                 outcome.changed.append(memory_id)
@@ -86,7 +89,7 @@ def view(request: HttpRequest) -> HttpResponse:
     if status not in STATUSES or len(seen) > _MOST_AT_ONCE:
         raise BadRequest("Unknown status, or too many memories.")
     in_place = request.headers.get("Accept") == "application/json"
-    before = cards.of(actor, list(reading.by_ids(actor, seen).values())) if in_place else []
+    before = cards.of(actor, list(lookup.by_ids(actor, seen).values())) if in_place else []
     reopenable = {card.memory.id for card in before if card.reopenable}
     outcome = _attempt(request, seen, status)
     if in_place:
@@ -113,7 +116,7 @@ def _redrawn(
 ) -> JsonResponse:
     """New HTML for each card, so that the queue goes on without a reload."""
     actor = access.reader(request)
-    now = reading.by_ids(actor, outcome.reviewed + outcome.changed)
+    now = lookup.by_ids(actor, outcome.reviewed + outcome.changed)
     html = dict.fromkeys(outcome.changed, "")
     for card in cards.of(actor, [m for key, m in now.items() if m.exists and m.id == key]):
         changed = card.memory.id in outcome.changed

@@ -11,7 +11,7 @@ from typing import Final
 from memories.anchors import diffs, fingerprints
 from memories.anchors.entries import is_valid, outside_workspace, parse_entry, split_entry
 from memories.anchors.history import History
-from memories.anchors.tracing import Fate, Trace, Tracer
+from memories.anchors.tracing import AnchorState, Trace, Tracer
 from memories.anchors.worktree import Worktree
 from memories.types import Anchor
 
@@ -65,7 +65,7 @@ class Checkout:
     def changes(self, anchor: Anchor) -> str:
         """A unified diff of the anchored code since then. Empty if git cannot tell."""
         trace = self.trace(anchor)
-        if trace.fate in (Fate.SAME, Fate.UNSEEN):
+        if trace.state in (AnchorState.SAME, AnchorState.UNSEEN):
             return ""
         with self._lock:
             before = diffs.anchored_source(self._history, anchor)
@@ -80,7 +80,7 @@ class Checkout:
         if verdict and self._still_holds(verdict):
             return verdict.trace
         if not (fingerprints.is_known(anchor.fingerprint) and self._can_look_at(anchor)):
-            return Trace(Fate.UNSEEN, anchor.path, anchor.symbol)
+            return Trace(AnchorState.UNSEEN, anchor.path, anchor.symbol)
         with self._lock:
             if len(self._verdicts) >= _MAX_CACHED:
                 self._verdicts.clear()
@@ -99,7 +99,7 @@ class Checkout:
         trace = self._tracer.trace(anchor)
         if not trace.searched:
             return _Verdict(trace, tuple(stamps.items()))
-        lost = trace.fate is Fate.GONE
+        lost = trace.state is AnchorState.GONE
         for path in (trace.path, posixpath.dirname(trace.path)) if lost else (trace.path,):
             stamps.setdefault(path, self._worktree.stamp(path))
         expires = time.monotonic() + _GONE_SECONDS if lost else float("inf")
@@ -137,10 +137,12 @@ class Checkout:
 
     def _refreshed(self, anchor: Anchor) -> Anchor:
         if not anchor.fingerprint and self._can_look_at(anchor):
-            trace = Trace(Fate.CHANGED, anchor.path, anchor.symbol)
+            trace = Trace(AnchorState.CHANGED, anchor.path, anchor.symbol)
         else:
             trace = self.trace(anchor)
-        if trace.fate is Fate.UNSEEN or (trace.fate is Fate.SAME and trace.path == anchor.path):
+        if trace.state is AnchorState.UNSEEN or (
+            trace.state is AnchorState.SAME and trace.path == anchor.path
+        ):
             return anchor
         with self._lock:
             return self._fingerprinted(trace.path, trace.symbol)
@@ -148,10 +150,10 @@ class Checkout:
 
 def describe(anchor: Anchor, trace: Trace) -> str:
     """Why the anchor is stale, or nothing if it is not."""
-    if trace.fate is Fate.CHANGED:
+    if trace.state is AnchorState.CHANGED:
         subject = anchor.entry if fingerprints.is_of_symbol(anchor.fingerprint) else anchor.path
         moved = f" (now in {trace.path})" if trace.path != anchor.path else ""
         return f"{subject} has changed{moved}"
-    if trace.fate is Fate.RENAMED:
+    if trace.state is AnchorState.RENAMED:
         return f"{anchor.entry} was renamed to {trace.symbol}"
-    return f"{anchor.entry} is gone" if trace.fate is Fate.GONE else ""
+    return f"{anchor.entry} is gone" if trace.state is AnchorState.GONE else ""

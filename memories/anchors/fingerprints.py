@@ -35,10 +35,10 @@ def matches(fingerprint: str, path: str, source: bytes, symbol: str) -> bool:
         return fingerprint == _of_file(path, source)
     found = definitions(path, source, symbol)
     # A namesake that was added elsewhere in the file is no change to this one.
-    namesakes: dict[tuple[str, ...], list[Definition]] = {}
+    same_name: dict[tuple[str, ...], list[Definition]] = {}
     for definition in found:
-        namesakes.setdefault(definition.names, []).append(definition)
-    meanings = [outermost(found), *namesakes.values()] if found else []
+        same_name.setdefault(definition.names, []).append(definition)
+    meanings = [outermost(found), *same_name.values()] if found else []
     return any(_of_definitions(path, meaning, symbol) == fingerprint for meaning in meanings)
 
 

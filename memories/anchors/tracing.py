@@ -17,7 +17,7 @@ _MAX_CANDIDATES: Final = 200
 _IDENTIFIER: Final = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*")
 
 
-class Fate(enum.Enum):
+class AnchorState(enum.Enum):
     SAME = enum.auto()
     CHANGED = enum.auto()
     RENAMED = enum.auto()  # The symbol has another name, so the memory's words are out of date.
@@ -29,7 +29,7 @@ class Fate(enum.Enum):
 class Trace:
     """The fate of the code, and where it is now (or was last)."""
 
-    fate: Fate
+    state: AnchorState
     path: str
     symbol: str
     searched: bool = False  # Git was asked, so more than this one file decides the outcome.
@@ -47,24 +47,26 @@ class Tracer:
         path, last_seen = self._follow(anchor.path)
         if self._worktree.exists(path):
             found = self._compare(anchor, path)
-            return Trace(found.fate, found.path, found.symbol, searched=True)
+            return Trace(found.state, found.path, found.symbol, searched=True)
         if self._history.is_left_out(path) or not (last_seen or self._never_committed(anchor)):
-            return Trace(Fate.UNSEEN, anchor.path, anchor.symbol, searched=True)
-        return self._moved(anchor, last_seen) or Trace(Fate.GONE, path, anchor.symbol, True)
+            return Trace(AnchorState.UNSEEN, anchor.path, anchor.symbol, searched=True)
+        return self._moved(anchor, last_seen) or Trace(AnchorState.GONE, path, anchor.symbol, True)
 
     def _compare(self, anchor: Anchor, path: str) -> Trace:
         symbol, fingerprint = anchor.symbol, anchor.fingerprint
         if self._worktree.is_folder(path):
             return Trace(
-                Fate.SAME if fingerprint == fingerprints.FOLDER else Fate.GONE, path, symbol
+                AnchorState.SAME if fingerprint == fingerprints.FOLDER else AnchorState.GONE,
+                path,
+                symbol,
             )
         source = self._worktree.read(path)
         if source is None:
-            return Trace(Fate.UNSEEN, path, symbol)
+            return Trace(AnchorState.UNSEEN, path, symbol)
         if fingerprints.matches(fingerprint, path, source, symbol):
-            return Trace(Fate.SAME, path, symbol)
+            return Trace(AnchorState.SAME, path, symbol)
         if not fingerprints.is_of_symbol(fingerprint) or definitions(path, source, symbol):
-            return Trace(Fate.CHANGED, path, symbol)
+            return Trace(AnchorState.CHANGED, path, symbol)
         return self._lost_symbol(anchor, path, source)
 
     def _follow(self, path: str) -> tuple[str, str]:
@@ -94,11 +96,11 @@ class Tracer:
         last_seen = self._last_defined(anchor, path, name)
         elsewhere = self._history.last_mention(path, name, anywhere=True)
         if elsewhere and not self._history.last_mention(path, name):
-            return Trace(Fate.UNSEEN, path, anchor.symbol, searched=True)
+            return Trace(AnchorState.UNSEEN, path, anchor.symbol, searched=True)
         return (
             self._renamed_symbol(anchor, path, source, last_seen)
             or self._moved(anchor, last_seen)
-            or Trace(Fate.GONE, path, anchor.symbol, searched=True)
+            or Trace(AnchorState.GONE, path, anchor.symbol, searched=True)
         )
 
     def _last_defined(self, anchor: Anchor, path: str, name: str) -> str:
@@ -121,7 +123,7 @@ class Tracer:
         for word in sorted(words)[:_MAX_CANDIDATES]:
             symbol = ".".join((*outer, word.decode(errors="replace")))
             if fingerprints.matches(anchor.fingerprint, path, source, symbol):
-                return Trace(Fate.RENAMED, path, symbol, searched=True)
+                return Trace(AnchorState.RENAMED, path, symbol, searched=True)
         return None
 
     def _moved(self, anchor: Anchor, since: str) -> Trace | None:
@@ -135,7 +137,7 @@ class Tracer:
             if self._has(anchor, path, self._worktree.read(path)) and not self._has(
                 anchor, path, self._history.source(since, path)
             ):
-                return Trace(Fate.SAME, path, anchor.symbol, searched=True)
+                return Trace(AnchorState.SAME, path, anchor.symbol, searched=True)
         return None
 
     @staticmethod

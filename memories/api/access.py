@@ -7,7 +7,7 @@ from ninja.errors import AuthenticationError
 from ninja.security.base import AuthBase
 from ninja.utils import check_csrf
 
-from memories import accounts, tokens
+from memories.auth import accounts, tokens
 from memories.errors import Forbidden
 from memories.types import Actor
 

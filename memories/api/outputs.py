@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from memories import representation
 from memories.api.problems import in_rest_terms
+from memories.read import shapes
 from memories.types import Memory
 
 _PREVIEW_CHARACTERS = 300
@@ -62,9 +62,9 @@ class StoredMemory(WholeMemory):
 def preview(memory: Memory) -> dict[str, Any]:
     content = memory.head.content
     start = content[:_PREVIEW_CHARACTERS] + "…" * (len(content) > _PREVIEW_CHARACTERS)
-    return representation.summary(memory) | {"preview": start}
+    return shapes.summary(memory) | {"preview": start}
 
 
 def stored(memory: Memory, redacted: Iterable[str], notices: list[str]) -> dict[str, Any]:
     told = {"redacted": Counter(redacted), "notices": list(map(in_rest_terms, notices))}
-    return representation.whole(memory) | told
+    return shapes.whole(memory) | told

@@ -7,7 +7,7 @@ from django.http import HttpRequest, JsonResponse
 from ninja import NinjaAPI, errors
 from pydantic import BaseModel, Field
 
-from memories import tokens
+from memories.auth import tokens
 from memories.errors import Collision, Forbidden, InvalidInput, NotFound, StaleRevision
 from memories.redaction.redact import redact
 

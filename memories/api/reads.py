@@ -6,7 +6,6 @@ from typing import Any
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from memories import reading, recall, representation, validation
 from memories.api import outputs
 from memories.api.access import Request
 from memories.api.inputs import (
@@ -23,8 +22,12 @@ from memories.api.inputs import (
 )
 from memories.api.outputs import Listing, MemoryPreview, MemorySummary, WholeMemory
 from memories.api.routing import Routes
-from memories.catalog import Group
 from memories.errors import NotFound
+from memories.index.catalog import Group
+from memories.read import lookup, shapes
+from memories.read.search import Hit as Found
+from memories.read.search import Results, named_exactly, ranked
+from memories.rules import validation
 from memories.types import SERVED_STATUSES, STATUSES, Actor, Memory
 
 routes = Routes("read")
@@ -56,21 +59,21 @@ def list_memories(request: Request, params: Query[MemoryFilter]) -> dict[str, An
         found = _scanned(request.auth, scope, params)
         memories, count = found[params.window], len(found)
     else:
-        page = reading.newest(request.auth, **scope, limit=params.limit, offset=params.offset)
+        page = lookup.newest(request.auth, **scope, limit=params.limit, offset=params.offset)
         memories, count = page.memories, page.total
     return {"items": [outputs.preview(memory) for memory in memories], "count": count}
 
 
 def _scanned(actor: Actor, scope: dict[str, Any], params: MemoryFilter) -> list[Memory]:
     """Deletion and staleness are not in the catalog's groups, so each record is looked at."""
-    admits = reading.within(actor, **scope)
+    admits = lookup.within(actor, **scope)
     found = [
         memory
-        for memory in reading.records(actor, params.project)
+        for memory in lookup.records(actor, params.project)
         if not (memory.merged_into or memory.head.erased)
         and memory.head.deleted == params.deleted
         and admits(Group.of(memory))
-        and (params.stale is None or params.stale == bool(reading.staleness(memory)))
+        and (params.stale is None or params.stale == bool(lookup.staleness(memory)))
     ]
     return sorted(found, key=lambda m: (m.head.date, m.head.time, m.id), reverse=True)
 
@@ -82,14 +85,14 @@ class OneMemory(BaseModel):
 @routes.add("GET", "/memories/{fileName}", WholeMemory)
 def get_memory(request: Request, name: FileName, params: Query[OneMemory]) -> dict[str, Any]:
     """Read one memory, whatever its status."""
-    memory = reading.get(request.auth, name)
+    memory = lookup.get(request.auth, name)
     if memory.head.deleted and not params.deleted:
         raise NotFound(
             "The memory with that `fileName` is deleted. Add `?deleted=true` to read it, "
             "or POST to its `undelete`.",
             "fileName",
         )
-    return representation.whole(memory)
+    return shapes.whole(memory)
 
 
 class Revision(BaseModel):
@@ -115,8 +118,8 @@ class RevisionList(Listing):
 @routes.add("GET", "/memories/{fileName}/revisions", RevisionList)
 def list_revisions(request: Request, name: FileName, params: Query[Paging]) -> dict[str, Any]:
     """List a memory's revisions, oldest first."""
-    history = reading.history(reading.get(request.auth, name))
-    return {"items": list(map(representation.past, history[params.window])), "count": len(history)}
+    history = lookup.history(lookup.get(request.auth, name))
+    return {"items": list(map(shapes.past, history[params.window])), "count": len(history)}
 
 
 class Search(InProject):
@@ -147,17 +150,17 @@ def search(request: Request, params: Query[Search]) -> dict[str, Any]:
     A query that is exactly a `fileName` finds that memory, whatever its status.
     """
     statuses = [validation.status(params.status)] if params.status else SERVED_STATUSES
-    admits = reading.within(
+    admits = lookup.within(
         request.auth, project=params.project, memory_type=params.type, statuses=statuses
     )
-    named = recall.named_exactly(request.auth, params.query, params.project)
+    named = named_exactly(request.auth, params.query, params.project)
     if named and named.exists:
-        found = recall.Results([recall.Hit(named, 1.0, named.head.content)], False, "name")
+        found = Results([Found(named, 1.0, named.head.content)], False, "name")
     else:
-        found = recall.ranked(params.query, admits, params.offset + HITS_COUNTED)
+        found = ranked(params.query, admits, params.offset + HITS_COUNTED)
     page = found.hits[params.offset : params.offset + params.limit]
     return {
-        "items": list(map(representation.hit, page)),
+        "items": list(map(shapes.hit, page)),
         "count": len(found.hits),
         "mode": found.mode,
         "notices": [found.notice] if found.notice else [],
@@ -175,7 +178,7 @@ class Context(MemoryList):
 @routes.add("GET", "/context", Context)
 def get_context(request: Request, params: Query[Recent]) -> dict[str, Any]:
     """List the newest memories that assistants are served, with counts by type."""
-    page = reading.newest(
+    page = lookup.newest(
         request.auth,
         project=params.project,
         memory_type=params.type,

@@ -7,12 +7,15 @@ from typing import Any
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from memories import mirror, reading, runtime, statistics, validation, visibility
+from memories import runtime
 from memories.api.access import Request
 from memories.api.inputs import Absent, InProject, Paging, ProjectPage
 from memories.api.outputs import Listing
 from memories.api.routing import Routes
 from memories.models import AuditEntry
+from memories.read import lookup, statistics
+from memories.rules import validation
+from memories.sql import mirror, visibility
 from memories.types import Memory
 
 routes = Routes("reports")
@@ -87,11 +90,11 @@ def list_audit(request: Request, params: Query[AuditFilter]) -> dict[str, Any]:
     if params.action:
         entries = entries.filter(action=validation.text(params.action, "action"))
     if params.file_name:
-        memory = reading.get(request.auth, params.file_name)
+        memory = lookup.get(request.auth, params.file_name)
         entries = entries.filter(memory_id__in=[memory.id, *(link.id for link in memory.links)])
     mirror.catch_up(runtime.current())
     page = list(entries[params.window])
-    memories = reading.by_ids(request.auth, {entry.memory_id for entry in page})
+    memories = lookup.by_ids(request.auth, {entry.memory_id for entry in page})
     items = [_entry(entry, memories.get(entry.memory_id)) for entry in page]
     return {"items": items, "count": entries.count()}
 

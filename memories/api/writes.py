@@ -6,7 +6,6 @@ import ninja
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from memories import representation, reviewing, writing
 from memories.api import outputs
 from memories.api.access import Request
 from memories.api.inputs import Absent, Body, Change, Content, FileName, Status, Title, Type
@@ -14,7 +13,9 @@ from memories.api.outputs import MemorySummary, StoredMemory, WholeMemory
 from memories.api.routing import Routes
 from memories.errors import InvalidInput
 from memories.models.access import REVIEW, WRITE
-from memories.transaction import transaction
+from memories.read import shapes
+from memories.write import review, save
+from memories.write.transaction import transaction
 
 routes = Routes("write")
 
@@ -27,13 +28,13 @@ class SavedMemory(StoredMemory):
     related: list[MemorySummary] = Field(description="Close memories, which may say the same.")
 
 
-def _saved(receipt: writing.Receipt) -> dict[str, Any]:
+def _saved(receipt: save.Receipt) -> dict[str, Any]:
     [written] = receipt.written
     notices = [written.caveat, *receipt.notices] if written.caveat else receipt.notices
     return outputs.stored(written.memory, receipt.redacted, notices) | {
         "outcome": written.outcome,
-        "superseded": written.superseded and representation.summary(written.superseded),
-        "related": list(map(representation.summary, written.related)),
+        "superseded": written.superseded and shapes.summary(written.superseded),
+        "related": list(map(shapes.summary, written.related)),
     }
 
 
@@ -53,8 +54,8 @@ def save_memory(request: Request, body: NewMemory) -> ninja.Status[dict[str, Any
 
     Repeating a save writes nothing, and answers 200 with the memory that exists.
     """
-    saved = _saved(writing.save(request.auth, writing.Draft(**body.model_dump())))
-    return ninja.Status(200 if saved["outcome"] == writing.UNCHANGED else 201, saved)
+    saved = _saved(save.save(request.auth, save.Draft(**body.model_dump())))
+    return ninja.Status(200 if saved["outcome"] == save.UNCHANGED else 201, saved)
 
 
 class Edit(Change):
@@ -68,7 +69,7 @@ def update_memory(request: Request, name: FileName, body: Edit) -> dict[str, Any
     """Change a memory's text or files. It is then proposed."""
     if body.title is None and body.content is None and body.files is None:
         raise InvalidInput("Nothing to change. Give `content`, `title` or `files`.", "content")
-    return _saved(writing.update(request.auth, name, **body.model_dump()))
+    return _saved(save.update(request.auth, name, **body.model_dump()))
 
 
 class Expected(BaseModel):
@@ -80,14 +81,14 @@ def delete_memory(request: Request, name: FileName, params: Query[Expected]) -> 
     """Delete a memory. Its text stays in its revisions, and it can be undeleted."""
     if request.body:  # An `expectedRevision` there would guard nothing.
         raise InvalidInput("DELETE takes no `body`. Put `expectedRevision` in the query.", "body")
-    return representation.whole(reviewing.delete(request.auth, name, **params.model_dump()))
+    return shapes.whole(review.delete(request.auth, name, **params.model_dump()))
 
 
 @routes.add("POST", "/memories/{fileName}/undelete", WholeMemory, scope=WRITE)
 def undelete_memory(request: Request, name: FileName, body: Change | None = None) -> dict[str, Any]:
     """Undo a deletion."""
     expected = body.expected_revision if body else None
-    return representation.whole(reviewing.undelete(request.auth, name, expected_revision=expected))
+    return shapes.whole(review.undelete(request.auth, name, expected_revision=expected))
 
 
 class Restoration(Change):
@@ -97,7 +98,7 @@ class Restoration(Change):
 @routes.add("POST", "/memories/{fileName}/restore", WholeMemory, scope=WRITE)
 def restore_revision(request: Request, name: FileName, body: Restoration) -> dict[str, Any]:
     """Propose an older revision's text again."""
-    return representation.whole(reviewing.restore(request.auth, name, **body.model_dump()))
+    return shapes.whole(review.restore(request.auth, name, **body.model_dump()))
 
 
 class Review(Change):
@@ -113,5 +114,5 @@ def review_memory(request: Request, name: FileName, body: Review) -> dict[str, A
     """
     with transaction(request.auth) as batch:
         seen = batch.current(name, body.expected_revision)
-        memory = reviewing.stage_review(batch, seen, body.status, body.note)
+        memory = review.stage_review(batch, seen, body.status, body.note)
     return outputs.stored(memory, batch.redactor.kinds, batch.notices)

@@ -9,8 +9,10 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from memories import reading, runtime, validation
+from memories import runtime
 from memories.errors import AIMemoryError
+from memories.read import lookup
+from memories.rules import validation
 from memories.types import Actor
 from memories.upkeep import Progress
 
@@ -58,7 +60,7 @@ class MemoryCommand(BaseCommand):
 
     @property
     def actor(self) -> Actor:
-        return reading.local_actor(self.door)
+        return lookup.local_actor(self.door)
 
     def say(self, text: str = "") -> None:
         """Print text, showing control characters rather than letting the terminal obey them."""

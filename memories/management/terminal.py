@@ -2,7 +2,7 @@
 
 import textwrap
 
-from memories import reading
+from memories.read import lookup
 from memories.types import Memory
 
 
@@ -17,7 +17,7 @@ def heading(memory: Memory, *more: str) -> str:
     lines = [f"{head.title}  (fileName: `{head.file_name}`)", "    " + " · ".join(facts)]
     if memory.approved:
         lines.append("    This edit is not reviewed yet, and replaces approved text.")
-    if memory.rivals:
+    if memory.conflicting:
         lines.append("    In conflict with a teammate's version: see `resolve_conflict`.")
-    lines += [f"    stale: {stale.reason}" for stale in reading.staleness(memory)]
+    lines += [f"    stale: {stale.reason}" for stale in lookup.staleness(memory)]
     return "\n".join(lines)

@@ -14,8 +14,8 @@ from typing import Any, Final
 
 from django.db.migrations.loader import MigrationLoader
 
-from memories import revisions
 from memories.errors import InvalidInput, Unavailable
+from memories.rules import revisions
 from memories.store.repair import is_whole
 from memories.store.rows import FORMAT_VERSION, Row
 

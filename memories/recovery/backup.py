@@ -8,11 +8,12 @@ from pathlib import Path
 from django.contrib.auth import get_user_model
 from django.db import transaction
 
-from memories import audit, database, mirror, runtime
+from memories import runtime
 from memories.errors import Collision, InvalidInput, Unavailable
 from memories.recovery import archive, damaged_database, damaged_store, quarantine, records
 from memories.recovery.archive import Contents
 from memories.runtime import Runtime
+from memories.sql import audit, database, mirror
 from memories.store import rows
 from memories.store.repair import is_whole
 from memories.types import Actor

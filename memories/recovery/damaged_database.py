@@ -8,10 +8,10 @@ from django.db import Error as DatabaseError
 from django.db import connection, transaction
 from django.db.models import Model
 
-from memories import database
 from memories.errors import Unavailable
 from memories.recovery import quarantine, records
 from memories.runtime import Runtime
+from memories.sql import database
 
 _CORRUPTION = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 

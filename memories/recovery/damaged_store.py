@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 
-from memories import database
 from memories.errors import Unavailable
 from memories.models import MemoryRecord, MirrorState
 from memories.recovery import damaged_database, quarantine
 from memories.runtime import Runtime
+from memories.sql import database
 from memories.store import rows
 from memories.store.repair import Salvage, is_foreign, is_whole, replace_table, salvage
 from memories.store.rows import Cursor, Row
-from memories.store.table import Store
+from memories.store.table import Table
 
 
 class _Mirrored(NamedTuple):
@@ -64,7 +64,7 @@ def repair(here: Runtime) -> list[str]:
                 "that use it, check permissions and free space, and try again."
             ) from error
         with here.state_lock:
-            here.store = Store(here.config)
+            here.store = Table(here.config)
         return report
 
 

@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from memories import revisions
 from memories.config import Config
+from memories.rules import revisions
 from memories.store.folder import prepare
 
 

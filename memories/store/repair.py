@@ -17,7 +17,7 @@ from memories.config import Config
 from memories.errors import Unavailable
 from memories.store import rows
 from memories.store.rows import Row
-from memories.store.table import TABLE_NAME, Store
+from memories.store.table import TABLE_NAME, Table
 
 _MAGIC = b"LANC"  # Ends every whole manifest and data file.
 _DATA_FILE_NAME = re.compile(rb"[0-9a-f]{50}\.lance")
@@ -81,7 +81,7 @@ def replace_table(config: Config, salvaged: list[Row], quarantine: Path) -> None
     """Build the new table to the side first, so that a failure leaves the old one in place."""
     folder = table_folder(config)
     with _scratch_store(config, quarantine) as scratch:
-        Store(scratch).replace_all(salvaged)
+        Table(scratch).replace_all(salvaged)
         if folder.exists():
             folder.rename(quarantine / folder.name)
         table_folder(scratch).rename(folder)
@@ -104,7 +104,7 @@ class _DataFileReader:
     """LanceDB has no call that reads a lone data file, so we list it in an empty table."""
 
     def __init__(self, scratch: Config) -> None:
-        Store(scratch).replace_all([])
+        Table(scratch).replace_all([])
         folder = table_folder(scratch)
         self._scratch = scratch
         self._manifest = min(folder.glob("_versions/*.manifest"))  # Their names count down.
@@ -119,7 +119,7 @@ class _DataFileReader:
             return []
         self._copy.write_bytes(data)
         self._manifest.write_bytes(_listing(self._empty_manifest, self._copy.name, data))
-        store = Store(self._scratch)  # A new one each time, with nothing cached.
+        store = Table(self._scratch)  # A new one each time, with nothing cached.
         try:
             store.refresh()
             return list(store.all_rows())

@@ -112,8 +112,8 @@ def from_memory(memory: Memory, actor: Actor, time: dt.datetime) -> Row:
         "number": memory.number,
         "stamp": (actor.name, actor.door, time.isoformat()),
         "approved": memory.approved and _revision_to_json(memory.approved),
-        "twins": memory.twins,
-        "rivals": [_revision_to_json(rival) for rival in memory.rivals],
+        "twins": memory.equivalent_heads,
+        "rivals": [_revision_to_json(rival) for rival in memory.conflicting],
         "links": [astuple(link) for link in memory.links],
         "merged_into": memory.merged_into,
     }
@@ -131,8 +131,8 @@ def to_memory(row: Row) -> Memory:
         head=_revision(row, details),
         number=details["number"],
         approved=_revision_from_json(approved) if approved else None,
-        twins=tuple(details.get("twins", ())),
-        rivals=tuple(map(_revision_from_json, details.get("rivals", ()))),
+        equivalent_heads=tuple(details.get("twins", ())),
+        conflicting=tuple(map(_revision_from_json, details.get("rivals", ()))),
         links=tuple(Link(*link) for link in details.get("links", ())),
         merged_into=details.get("merged_into", ""),
     )

@@ -1,6 +1,6 @@
 """The primary store: the one service over LanceDB.
 
-A `Store` reads from a snapshot that only `refresh` and its own writes move, so several readers
+A `Table` reads from a snapshot that only `refresh` and its own writes move, so several readers
 that catch up together see the same rows. Callers keep to one thread at a time, and hold the
 write lock around every write.
 """
@@ -16,9 +16,9 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from memories import names
 from memories.config import Config
 from memories.errors import AIMemoryError, Unavailable
+from memories.rules import names
 from memories.store.columns import SCHEMA, from_arrow, to_arrow
 from memories.store.connection import connect, explained, storage_options
 from memories.store.library import lancedb
@@ -35,7 +35,7 @@ _MOST_TAIL_ROWS = 500
 _MOST_COMMITS_IN_ORDER = 3  # Too few for a deletion, a compaction and appends to reorder rows.
 
 
-class Store:
+class Table:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._table: Any = None

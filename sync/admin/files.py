@@ -7,11 +7,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from memories import visibility
 from memories.admin import access, labels
 from memories.admin.lists import Listing, TimeFilter, by_value
-from sync import artifacts
+from memories.sql import visibility
 from sync.models import SyncArtifact, SyncRun
+from sync.sql import file_rows
 
 
 def _choices(field: str) -> dict[str, Any]:
@@ -33,7 +33,7 @@ class ArtifactAdmin(Listing):
         return SyncArtifact.objects.filter(visibility.in_projects(access.reader(request)))
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        artifacts.refresh()  # A pull changes the files, and no command need have run since.
+        file_rows.refresh()  # A pull changes the files, and no command need have run since.
         return super().changelist_view(request, extra_context)
 
 

@@ -7,12 +7,14 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from memories.management.base import MemoryCommand, add_project_argument, project_option
-from sync import conflicts, importing, inspection, runs, waiting
-from sync.exporting import Exported
-from sync.folder import ExportFolder
-from sync.importing import Incoming, Plan
+from sync.files import inspection
+from sync.files.folder import ExportFolder
 from sync.management import presenting
 from sync.management.presenting import counted
+from sync.operations import importing, resolving, runs
+from sync.operations.exporting import Exported
+from sync.operations.importing import Incoming, Plan
+from sync.reports import pending_imports
 
 
 class SyncCommand(MemoryCommand, ABC):
@@ -41,7 +43,7 @@ class SyncCommand(MemoryCommand, ABC):
             with self.progress("Embedding") as progress:
                 notices += importing.embed(progress)
         notices += _what_else_is_shared(plan)
-        still_open = len(conflicts.open_conflicts(self.actor, plan.incoming.folder.project))
+        still_open = len(resolving.open_conflicts(self.actor, plan.incoming.folder.project))
         data = presenting.plan_json(plan, applied) | {"openConflicts": still_open}
         blocks = [presenting.plan_text(plan, applied)]
         if exported:
@@ -49,7 +51,7 @@ class SyncCommand(MemoryCommand, ABC):
             blocks.append(presenting.export_text(exported))
         if still_open:
             notices.append(f"{counted(still_open, 'conflict is', 'conflicts are')} open.")
-        unwritten = exported and exported.news and not exported.file
+        unwritten = exported and exported.records and not exported.file
         if not applied and (unwritten or any(item.writes for item in plan.items)):
             notices.append(f"This is only a plan. {self.how_to_apply}")
         self.report(data | {"notices": notices}, "\n\n".join(blocks + notices))
@@ -62,7 +64,7 @@ class SyncCommand(MemoryCommand, ABC):
 def _what_else_is_shared(plan: Plan) -> list[str]:
     project = plan.incoming.folder.project
     if left := importing.changes_left_out(plan):
-        changes, command = counted(left, "more change"), waiting.sync_command(project)
+        changes, command = counted(left, "more change"), pending_imports.sync_command(project)
         return [f"This checkout's other files hold {changes}: see `{command}`."]
     if not plan.incoming.files and (others := [p for p in inspection.projects() if p != project]):
         return [f"The project is `{project}`. To import {', '.join(others)}, use --project."]
@@ -90,6 +92,6 @@ class ImportCommand(SyncCommand):
         if not options["apply"]:
             self.finish(importing.plan(incoming), applied=False)
             return
-        with runs.alone():
+        with runs.sync_lock():
             done = self.apply(importing.plan(incoming))
         self.finish(done, applied=True)

@@ -7,13 +7,13 @@ from typing import Any
 
 from memories.management.terminal import indented
 from memories.types import Revision
-from sync import conflicts
-from sync.exporting import Exported
-from sync.folder import shown
-from sync.importing import Plan
-from sync.plan import ACTIONS, SKIP, Item
-from sync.records import Record
-from sync.rivalry import Conflict
+from sync.files.folder import shown
+from sync.merge.conflict import Conflict
+from sync.merge.import_plan import ACTIONS, SKIP, Item
+from sync.merge.records import Record
+from sync.operations import resolving
+from sync.operations.exporting import Exported
+from sync.operations.importing import Plan
 
 _MOST_DIFF_LINES = 80
 
@@ -36,7 +36,7 @@ def plan_json(plan: Plan, applied: bool) -> dict[str, Any]:
 def _item_json(item: Item) -> dict[str, Any]:
     data = {"action": item.action, **_named(item.shown), "reason": item.reason}
     if item.conflicts:
-        return data | {"conflicts": list(map(conflicts.as_json, item.conflicts))}
+        return data | {"conflicts": list(map(resolving.as_json, item.conflicts))}
     return data
 
 
@@ -97,7 +97,7 @@ def conflict_lines(conflict: Conflict) -> list[str]:
     )
     if (rest := len(diff) - _MOST_DIFF_LINES) > 0:
         diff[_MOST_DIFF_LINES:] = [f"({counted(rest, 'more line')}: see --json, or the admin)"]
-    several = f" --conflict {conflict.id}" if len(conflict.memory.rivals) > 1 else ""
+    several = f" --conflict {conflict.id}" if len(conflict.memory.conflicting) > 1 else ""
     command = f"aimemory resolve_conflict {conflict.memory.file_name}{several}"
     return [
         indented("\n".join(diff)),
@@ -127,22 +127,22 @@ def export_json(exported: Exported) -> dict[str, Any]:
         "kind": file.document.kind if file else None,
         "written": exported.written,
         "records": len(file.document.records) if file else 0,
-        "changes": [{"change": _change(r), **_named(r.revision)} for r in exported.news],
+        "changes": [{"change": _change(r), **_named(r.revision)} for r in exported.records],
     }
 
 
 def export_text(exported: Exported) -> str:
-    file, changes = exported.file, counted(len(exported.news), "change")
+    file, changes = exported.file, counted(len(exported.records), "change")
     if file and exported.written:
         records = counted(len(file.document.records), "record")
         first = f"Wrote {shown(file.path)}: {records}, with {changes} made here."
     elif file:
         return f"Nothing new to export: {shown(file.path)} has it all."
-    elif exported.news:
+    elif exported.records:
         first = f"To export: {changes}."
     else:
         return "Nothing new to export."
-    lines = sorted(f"  {_change(r):<8}  {_titled(r.revision)}" for r in exported.news)
+    lines = sorted(f"  {_change(r):<8}  {_titled(r.revision)}" for r in exported.records)
     step = "hand it over" if exported.hand_off else "commit and push it"
     last = [f"Review it, then {step}."] if exported.written else []
     return "\n".join([first, *lines, *last])

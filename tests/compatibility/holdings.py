@@ -6,8 +6,10 @@ from pathlib import Path
 
 from django.contrib.auth.models import User
 
-from memories import mirror, reading, runtime
+from memories import runtime
 from memories.models import AuditEntry, Token
+from memories.read import lookup
+from memories.sql import mirror
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -16,20 +18,26 @@ def _plain(value):
     return json.loads(json.dumps(value, default=str))
 
 
-def heads(workspace):
+def heads(sandbox):
     """An erasure travels as a bare id, with no author or time."""
-    found = [memory.head for memory in reading.records(workspace.actor)]
+    found = [memory.head for memory in lookup.records(sandbox.actor)]
     return _plain({h.memory_id: {"erased": True} if h.erased else asdict(h) for h in found})
 
 
-def everything(workspace):
-    memories = reading.records(workspace.actor)
-    histories = reading.histories(memories)
+def _as_recorded(memory):
+    """Fixtures keep two fields under the names that they have in the store."""
+    fields = asdict(memory)
+    return fields | {"rivals": fields.pop("conflicting"), "twins": fields.pop("equivalent_heads")}
+
+
+def everything(sandbox):
+    memories = lookup.records(sandbox.actor)
+    histories = lookup.histories(memories)
     mirror.catch_up(runtime.current())
     audit = AuditEntry.objects.exclude(action__in=("backup", "restore_backup"))
     return _plain(
         {
-            "memories": {memory.id: asdict(memory) for memory in memories},
+            "memories": {memory.id: _as_recorded(memory) for memory in memories},
             "histories": {key: list(map(asdict, history)) for key, history in histories.items()},
             "audit": {entry["key"]: entry for entry in audit.values()},
             "users": list(User.objects.values("username", "date_joined", "groups__name")),

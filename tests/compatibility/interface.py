@@ -7,7 +7,7 @@ import anyio
 from django.core.management import BaseCommand, get_commands, load_command_class
 from mcp import Client
 
-from aimemory_site.api import api
+from aimemory_site.web.api import api
 from mcp_bridge.server import build_server
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from memories.version import VERSION
-from tests.faults.standalone import scratch_workspace
+from tests.faults.standalone import scratch_sandbox
 
 
 def main():
@@ -19,7 +19,7 @@ def main():
     parser.add_argument("what", choices=["snapshots", "fixture"])
     what = parser.parse_args().what
     with tempfile.TemporaryDirectory() as scratch:
-        workspace = scratch_workspace(Path(scratch))
+        sandbox = scratch_sandbox(Path(scratch))
         from tests.compatibility import holdings, interface, sample  # They need Django set up.
 
         if what == "snapshots":
@@ -31,7 +31,7 @@ def main():
             parser.error(f"{fixture} exists. Raise the version in memories/version.py first.")
         else:
             sample.make(Path(scratch), fixture)
-        workspace.restart()  # Lets go of the scratch files.
+        sandbox.restart()  # Lets go of the scratch files.
 
 
 if __name__ == "__main__":

@@ -6,9 +6,13 @@ import zipfile
 
 from django.contrib.auth.models import Group, User
 
-from memories import database, destroying, reviewing, tokens, upkeep
+from memories import upkeep
+from memories.auth import tokens
+from memories.sql import database
+from memories.write import review
+from memories.write.erase import erase
 from tests.compatibility import holdings
-from tests.workspaces import SUMMARY, Workspace
+from tests.sandbox import SUMMARY, Sandbox
 
 ADR = "# 7. Use queues\n\nDate: 2026-03-02\n\n## Status\n\nAccepted\n\n## Decision\n\nUse queues.\n"
 
@@ -36,24 +40,24 @@ def make(scratch, fixture):
 
 
 def _clone(root):
-    workspace = Workspace(root, AIMEMORY_PROJECT="shop")
-    workspace.git("config", "user.name", root.name)
-    workspace.git("config", "user.email", f"{root.name}@example.com")
-    return workspace
+    sandbox = Sandbox(root, AIMEMORY_PROJECT="shop")
+    sandbox.git("config", "user.name", root.name)
+    sandbox.git("config", "user.email", f"{root.name}@example.com")
+    return sandbox
 
 
-def _run(workspace, *arguments):
-    done = workspace.command(*arguments)
+def _run(sandbox, *arguments):
+    done = sandbox.command(*arguments)
     assert done.status in (0, 3), done.err
 
 
-def _exports(workspace):
-    return workspace.config.memory_path / "exports"
+def _exports(sandbox):
+    return sandbox.config.memory_path / "exports"
 
 
-def _pull(workspace, teammate):
-    shutil.copytree(_exports(teammate), _exports(workspace), dirs_exist_ok=True)
-    _run(workspace, "sync", "--apply")
+def _pull(sandbox, teammate):
+    shutil.copytree(_exports(teammate), _exports(sandbox), dirs_exist_ok=True)
+    _run(sandbox, "sync", "--apply")
 
 
 def _write_alone(ours):
@@ -63,18 +67,18 @@ def _write_alone(ours):
     ours.commit()
     topic = ours.save("Caché", "Redis guarda las sesiones. ✅", topic_key="cache")
     anchored = ours.save("Keys", "Keys are strings.", "convention", files=["src/cache.py::get"])
-    reviewing.review(actor, anchored.file_name, "approved", note="Agreed")
+    review.review(actor, anchored.file_name, "approved", note="Agreed")
     old = ours.save("Pool size", "The pool holds 10.", "config")
     gone = ours.save("Old fix", "Restart it.", "bugfix")
     leaked = ours.save("To erase", "Soon erased.", "pattern")
     ours.save("Elsewhere", "A note of another project.", "general", project="other")
     ours.tool("mem_checkpoint", summary=SUMMARY, prompt="Move the sessions to Redis")
     _run(ours, "import_markdown", "docs/adr", "--apply")
-    destroying.erase(actor, leaked.file_name)
+    erase(actor, leaked.file_name)
     _run(ours, "export_curated_sync")
     ours.save("Larger pool", "The pool holds 100.", "config", supersedes=old.file_name)
     ours.tool("actualizar_memoria", fileName=anchored.file_name, content="Keys are bytes.")
-    reviewing.delete(actor, gone.file_name)
+    review.delete(actor, gone.file_name)
     _run(ours, "export_curated_journal")
     return topic
 
@@ -82,20 +86,18 @@ def _write_alone(ours):
 def _write_with_a_teammate(ours, theirs, topic):
     """It leaves one open conflict, and one memory that both saved under different ids."""
     _pull(theirs, ours)
-    for workspace, store in ((ours, "Valkey"), (theirs, "PostgreSQL")):
-        workspace.tool(
-            "actualizar_memoria", fileName=topic.file_name, content=f"{store} las guarda."
-        )
-        workspace.save("Retries", "Retry three times.", "pattern")
+    for sandbox, store in ((ours, "Valkey"), (theirs, "PostgreSQL")):
+        sandbox.tool("actualizar_memoria", fileName=topic.file_name, content=f"{store} las guarda.")
+        sandbox.save("Retries", "Retry three times.", "pattern")
     _run(theirs, "export_curated_journal")
     _pull(ours, theirs)
 
 
-def _pack_store(workspace, path):
+def _pack_store(sandbox, path):
     database.scrub()
-    folder = workspace.restart().config.local_folder
+    folder = sandbox.restart().config.local_folder
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in sorted(folder.rglob("*")):
             if file.is_file() and file.suffix != ".lock":
-                assert str(workspace.root.parent).encode() not in file.read_bytes(), file
+                assert str(sandbox.root.parent).encode() not in file.read_bytes(), file
                 archive.write(file, file.relative_to(folder))

@@ -8,7 +8,7 @@ import pytest
 
 from tests.compatibility import holdings
 from tests.faults import stores
-from tests.workspaces import Workspace
+from tests.sandbox import Sandbox
 
 
 @pytest.fixture(params=sorted(holdings.FIXTURES.iterdir()), ids=lambda folder: folder.name)
@@ -20,7 +20,7 @@ def fixture(request):
 def old_store(fixture, tmp_path):
     with zipfile.ZipFile(fixture / "store.zip") as archive:
         archive.extractall(tmp_path / "shop/.memoria")
-    return Workspace(tmp_path / "shop").use()
+    return Sandbox(tmp_path / "shop").use()
 
 
 def assert_holds(fixture, part, found):
@@ -52,13 +52,13 @@ def test_a_store_can_still_be_repaired(fixture, old_store):
     assert_holds(fixture, "store", holdings.everything(old_store))
 
 
-def test_a_backup_is_restored_whole(fixture, workspace):
-    assert workspace.command("restore", fixture / "backup.zip").status == 0
-    assert_holds(fixture, "store", holdings.everything(workspace))
+def test_a_backup_is_restored_whole(fixture, sandbox):
+    assert sandbox.command("restore", fixture / "backup.zip").status == 0
+    assert_holds(fixture, "store", holdings.everything(sandbox))
 
 
-def test_sync_files_are_imported_whole(fixture, workspace):
-    shutil.copytree(fixture / "exports", workspace.config.memory_path / "exports")
+def test_sync_files_are_imported_whole(fixture, sandbox):
+    shutil.copytree(fixture / "exports", sandbox.config.memory_path / "exports")
 
-    assert workspace.command("sync", "--apply").status == 3  # They hold one open conflict.
-    assert_holds(fixture, "exports", holdings.heads(workspace))
+    assert sandbox.command("sync", "--apply").status == 3  # They hold one open conflict.
+    assert_holds(fixture, "exports", holdings.heads(sandbox))

@@ -4,7 +4,7 @@ from tests.compatibility import interface
 
 
 @pytest.mark.parametrize("part", interface.PARTS)
-def test_the_public_interface_is_as_recorded(workspace, part):
+def test_the_public_interface_is_as_recorded(sandbox, part):
     recorded = (interface.SNAPSHOTS / f"{part}.json").read_text(encoding="utf-8")
 
     assert interface.describe(part).splitlines() == recorded.splitlines(), (

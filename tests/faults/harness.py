@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.faults import writer
-from tests.faults.standalone import scratch_workspace
+from tests.faults.standalone import scratch_sandbox
 from tests.faults.writer import ACTIVITIES, PARTS, TOPIC
 
 # Forking from a process that has loaded LanceDB's imports saves seconds on every restart.
@@ -99,14 +99,16 @@ def logged(root):
     return began, {token for event, _, token in events if event == "acknowledged"}
 
 
-def verify(workspace):
+def verify(sandbox):
     """Nothing acknowledged is lost, nothing is doubled or half there, and the mirror agrees."""
-    from memories import mirror, reading, runtime
+    from memories import runtime
     from memories.models import AuditEntry
+    from memories.read import lookup
+    from memories.sql import mirror
 
-    began, acknowledged = logged(workspace.root)
-    memories = reading.records(workspace.actor)
-    histories = reading.histories(memories)
+    began, acknowledged = logged(sandbox.root)
+    memories = lookup.records(sandbox.actor)
+    histories = lookup.histories(memories)
     revisions = [past.revision for history in histories.values() for past in history]
     stored = Counter(re.search(r"op\w+z", revision.content)[0] for revision in revisions)
     assert set(stored) <= set(began)
@@ -123,7 +125,7 @@ def verify(workspace):
 
     mirror.catch_up(runtime.current())  # As any reader of the mirror does first.
     assert AuditEntry.objects.exclude(memory_id="").count() == len(revisions)
-    examined = workspace.command("doctor")
+    examined = sandbox.command("doctor")
     assert examined.status == 0, examined.out
     return len(acknowledged)
 
@@ -134,11 +136,11 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        workspace = scratch_workspace(Path(folder))
-        met = kill_at_random(workspace.root, kills=options.kills, seed=options.seed)
+        sandbox = scratch_sandbox(Path(folder))
+        met = kill_at_random(sandbox.root, kills=options.kills, seed=options.seed)
         for (activity, locked), count in sorted(met.items()):
             print(f"{count:4} kills in {activity}, {'holding' if locked else 'without'} the lock")
-        print(f"All {verify(workspace)} acknowledged operations are whole, and doctor is content.")
+        print(f"All {verify(sandbox)} acknowledged operations are whole, and doctor is content.")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.faults.standalone import scratch_workspace
+from tests.faults.standalone import scratch_sandbox
 
 PAGE = 4096
 
@@ -18,30 +18,31 @@ def fill(ballast, *, leave):
     os.truncate(ballast, ballast.stat().st_size - leave)
 
 
-def try_to_save(workspace, title):
+def try_to_save(sandbox, title):
     """The error's text, or nothing if the save was acknowledged."""
     from memories.errors import Unavailable
 
     try:
-        workspace.save(title, f"Notes on {title}.")
+        sandbox.save(title, f"Notes on {title}.")
     except Unavailable as error:
         return str(error)
     return ""
 
 
-def survive_a_full_disk(workspace, ballast):
+def survive_a_full_disk(sandbox, ballast):
     """With ever more room, the disk runs out at each step of a save in turn."""
-    from memories import mirror, runtime
+    from memories import runtime
+    from memories.sql import mirror
     from tests.faults import stores
 
-    errors = {"first": try_to_save(workspace, "first")}
+    errors = {"first": try_to_save(sandbox, "first")}
     for pages in range(6):
         fill(ballast, leave=pages * PAGE)
-        errors[f"room {pages}"] = try_to_save(workspace, f"room {pages}")
+        errors[f"room {pages}"] = try_to_save(sandbox, f"room {pages}")
     fill(ballast, leave=0)
-    assert "Notes on first" in workspace.restart().tool("buscar_en_memoria", query="first")
-    assert "space" in stores.problems(workspace.command("doctor", "--json"))["folder"]["message"]
-    assert "space" in workspace.command("reindex").err
+    assert "Notes on first" in sandbox.restart().tool("buscar_en_memoria", query="first")
+    assert "space" in stores.problems(sandbox.command("doctor", "--json"))["folder"]["message"]
+    assert "space" in sandbox.command("reindex").err
     ballast.unlink()
 
     assert errors["room 0"]
@@ -50,32 +51,32 @@ def survive_a_full_disk(workspace, ballast):
     acknowledged = sorted(title for title, error in errors.items() if not error)
     assert stores.titles(runtime.current()) == acknowledged
     mirror.catch_up(runtime.current())
-    assert workspace.command("doctor").status == 0
+    assert sandbox.command("doctor").status == 0
 
 
-def survive_a_read_only_disk(workspace, disk):
+def survive_a_read_only_disk(sandbox, disk):
     from tests.faults import stores
 
-    workspace.restart()
+    sandbox.restart()
     subprocess.check_call(["mount", "-o", "remount,bind,ro", disk])
-    assert "Notes on first" in workspace.tool("buscar_en_memoria", query="first")
-    assert "Active Goal" in workspace.tool("mem_bootstrap")
-    assert "Read-only file system" in try_to_save(workspace, "refused")
-    assert "Read-only file system" in workspace.command("backup", disk.parent / "backup.zip").err
-    assert list(stores.problems(workspace.command("doctor", "--repair", "--json"))) == ["folder"]
+    assert "Notes on first" in sandbox.tool("buscar_en_memoria", query="first")
+    assert "Active Goal" in sandbox.tool("mem_bootstrap")
+    assert "Read-only file system" in try_to_save(sandbox, "refused")
+    assert "Read-only file system" in sandbox.command("backup", disk.parent / "backup.zip").err
+    assert list(stores.problems(sandbox.command("doctor", "--repair", "--json"))) == ["folder"]
 
     subprocess.check_call(["mount", "-o", "remount,bind,rw", disk])
-    assert try_to_save(workspace, "writable again") == ""
-    assert workspace.command("doctor").status == 0
+    assert try_to_save(sandbox, "writable again") == ""
+    assert sandbox.command("doctor").status == 0
 
 
 def main(folder):
     disk = folder / "disk"
     disk.mkdir()
     subprocess.check_call(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk])
-    workspace = scratch_workspace(folder).restart(LANCEDB_STORAGE_PATH=str(disk / "store"))
-    survive_a_full_disk(workspace, disk / "ballast")
-    survive_a_read_only_disk(workspace, disk)
+    sandbox = scratch_sandbox(folder).restart(LANCEDB_STORAGE_PATH=str(disk / "store"))
+    survive_a_full_disk(sandbox, disk / "ballast")
+    survive_a_read_only_disk(sandbox, disk)
 
 
 if __name__ == "__main__":

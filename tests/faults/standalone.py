@@ -7,7 +7,7 @@ import django
 _USER_SETTINGS = ("AIMEMORY_", "LANCEDB_STORAGE_PATH", "MEMORY_PATH", "DATABASE_URL")
 
 
-def scratch_workspace(folder):
+def scratch_sandbox(folder):
     """Set Django up on a new repository, out of reach of the user's own store and settings."""
     for name in [name for name in os.environ if name.startswith(_USER_SETTINGS)]:
         del os.environ[name]
@@ -16,6 +16,6 @@ def scratch_workspace(folder):
     )
     django.setup()
     del os.environ["AIMEMORY_WORKSPACE"]
-    from tests.workspaces import Workspace
+    from tests.sandbox import Sandbox
 
-    return Workspace(folder / "shop").use()
+    return Sandbox(folder / "shop").use()

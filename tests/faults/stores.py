@@ -2,22 +2,26 @@
 
 from django.contrib.auth.models import Group, Permission, User
 
-from memories import audit, reading, reviewing, runtime, tokens
+from memories import runtime
+from memories.auth import tokens
 from memories.models import AuditEntry, Token
+from memories.read import lookup
+from memories.sql import audit
 from memories.store.repair import table_folder
-from tests.workspaces import SUMMARY
+from memories.write import review
+from tests.sandbox import SUMMARY
 
 ODD_TEXT = 'Índice ÁRBOL, año → ✅\u2028otra línea \\n "citada"'
 
 
-def fill(workspace):
-    actor = workspace.actor
-    topic = workspace.save("Sesiones", "Redis guarda las sesiones.", topic_key="sessions")
-    reviewing.review(actor, topic.file_name, "approved", note="Visto")
-    workspace.save("Sesiones", "Valkey guarda las sesiones.", topic_key="sessions")
-    workspace.save("Texto raro", ODD_TEXT, "general", project="other")
-    reviewing.delete(actor, workspace.save("Gone", "No longer true.", "config").file_name)
-    workspace.tool("mem_checkpoint", summary=SUMMARY, prompt="Move the sessions to Redis")
+def fill(sandbox):
+    actor = sandbox.actor
+    topic = sandbox.save("Sesiones", "Redis guarda las sesiones.", topic_key="sessions")
+    review.review(actor, topic.file_name, "approved", note="Visto")
+    sandbox.save("Sesiones", "Valkey guarda las sesiones.", topic_key="sessions")
+    sandbox.save("Texto raro", ODD_TEXT, "general", project="other")
+    review.delete(actor, sandbox.save("Gone", "No longer true.", "config").file_name)
+    sandbox.tool("mem_checkpoint", summary=SUMMARY, prompt="Move the sessions to Redis")
     audit.record(actor, "export", project="shop", detail=ODD_TEXT)
     team = Group.objects.create(name="team")
     team.permissions.add(Permission.objects.get(codename="change_memoryrecord"))
@@ -26,41 +30,41 @@ def fill(workspace):
     tokens.create(actor, user, "write", ["shop"])
 
 
-def histories(workspace):
-    memories = reading.records(workspace.actor)
-    found = reading.histories(memories)
+def histories(sandbox):
+    memories = lookup.records(sandbox.actor)
+    found = lookup.histories(memories)
     return {memory.id: (memory, found[memory.id]) for memory in memories}
 
 
-def accounts(workspace):
-    workspace.use()
+def accounts(sandbox):
+    sandbox.use()
     fields = ("username", "password", "date_joined", "groups__permissions__codename")
     return [*User.objects.values_list(*fields), *Token.objects.values_list()]
 
 
-def audit_trail(workspace):
-    workspace.use()
+def audit_trail(sandbox):
+    sandbox.use()
     entries = AuditEntry.objects.exclude(action__in=("backup", "restore_backup"))
     return sorted(entries.values_list("key", "time", "actor", "door", "action", "detail"))
 
 
-def everything(workspace):
-    return histories(workspace), accounts(workspace), audit_trail(workspace)
+def everything(sandbox):
+    return histories(sandbox), accounts(sandbox), audit_trail(sandbox)
 
 
-def manifests(workspace):
+def manifests(sandbox):
     """Newest first."""
-    return sorted(table_folder(workspace.config).glob("_versions/*.manifest"))
+    return sorted(table_folder(sandbox.config).glob("_versions/*.manifest"))
 
 
-def data_files(workspace):
-    return set(table_folder(workspace.config).glob("data/*.lance"))
+def data_files(sandbox):
+    return set(table_folder(sandbox.config).glob("data/*.lance"))
 
 
-def save_in_own_file(workspace, *arguments, **more):
-    before = data_files(workspace)
-    memory = workspace.save(*arguments, **more)
-    [file] = data_files(workspace) - before
+def save_in_own_file(sandbox, *arguments, **more):
+    before = data_files(sandbox)
+    memory = sandbox.save(*arguments, **more)
+    [file] = data_files(sandbox) - before
     return memory, file
 
 
@@ -69,8 +73,8 @@ def truncate(file):
     return remains
 
 
-def quarantined(workspace):
-    files = (workspace.config.local_folder / "quarantine").rglob("*")
+def quarantined(sandbox):
+    files = (sandbox.config.local_folder / "quarantine").rglob("*")
     return {file.name: file.read_bytes() for file in files if file.is_file()}
 
 
@@ -80,9 +84,9 @@ def problems(outcome):
     }
 
 
-def other_process(workspace):
+def other_process(sandbox):
     """What a server that stays up holds: handles and caches that know nothing of a repair."""
-    server = runtime.Runtime(workspace.config)
+    server = runtime.Runtime(sandbox.config)
     titles(server)
     return server
 

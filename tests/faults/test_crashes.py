@@ -3,13 +3,13 @@ import json
 import pytest
 
 from tests.faults import harness
-from tests.workspaces import Workspace
+from tests.sandbox import Sandbox
 
 
 @pytest.fixture
 def unused(tmp_path):
     """A repository with no store yet: the writers race to make it, and to migrate."""
-    return Workspace(tmp_path / "shop")
+    return Sandbox(tmp_path / "shop")
 
 
 def test_eight_writers_lose_nothing_and_duplicate_nothing(unused):
@@ -30,10 +30,10 @@ def test_killed_writers_lose_nothing_that_was_acknowledged(unused):
 
 
 @pytest.mark.parametrize("event", [("acknowledged", "save", "op2z"), ("began", "import", "op1z")])
-def test_the_harness_notices_a_lost_write_and_a_partial_one(workspace, event):
-    workspace.save("Stored", "op1z")
+def test_the_harness_notices_a_lost_write_and_a_partial_one(sandbox, event):
+    sandbox.save("Stored", "op1z")
     events = [("began", "save", "op1z"), event]
-    workspace.write("logs/writer", "".join(f"{json.dumps(line)}\n" for line in events))
+    sandbox.write("logs/writer", "".join(f"{json.dumps(line)}\n" for line in events))
 
     with pytest.raises(AssertionError, match="parts are stored"):
-        harness.verify(workspace)
+        harness.verify(sandbox)

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from tests.faults import stores
+from tests.sandbox import Sandbox
 from tests.team.servers import shared_storage
-from tests.workspaces import Workspace
 
 
 @pytest.fixture
@@ -14,12 +14,12 @@ def team_server(tmp_path):
     if "AIMEMORY_TEST_DATABASE_URL" not in os.environ:
         pytest.skip('It needs PostgreSQL and S3: eval "$(.ci/services start)"')
     with shared_storage(os.environ) as settings:
-        yield Workspace(tmp_path / "server", **settings)
+        yield Sandbox(tmp_path / "server", **settings)
 
 
-def test_everything_moves_to_a_team_server_and_back(workspace, team_server, tmp_path):
-    stores.fill(workspace)
-    workspace.command("backup", tmp_path / "laptop.zip")
+def test_everything_moves_to_a_team_server_and_back(sandbox, team_server, tmp_path):
+    stores.fill(sandbox)
+    sandbox.command("backup", tmp_path / "laptop.zip")
 
     for command in [
         "restore ../laptop.zip",
@@ -29,6 +29,6 @@ def test_everything_moves_to_a_team_server_and_back(workspace, team_server, tmp_
         done = team_server.run(*command.split())
         assert (done.status, done.err) == (0, "")  # An audit entry that fails only warns.
 
-    back = Workspace(tmp_path / "back")
+    back = Sandbox(tmp_path / "back")
     assert back.command("restore", tmp_path / "server.zip").status == 0
-    assert stores.everything(back) == stores.everything(workspace)
+    assert stores.everything(back) == stores.everything(sandbox)

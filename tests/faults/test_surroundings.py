@@ -12,7 +12,7 @@ from memories.embedding.base import DEFAULT_MODEL
 from memories.errors import Unavailable
 from memories.store import locking
 from tests.faults import stores
-from tests.workspaces import MANAGE
+from tests.sandbox import MANAGE
 
 # A mount that only one process sees. Permissions would not stop root, and CI runs as root.
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
@@ -43,22 +43,22 @@ def test_a_full_disk_and_a_read_only_one(tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-def test_a_hanging_lock_holder_stops_writes_with_a_message_and_no_reads(workspace, monkeypatch):
-    workspace.save("Caching", "Redis holds the sessions.")
+def test_a_hanging_lock_holder_stops_writes_with_a_message_and_no_reads(sandbox, monkeypatch):
+    sandbox.save("Caching", "Redis holds the sessions.")
     monkeypatch.setattr(locking, "TIMEOUT_SECONDS", 0.1)
-    command = [sys.executable, "-uc", HANG, workspace.config.local_folder / "write.lock"]
+    command = [sys.executable, "-uc", HANG, sandbox.config.local_folder / "write.lock"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
 
         with pytest.raises(Unavailable, match=r"Nothing was written.*stop that process"):
-            workspace.save("Blocked")
-        assert "Redis" in workspace.restart().tool("buscar_en_memoria", query="redis")
-        found = stores.problems(workspace.command("doctor", "--json"))
+            sandbox.save("Blocked")
+        assert "Redis" in sandbox.restart().tool("buscar_en_memoria", query="redis")
+        found = stores.problems(sandbox.command("doctor", "--json"))
         assert "write lock" in found["folder"]["message"]
         holder.kill()
 
-    workspace.save("Free again")
-    assert "Total: 2" in workspace.tool("listar_memorias")
+    sandbox.save("Free again")
+    assert "Total: 2" in sandbox.tool("listar_memorias")
 
 
 @pytest.mark.parametrize("weights", [None, 100_000], ids=["absent", "cut short"])
@@ -73,20 +73,20 @@ def test_a_half_downloaded_model_costs_no_save(real_model, tmp_path, monkeypatch
         if weights:
             with (whole / files.WEIGHTS).open("rb") as file:
                 (half / files.WEIGHTS).write_bytes(file.read(weights))
-        workspace = real_model.restart()
+        sandbox = real_model.restart()
 
-        saved = workspace.tool(
+        saved = sandbox.tool(
             "guardar_en_memoria",
             title="Pagos",
             content="Reintentar los pagos fallidos.",
             type="pattern",
         )
-        answer = workspace.tool("buscar_en_memoria", query="pagos")
-        examined = workspace.command("doctor", "--repair", "--json")
+        answer = sandbox.tool("buscar_en_memoria", query="pagos")
+        examined = sandbox.command("doctor", "--repair", "--json")
 
     assert "without vectors" in saved
     assert "Reintentar" in answer
     assert "model" in answer
     assert "The repair failed" in stores.problems(examined)["model"]["fix"]
-    assert workspace.restart().command("doctor", "--repair").status == 0
-    assert "Reintentar" in workspace.tool("buscar_en_memoria", query="retry failed payments")
+    assert sandbox.restart().command("doctor", "--repair").status == 0
+    assert "Reintentar" in sandbox.tool("buscar_en_memoria", query="retry failed payments")

@@ -27,15 +27,16 @@ def main(root, name, activities, limit, state, barrier):
 
 class Writer:
     def __init__(self, root, name, state):
-        from memories import reading, runtime
+        from memories import runtime
         from memories.embedding import loading
+        from memories.read import lookup
         from tests.fakes import WordEmbedder
 
         loading.load_embedder = lambda model, backend: WordEmbedder(model)
         self.root, self.name, self.state = root, name, state
         self.random = random.Random(name)
         self.here = runtime.current()
-        self.actor = reading.local_actor()
+        self.actor = lookup.local_actor()
         self._show_the_lock()
 
     def _show_the_lock(self):
@@ -53,7 +54,8 @@ class Writer:
         self.here.write_lock.held = shown
 
     def work(self, activities, limit, barrier):
-        from memories import database, upkeep
+        from memories import upkeep
+        from memories.sql import database
 
         if barrier:
             barrier.wait(120)
@@ -72,24 +74,24 @@ class Writer:
             file.write(f"{json.dumps(event)}\n".encode())
 
     def draft(self, title, token, **more):
-        from memories.writing import Draft
+        from memories.write.save import Draft
 
         padding = "Año de caché. " * self.random.choice((1, 20, 500))
         return Draft(title=title, content=f"{token} {padding}", type="decision", **more)
 
     def do_save(self, token):
-        from memories import writing
+        from memories.write.save import save
 
-        writing.save(self.actor, self.draft(token, token))
+        save(self.actor, self.draft(token, token))
 
     def do_topic(self, token):
-        from memories import writing
+        from memories.write.save import save
 
-        writing.save(self.actor, self.draft("The topic", token, topic_key=TOPIC))
+        save(self.actor, self.draft("The topic", token, topic_key=TOPIC))
 
     def do_checkpoint(self, token):
-        from memories import sessions
-        from tests.workspaces import SUMMARY
+        from memories.write import sessions
+        from tests.sandbox import SUMMARY
 
         durable = [self.draft(f"{token} {part}", token) for part in "ab"]
         summary, prompt = f"{SUMMARY}\n{token}", f"Please do {token}"

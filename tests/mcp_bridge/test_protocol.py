@@ -5,8 +5,8 @@ import pytest
 from mcp import Client, MCPError, types
 
 from mcp_bridge.server import build_server
-from memories import reading
 from memories.models import AuditEntry
+from memories.read import lookup
 
 NOTE = {"title": "Queue", "content": "Kafka", "type": "decision"}
 BAD_CALLS = [
@@ -50,20 +50,20 @@ def talk(conversation, **options):
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
-def test_bad_input_says_what_to_do_writes_nothing_and_the_server_goes_on(workspace, mode):
+def test_bad_input_says_what_to_do_writes_nothing_and_the_server_goes_on(sandbox, mode):
     async def conversation(client):
         for name, arguments, advice in BAD_CALLS:
             result = await client.call_tool(name, arguments)
             assert result.is_error, name
             assert advice in result.content[0].text
-        assert reading.records(workspace.actor) == []
+        assert lookup.records(sandbox.actor) == []
         assert not (await client.call_tool("guardar_en_memoria", NOTE)).is_error
 
     talk(conversation, mode=mode, client_info=types.Implementation(name="Editor", version="1"))
     assert AuditEntry.objects.get().door == "mcp:Editor"
 
 
-def test_the_tool_list_is_small_flat_and_annotated(workspace):
+def test_the_tool_list_is_small_flat_and_annotated(sandbox):
     listed = talk(lambda client: client.list_tools())
     wire = listed.model_dump(by_alias=True, exclude_none=True, mode="json")
     text = json.dumps(wire)
@@ -75,14 +75,14 @@ def test_the_tool_list_is_small_flat_and_annotated(workspace):
     assert list(durable["properties"]) == ["title", "content", "type", "topic_key", "files"]
 
 
-def test_values_are_taken_as_clients_spell_them(workspace):
+def test_values_are_taken_as_clients_spell_them(sandbox):
     item = NOTE | {"type": "Decision", "topic_key": None, "files": "[]"}
-    workspace.tool("mem_checkpoint", durableMemories=json.dumps([json.dumps(item)]), project="")
-    assert workspace.tool("listar_memorias", limit="5", type="", offset=None).startswith("Total: 1")
+    sandbox.tool("mem_checkpoint", durableMemories=json.dumps([json.dumps(item)]), project="")
+    assert sandbox.tool("listar_memorias", limit="5", type="", offset=None).startswith("Total: 1")
 
 
-def test_the_prompt_the_instructions_and_the_resources(workspace):
-    name = workspace.save("Queue", "Kafka").file_name
+def test_the_prompt_the_instructions_and_the_resources(sandbox):
+    name = sandbox.save("Queue", "Kafka").file_name
 
     async def conversation(client):
         assert client.instructions.index("mem_bootstrap") < client.instructions.index("checkpoint")

@@ -1,27 +1,27 @@
 import pytest
 
 
-def test_search_prints_hits_of_the_workspace_project(workspace):
-    name = workspace.save("Cola", "Usamos Kafka").file_name
-    other = workspace.save("Queue", "Kafka too", project="other").file_name
-    found = workspace.command("search", "kafka", "--json").json
+def test_search_prints_hits_of_the_workspace_project(sandbox):
+    name = sandbox.save("Cola", "Usamos Kafka").file_name
+    other = sandbox.save("Queue", "Kafka too", project="other").file_name
+    found = sandbox.command("search", "kafka", "--json").json
     assert [item["fileName"] for item in found["items"]] == [name]
     assert found["mode"] == "text"
-    assert other in workspace.command("search", "kafka", "--all-projects").out
-    assert "Nothing relevant" in workspace.command("search", "zebras").out
-    assert "Kafka too" in workspace.command("search", other).out
+    assert other in sandbox.command("search", "kafka", "--all-projects").out
+    assert "Nothing relevant" in sandbox.command("search", "zebras").out
+    assert "Kafka too" in sandbox.command("search", other).out
 
 
-def test_review_and_show_tell_the_history(workspace):
-    name = workspace.save("Cola", "Usamos \x1b[2JKafka").file_name
-    assert workspace.command("review", name, "--status", "approved", "--note", "Sí").status == 0
-    shown = workspace.command("show", name, "--json").json
+def test_review_and_show_tell_the_history(sandbox):
+    name = sandbox.save("Cola", "Usamos \x1b[2JKafka").file_name
+    assert sandbox.command("review", name, "--status", "approved", "--note", "Sí").status == 0
+    shown = sandbox.command("show", name, "--json").json
     assert (shown["status"], shown["reviewer"]) == ("approved", "Test Author")
     assert [(p["action"], p["note"]) for p in shown["history"]] == [
         ("create", ""),
         ("review", "Sí"),
     ]
-    assert r"Usamos \x1b[2JKafka" in workspace.command("show", name).out
+    assert r"Usamos \x1b[2JKafka" in sandbox.command("show", name).out
 
 
 @pytest.mark.parametrize(
@@ -32,8 +32,8 @@ def test_review_and_show_tell_the_history(workspace):
         (["serch"], 2, "Did you mean `search`?"),
     ],
 )
-def test_exit_statuses(workspace, arguments, status, said):
-    done = workspace.run(*arguments)
+def test_exit_statuses(sandbox, arguments, status, said):
+    done = sandbox.run(*arguments)
     assert (done.status, done.out) == (status, "")
     assert said in done.err
     assert "Traceback" not in done.err

@@ -3,14 +3,18 @@
 import json
 import subprocess
 
-from memories import reading, reviewing, runtime, writing
-from sync import conflicts, formats
-from tests.workspaces import Workspace
+from memories import runtime
+from memories.read import lookup
+from memories.write import review as reviewing
+from memories.write import save
+from sync.files import formats
+from sync.operations import resolving
+from tests.sandbox import Sandbox
 
 EXPORTS = ".github/memory/exports/shop"
 
 
-class Clone(Workspace):
+class Clone(Sandbox):
     @property
     def exports(self):
         return self.root / EXPORTS
@@ -54,7 +58,7 @@ class Clone(Workspace):
         return done
 
     def edit(self, memory, content, **more):
-        return writing.update(self.actor, memory.file_name, content=content, **more).memory
+        return save.update(self.actor, memory.file_name, content=content, **more).memory
 
     def review(self, memory, status):
         return reviewing.review(self.actor, memory.file_name, status)
@@ -69,17 +73,17 @@ class Clone(Workspace):
         return self.get(memory.file_name).head
 
     def history(self, memory):
-        return [past.revision.content for past in reading.history(self.get(memory.file_name))]
+        return [past.revision.content for past in lookup.history(self.get(memory.file_name))]
 
     def conflicts(self):
-        return conflicts.open_conflicts(self.actor)
+        return resolving.open_conflicts(self.actor)
 
     def stored(self):
         self.use()
         return runtime.current().read(lambda store: store.history_rows())
 
     def contents(self):
-        return sorted(m.head.content for m in reading.records(self.actor) if m.exists)
+        return sorted(m.head.content for m in lookup.records(self.actor) if m.exists)
 
 
 class Team:

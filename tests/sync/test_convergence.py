@@ -11,12 +11,15 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from memories import destroying, reading, reviewing, runtime
+from memories import runtime
 from memories.errors import Collision
+from memories.read import lookup
 from memories.types import STATUSES
-from sync import conflicts
-from sync.folder import ExportFolder
-from sync.local import ids_of
+from memories.write import review as reviewing
+from memories.write.erase import erase
+from sync.files.folder import ExportFolder
+from sync.merge.local_state import ids_of
+from sync.operations import resolving
 from tests.sync.team import EXPORTS, Team
 
 EXAMPLES = int(os.environ.get("AIMEMORY_TEST_SYNC_EXAMPLES", "3"))
@@ -47,7 +50,7 @@ class ThreeClones(RuleBasedStateMachine):
 
     def pick(self, who, which):
         clone = self.clones[who]
-        found = [m for m in reading.records(clone.actor) if m.head.content and not m.merged_into]
+        found = [m for m in lookup.records(clone.actor) if m.head.content and not m.merged_into]
         found.sort(key=lambda memory: memory.head.time)
         return clone, found[which % len(found)] if found else None
 
@@ -79,7 +82,7 @@ class ThreeClones(RuleBasedStateMachine):
     def delete_or_undo(self, who, which, how):
         clone, memory = self.pick(who, which)
         if memory and how == "erase":
-            self.erased.add(destroying.erase(clone.actor, memory.file_name).id)
+            self.erased.add(erase(clone.actor, memory.file_name).id)
         elif memory:
             (reviewing.delete if memory.exists else reviewing.undelete)(
                 clone.actor, memory.file_name
@@ -91,7 +94,7 @@ class ThreeClones(RuleBasedStateMachine):
         if found := clone.conflicts():
             conflict = found[which % len(found)]
             ways = [{"keep": choice} for choice in conflict.choices] + [{"content": self.text()}]
-            conflicts.resolve(clone.actor, conflict.id, **ways[keep % len(ways)])
+            resolving.resolve(clone.actor, conflict.id, **ways[keep % len(ways)])
 
     @rule(
         who=who,
@@ -146,7 +149,7 @@ class ThreeClones(RuleBasedStateMachine):
         raise AssertionError("The clones keep on writing.")
 
     def everything(self):
-        return [(clone.files(), set(reading.records(clone.actor))) for clone in self.clones]
+        return [(clone.files(), set(lookup.records(clone.actor))) for clone in self.clones]
 
     def teardown(self):
         try:
@@ -171,9 +174,9 @@ class ThreeClones(RuleBasedStateMachine):
     def assert_no_text_is_lost(self):
         kept, erased = {""}, set()
         for clone in self.clones:
-            memories = reading.records(clone.actor)
-            kept |= {p.revision.content for h in reading.histories(memories).values() for p in h}
-            kept |= {rival.content for memory in memories for rival in memory.rivals}
+            memories = lookup.records(clone.actor)
+            kept |= {p.revision.content for h in lookup.histories(memories).values() for p in h}
+            kept |= {rival.content for memory in memories for rival in memory.conflicting}
             erased |= {i for memory in memories if memory.head.erased for i in ids_of(memory)}
             assert self.erased <= {i for m in memories if m.head.erased for i in ids_of(m)}
         assert {text for memory_id, text in self.exported if memory_id not in erased} <= kept
@@ -185,7 +188,7 @@ def view(clone):
         frozenset({m.file_name, *(link.file_name for link in m.links)}): (
             (m.head.title, m.head.content, m.head.status)
         )
-        for m in reading.records(clone.actor)
+        for m in lookup.records(clone.actor)
         if m.exists
     }
 

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memories import revisions
+from memories.rules import revisions
 from memories.types import Actor, Anchor, Link
-from sync import formats, inspection
-from sync.formats import JOURNAL, Damaged, Document
-from sync.records import Record
+from sync.files import formats, inspection
+from sync.files.formats import JOURNAL, Damaged, Document
+from sync.merge.records import Record
 from tests.sync.team import rewrite
 
 WRITERS = [

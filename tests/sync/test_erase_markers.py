@@ -1,7 +1,7 @@
 import json
 
-from memories import destroying
-from sync import inspection
+from memories.write import erase as destroying
+from sync.files import inspection
 from tests.sync.team import actions
 
 

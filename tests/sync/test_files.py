@@ -4,12 +4,14 @@ import json
 
 import pytest
 
-from memories import reading, revisions
-from memories.transaction import transaction
-from sync import compaction, inspection
-from sync.folder import folder_name
+from memories.read import lookup
+from memories.rules import revisions
+from memories.write.transaction import transaction
+from sync.files import inspection
+from sync.files.folder import folder_name
+from sync.operations import compaction
+from tests.sandbox import SUMMARY
 from tests.sync.team import EXPORTS, actions, rewrite
-from tests.workspaces import SUMMARY
 
 
 def put(clone, title, **fields):
@@ -51,7 +53,7 @@ def test_all_that_belongs_to_a_memory_travels(ana, ben):
     assert '"Línea",' in ana.exported_text()
     assert "\u202e" not in ana.exported_text()
     ben.write("src/auth.py", "def login():\n    return 2\n")
-    assert reading.staleness(ben.get(memory.file_name))
+    assert lookup.staleness(ben.get(memory.file_name))
     assert {m.id for m in inspection.shared_memories("shop")} == {memory.id, imported.id}
 
 

@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from memories import revisions
+from memories.rules import revisions
 from tests.sync.team import actions
 
 

@@ -7,9 +7,11 @@ import pytest
 
 from memories import runtime, upkeep
 from memories.models import AuditEntry
-from sync import artifacts, importing, waiting
-from sync.folder import ExportFolder
+from sync.files.folder import ExportFolder
 from sync.models import SyncArtifact, SyncRun
+from sync.operations import importing
+from sync.reports import pending_imports
+from sync.sql import file_rows
 from tests.sync.team import Clone, actions
 
 
@@ -70,7 +72,7 @@ def test_two_windows_that_sync_at_once_do_it_once(ana, ben, shared):
 
 
 def test_the_briefing_says_when_changes_wait(ana, ben, shared, monkeypatch):
-    assert waiting.notice(ben.actor) == ""
+    assert pending_imports.notice(ben.actor) == ""
     ana.save("Use Redis")
     ana.edit(shared, "Ana's.")
     ana.share()
@@ -80,29 +82,29 @@ def test_the_briefing_says_when_changes_wait(ana, ben, shared, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(ExportFolder, "chain", None)  # The files are not read again.
         ben.edit(shared, "Ben's.")
-        assert waiting.notice(ben.actor) == line
+        assert pending_imports.notice(ben.actor) == line
     ben.sync(status=3)
-    assert waiting.notice(ben.actor) == ""
-    assert waiting.notice(ben.actor, "other") == ""
+    assert pending_imports.notice(ben.actor) == ""
+    assert pending_imports.notice(ben.actor, "other") == ""
     with monkeypatch.context() as patch:
         patch.setattr(ExportFolder, "chain", None)  # Nor does the next process read them.
-        patch.setattr(waiting, "_last", {})
-        assert waiting.notice(ben.actor) == ""
+        patch.setattr(pending_imports, "_last", {})
+        assert pending_imports.notice(ben.actor) == ""
 
-    monkeypatch.setattr(waiting, "_last", {})
+    monkeypatch.setattr(pending_imports, "_last", {})
     shutil.rmtree(ben.root / ".memoria" / "memories.lance")
-    assert waiting.notice(ben.restart().actor) == line
+    assert pending_imports.notice(ben.restart().actor) == line
     (ben.exports / "latest.json").write_bytes(b"<<<<<<<")
-    assert "cannot be imported" in waiting.notice(ben.actor)
+    assert "cannot be imported" in pending_imports.notice(ben.actor)
 
 
 def test_a_new_process_reads_only_the_journals_pulled_since_the_sync(ana, ben, shared, monkeypatch):
     def notice(reading_all=False):
         with monkeypatch.context() as patch:
-            patch.setattr(waiting, "_last", {})
+            patch.setattr(pending_imports, "_last", {})
             if not reading_all:
                 patch.setattr(ExportFolder, "chain", None)
-            return waiting.notice(ben.actor)
+            return pending_imports.notice(ben.actor)
 
     ben.save("Use Celery")
     ben.share()
@@ -154,7 +156,7 @@ def test_runs_and_files_are_listed_without_any_title(ana, shared):
     states = [("journal", "covered"), ("snapshot", "active"), ("snapshot", "covered")]
     assert sorted(SyncArtifact.objects.values_list("kind", "state")) == states
     SyncArtifact.objects.all().delete()
-    artifacts.refresh()
+    file_rows.refresh()
     assert sorted(SyncArtifact.objects.values_list("kind", "state")) == states
     ana.ok("sync_cleanup")
     assert SyncArtifact.objects.count() == 2

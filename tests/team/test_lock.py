@@ -48,9 +48,9 @@ def test_a_holder_learns_that_a_restart_took_its_lock(locks, storage):
         second.confirm()
 
 
-def test_nobody_queues_behind_a_request_that_s3_has_stalled(workspace, monkeypatch):
+def test_nobody_queues_behind_a_request_that_s3_has_stalled(sandbox, monkeypatch):
     monkeypatch.setattr(locking, "STALL_SECONDS", 0)
-    lock = locking.StateLock(replace(workspace.config, store_uri="s3://never/opened"))
+    lock = locking.StateLock(replace(sandbox.config, store_uri="s3://never/opened"))
 
     def read():
         with lock:

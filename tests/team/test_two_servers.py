@@ -10,10 +10,10 @@ import httpx2
 import pytest
 
 from aimemory_site.asgi import READING_THREADS, WRITING_THREADS
-from tests.api.callers import bearer
+from tests.memories.api.callers import bearer
+from tests.sandbox import Sandbox, names_in
 from tests.team.relay import Relay
 from tests.team.servers import Server, connections_to, end_connections
-from tests.workspaces import Workspace, names_in
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def team(storage, tmp_path_factory):
     with ExitStack() as stack:
         relay = stack.enter_context(closing(Relay(urlsplit(storage["AWS_ENDPOINT_URL"]).port)))
         machines = [
-            Workspace(tmp_path_factory.mktemp("server"), git=False, **storage | own)
+            Sandbox(tmp_path_factory.mktemp("server"), git=False, **storage | own)
             for own in ({}, {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{relay.port}"})
         ]
         servers = [stack.enter_context(Server(m.root, m.process_environment())) for m in machines]

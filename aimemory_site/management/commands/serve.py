@@ -7,8 +7,9 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connection
 
-from aimemory_site import addresses
-from memories import accounts, runtime, upkeep
+from aimemory_site.web import addresses
+from memories import runtime, upkeep
+from memories.auth import accounts
 from memories.errors import Unavailable
 from memories.management.base import MemoryCommand
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from mcp_bridge.kit.hooks import hook_output
-from mcp_bridge.kit.registration import team_server
+from mcp_bridge.editors.hooks import hook_output
+from mcp_bridge.editors.registration import team_server
 from mcp_bridge.tools.session import briefing
 from memories import runtime
-from memories.briefing import DEFAULT_LIMIT
 from memories.management.base import MemoryCommand, add_project_argument, project_option
+from memories.read.briefing import DEFAULT_LIMIT
 
 PATIENCE_SECONDS = 8.0  # With start-up, inside the time that `init` asks clients to allow.
 _INSTEAD = "AI Memory's briefing could not be loaded. Call mem_bootstrap to get it."

@@ -8,15 +8,15 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from mcp_bridge.kit.clients import CLIENTS, DEFAULT_CLIENT, SETTINGS
-from mcp_bridge.kit.documents import Outcome
-from mcp_bridge.kit.installing import install, record_project
-from mcp_bridge.kit.launch import Launch, find_launch, parse_launch
-from mcp_bridge.kit.registration import team_server
-from mcp_bridge.kit.remote import TOKEN_VARIABLE, Remote, check_remote, parse_remote
+from mcp_bridge.editors.clients import CLIENTS, DEFAULT_CLIENT, SETTINGS
+from mcp_bridge.editors.documents import Outcome
+from mcp_bridge.editors.installing import install, record_project
+from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
+from mcp_bridge.editors.registration import team_server
+from mcp_bridge.editors.remote import TOKEN_VARIABLE, Remote, check_remote, parse_remote
 from memories import runtime
 from memories.errors import Unavailable
-from memories.importing.suggestions import Suggestion, suggestions
+from memories.import_export.suggestions import Suggestion, suggestions
 from memories.management.base import MemoryCommand, project_option
 
 
@@ -86,7 +86,9 @@ class Command(MemoryCommand):
             self._notify(result, f"The connection was not checked: {TOKEN_VARIABLE} is not set.")
 
     def _finish_local(self, launch: Launch, root: Path, result: Result) -> None:
-        from mcp_bridge.check import check_connection  # The SDK takes a second to import.
+        from mcp_bridge.editors.connection_check import (
+            check_connection,  # The SDK takes a second to import.
+        )
 
         if urls := [url for name in result.clients if (url := team_server(root, name))]:
             self._notify(result, f"A team server is in use. Check it with `init --url {urls[0]}`.")

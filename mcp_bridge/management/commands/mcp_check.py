@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Any
 
-from mcp_bridge import check
+from mcp_bridge.editors import connection_check
 from memories import runtime
 from memories.errors import Unavailable
 from memories.management.base import MemoryCommand
@@ -13,9 +13,9 @@ class Command(MemoryCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         config = runtime.current().config
         model, model_ready = self._fetch_model()
-        command, *arguments = check.own_command()
+        command, *arguments = connection_check.own_command()
         with self.progress("Starting the server"):
-            connection = check.check_connection(command, arguments, Path.cwd())
+            connection = connection_check.check_connection(command, arguments, Path.cwd())
         lines = [
             f"ok  tools/list: {len(connection.tools)} tools in {connection.seconds_to_tools:.1f} s",
             *(f"ok  {name}" for name in connection.answers),

@@ -2,9 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories import accounts, tokens, validation
+from memories.auth import accounts, tokens
 from memories.management.base import MemoryCommand
 from memories.models.access import SCOPES
+from memories.rules import validation
 
 
 class Command(MemoryCommand):

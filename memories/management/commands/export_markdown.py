@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from memories import exporting
-from memories.importing.command import user_path
+from memories.import_export import exporter
 from memories.management.base import MemoryCommand
+from memories.management.importing import user_path
 
 
 class Command(MemoryCommand):
@@ -23,7 +23,7 @@ class Command(MemoryCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         folder = user_path(options["folder"])
         with self.progress("Exporting"):
-            done = exporting.export(
+            done = exporter.export(
                 self.actor,
                 folder,
                 project=options["project"],

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories.importing.command import ImportCommand, user_path
-from memories.importing.engram import read_engram
+from memories.import_export.engram import read_engram
+from memories.management.importing import ImportCommand, user_path
 
 
 class Command(ImportCommand):

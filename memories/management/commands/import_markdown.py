@@ -6,9 +6,9 @@ from django.core.management.base import CommandParser
 
 from memories import runtime
 from memories.errors import NotFound
-from memories.importing.command import ImportCommand, user_path
-from memories.importing.dates import DateOrder
-from memories.importing.folders import read_paths
+from memories.import_export.dates import DateOrder
+from memories.import_export.folders import read_paths
+from memories.management.importing import ImportCommand, user_path
 
 
 class Command(ImportCommand):

@@ -2,10 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories import reading, representation, reviewing
 from memories.management import terminal
 from memories.management.base import MemoryCommand
+from memories.read import lookup, shapes
 from memories.types import STATUSES
+from memories.write.review import review
 
 
 class Command(MemoryCommand):
@@ -20,7 +21,7 @@ class Command(MemoryCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        memory = reviewing.review(
+        memory = review(
             self.actor,
             options["file_name"],
             options["status"],
@@ -30,6 +31,6 @@ class Command(MemoryCommand):
         text = terminal.heading(memory)
         if memory.head.status != options["status"]:
             text = f"The edit is rejected, and the approved text is back.\n{text}"
-        if old := reading.succession(self.actor, memory).predecessor:
+        if old := lookup.succession(self.actor, memory).predecessor:
             text += f"\nWhat it supersedes, {old.file_name}, is now {old.head.status}."
-        self.report(representation.summary(memory), text)
+        self.report(shapes.summary(memory), text)

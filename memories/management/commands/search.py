@@ -2,10 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories import recall, representation, runtime
+from memories import runtime
 from memories.management import terminal
 from memories.management.base import MemoryCommand, add_project_argument, project_option
-from memories.recall import Hit
+from memories.read import shapes
+from memories.read.search import Hit, Results, named_exactly, search
 from memories.types import TYPES
 
 
@@ -23,12 +24,12 @@ class Command(MemoryCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         query = " ".join(options["query"])
         project = None if options["all_projects"] else project_option(options)
-        if named := recall.named_exactly(self.actor, query, project):
-            results = recall.Results([Hit(named, 1.0, named.head.content)], False, "fileName")
+        if named := named_exactly(self.actor, query, project):
+            results = Results([Hit(named, 1.0, named.head.content)], False, "fileName")
         else:
             with self.progress("Loading the model"):
                 runtime.current().models.get(wait_for_download=True)
-            results = recall.search(
+            results = search(
                 self.actor,
                 query,
                 project=project,
@@ -43,7 +44,7 @@ class Command(MemoryCommand):
         if results.more:
             blocks.append(f"More with --offset {options['offset'] + len(results.hits)}.")
         data = {
-            "items": [representation.hit(hit) for hit in results.hits],
+            "items": [shapes.hit(hit) for hit in results.hits],
             "count": len(results.hits),
             "more": results.more,
             "mode": results.mode,

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories import reading, representation
 from memories.management import terminal
 from memories.management.base import MemoryCommand
-from memories.reading import Past
+from memories.read import lookup, shapes
+from memories.read.lookup import Past
 
 
 class Command(MemoryCommand):
@@ -15,8 +15,8 @@ class Command(MemoryCommand):
         parser.add_argument("file_name", metavar="FILENAME")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        memory = reading.get(self.actor, options["file_name"])
-        history = reading.history(memory)
+        memory = lookup.get(self.actor, options["file_name"])
+        history = lookup.history(memory)
         head = memory.head
         blocks = [terminal.heading(memory, *filter(None, [head.topic_key])), head.content]
         if head.files:
@@ -25,7 +25,7 @@ class Command(MemoryCommand):
             text = terminal.indented(f"{approved.title}\n\n{approved.content}")
             blocks.append(f"The approved text that it replaces:\n{text}")
         blocks.append("\n".join(["History:", *map(_line, history)]))
-        data = representation.whole(memory) | {"history": list(map(representation.past, history))}
+        data = shapes.whole(memory) | {"history": list(map(shapes.past, history))}
         self.report(data, "\n\n".join(blocks))
 
 

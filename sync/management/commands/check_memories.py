@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from memories.management.base import MemoryCommand, add_project_argument, project_option
-from sync import checking
-from sync.checking import Check, Finding
+from sync.reports import stale_memories
+from sync.reports.stale_memories import Check, Finding
 
 _PREVIEW_CHARACTERS = 300
 _MARKUP = re.compile(r"[\\`*\[\]<>#|~&$]|(?<![^\W_])_|_(?![^\W_])")
@@ -28,7 +28,7 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         project, ref = project_option(options), options["diff"]
-        result = checking.check(self.actor, project, ref)
+        result = stale_memories.check(self.actor, project, ref)
         for warning in result.warnings:
             self.warn(warning)
         data = {

@@ -2,11 +2,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories import destroying, reading, runtime
+from memories import runtime
 from memories.management.base import MemoryCommand
+from memories.read import lookup
 from memories.types import Memory
-from sync import remains
-from sync.remains import Remains
+from memories.write.erase import erase
+from sync.reports import erase_preview
+from sync.reports.erase_preview import ErasePreview
 
 
 class Command(MemoryCommand):
@@ -17,10 +19,10 @@ class Command(MemoryCommand):
         parser.add_argument("--apply", action="store_true", help="Erase it. This cannot be undone.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        memory = reading.get(self.actor, options["file_name"])
-        left = remains.find(self.actor, memory)
+        memory = lookup.get(self.actor, options["file_name"])
+        left = erase_preview.find(self.actor, memory)
         if applied := options["apply"]:
-            memory = destroying.erase(self.actor, memory.file_name)
+            memory = erase(self.actor, memory.file_name)
         warnings = _warnings(memory)
         data = {
             "applied": applied,
@@ -44,7 +46,7 @@ class Command(MemoryCommand):
         self.report(data, "\n".join(lines))
 
 
-def _outcome(memory: Memory, left: Remains, *, applied: bool) -> str:
+def _outcome(memory: Memory, left: ErasePreview, *, applied: bool) -> str:
     revisions = f"{left.revisions} revision{'s' * (left.revisions != 1)}"
     if applied:
         return f"Erased {revisions}. A marker with no text stays: fileName: `{memory.file_name}`"

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from sync import exporting, importing, runs
-from sync.folder import ExportFolder, read_file
-from sync.formats import SNAPSHOT
+from sync.files.folder import ExportFolder, read_file
+from sync.files.formats import SNAPSHOT
 from sync.management.base import SyncCommand
+from sync.operations import exporting, importing, runs
 
 
 class Command(SyncCommand):
@@ -20,7 +20,7 @@ class Command(SyncCommand):
         )
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
-        with runs.alone():
+        with runs.sync_lock():
             chain = folder.chain()
             if options["base"] is None:
                 exported = exporting.journal(self.actor, folder, chain)

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from sync import exporting, runs
-from sync.folder import ExportFolder
+from sync.files.folder import ExportFolder
 from sync.management.base import SyncCommand
+from sync.operations import exporting, runs
 
 
 class Command(SyncCommand):
@@ -18,7 +18,7 @@ class Command(SyncCommand):
         )
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
-        with runs.alone():
+        with runs.sync_lock():
             chain = folder.chain()
             if options["out"] is None:
                 exported = exporting.snapshot(self.actor, folder, chain)

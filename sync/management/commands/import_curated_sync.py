@@ -1,5 +1,5 @@
-from sync import importing
 from sync.management.base import ImportCommand
+from sync.operations import importing
 
 
 class Command(ImportCommand):

@@ -1,8 +1,8 @@
 from typing import Any
 
-from sync import importing
-from sync.folder import ExportFolder
+from sync.files.folder import ExportFolder
 from sync.management.base import SyncCommand
+from sync.operations import importing
 
 
 class Command(SyncCommand):

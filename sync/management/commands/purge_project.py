@@ -2,11 +2,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories import destroying, validation
 from memories.management.base import MemoryCommand
-from sync import purging
+from memories.rules import validation
+from memories.write import erase
 from sync.management.base import add_apply_argument
 from sync.management.presenting import counted
+from sync.reports import purge_preview
 
 
 class Command(MemoryCommand):
@@ -18,27 +19,27 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         project, apply = validation.project(options["project"]), options["apply"]
-        stakes = purging.stakes(self.actor, project)
+        cost = purge_preview.preview(self.actor, project)
         if apply:
-            destroying.purge(self.actor, project)
+            erase.purge(self.actor, project)
         data = {
             "project": project,
             "applied": apply,
-            "memories": stakes.memories,
-            "exported": stakes.exported,
-            "onlyHere": stakes.only_here,
+            "memories": cost.memories,
+            "exported": cost.exported,
+            "onlyHere": cost.only_here,
         }
-        self.report(data, _text(project, stakes, apply))
+        self.report(data, _text(project, cost, apply))
 
 
-def _text(project: str, stakes: purging.Stakes, applied: bool) -> str:
-    if not stakes.memories:
+def _text(project: str, cost: purge_preview.PurgePreview, applied: bool) -> str:
+    if not cost.memories:
         return f"The project `{project}` has no memories here. Nothing to purge."
-    memories = counted(stakes.memories, "memory", "memories")
+    memories = counted(cost.memories, "memory", "memories")
     verb = "Destroyed" if applied else "Would destroy"
-    only_here = counted(stakes.only_here, "exists", "exist")
-    exported = counted(stakes.exported, "is", "are")
-    them = "it" if stakes.exported == 1 else "them"
+    only_here = counted(cost.only_here, "exists", "exist")
+    exported = counted(cost.exported, "is", "are")
+    them = "it" if cost.exported == 1 else "them"
     lines = [
         f"{verb} {memories} of `{project}`, history and all.",
         f"  {only_here} nowhere else in this state: only a backup restores that.",

@@ -2,13 +2,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories import representation
 from memories.errors import InvalidInput, NotFound
 from memories.management import terminal
 from memories.management.base import MemoryCommand, add_project_argument
+from memories.read import shapes
 from memories.types import Actor
-from sync import conflicts
-from sync.rivalry import KEEP_BOTH, KEEP_INCOMING, KEEPS, Conflict
+from sync.merge.conflict import KEEP_BOTH, KEEP_INCOMING, KEEPS, Conflict
+from sync.operations import resolving
 
 
 class Command(MemoryCommand):
@@ -28,19 +28,19 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         done = [
-            conflicts.resolve(self.actor, conflict.id, keep=options["keep"])
+            resolving.resolve(self.actor, conflict.id, keep=options["keep"])
             for conflict in _meant(self.actor, options)
         ]
         memories = [done[-1].memory, *(resolved.other for resolved in done if resolved.other)]
         for notice in dict.fromkeys(notice for resolved in done for notice in resolved.notices):
             self.warn(notice)
-        others = [representation.summary(memory) for memory in memories[1:]]
+        others = [shapes.summary(memory) for memory in memories[1:]]
         lines = ["Settled. `aimemory sync --apply` shares it.", *map(terminal.heading, memories)]
-        self.report(representation.summary(memories[0]) | {"alsoKept": others}, "\n".join(lines))
+        self.report(shapes.summary(memories[0]) | {"alsoKept": others}, "\n".join(lines))
 
 
 def _meant(actor: Actor, options: dict[str, Any]) -> list[Conflict]:
-    found = conflicts.named(actor, options["file_name"], options["project"])
+    found = resolving.named(actor, options["file_name"], options["project"])
     if options["conflict"]:
         found = [conflict for conflict in found if conflict.id == options["conflict"]]
         if not found:

@@ -2,10 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from sync import compaction, exporting, importing, runs, waiting
-from sync.exporting import Exported
-from sync.folder import ExportFolder
+from sync.files.folder import ExportFolder
 from sync.management.base import SyncCommand, add_apply_argument
+from sync.operations import compaction, exporting, importing, runs
+from sync.operations.exporting import Exported
+from sync.reports import pending_imports
 
 
 class Command(SyncCommand):
@@ -17,11 +18,11 @@ class Command(SyncCommand):
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
         if options["apply"]:
-            with runs.alone():
+            with runs.sync_lock():
                 stamp = folder.stamp()  # First, so that a file pulled meanwhile counts as unread.
                 chain = folder.chain()
                 plan = self.apply(importing.plan(importing.everything(folder, chain)))
-                waiting.note_imported(folder, stamp)
+                pending_imports.note_imported(folder, stamp)
                 exported = exporting.what_is_new(self.actor, folder, chain)
         else:
             chain = folder.chain()

@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from sync import compaction, runs
-from sync.folder import ExportFolder, shown
+from sync.files.folder import ExportFolder, shown
 from sync.management.base import SyncCommand
 from sync.management.presenting import counted
+from sync.operations import compaction, runs
 
 
 class Command(SyncCommand):
@@ -18,7 +18,7 @@ class Command(SyncCommand):
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
         dry_run = options["dry_run"]
-        with nullcontext() if dry_run else runs.alone():
+        with nullcontext() if dry_run else runs.sync_lock():
             chain = folder.chain()
             cleanup = compaction.plan_cleanup(folder, chain)
             if not dry_run:

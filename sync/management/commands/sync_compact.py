@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from sync import compaction, exporting, runs
-from sync.folder import Chain, ExportFolder, shown
+from sync.files.folder import Chain, ExportFolder, shown
 from sync.management import presenting
 from sync.management.base import SyncCommand
+from sync.operations import compaction, exporting, runs
 
 
 class Command(SyncCommand):
@@ -19,7 +19,7 @@ class Command(SyncCommand):
         if options["dry_run"]:
             self.report(*_state(folder.chain()))
             return
-        with runs.alone():
+        with runs.sync_lock():
             chain = folder.chain()
             exported = exporting.snapshot(self.actor, folder, chain, "compact")
         data, text = _state(chain)

@@ -1,8 +1,8 @@
 from typing import Any
 
-from sync import exporting, importing, runs
-from sync.folder import ExportFolder
+from sync.files.folder import ExportFolder
 from sync.management.base import SyncCommand
+from sync.operations import exporting, importing, runs
 
 
 class Command(SyncCommand):
@@ -10,7 +10,7 @@ class Command(SyncCommand):
     how_to_apply = "`aimemory import_curated_sync --latest --apply` carries it out."
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
-        with runs.alone():
+        with runs.sync_lock():
             exported = exporting.snapshot(self.actor, folder, folder.chain())
         plan = importing.plan(importing.latest_snapshot(folder))
         self.finish(plan, applied=False, exported=exported)

@@ -1,0 +1,83 @@
+"""Runs the checks in order, and mends what each one finds when asked to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from aimemory_site.doctor import installation, search, storage, workspace
+from aimemory_site.doctor.findings import PROBLEM, SKIPPED, Finding
+from memories.errors import AIMemoryError
+from memories.upkeep import Progress
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    run: Callable[[], list[Finding]]
+    needs: tuple[str, ...] = ()  # Earlier checks, without which this one can say nothing.
+
+
+CHECKS = (
+    Check("python", installation.check_python),
+    Check("dependencies", installation.check_dependencies),
+    Check("settings", installation.check_settings),
+    Check("folder", storage.check_folder, ("settings",)),
+    Check("store", storage.check_store, ("settings", "dependencies")),
+    Check("database", storage.check_database, ("folder", "dependencies")),
+    Check("mirror", storage.check_mirror, ("store", "database")),
+    Check("model", search.check_model, ("settings", "dependencies")),
+    Check("text_index", search.check_text_index, ("store",)),
+    Check("vectors", search.check_vectors, ("store", "model")),
+    Check("editors", workspace.check_editors, ("settings",)),
+    Check("sync", workspace.check_sync, ("settings",)),
+)
+
+
+@dataclass
+class Examination:
+    findings: dict[str, list[Finding]] = field(default_factory=dict)
+    repairs: list[str] = field(default_factory=list)
+
+    @property
+    def problems(self) -> int:
+        return sum(f.status == PROBLEM for found in self.findings.values() for f in found)
+
+    def passed(self, name: str) -> bool:
+        return all(finding.status not in (PROBLEM, SKIPPED) for finding in self.findings[name])
+
+
+def examine(progress: Progress, *, repair: bool) -> Examination:
+    result = Examination()
+    for done, check in enumerate(CHECKS):
+        progress(done, len(CHECKS))
+        if failed := [name for name in check.needs if not result.passed(name)]:
+            findings = [Finding(SKIPPED, f"It needs the {failed[0]} check to pass.")]
+        else:
+            findings = _run(check)
+        if repair and any(finding.mend for finding in findings):
+            findings = _mend(check, findings, result.repairs, progress)
+        result.findings[check.name] = findings
+    return result
+
+
+def _run(check: Check) -> list[Finding]:
+    try:
+        return check.run()
+    except AIMemoryError as error:
+        return [_from_error(error)]
+
+
+def _from_error(error: AIMemoryError) -> Finding:
+    """Our errors say what happened in their first sentence, and what to do in the rest."""
+    message, stop, fix = str(error).partition(". ")
+    return Finding(PROBLEM, message + stop.strip(), fix or "Correct that, and run this again.")
+
+
+def _mend(
+    check: Check, findings: list[Finding], repairs: list[str], progress: Progress
+) -> list[Finding]:
+    for finding in findings:
+        try:
+            repairs += finding.mend(progress) if finding.mend else []
+        except AIMemoryError as error:
+            return [replace(finding, fix=f"The repair failed. {error}")]
+    return _run(check)

@@ -1,0 +1,24 @@
+"""Checks of the files that a repository commits."""
+
+from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, Finding
+from mcp_bridge.editors.registration import registrations
+from memories import runtime
+from sync.files import inspection
+
+
+def check_editors() -> list[Finding]:
+    findings = [
+        Finding(PROBLEM, f"{entry.path}: {entry.problem}", entry.fix)
+        if entry.problem
+        else Finding(OK, f"Registered in {entry.path}.")
+        for entry in registrations(runtime.current().config.workspace)
+    ]
+    # No problem in itself: it may be in the user's own settings, or this may be a team server.
+    absent = Finding(NOTE, "No editor is set up in this repository.", "Run `aimemory init`.")
+    return findings or [absent]
+
+
+def check_sync() -> list[Finding]:
+    health = inspection.check_files()
+    findings = [Finding(PROBLEM, f"{d.file} {d.fault}.", d.advice) for d in health.damaged]
+    return findings or [Finding(OK, f"Sync files, all whole: {health.files}.")]

@@ -1,0 +1,59 @@
+"""All that `init` writes in a repository."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from mcp_bridge.editors.clients import CLIENTS
+from mcp_bridge.editors.documents import Document, Outcome, left_alone
+from mcp_bridge.editors.hooks import install_hook
+from mcp_bridge.editors.jsonc import Unreadable
+from mcp_bridge.editors.launch import Launch
+from mcp_bridge.editors.registration import register, register_remote, team_server
+from mcp_bridge.editors.remote import Remote
+from mcp_bridge.editors.texts import install_texts
+from memories.config import REPOSITORY_FILE
+
+_HEADER = "# AI Memory. Commit this file: it gives every clone the same project name.\n"
+
+
+def install(
+    root: Path,
+    templates: Path,
+    clients: Sequence[str],
+    target: Launch | Remote,
+    *,
+    replace: bool = False,
+) -> list[Outcome]:
+    """`replace` overrides the command in entries that are already there."""
+    outcomes: list[Outcome] = []
+    for name in clients:
+        client = CLIENTS[name]
+        if isinstance(target, Remote):
+            outcomes += [register_remote(root, file, target) for file in client.servers]
+            continue
+        outcomes += [register(root, file, target, replace=replace) for file in client.servers]
+        if client.hook and not team_server(root, name):  # A hook reads the local store.
+            outcomes.append(install_hook(root, name, client.hook, target, replace))
+    outcomes += install_texts(root, templates, [CLIENTS[name].skills for name in clients])
+    return _one_per_file(outcomes)
+
+
+def record_project(root: Path, project: str, *, replace: bool) -> Outcome:
+    try:
+        document = Document(root, REPOSITORY_FILE)
+        document.text = document.text or _HEADER
+        if replace or document.get(("project",)) is None:
+            document.put(("project",), project)
+        return Outcome(REPOSITORY_FILE, document.save())
+    except Unreadable as error:
+        return left_alone(REPOSITORY_FILE, error, ("project",), project)
+
+
+def _one_per_file(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Clients share files. Each is reported by what first changed it, and by every failure."""
+    by_file: dict[tuple[str, str], Outcome] = {}
+    for outcome in outcomes:
+        key = (outcome.path, outcome.entry)
+        if key not in by_file or by_file[key].state == "unchanged":
+            by_file[key] = outcome
+    return list(by_file.values())

@@ -1,0 +1,120 @@
+"""The server's entry in each client's settings: writing it, and reporting on it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcp_bridge.editors.clients import CLIENTS, SERVER_NAME, ServerFile
+from mcp_bridge.editors.documents import Document, Outcome, left_alone
+from mcp_bridge.editors.jsonc import Unreadable
+from mcp_bridge.editors.launch import Launch, can_start
+from mcp_bridge.editors.remote import PROJECT_HEADER, TOKEN_VARIABLE, Remote
+
+
+@dataclass(frozen=True, slots=True)
+class Registration:
+    """One settings file that names the server, or that cannot be read."""
+
+    client: str
+    path: str
+    command: tuple[str, ...] = ()
+    problem: str = ""
+    fix: str = ""
+    url: str = ""  # Set, in place of a command, for a team server.
+
+
+def register(root: Path, file: ServerFile, launch: Launch, *, replace: bool) -> Outcome:
+    """Adds the entry. One that is there keeps its settings, and its command too if that works."""
+    name, path = file.name_in(root), (file.section, SERVER_NAME)
+    try:
+        document = Document(root, name)
+        entry = document.get(path)
+        present = _command_of(entry)
+        url = _url_of(entry, file)
+        if not isinstance(entry, dict) or (url and replace):
+            document.put(path, file.entry(launch.server))
+        elif replace or (not url and should_replace(present, launch, root)):
+            for key, value in file.command_keys(launch.server).items():
+                document.put((*path, key), value)
+        elif present != launch.server:
+            detail = "Its own aimemory entry stays, and was not checked. --command replaces it."
+            return Outcome(name, "kept", detail)
+        return Outcome(name, document.save())
+    except Unreadable as error:
+        return left_alone(name, error, path, file.entry(launch.server))
+
+
+def register_remote(root: Path, file: ServerFile, remote: Remote) -> Outcome:
+    name, path = file.name_in(root), (file.section, SERVER_NAME)
+    try:
+        document = Document(root, name)
+        if _url_of(document.get(path), file):
+            document.put((*path, file.url_key), remote.url)
+            document.put((*path, file.headers_key, PROJECT_HEADER), remote.project_header)
+        else:
+            document.put(path, file.remote_entry(remote))
+        return Outcome(name, document.save())
+    except Unreadable as error:
+        return left_alone(name, error, path, file.remote_entry(remote))
+
+
+def team_server(root: Path, client: str) -> str:
+    """The address that the client is set up with, if it uses no local server."""
+    found = (
+        _inspect(root, file.name_in(root), client, file)
+        for file in (CLIENTS[client].servers if client in CLIENTS else ())
+    )
+    return next((registration.url for registration in found if registration), "")
+
+
+def should_replace(present: list[str], launch: Launch, root: Path) -> bool:
+    """One machine's path never replaces a command that the team shares."""
+    if not present:
+        return True
+    return not can_start(present, root) and (launch.portable or not Launch((*present,)).portable)
+
+
+def registrations(root: Path) -> list[Registration]:
+    """What `doctor` reports. Empty when no client is set up. No command is run."""
+    files: dict[str, tuple[str, ServerFile]] = {}
+    for client, described in CLIENTS.items():
+        for file in described.servers:
+            files.setdefault(file.name_in(root), (client, file))
+    found = (_inspect(root, name, client, file) for name, (client, file) in files.items())
+    return [registration for registration in found if registration]
+
+
+def _inspect(root: Path, name: str, client: str, file: ServerFile) -> Registration | None:
+    again = f"run `aimemory init --client {client}`"
+    try:
+        entry = Document(root, name).get((file.section, SERVER_NAME))
+    except Unreadable as error:
+        return Registration(
+            client, name, (), f"It cannot be read: {error}.", f"Fix it and {again}."
+        )
+    if entry is None:
+        return None
+    if url := _url_of(entry, file):
+        if TOKEN_VARIABLE in str(entry) and not os.environ.get(TOKEN_VARIABLE):
+            problem = f"It names a team server, and {TOKEN_VARIABLE} is not set here."
+            fix = "Set it where the editor starts, to a token from the server's `create_token`."
+            return Registration(client, name, (), problem, fix, url)
+        return Registration(client, name, url=url)
+    command = _command_of(entry)
+    if can_start(command, root):
+        return Registration(client, name, tuple(command))
+    problem = f"Its command, `{' '.join(command)}`, is not found on this machine."
+    fix = f"Put that program on the PATH, or {again} with --command."
+    return Registration(client, name, tuple(command), problem, fix)
+
+
+def _url_of(entry: Any, file: ServerFile) -> str:
+    return str(entry.get(file.url_key, "")) if isinstance(entry, dict) else ""
+
+
+def _command_of(entry: Any) -> list[str]:
+    if not isinstance(entry, dict) or not entry.get("command"):
+        return []
+    parts = (entry["command"], entry.get("args", []))
+    return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]

@@ -1,0 +1,110 @@
+"""Web accounts: what each may do, and who it is to the memories."""
+
+import re
+import secrets
+from collections.abc import Collection
+
+from django.contrib.auth.models import AbstractBaseUser, AnonymousUser, User
+from django.core.exceptions import ValidationError
+
+from memories import runtime
+from memories.errors import InvalidInput, NotFound
+from memories.models.access import READ, REVIEW, SCOPES, WRITE
+from memories.sql import audit, database
+from memories.types import Actor
+
+GROUP_SCOPES = {"readers": READ, "writers": WRITE, "reviewers": REVIEW}
+FIRST_USERNAME = "admin"
+
+
+def includes(scope: str | None, needed: str) -> bool:
+    return scope is not None and SCOPES.index(scope) >= SCOPES.index(needed)
+
+
+def scope_of(user: AbstractBaseUser | AnonymousUser) -> str | None:
+    """What a logged-in user may do: the widest of their groups. Superusers may review."""
+    if not isinstance(user, User) or not user.is_active:
+        return None
+    if user.is_superuser:
+        return REVIEW
+    names = user.groups.filter(name__in=GROUP_SCOPES).values_list("name", flat=True)
+    return max((GROUP_SCOPES[name] for name in names), key=SCOPES.index, default=None)
+
+
+def first_administrator() -> User | None:
+    return User.objects.filter(is_superuser=True).order_by("pk").first()
+
+
+def actor_for(
+    user: User, door: str, *, scope: str | None = None, projects: Collection[str] = ()
+) -> Actor:
+    """A token gives its own scope and projects; a login has the user's scope, everywhere."""
+    return Actor(
+        name=user.username,
+        door=door,
+        owner=user.username,
+        owns_local=user.is_superuser and user == first_administrator(),
+        superuser=user.is_superuser,
+        projects=frozenset(projects) or None,
+        can_write=includes(scope or scope_of(user), WRITE),
+    )
+
+
+def named(username: str) -> User:
+    database.ensure(runtime.current())
+    with database.explained():
+        user = User.objects.filter(username=_username(username)).first()
+    if user is None:
+        raise NotFound(
+            f"There is no user `{username}`. Add them in the admin or with `createsuperuser`, "
+            "or pass --create-user for an account that only uses tokens."
+        )
+    return user
+
+
+def for_tokens(actor: Actor, username: str) -> User:
+    """The user with this name. A new one cannot log in until given a password and a group."""
+    database.ensure(runtime.current())
+    with database.explained():
+        user, created = User.objects.get_or_create(
+            username=_username(username), defaults={"password": "!", "is_staff": True}
+        )
+    if created:
+        audit.record(actor, "create_user", detail=user.username)
+    return user
+
+
+def create_first_administrator(actor: Actor) -> tuple[User, str] | None:
+    """The new account and its random password, or None if there is an administrator."""
+    here = runtime.current()
+    database.ensure(here)
+    with database.explained():
+        if first_administrator():
+            return None
+        with here.write_lock.held():  # Two servers may be starting together.
+            if first_administrator():
+                return None
+            password = re.sub("[_-]", "x", secrets.token_urlsafe(15))  # One word, to double-click.
+            user = User.objects.create_superuser(_free_username(), password=password)
+    audit.record(actor, "create_user", detail=f"{user.username}, the first administrator")
+    return user, password
+
+
+def _free_username() -> str:
+    """An account that already has the name must not be promoted for it."""
+    name, number = FIRST_USERNAME, 1
+    while User.objects.filter(username=name).exists():
+        number += 1
+        name = f"{FIRST_USERNAME}{number}"
+    return name
+
+
+def _username(value: str) -> str:
+    name = User.normalize_username(value.strip())
+    try:
+        User._meta.get_field("username").clean(name, None)
+    except ValidationError:
+        raise InvalidInput(
+            "`user` must be 1 to 150 letters, digits and the characters @ . + - _", "user"
+        ) from None
+    return name

@@ -1,0 +1,112 @@
+"""Memories as Markdown files, in the form that `import_markdown` reads back."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from memories.errors import InvalidInput, Unavailable
+from memories.files import decode, read_bytes
+from memories.import_export.incoming import HANDLE
+from memories.import_export.markdown import read_markdown
+from memories.import_export.notes import LeftOut
+from memories.read import lookup
+from memories.rules import names, validation
+from memories.sql import audit
+from memories.types import Actor, Memory
+
+
+@dataclass(slots=True)
+class Exported:
+    written: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    failed: list[LeftOut] = field(default_factory=list)
+    outdated: list[str] = field(default_factory=list)  # Earlier files of memories deleted since.
+    personal: int = 0  # How many were left out for being so.
+
+
+def to_markdown(memory: Memory) -> str:
+    revision = memory.head
+    keys: dict[str, Any] = {
+        "type": revision.type,
+        "date": revision.date,
+        "project": revision.project,
+        "topic_key": revision.topic_key,
+        "id": revision.memory_id,
+        "fileName": revision.file_name,
+        "status": revision.status,
+        "files": [anchor.entry for anchor in revision.files],
+        "aliases": [*revision.aliases, *(link.file_name for link in memory.links)],
+        "supersedes": revision.supersedes,
+        "author": revision.author,
+        "reviewer": revision.reviewer,
+        "updated": revision.time,
+        "personal": revision.personal,
+        "owner": revision.owner if revision.personal else "",
+        "branch": revision.branch,
+    }
+    stated = {key: value for key, value in keys.items() if value}
+    front = yaml.safe_dump(stated, allow_unicode=True, sort_keys=False, width=10_000)
+    return f"---\n{front}---\n\n# {revision.title}\n\n{revision.content}\n"
+
+
+def export(
+    actor: Actor, folder: Path, *, project: str | None = None, include_personal: bool = False
+) -> Exported:
+    """One file for each memory. Nothing in `folder` is deleted, and no edit of a file is lost."""
+    records = sorted(lookup.records(actor, project), key=lambda memory: memory.file_name)
+    living = [memory for memory in records if memory.exists]
+    chosen = [memory for memory in living if include_personal or not memory.head.personal]
+    result = Exported(personal=len(living) - len(chosen))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for memory in chosen:
+            _export_one(memory, folder, result)
+        result.outdated = _outdated(folder, [memory for memory in records if not memory.exists])
+    except OSError as error:
+        raise Unavailable(
+            f"{error.filename or folder} cannot be written: {error.strerror}. "
+            "Name a folder that you can write to."
+        ) from error
+    name = validation.project(project) if project else ""
+    detail = f"{len(chosen)} memories as Markdown{', personal ones too' * include_personal}"
+    audit.record(actor, "export", project=name, detail=detail)
+    return result
+
+
+def _export_one(memory: Memory, folder: Path, result: Exported) -> None:
+    # A handle may have come from another machine, so it only names a file if it is plain.
+    plain = HANDLE.fullmatch(memory.file_name)
+    path = folder / (memory.file_name if plain else f"{names.slug(memory.id)}.md")
+    data = to_markdown(memory).encode("utf-8")
+    if path.is_file() and path.read_bytes() == data:
+        result.unchanged.append(path.name)
+    elif path.exists() and not _is_earlier_export(path, memory):
+        reason = "It holds text that the store lacks. Import it or delete it, then export again."
+        result.failed.append(LeftOut(path.name, reason))
+    else:
+        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+        try:
+            draft.touch(0o600 if memory.head.personal else 0o666)
+            draft.write_bytes(data)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        result.written.append(path.name)
+
+
+def _is_earlier_export(path: Path, memory: Memory) -> bool:
+    try:
+        note = read_markdown(decode(read_bytes(path))[0], path, "")
+    except InvalidInput:
+        return False
+    held = {(past.revision.title, past.revision.content) for past in lookup.history(memory)}
+    return note.id == memory.id and (note.title, note.content) in held
+
+
+def _outdated(folder: Path, gone: list[Memory]) -> list[str]:
+    """By the end of the handle, which is all that is left of an erased memory's."""
+    endings = tuple(f"-{names.file_name('', memory.id).rpartition('-')[2]}" for memory in gone)
+    return sorted(path.name for path in folder.iterdir() if path.name.endswith(endings))

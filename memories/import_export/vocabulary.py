@@ -1,0 +1,91 @@
+"""The words that people and other tools use for our types and statuses, in both languages."""
+
+import re
+
+from memories.errors import InvalidInput
+from memories.rules import names
+from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED
+
+_TYPE_WORDS = {
+    "decision": "decision decisions decisiones adr architecture arquitectura",
+    "convention": "convention conventions convencion convenciones policy politica feedback",
+    "pattern": "pattern patterns patron patrones",
+    "bugfix": "bugfix bugfixes bug fix correccion arreglo",
+    "config": "config configuration configuracion",
+    "general": "general note nota user project reference",
+    "session_summary": "sessionsummary resumendesesion",
+    "prompt": "prompt",
+}
+_TYPES = {word: name for name, words in _TYPE_WORDS.items() for word in words.split()}
+
+_REPLACED = r"super[sc]eded|replaced|reemplazad[oa]|sustituid[oa]|superad[oa]|deprecated"
+_ACCEPTED = r"accepted|approved|adopted|aceptad[oa]|aprobad[oa]|adoptad[oa]"
+_STATUS_WORDS = (
+    # Some of it still holds, and a person should say which part.
+    (PROPOSED, rf"(?:partly|partially|parcialmente) (?:{_REPLACED})"),
+    (PROPOSED, rf"(?:{_REPLACED}) (?:in part|en parte|parcialmente)"),
+    (PROPOSED, r"proposed|proposal|draft|pending|open|on hold|(?:in|under) review|not yet"),
+    (PROPOSED, r"propuest[oa]|borrador|pendiente|en revision"),
+    (REJECTED, r"rejected|declined|withdrawn|abandoned|cancell?ed|won t (?:do|fix)"),
+    (REJECTED, r"(?:rechazad|descartad|abandonad|cancelad|denegad)[oa]"),
+    (REJECTED, rf"not? (?:{_ACCEPTED})"),
+    (DEPRECATED, rf"{_REPLACED}|obsoleted?|retired|archived|outdated|reverted"),
+    (DEPRECATED, r"(?:obsolet|retirad|archivad|deprecad|derogad)[oa]|en desuso"),
+    (APPROVED, rf"{_ACCEPTED}|decided|final|active|implemented"),
+    (APPROVED, r"(?:decidid|activ|implementad)[oa]|vigente"),
+)
+_LEAD_IN = (
+    r"(?:(?:\d+|x|status|this|adr|decision|record|it|is|was|has|been|now|later|then|and|but"
+    r"|estado|esta|este|fue|ha|sido|ahora|luego|y|pero) )*"
+)
+# Struck-out text, an unticked box, and a link to another record with that record's title.
+_NOT_A_STATEMENT = re.compile(
+    r"~~.*?~~|^\W*\[ \].*|(?:(?<=\w)[ :]+\[[^]\n]*)?\]\([^)]*\)", re.MULTILINE
+)
+_CLAUSE_END = re.compile(r"[\n,;:.()|→]| [-–—] ")
+
+
+def fold(text: str) -> str:
+    """Lower-case words without accents or punctuation."""
+    return " ".join(re.findall(r"[^\W_]+", names.fold(text)))
+
+
+def key_of(text: str) -> str:
+    """One spelling for `topic_key`, `Topic Key` and `topicKey`."""
+    return fold(text).replace(" ", "")
+
+
+def read_type(text: str) -> str | None:
+    return _TYPES.get(key_of(text))
+
+
+def read_status(text: str) -> str | None:
+    """The status that a field or section states, or None if it states none that we know.
+
+    Only a clause's opening words count: "Accepted. Option B was rejected" is approved. In a
+    history, a retirement wins wherever it stands, and otherwise the last entry does.
+    """
+    if re.match(r"\W*proposed \| ", text):  # A template's list of choices.
+        return None
+    text = _NOT_A_STATEMENT.sub(" ", text[:4000])
+    stated = [status for part in _CLAUSE_END.split(text) if (status := _find(_LEAD_IN, part))]
+    retired = [status for status in stated if status in (REJECTED, DEPRECATED)]
+    if stated:
+        return (retired or stated)[-1]
+    mentioned = _find(r".*\b", text)
+    return mentioned if mentioned in (REJECTED, DEPRECATED) else None
+
+
+def _find(before: str, text: str) -> str | None:
+    words = fold(text)
+    matches = (name for name, said in _STATUS_WORDS if re.match(rf"{before}(?:{said})\b", words))
+    return next(matches, None)
+
+
+def read_flag(name: str, text: str) -> bool:
+    word = fold(text)
+    if word in ("true", "yes", "y", "on", "1", "si", "verdadero"):
+        return True
+    if word in ("false", "no", "n", "off", "0", "falso", ""):
+        return False
+    raise InvalidInput(f"`{name}` is {text!r}. Write true or false.")

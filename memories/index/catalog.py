@@ -1,0 +1,130 @@
+"""The current state of every memory, held in the process and looked up without a scan."""
+
+import bisect
+import datetime as dt
+import heapq
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from memories.types import SERVED_STATUSES, SESSION_TYPES, Memory
+
+
+class Group(NamedTuple):
+    """All that filters and permissions look at. Memories are many; their groups are few."""
+
+    project: str
+    type: str
+    status: str
+    personal: bool
+    owner: str
+
+    @classmethod
+    def of(cls, memory: Memory) -> "Group":
+        head = memory.head
+        return cls(head.project, head.type, head.status, head.personal, head.owner)
+
+    @property
+    def served(self) -> bool:
+        return self.status in SERVED_STATUSES
+
+
+GroupFilter = Callable[[Group], bool]
+_Recency = tuple[dt.date, dt.datetime, str]
+
+
+def _recency(memory: Memory) -> _Recency:
+    return memory.head.date, memory.head.time, memory.id
+
+
+def _topic_key(project: str, memory_type: str, topic_key: str) -> Hashable:
+    return project, memory_type, "topic", unicodedata.normalize("NFC", topic_key.casefold())
+
+
+def _title_key(project: str, memory_type: str, title: str) -> Hashable:
+    return project, memory_type, title
+
+
+def _keys(memory: Memory) -> set[Hashable]:
+    if memory.merged_into:
+        return set()
+    head = memory.head
+    keys: set[Hashable] = {head.file_name, *head.aliases}
+    for link in memory.links:
+        keys |= {link.file_name, ("link", link.id)}
+    if head.topic_key:
+        keys.add(_topic_key(head.project, head.type, head.topic_key))
+    if head.type not in SESSION_TYPES:
+        keys.add(_title_key(head.project, head.type, head.title))
+    return keys
+
+
+class Catalog:
+    """Lookups return deleted memories too, and ignore permissions: callers decide."""
+
+    def __init__(self, base: "Catalog | None" = None) -> None:
+        """With a base, lookups by id and key see this catalog's memories laid over the base's."""
+        self._base = base
+        self._memories: dict[str, Memory] = {}
+        self._ids: dict[Hashable, tuple[str, ...]] = {}
+        self._groups: dict[Group, list[_Recency]] = {}
+
+    def put(self, memory: Memory) -> None:
+        if old := self._memories.get(memory.id):
+            self._unlist(old)
+        self._memories[memory.id] = memory
+        for key in _keys(memory):
+            self._ids[key] = (*self._ids.get(key, ()), memory.id)
+        if memory.exists:
+            bisect.insort(self._groups.setdefault(Group.of(memory), []), _recency(memory))
+
+    def _unlist(self, memory: Memory) -> None:
+        for key in _keys(memory):
+            if rest := tuple(other for other in self._ids.pop(key) if other != memory.id):
+                self._ids[key] = rest
+        if memory.exists:
+            members = self._groups[Group.of(memory)]
+            del members[bisect.bisect_left(members, _recency(memory))]
+
+    def get(self, memory_id: str) -> Memory | None:
+        """The record with exactly this id."""
+        return self._memories.get(memory_id) or (self._base.get(memory_id) if self._base else None)
+
+    def follow(self, memory_id: str) -> Memory | None:
+        """The memory that this id stands for, through links and merges."""
+        memory = next(iter(self._lookup(("link", memory_id))), None) or self.get(memory_id)
+        return self.get(memory.merged_into) if memory and memory.merged_into else memory
+
+    def named(self, name: str) -> list[Memory]:
+        """The memories that have this handle or alias."""
+        return self._lookup(name)
+
+    def on_topic(self, project: str, memory_type: str, topic_key: str) -> list[Memory]:
+        return self._lookup(_topic_key(project, memory_type, topic_key))
+
+    def titled(self, project: str, memory_type: str, title: str) -> list[Memory]:
+        return self._lookup(_title_key(project, memory_type, title))
+
+    def _lookup(self, key: Hashable) -> list[Memory]:
+        own = [self._memories[memory_id] for memory_id in self._ids.get(key, ())]
+        beneath = self._base._lookup(key) if self._base else []
+        return own + [memory for memory in beneath if memory.id not in self._memories]
+
+    def records(self) -> list[Memory]:
+        """Every record: deleted, erased and merged ones too."""
+        beneath = self._base._memories if self._base else {}
+        return list((beneath | self._memories).values())
+
+    def newest(self, admits: GroupFilter) -> Iterator[Memory]:
+        """Existing memories by date, then by time of change."""
+        lists = [reversed(members) for group, members in self._groups.items() if admits(group)]
+        return (self._memories[entry[-1]] for entry in heapq.merge(*lists, reverse=True))
+
+    def counts_since(self, admits: GroupFilter, dates: Sequence[dt.date]) -> list[int]:
+        """For each date, how many existing memories have that date or a later one."""
+        lists = [members for group, members in self._groups.items() if admits(group)]
+        return [sum(len(m) - bisect.bisect_left(m, (date,)) for m in lists) for date in dates]
+
+    def counts(self, admits: GroupFilter) -> Counter[Group]:
+        return +Counter({g: len(members) for g, members in self._groups.items() if admits(g)})

@@ -1,0 +1,146 @@
+"""The index's contents as arrays: numbered documents, and one row for each of their chunks."""
+
+from collections.abc import Callable, Hashable
+from itertools import compress
+from typing import Any, Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memories.index import document
+from memories.index.column import Column
+from memories.index.postings import Postings
+from memories.index.vectors import Vectors
+
+GroupFilter = Callable[[Any], bool]  # Of a group, whose type is the caller's own.
+
+_REMOVED: Final = 0  # The group number of documents that were replaced or removed.
+_MOST_PENDING: Final = 8192
+_FEWEST_TO_COMPACT: Final = 256
+
+
+class Corpus:
+    """Changes only append, or mark a document removed. Call `admitted` before reading."""
+
+    def __init__(self) -> None:
+        # By document.
+        self.keys: list[str] = []
+        self.first_row = Column(np.intp)
+        self.row_count = Column(np.intp)
+        self.length = Column(np.float32)
+        self.language = Column(np.int8)
+        self.embedded = Column(np.bool_)
+        self.magnitude = Column(np.float32)  # The length of the sum of its vectors.
+        self._group = Column(np.intp)
+        # By row.
+        self.rows = 0
+        self.owner = Column(np.intp)
+        self.chunks = Column(document.CHUNK)
+        self.postings = Postings()
+        self.vectors = Vectors()
+
+        self._numbers: dict[str, int] = {}
+        self._group_numbers: dict[Hashable, int] = {}
+        self._pending: list[tuple[bytes, bytes, bytes, int, bool, float]] = []
+        self._removed_rows = 0
+
+    def put(
+        self, key: str, analysed: bytes, vectors: NDArray[np.float32] | None, group: Hashable
+    ) -> None:
+        head, chunks, postings = document.split(analysed)
+        count = len(chunks) // document.CHUNK.itemsize
+        magnitude = 1.0
+        if vectors is not None:
+            if len(vectors) != count:
+                raise ValueError(f"{len(vectors)} vectors for {count} chunks")
+            self.vectors.set(self.rows, vectors)
+            if count > 1:
+                magnitude = float(np.linalg.norm(vectors.sum(axis=0))) or 1.0
+        self.remove(key)
+        self._numbers[key] = len(self.keys)
+        self.keys.append(key)
+        self.rows += count
+        embedded = vectors is not None
+        self._pending.append((head, chunks, postings, self._number(group), embedded, magnitude))
+        if len(self._pending) >= _MOST_PENDING:
+            self._flush()
+
+    def regroup(self, key: str, group: Hashable) -> None:
+        if key in self._numbers:
+            self._mark(self._numbers[key], self._number(group))
+
+    def remove(self, key: str) -> None:
+        if (number := self._numbers.pop(key, None)) is not None:
+            self._mark(number, _REMOVED)
+            self._removed_rows += int(self.row_count.values[number])
+
+    def admitted(self, admits: GroupFilter) -> NDArray[np.bool_]:
+        """Bring the arrays up to date, and say which documents the caller may be given."""
+        self._flush()
+        if self._removed_rows > max(_FEWEST_TO_COMPACT, self.rows // 3):
+            self._compact()
+        verdicts = np.array([False, *map(admits, self._group_numbers)], np.bool_)
+        return np.take(verdicts, self._group.values)
+
+    def rows_of(self, number: int) -> slice:
+        first = int(self.first_row.values[number])
+        return slice(first, first + int(self.row_count.values[number]))
+
+    def highest(self, by_row: NDArray[np.float32]) -> NDArray[np.float32]:
+        """For each document, the highest value among its rows."""
+        found: NDArray[np.float32] = by_row[self.first_row.values]
+        np.maximum.at(found, self.owner.values, by_row)
+        return found
+
+    def total(self, by_row: NDArray[np.float32]) -> NDArray[np.float32]:
+        """For each document, the sum over its rows."""
+        found = np.zeros(len(self.keys), np.float32)
+        np.add.at(found, self.owner.values, by_row)
+        return found
+
+    def _number(self, group: Hashable) -> int:
+        return self._group_numbers.setdefault(group, len(self._group_numbers) + 1)
+
+    def _mark(self, number: int, group_number: int) -> None:
+        if number >= len(self._group.values):
+            self._flush()
+        self._group.values[number] = group_number
+
+    def _flush(self) -> None:
+        if not self._pending:
+            return
+        raw_heads, raw_chunks, raw_postings, groups, embedded, magnitudes = zip(
+            *self._pending, strict=True
+        )
+        self._pending = []
+        heads = np.frombuffer(b"".join(raw_heads), document.HEAD)
+        chunks = np.frombuffer(b"".join(raw_chunks), document.CHUNK)
+        postings = np.frombuffer(b"".join(raw_postings), document.POSTING)
+        counts = heads["chunks"].astype(np.intp)
+        rows = np.arange(self.rows - len(chunks), self.rows)
+        self.postings.add(postings["term"], rows.repeat(chunks["terms"]), postings["count"])
+        self.chunks.extend(chunks)
+        self.owner.extend(np.arange(len(self.keys) - len(heads), len(self.keys)).repeat(counts))
+        self.first_row.extend(rows[counts.cumsum() - counts])
+        self.row_count.extend(counts)
+        self.length.extend(heads["length"])
+        self.language.extend(heads["language"])
+        self.embedded.extend(np.array(embedded))
+        self.magnitude.extend(np.array(magnitudes))
+        self._group.extend(np.array(groups))
+
+    def _compact(self) -> None:
+        kept = self._group.values != _REMOVED
+        kept_rows = kept[self.owner.values]
+        for by_row in (self.owner, self.chunks, self.postings, self.vectors):
+            by_row.keep(kept_rows)
+        for column in (self.first_row, self.row_count, self.length, self.language, self.embedded):
+            column.keep(kept)
+        self.magnitude.keep(kept)
+        self._group.keep(kept)
+        self.keys = list(compress(self.keys, kept))
+        self._numbers = {key: number for number, key in enumerate(self.keys)}
+        counts = self.row_count.values
+        self.first_row.values[:] = counts.cumsum() - counts
+        self.owner.values[:] = np.arange(len(counts)).repeat(counts)
+        self.rows, self._removed_rows = len(self.owner.values), 0

@@ -1,0 +1,58 @@
+"""What is derived from one memory's text and stored beside it: passages and their analysis."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Final
+
+import numpy as np
+
+from memories.index.chunking import Chunk, chunks
+from memories.index.words import language
+
+RECIPE: Final = "3"
+"""Changes whenever `passages` or `analyse` would give something else for the same text."""
+
+# An analysis is a checksum, one HEAD, a CHUNK for each chunk, and then each chunk's POSTINGs.
+HEAD: Final = np.dtype([("chunks", "<u4"), ("length", "<u4"), ("language", "i1")])
+CHUNK: Final = np.dtype([("start", "<u4"), ("end", "<u4"), ("terms", "<u4")])
+POSTING: Final = np.dtype([("term", "<u4"), ("count", "u1")])
+_MOST_COUNT: Final = 63
+
+
+def passages(title: str, content: str) -> list[str]:
+    """The texts to embed, one for each chunk."""
+    return [_passage(title, content, chunk) for chunk in chunks(content)]
+
+
+def analyse(title: str, content: str, paths: Sequence[str]) -> bytes:
+    """The chunks' spans and hashed terms. It holds no readable text."""
+    # Imported late so that a broken stemmer leaves the rest of the product usable.
+    from memories.index.terms import anchor_codes, codes
+
+    records, postings, length = [], [], 0
+    for number, chunk in enumerate(chunks(content)):
+        counts = Counter(codes(_passage(title, content, chunk)))
+        length += counts.total()
+        if number == 0:
+            counts.update(codes(title))  # A word of the title counts twice.
+            for path in paths:
+                counts.update([*codes(path), *anchor_codes(path)])
+        records.append((chunk.start, chunk.end, len(counts)))
+        postings += [(term, min(count, _MOST_COUNT)) for term, count in counts.items()]
+    head = [(len(records), length, language(f"{title}\n{content}"))]
+    parts = (np.array(head, HEAD), np.array(records, CHUNK), np.array(postings, POSTING))
+    body = b"".join(part.tobytes() for part in parts)
+    return zlib.crc32(body).to_bytes(4, "little") + body
+
+
+def split(analysed: bytes) -> tuple[bytes, bytes, bytes]:
+    """An analysis as its HEAD, CHUNK and POSTING records."""
+    if zlib.crc32(body := analysed[4:]).to_bytes(4, "little") != analysed[:4]:
+        raise ValueError("a damaged analysis")
+    end = HEAD.itemsize + int.from_bytes(body[:4], "little") * CHUNK.itemsize
+    return body[: HEAD.itemsize], body[HEAD.itemsize : end], body[end:]
+
+
+def _passage(title: str, content: str, chunk: Chunk) -> str:
+    return "\n".join(filter(None, (title, chunk.heading, content[chunk.start : chunk.end])))

@@ -1,0 +1,149 @@
+"""Keeps this process's search index equal to the store, and makes the rows that feed it."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from memories.embedding.base import Embedder
+from memories.index.catalog import Catalog, Group
+from memories.store.rows import INDEX, Cursor, Row
+from memories.types import Revision
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from memories.store.table import Table
+
+logger = logging.getLogger(__name__)
+
+_PASSAGES_AT_ONCE = 16  # So that a megabyte of text does not keep a closing server alive.
+
+
+class Text(NamedTuple):
+    """What search knows of a memory."""
+
+    title: str
+    content: str
+    paths: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, revision: Revision) -> "Text":
+        return cls(revision.title, revision.content, tuple(a.entry for a in revision.files))
+
+    @property
+    def stamp(self) -> str:
+        """Tells whether an index row was made from this text, by this version's recipe."""
+        from memories.index.document import RECIPE
+
+        data = "\0".join((self.title, self.content, *self.paths)).encode("utf-8")
+        return f"{hashlib.blake2b(data, digest_size=12).hexdigest()} {RECIPE}"
+
+    def passages(self) -> list[str]:
+        from memories.index import document
+
+        return document.passages(self.title, self.content)
+
+
+def index_rows(
+    texts: Sequence[Text], embedder: Embedder | None, give_up: Callable[[], bool] = lambda: False
+) -> list[Row]:
+    """A row for each text, with no memory id yet. Terms alone with no embedder, or on giving up."""
+    import numpy as np
+
+    from memories.index import document
+
+    rows = [Row(0, INDEX, "", details=t.stamp, terms=document.analyse(*t)) for t in texts]
+    if embedder is None or not texts:
+        return rows
+    passages = [text.passages() for text in texts]
+    waiting = [passage for own in passages for passage in own]
+    done = []
+    for start in range(0, len(waiting), _PASSAGES_AT_ONCE):
+        if give_up():
+            return rows
+        done.append(embedder.embed(waiting[start : start + _PASSAGES_AT_ONCE]))
+    vectors = np.concatenate(done).astype("<f4")
+    start = 0
+    for position, own in enumerate(passages):
+        data = vectors[start : start + len(own)].tobytes()
+        rows[position] = rows[position]._replace(
+            model=embedder.name, width=vectors.shape[1], vectors=data
+        )
+        start += len(own)
+    return rows
+
+
+def vectors_of(row: Row, model: str) -> "NDArray[np.float32] | None":
+    """A row's vectors, unless another model made them."""
+    import numpy as np
+
+    if not row.model or row.model != model:
+        return None
+    return np.frombuffer(row.vectors, dtype="<f4").reshape(-1, row.width)
+
+
+class Indexer:
+    """A search index over one model's vectors, or over none."""
+
+    def __init__(self, configured_model: str, model: str) -> None:
+        from memories.index.search_index import SearchIndex
+
+        self.model = model
+        self.index = SearchIndex(configured_model)
+        self.cursor = Cursor()
+        self.changed: set[str] = set()  # Ids that the catalog has seen change.
+        self.lacking_vectors: set[str] = set()
+        self._stamps: dict[str, str] = {}
+
+    def catch_up(self, store: "Table", catalog: Catalog) -> None:
+        changes = store.changes(self.cursor, INDEX)
+        unindexed = self._follow_catalog(catalog)
+        self.take(changes.rows, catalog, unindexed)
+        for memory_id in list(unindexed):
+            # No usable row: an older recipe, a damaged row, or a writer that could not analyse.
+            if memory := catalog.get(memory_id):
+                [row] = index_rows([Text.of(memory.head)], None)
+                self._put(row._replace(memory_id=memory_id), Group.of(memory))
+        self.cursor = changes.cursor
+        self.changed.clear()
+
+    def _follow_catalog(self, catalog: Catalog) -> set[str]:
+        """Apply changes of status and deletions. Returns the ids whose text is new."""
+        unindexed = set()
+        for memory_id in self.changed:
+            memory = catalog.get(memory_id)
+            if memory is None or not memory.exists:
+                if self._stamps.pop(memory_id, None):
+                    self.index.remove(memory_id)
+                self.lacking_vectors.discard(memory_id)
+            elif (stamp := Text.of(memory.head).stamp) == self._stamps.get(memory_id):
+                self.index.regroup(memory_id, Group.of(memory))
+            else:
+                self._stamps[memory_id] = stamp
+                unindexed.add(memory_id)
+        return unindexed
+
+    def take(self, rows: Iterable[Row], catalog: Catalog, unindexed: set[str]) -> None:
+        """Use the rows that index a current text for the first time, or bring it vectors."""
+        for row in rows:
+            adds_vectors = row.memory_id in self.lacking_vectors and row.model == self.model
+            useful = row.memory_id in unindexed or adds_vectors
+            memory = catalog.get(row.memory_id) if useful else None
+            if memory is None or row.details != self._stamps.get(row.memory_id):
+                continue
+            try:
+                self._put(row, Group.of(memory))
+            except ValueError as error:
+                logger.warning("A damaged index row was ignored (%s); `reindex` drops it.", error)
+            else:
+                unindexed.discard(row.memory_id)
+
+    def _put(self, row: Row, group: Group) -> None:
+        vectors = vectors_of(row, self.model)
+        self.index.put(row.memory_id, row.terms, vectors, group)
+        if vectors is None and self.model:
+            self.lacking_vectors.add(row.memory_id)
+        else:
+            self.lacking_vectors.discard(row.memory_id)

@@ -1,0 +1,123 @@
+"""One score for each document, from its cosines and its words. docs/search.md gives the reasons."""
+
+import math
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memories.index.calibration import Calibration
+from memories.index.corpus import Corpus
+from memories.index.lexical import Evidence
+
+Floats = NDArray[np.float32]
+
+# In cosines of the default model.
+_WORDS: Final = 0.09
+_LITERAL: Final = 0.06
+_BREVITY: Final = 0.03
+_NEAR_TIE: Final = 0.06
+_LONE_WORD: Final = 0.03
+_CLEARANCE: Final = 0.001
+_RISE_EMBEDDED: Final = 0.03
+_RISE_UNEMBEDDED: Final = 0.18  # Stands in for the cosine as well.
+_SURE: Final = 0.05
+_WORDS_IN_SECTION: Final = 0.3
+_MOSTLY_TITLE: Final = 0.15
+
+_OTHER_SECTIONS: Final = 0.25
+_OTHER_LANGUAGE: Final = 0.5
+_SHORTEST, _FULL_LENGTH = 12, 70  # In terms.
+_USUAL_TITLE: Final = 40  # Characters.
+_TEXT_TAIL: Final = 0.15  # Share of the best BM25 under which a match is incidental.
+_SURE_OF_TEXT: Final = 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    scores: Floats  # By document.
+    sections: Floats  # By row.
+    threshold: float  # Used unless the user has set one.
+    sure: float  # Scores under it are weak.
+    spread: float = 1.0
+
+    def best_section(self, corpus: Corpus, number: int) -> int:
+        """The row to show. A scrap such as "## Status" is mostly title, and matches by that."""
+        rows = corpus.rows_of(number)
+        chunks = corpus.chunks.values[rows]
+        title_share = _USUAL_TITLE / (_USUAL_TITLE + chunks["end"] - chunks["start"])
+        fitness = self.sections[rows] - self.spread * _MOSTLY_TITLE * title_share
+        return int(rows.start + fitness.argmax())
+
+
+def by_text(evidence: Evidence) -> Ranking:
+    """With no model, any shared word may be all there is to go on: weak matches are served."""
+    strength = evidence.bm25 + evidence.literal / 2
+    tail = _TEXT_TAIL * float(strength.max())
+    scores = np.asarray(strength / (strength + 1), np.float32)
+    _put_first(scores, evidence.anchored, at_least=tail / (tail + 1))
+    return Ranking(
+        scores, evidence.coverage, tail / (tail + 1), _SURE_OF_TEXT / (_SURE_OF_TEXT + 1)
+    )
+
+
+def hybrid(
+    corpus: Corpus,
+    evidence: Evidence,
+    cosines: Floats,
+    *,
+    language: int,
+    admitted: NDArray[np.bool_],
+    calibration: Calibration,
+) -> Ranking:
+    spread = calibration.spread
+    threshold = calibration.threshold_among(int(np.count_nonzero(admitted)))
+    words = np.minimum(evidence.bm25, 1) ** 2
+    scores = _meaning(corpus, cosines, spread)
+    scores += spread * _WORDS * _across_languages(words, corpus.language.values * language < 0)
+
+    # The model misses a name buried in a long text, and has not yet seen some texts at all.
+    by_words = evidence.literal > 0
+    by_words |= ~corpus.embedded.values & (evidence.bm25 > _TEXT_TAIL * evidence.bm25.max())
+    lifted = np.flatnonzero(by_words)
+    rise = np.where(corpus.embedded.values[lifted], _RISE_EMBEDDED, _RISE_UNEMBEDDED)
+    floor = threshold + spread * (_CLEARANCE + rise * words[lifted])
+    scores[lifted] = np.maximum(scores[lifted], floor)
+    scores += spread * _LITERAL * evidence.literal
+    scores *= admitted
+    _put_first(scores, evidence.anchored, at_least=threshold)
+
+    best, sure = float(scores.max()), threshold + spread * _SURE
+    if evidence.opaque:  # To the model, any code or hash looks somewhat like any other.
+        threshold, sure = sure, math.inf
+    elif best >= threshold:  # The query is on topic: the runners-up are as likely to answer it.
+        threshold = min(threshold, best - spread * _NEAR_TIE)
+    elif evidence.words == 1:  # A lone word is further from every text, its answer included.
+        threshold -= spread * _LONE_WORD
+    return Ranking(
+        scores, cosines + spread * _WORDS_IN_SECTION * evidence.coverage**2, threshold, sure, spread
+    )
+
+
+def _put_first(scores: Floats, numbers: NDArray[np.intp], *, at_least: float) -> None:
+    """Raise these documents above all others, in their own order."""
+    if len(numbers):
+        bar = np.delete(scores, numbers).max(initial=at_least) + _CLEARANCE
+        scores[numbers] += max(0, bar - scores[numbers].min())
+
+
+def _meaning(corpus: Corpus, cosines: Floats, spread: float) -> Floats:
+    scores = (1 - _OTHER_SECTIONS) * corpus.highest(cosines)
+    scores += _OTHER_SECTIONS * corpus.total(cosines) / corpus.row_count.values
+    # A short answer has a lower cosine with its question than a long one; chance matches do not.
+    length = corpus.length.values.clip(_SHORTEST, _FULL_LENGTH)
+    scores += spread * _BREVITY * np.log(_FULL_LENGTH / length)
+    return scores
+
+
+def _across_languages(words: Floats, foreign: NDArray[np.bool_]) -> Floats:
+    """A text in the other language cannot share the query's words: credit it with some."""
+    credit = _OTHER_LANGUAGE * (words * ~foreign).max()
+    credited: Floats = words + foreign * (1 - words) * credit
+    return credited

@@ -1,0 +1,107 @@
+"""The in-process search index. All of it is derived, and rebuilt from the store at start-up."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memories.index import duplicates, lexical, ranking, similarity
+from memories.index.calibration import calibration_for
+from memories.index.corpus import Corpus, GroupFilter
+from memories.index.match import Match
+from memories.index.words import language
+
+__all__ = ["Match", "SearchIndex"]
+
+Floats = NDArray[np.float32]
+
+
+class SearchIndex:
+    """Incremental, and not thread-safe.
+
+    Each document is in a group of the caller's choosing. `admits` is asked once about each group,
+    and what it refuses takes no part in a search.
+    """
+
+    def __init__(self, model: str) -> None:
+        self._calibration = calibration_for(model)
+        self._corpus = Corpus()
+
+    def put(self, key: str, analysed: bytes, vectors: Floats | None, group: Hashable) -> None:
+        """Add or replace a document: its `analyse` result, and a vector for each passage."""
+        self._corpus.put(key, analysed, vectors, group)
+
+    def regroup(self, key: str, group: Hashable) -> None:
+        self._corpus.regroup(key, group)
+
+    def remove(self, key: str) -> None:
+        self._corpus.remove(key)
+
+    def search(
+        self,
+        query: str,
+        query_vector: Floats | None,
+        *,
+        admits: GroupFilter,
+        threshold: float | None,
+        limit: int,
+    ) -> list[Match]:
+        """The best documents, by text alone if there is no vector. No threshold: the model's."""
+        corpus = self._corpus
+        admitted = corpus.admitted(admits)
+        if not admitted.any():
+            return []
+        evidence = lexical.weigh(corpus, query, admitted)
+        if query_vector is None:
+            ranked = ranking.by_text(evidence)
+        else:
+            ranked = ranking.hybrid(
+                corpus,
+                evidence,
+                corpus.vectors.cosines(query_vector, corpus.rows),
+                language=language(query),
+                admitted=admitted,
+                calibration=self._calibration,
+            )
+        lowest = ranked.threshold if threshold is None else threshold
+        matches = []
+        for number in _best(ranked.scores, lowest, limit):
+            row, score = ranked.best_section(corpus, number), float(ranked.scores[number])
+            matches.append(self._match(row, score, weak=score < ranked.sure))
+        return matches
+
+    def related(
+        self, analysed: bytes, vectors: Floats | None, *, admits: GroupFilter, limit: int
+    ) -> list[Match]:
+        """The documents that say much the same as a new text, each with its first section."""
+        corpus = self._corpus
+        scores = similarity.closeness(
+            corpus,
+            analysed,
+            vectors,
+            admitted=corpus.admitted(admits),
+            calibration=self._calibration,
+        )
+        return [
+            self._match(corpus.rows_of(number).start, float(scores[number]))
+            for number in _best(scores, 0, limit)
+        ]
+
+    def similar_pairs(self, *, admits: GroupFilter, limit: int) -> list[tuple[str, str, float]]:
+        """Likely duplicates, the closest first."""
+        corpus = self._corpus
+        pairs = duplicates.closest_pairs(corpus, corpus.admitted(admits), self._calibration)[:limit]
+        return [(corpus.keys[one], corpus.keys[other], score) for one, other, score in pairs]
+
+    def _match(self, row: int, score: float, *, weak: bool = False) -> Match:
+        key = self._corpus.keys[self._corpus.owner.values[row]]
+        chunk = self._corpus.chunks.values[row]
+        return Match(key, min(score, 1.0), int(chunk["start"]), int(chunk["end"]), weak)
+
+
+def _best(scores: Floats, lowest: float, limit: int) -> list[int]:
+    """Ties go to the earlier document, so that pages of one search never overlap."""
+    numbers = np.flatnonzero(scores >= lowest if lowest > 0 else scores > 0)
+    if len(numbers) > limit > 0:
+        numbers = numbers[scores[numbers] >= np.partition(scores[numbers], -limit)[-limit]]
+    return list(map(int, numbers[np.argsort(-scores[numbers], kind="stable")][:limit]))

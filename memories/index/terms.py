@@ -1,0 +1,109 @@
+"""Text to index terms: hashed stems, with identifiers and paths both whole and in parts.
+
+`auth/parseJwtToken.ts` is one token of three names; its second name has three parts. The terms
+are each part, each name, and each pair of neighbouring names, so any stretch of a path is found.
+"""
+
+import functools
+import itertools
+import re
+import threading
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Final
+
+import Stemmer
+
+from memories.index.words import STOP_WORDS, folded, unaccented
+
+_TOKEN: Final = re.compile(r"[^\W_]++(?:[_./\\:-]{1,5}[^\W_]++)*+(?:\+\+|#(?!\w))?")
+_BETWEEN_NAMES: Final = re.compile(r"[./\\:]+")
+_BETWEEN_PARTS: Final = re.compile(r"[_-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CODE_LIKE: Final = re.compile(r"_|[a-z][A-Z]|[A-Za-z]-?\d|\d[A-Za-z]|\w\w[./\\:]+\w\w|[A-Z]{6}")
+_AROUND_PATH: Final = "`'\"()[]<>,;:?¿!¡"
+_LONGEST_WORD: Final = 40
+
+_SPANISH: Final = Stemmer.Stemmer("spanish", 0)
+_ENGLISH: Final = Stemmer.Stemmer("english", 0)
+_STEMMING: Final = threading.Lock()  # A stemmer keeps state.
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    code: int
+    name: int | None = None  # For a part, its whole name: `github` answers for `Git` and `Hub`.
+    compound: bool = False  # Made of other terms of the same token.
+
+
+def codes(text: str) -> list[int]:
+    """Every occurrence of a term in a text."""
+    return [term.code for token in _tokens(text) for term in _terms_of(token)]
+
+
+def query_terms(query: str) -> list[Term]:
+    """The distinct terms of a query."""
+    found = {term.code: term for token in _tokens(query) for term in _terms_of(token)}
+    return list(found.values())
+
+
+def identifiers(query: str) -> list[list[int]]:
+    """For each token that looks like code, the terms of a text that holds it whole."""
+    tokens = dict.fromkeys(filter(_CODE_LIKE.search, _tokens(query)))
+    wholes = ([term.code for term in _terms_of(token) if term.name is None] for token in tokens)
+    return [whole for whole in wholes if whole]
+
+
+def anchor_codes(entry: str) -> set[int]:
+    """The terms that mark a memory as anchored at `path` or `path::symbol`."""
+    return {anchor_code(entry), anchor_code(entry.partition("::")[0])}
+
+
+def anchor_code(text: str) -> int:
+    path = folded(text).strip().strip(_AROUND_PATH).rstrip(".")
+    return _code("@" + path.replace("\\", "/").removeprefix("./"))
+
+
+def may_be_path(word: str) -> bool:
+    return _BETWEEN_NAMES.search(word) is not None
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(unaccented(text))
+
+
+def _terms_of(token: str) -> tuple[Term, ...]:
+    return _terms_of_short(token) if len(token) <= _LONGEST_WORD else tuple(_split(token))
+
+
+@functools.lru_cache(maxsize=8192)
+def _terms_of_short(token: str) -> tuple[Term, ...]:
+    return tuple(_split(token))
+
+
+def _split(token: str) -> Iterator[Term]:
+    names = []
+    for text in _BETWEEN_NAMES.split(token):
+        parts = [part.casefold() for part in _BETWEEN_PARTS.split(text) if part]
+        names.append("".join(parts))
+        if len(parts) > 1:
+            whole = _code(_stem(names[-1]))
+            yield from (Term(_code(_stem(part)), whole) for part in parts if part not in STOP_WORDS)
+            yield Term(whole, compound=True)
+        elif parts and parts[0] not in STOP_WORDS:
+            yield Term(_code(_stem(parts[0])))
+    for pair in itertools.pairwise(names):
+        yield Term(_code(".".join(pair)), compound=True)
+
+
+def _stem(word: str) -> str:
+    """One stem whatever the language, which a short or mixed text does not reveal."""
+    if len(word) > _LONGEST_WORD or not word.isalpha():
+        return word
+    with _STEMMING:
+        # Spanish again at the end, or `servers` would stop at `server` and `server` at `serv`.
+        return str(_SPANISH.stemWord(_ENGLISH.stemWord(_SPANISH.stemWord(word))))
+
+
+def _code(term: str) -> int:
+    return zlib.crc32(term.encode("utf-8", "replace"))

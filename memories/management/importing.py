@@ -1,0 +1,112 @@
+"""What the two import commands share: their options, and how they report."""
+
+import argparse
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from memories import runtime, upkeep
+from memories.import_export import importer
+from memories.import_export.importer import ERROR, Item, Report
+from memories.import_export.notes import Reading
+from memories.import_export.staging import UNCHANGED
+from memories.management.base import MemoryCommand
+
+
+class ImportCommand(MemoryCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--apply", action="store_true", help="Write. Default: show the plan.")
+        parser.add_argument(
+            "--project", help="Project of the notes that name none. Default: this workspace's."
+        )
+        parser.add_argument(
+            "--rename-project",
+            action="append",
+            type=_rename,
+            metavar="OLD=NEW",
+            help="Import the notes of project OLD into NEW. Repeatable.",
+        )
+
+    def import_notes(self, found: Reading, options: dict[str, Any]) -> None:
+        with self.progress("Importing") as progress:
+            report = importer.run(
+                self.actor,
+                found,
+                apply=options["apply"],
+                project=options["project"],
+                renames=dict(options["rename_project"] or ()),
+                progress=progress,
+            )
+        items = [_as_json(item) for item in report.items]
+        data = {"applied": report.applied, "counts": report.counts, "items": items}
+        self.report(data, "\n".join(_lines(report)))
+        for notice in report.notices:
+            self.warn(notice)
+        if report.applied and runtime.current().config.use_vectors:
+            self._embed(report)
+        if failed := [item.source for item in report.items if item.action == ERROR]:
+            more = f" and {len(failed) - 3} more" if len(failed) > 3 else ""
+            raise CommandError(
+                f"Not imported, for the reasons above: {', '.join(failed[:3])}{more}."
+            )
+
+    def _embed(self, report: Report) -> None:
+        if not any(item.file_name for item in report.items):
+            return
+        with self.progress("Embedding (Ctrl+C is safe: the server finishes it)") as progress:
+            notice = upkeep.fill_vectors(progress)
+        if notice:
+            self.warn(f"Imported without vectors for now; text search finds it all. {notice}")
+
+
+def user_path(text: str) -> Path:
+    """Windows' shells leave `~` to us. Path.expanduser would raise on a file named `~notes.md`."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def _rename(text: str) -> tuple[str, str]:
+    old, _, new = text.partition("=")
+    if not (old.strip() and new.strip()):
+        raise argparse.ArgumentTypeError("write it as OLD=NEW, such as my_shop=shop")
+    return old, new
+
+
+def _as_json(item: Item) -> dict[str, Any]:
+    return {"fileName" if key == "file_name" else key: value for key, value in asdict(item).items()}
+
+
+def _lines(report: Report) -> Iterator[str]:
+    if not report.items:
+        yield "No notes were found there."
+        return
+    for item in report.items:
+        if item.reason != UNCHANGED:
+            yield from _item_lines(item)
+    counts = ", ".join(f"{count} {action}" for action, count in report.counts.items())
+    yield f"{'Done' if report.applied else 'Plan'}: {counts}."
+    own = runtime.current().config.project
+    for project, count in Counter(item.project for item in report.changes).items():
+        if project != own:
+            yield (
+                f"In project {project}: {count}. This workspace's project is {own}; "
+                f'--rename-project "{project}={own}" imports them there.'
+            )
+    if report.changes and not report.applied:
+        yield "Nothing was written. Run it again with --apply."
+
+
+def _item_lines(item: Item) -> Iterator[str]:
+    yield f"{item.action:<7}{item.source}"
+    details = [item.reason, *item.notices]
+    if item.file_name:
+        facts = " · ".join([item.type, item.date, item.status, *["personal"] * item.personal])
+        details.insert(0, f"{item.title} (fileName: `{item.file_name}`) · {facts}".lstrip())
+    if item.redacted:
+        kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(item.redacted).items())
+        details.append(f"Redacted: {kinds}. The source still holds them.")
+    yield from (f"       {detail}" for detail in details if detail)

@@ -1,0 +1,199 @@
+"""The read path: one memory, its history, and lists. A read is limited to what its actor sees."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from memories import runtime
+from memories.anchors.checkout import Stale
+from memories.errors import InvalidInput, NotFound
+from memories.index.catalog import Catalog, Group, GroupFilter
+from memories.rules import validation
+from memories.store import rows
+from memories.types import SERVED_STATUSES, STATUSES, Actor, Memory, Revision
+
+_MOST_CANDIDATES_NAMED = 20
+
+
+def local_actor(door: str = "command") -> Actor:
+    """Whoever is at this machine."""
+    return Actor(name=runtime.current().config.author, door=door)
+
+
+def within(
+    actor: Actor,
+    *,
+    project: str | None = None,
+    memory_type: str | None = None,
+    statuses: Collection[str] = SERVED_STATUSES,
+) -> GroupFilter:
+    """A filter over groups. A missing project or type means all."""
+    project = validation.project(project) if project else None
+    memory_type = validation.memory_type(memory_type) if memory_type else None
+
+    def admits(group: Group) -> bool:
+        return (
+            project in (None, group.project)
+            and memory_type in (None, group.type)
+            and group.status in statuses
+            and actor.may_see(group.project, group.personal, group.owner)
+        )
+
+    return admits
+
+
+def lookup(catalog: Catalog, actor: Actor, name: str, project: str = "") -> Memory | None:
+    """The memory with this handle or alias, deleted or not. `project` only breaks a tie."""
+    candidates = [memory for memory in catalog.named(name) if actor.sees(memory)]
+    candidates = [memory for memory in candidates if memory.file_name == name] or candidates
+    candidates = [memory for memory in candidates if memory.head.project == project] or candidates
+    if len(candidates) > 1:
+        listed = ", ".join(
+            f"`{memory.file_name}` ({memory.head.project})"
+            for memory in candidates[:_MOST_CANDIDATES_NAMED]
+        )
+        rest = len(candidates) - _MOST_CANDIDATES_NAMED
+        raise InvalidInput(
+            f"That name is ambiguous. Use one of these instead: {listed}"
+            + (f", and {rest} more." if rest > 0 else "."),
+            "fileName",
+        )
+    return candidates[0] if candidates else None
+
+
+def resolve(catalog: Catalog, actor: Actor, file_name: str, field: str = "fileName") -> Memory:
+    memory = lookup(catalog, actor, validation.file_name(file_name, field))
+    if memory is None:
+        raise NotFound(
+            f"No memory has that `{field}`. Search or list the memories, and copy the name shown.",
+            field,
+        )
+    return memory
+
+
+def get(actor: Actor, file_name: str) -> Memory:
+    with runtime.current().catalog() as catalog:
+        return resolve(catalog, actor, file_name)
+
+
+def by_ids(actor: Actor, memory_ids: Collection[str]) -> dict[str, Memory]:
+    """The visible memories among these ids, following merges."""
+    with runtime.current().catalog() as catalog:
+        found = {memory_id: catalog.follow(memory_id) for memory_id in memory_ids}
+    return {key: memory for key, memory in found.items() if memory and actor.sees(memory)}
+
+
+def records(actor: Actor, project: str | None = None) -> list[Memory]:
+    """Every visible record, whatever its state."""
+    name = validation.project(project) if project else None
+    with runtime.current().catalog() as catalog:
+        every = catalog.records()
+    return [m for m in every if name in (None, m.head.project) and actor.sees(m)]
+
+
+def successors(catalog: Catalog, memory: Memory) -> list[Memory]:
+    """The served memories that supersede this one."""
+    ids = {memory.id, *(link.id for link in memory.links)}
+    return [other for other in catalog.records() if other.head.supersedes in ids and other.served]
+
+
+class Succession(NamedTuple):
+    predecessor: Memory | None
+    successors: list[Memory]
+
+
+def succession(actor: Actor, memory: Memory) -> Succession:
+    """What a memory supersedes, and what supersedes it."""
+    with runtime.current().catalog() as catalog:
+        before = catalog.follow(memory.head.supersedes)
+        after = [other for other in successors(catalog, memory) if actor.sees(other)]
+    return Succession(before if before and actor.sees(before) else None, after)
+
+
+def projects(actor: Actor) -> Counter[str]:
+    """How many served memories each visible project has."""
+    counts: Counter[str] = Counter()
+    with runtime.current().catalog() as catalog:
+        for group, count in catalog.counts(within(actor)).items():
+            counts[group.project] += count
+    return counts
+
+
+def staleness(memory: Memory) -> tuple[Stale, ...]:
+    """Why the memory may no longer hold in this checkout. Empty when nothing says so."""
+    files = memory.head.files
+    return runtime.current().checkout.staleness(files) if files else ()
+
+
+@dataclass(frozen=True)
+class Past:
+    """A revision in a history. It has no number if it was never this memory's current one."""
+
+    number: int | None
+    revision: Revision
+
+
+def histories(memories: Sequence[Memory]) -> dict[str, list[Past]]:
+    """Each memory's revisions, oldest first, with those of the memories merged into it."""
+    owner = {link.id: memory.id for memory in memories for link in memory.links}
+    owner |= {memory.id: memory.id for memory in memories}
+    found: dict[str, dict[tuple[str, int | None], Past]] = {memory.id: {} for memory in memories}
+    for row in runtime.current().read(lambda store: store.history_rows(owner)):
+        history = found[owner[row.memory_id]]
+        if row.kind == rows.MEMORY and row.memory_id == owner[row.memory_id]:
+            state = rows.to_memory(row)
+            past = Past(state.number, state.head)
+        else:
+            past = Past(None, rows.to_revision(row))
+        history.setdefault((past.revision.id, past.number), past)
+    return {memory_id: _without_repeats(list(h.values())) for memory_id, h in found.items()}
+
+
+def _without_repeats(history: list[Past]) -> list[Past]:
+    numbered = {past.revision.id for past in history if past.number}
+    return [past for past in history if past.number or past.revision.id not in numbered]
+
+
+def history(memory: Memory) -> list[Past]:
+    return histories([memory])[memory.id]
+
+
+@dataclass(frozen=True)
+class Page:
+    memories: list[Memory]
+    counts: Counter[str]  # By type, over the whole filter.
+
+    @property
+    def total(self) -> int:
+        return self.counts.total()
+
+
+def newest(
+    actor: Actor,
+    *,
+    project: str | None = None,
+    memory_type: str | None = None,
+    statuses: Collection[str] = STATUSES,
+    limit: int,
+    offset: int = 0,
+) -> Page:
+    """Existing memories by date, then by time of change."""
+    admits = within(actor, project=project, memory_type=memory_type, statuses=statuses)
+    start = validation.count(offset, "offset", 0)
+    stop = start + validation.count(limit, "limit", 1)
+    counts: Counter[str] = Counter()
+    with runtime.current().catalog() as catalog:
+        for group, count in catalog.counts(admits).items():
+            counts[group.type] += count
+        return Page(list(islice(catalog.newest(admits), start, stop)), counts)
+
+
+def context(
+    actor: Actor, *, project: str | None = None, memory_type: str | None = None, limit: int = 10
+) -> Page:
+    """The newest memories that recall may serve."""
+    return newest(
+        actor, project=project, memory_type=memory_type, statuses=SERVED_STATUSES, limit=limit
+    )

@@ -1,0 +1,93 @@
+"""How one revision follows another. Pure: no store, no Django."""
+
+import datetime as dt
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from memories.rules import names
+from memories.types import APPROVED, PROPOSED, Actor, Memory, Revision
+
+
+def now() -> dt.datetime:
+    return dt.datetime.now(dt.UTC)
+
+
+def first(actor: Actor, *, title: str, memory_id: str = "", **fields: Any) -> Revision:
+    """The first revision of a new memory. `fields` override any default."""
+    memory_id = memory_id or names.new_id()
+    time = now()
+    defaults: dict[str, Any] = {
+        "id": names.new_id(),
+        "action": "create",
+        "author": actor.name,
+        "origin": actor.door,
+        "time": time,
+        "date": time.astimezone().date(),
+        "file_name": names.file_name(title, memory_id),
+        "owner": actor.owner,
+    }
+    return Revision(memory_id=memory_id, title=title, **(defaults | fields))
+
+
+def successor(
+    memory: Memory,
+    actor: Actor,
+    action: str,
+    *,
+    other_parents: Iterable[str] = (),
+    **changes: Any,
+) -> Revision:
+    """A revision that follows the memory's head and every head equivalent to it."""
+    defaults: dict[str, Any] = {
+        "id": names.new_id(),
+        "parents": tuple(dict.fromkeys((memory.head.id, *memory.equivalent_heads, *other_parents))),
+        "ancestors": (),
+        "action": action,
+        "author": actor.name,
+        "origin": actor.door,
+        "time": now(),
+        "note": "",
+    }
+    return replace(memory.head, **(defaults | changes))
+
+
+def rewrite(memory: Memory, actor: Actor, action: str = "edit", **changes: Any) -> Revision:
+    """A successor with new text, which nobody has reviewed yet."""
+    unreviewed: dict[str, Any] = {"status": PROPOSED, "reviewer": "", "deleted": False}
+    return successor(memory, actor, action, **(unreviewed | changes))
+
+
+def text_of(revision: Revision) -> dict[str, Any]:
+    """The fields that a review vouches for, to carry into another revision."""
+    return {"title": revision.title, "content": revision.content, "files": revision.files}
+
+
+def same_text(one: Revision, other: Revision) -> bool:
+    """Whether the two say the same about the same code, whichever commit each saw it in."""
+    return (one.title, one.content) == (other.title, other.content) and [
+        (anchor.entry, anchor.fingerprint) for anchor in one.files
+    ] == [(anchor.entry, anchor.fingerprint) for anchor in other.files]
+
+
+def advance(memory: Memory | None, head: Revision) -> Memory:
+    """The memory with a new head. Open conflicts and links stay."""
+    if memory is None:
+        return Memory(head=head)
+    known = {head.id, *head.parents, *head.ancestors}
+    return replace(
+        memory,
+        head=head,
+        number=memory.number + 1,
+        approved=_approved_text_behind(memory, head),
+        equivalent_heads=tuple(twin for twin in memory.equivalent_heads if twin not in known),
+    )
+
+
+def _approved_text_behind(memory: Memory, head: Revision) -> Revision | None:
+    old = memory.head
+    withdrawn = head.action == "review"
+    starts_afresh = old.deleted and head.action != "undelete"
+    if head.status != PROPOSED or head.erased or withdrawn or starts_afresh:
+        return None
+    return old if old.status == APPROVED else memory.approved

@@ -1,0 +1,65 @@
+"""The sections of a session summary, in English or Spanish."""
+
+import re
+
+from memories.errors import InvalidInput
+from memories.rules.names import fold
+
+GOAL = "Goal"
+NEXT_STEPS = "Next Steps"
+RELEVANT_FILES = "Relevant Files"
+REQUIRED = (GOAL, "Discoveries", "Accomplished", NEXT_STEPS, RELEVANT_FILES)
+
+_SPELLINGS = {
+    GOAL: "goal, goals, objetivo, objetivos, meta, metas",
+    "Instructions": "instructions, instrucciones",
+    "Discoveries": "discoveries, descubrimientos, hallazgos, aprendizajes",
+    "Accomplished": (
+        "accomplished, accomplishments, logros, logrado, completado, realizado, hecho, "
+        "conseguido, trabajo realizado, avances"
+    ),
+    NEXT_STEPS: "next steps, proximos pasos, siguientes pasos, pasos siguientes, pendientes",
+    RELEVANT_FILES: "relevant files, archivos relevantes, ficheros relevantes",
+}
+_SECTION_BY_SPELLING = {
+    spelling: section for section, known in _SPELLINGS.items() for spelling in known.split(", ")
+}
+_HEADING = re.compile(r" {0,3}##[ \t]+(.*)")
+_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
+
+
+def _section_named(heading: str) -> str:
+    # Only the words count, so "## **Goal**" and "## 🎯 Objetivo de la sesión (hoy)" pass.
+    words = " ".join(re.findall(r"[a-z]+", fold(heading[:100].partition("(")[0])))
+    return _SECTION_BY_SPELLING.get(words.removesuffix(" de la sesion"), "")
+
+
+def sections(content: str) -> dict[str, str]:
+    """The known sections that are present, by their English names."""
+    found: dict[str, list[str]] = {}
+    section = open_fence = ""
+    for line in content.split("\n"):
+        if fence := _FENCE.match(line):
+            if not open_fence:
+                # "```code```" on one line opens nothing.
+                open_fence = "" if "`" in line[fence.end() :] else fence[1]
+            elif fence[1].startswith(open_fence):
+                open_fence = ""
+        heading = None if open_fence else _HEADING.match(line)
+        text = line
+        if heading:
+            name, _, text = heading[1].partition(":")  # As in "## Goal: ship refunds".
+            section, text = _section_named(name), text.strip("* ")
+        found.setdefault(section, []).append(text)
+    return {name: "\n".join(lines).strip() for name, lines in found.items() if name}
+
+
+def require_sections(content: str, field: str) -> None:
+    present = sections(content)
+    missing = [f"## {name}" for name in REQUIRED if name not in present]
+    if missing:
+        raise InvalidInput(
+            f"`{field}` lacks these sections: {', '.join(missing)}. "
+            "Add each as a heading on its own line (Spanish headings pass too) and send it again.",
+            field,
+        )

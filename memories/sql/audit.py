@@ -1,0 +1,30 @@
+"""Audit entries for what is no revision: an export, an import run, a purge."""
+
+import logging
+
+from memories import runtime
+from memories.errors import Unavailable
+from memories.models import AuditEntry
+from memories.rules import names, revisions
+from memories.sql import database
+from memories.types import Actor
+
+logger = logging.getLogger(__name__)
+
+
+def record(actor: Actor, action: str, *, project: str = "", detail: str = "") -> None:
+    """`detail` holds no memory's title or text. The deed is done, so a failure only warns."""
+    try:
+        database.ensure(runtime.current())
+        with database.explained():
+            AuditEntry.objects.create(
+                key=names.new_id(),
+                time=revisions.now(),
+                actor=actor.name,
+                door=actor.door,
+                action=action,
+                project=project,
+                detail=detail,
+            )
+    except Unavailable as error:
+        logger.warning("This %s is missing from the audit trail. %s", action, error)

@@ -1,0 +1,112 @@
+"""The only two ways in which text is destroyed: erasing a memory, and purging a project."""
+
+from collections.abc import Collection
+
+from memories import runtime, upkeep
+from memories.errors import InvalidInput, Unavailable
+from memories.models import AuditEntry
+from memories.read import lookup
+from memories.rules import names, revisions, validation
+from memories.runtime import Runtime
+from memories.sql import audit, database, mirror
+from memories.store import rows
+from memories.types import Actor, Link, Memory, Revision
+from memories.write.transaction import transaction
+
+
+def _marker(memory: Memory, actor: Actor, ancestors: Collection[str]) -> Revision:
+    """A revision that holds ids and nothing that anyone wrote."""
+    head = memory.head
+    return revisions.first(
+        actor,
+        memory_id=memory.id,
+        parents=(head.id, *memory.equivalent_heads, *(rival.id for rival in memory.conflicting)),
+        ancestors=tuple(sorted(ancestors)),
+        action="erase",
+        file_name=names.erased_file_name(memory.id),
+        project=head.project,
+        type=head.type,
+        title="",
+        content="",
+        deleted=True,
+        erased=True,
+        personal=head.personal,
+        owner=head.owner,
+    )
+
+
+def erase(actor: Actor, file_name: str) -> Memory:
+    """Leave a marker in place of a memory and of all that was merged into it."""
+    here = runtime.current()
+    with here.writing():
+        up_to = here.store.cursor.seq
+        # The marker goes first: after a crash, erasing its handle finishes the job.
+        with transaction(actor) as batch:
+            memory = lookup.resolve(batch.catalog, actor, file_name)
+            marker = batch.put(_erased(memory, actor))
+        erased = [memory.id, *(link.id for link in memory.links)]
+        _destroy(here, erased, up_to, rewritten=_rewrite_without(here, erased))
+    return marker
+
+
+def _erased(memory: Memory, actor: Actor) -> Memory:
+    held = [past.revision for past in lookup.history(memory)] + list(memory.conflicting)
+    ancestors = {
+        i for revision in held for i in (revision.id, *revision.parents, *revision.ancestors)
+    }
+    return Memory(
+        head=_marker(memory, actor, ancestors),
+        number=memory.number + 1,
+        links=tuple(Link(link.id, names.erased_file_name(link.id)) for link in memory.links),
+    )
+
+
+def _rewrite_without(here: Runtime, erased: list[str]) -> set[str]:
+    """Write again, clean, the memories that once held this text in a conflict. Returns them."""
+    others = [r for r in here.read(lambda s: s.history_rows()) if r.memory_id not in erased]
+    hosts = {row.memory_id for row in others if rows.without(row, erased) != row}
+    clean = [rows.without(row, erased) for row in others if row.memory_id in hosts]
+    if hosts:
+        upkeep.append(here, [row for row in clean if row])
+    return hosts
+
+
+def purge(actor: Actor, project: str) -> list[Memory]:
+    """Destroy one project's memories in this store. Returns what they were."""
+    here = runtime.current()
+    with here.write_lock.held():
+        memories = purgeable(actor, project)
+        if memories:
+            mirror.forget_position(here)
+            _destroy(here, [memory.id for memory in memories], here.store.cursor.seq)
+            detail = f"{len(memories)} memories"
+            audit.record(actor, "purge", project=validation.project(project), detail=detail)
+    return memories
+
+
+def purgeable(actor: Actor, project: str) -> list[Memory]:
+    """What `purge` would destroy."""
+    if validation.project(project) == runtime.current().config.project:
+        raise InvalidInput(
+            "That is this workspace's own project, so it is not purged. "
+            "To remove one memory, use `erase_memory`.",
+            "project",
+        )
+    return lookup.records(actor, project)
+
+
+def _destroy(
+    here: Runtime, memory_ids: list[str], up_to: int, rewritten: Collection[str] = ()
+) -> None:
+    here.read(lambda store: store.destroy([*memory_ids, *rewritten], up_to=up_to))
+    mirror.rebuild(here)
+    with database.explained():
+        for start in range(0, len(memory_ids), 500):
+            AuditEntry.objects.filter(memory_id__in=memory_ids[start : start + 500]).update(
+                detail=""  # A review's note may quote the text.
+            )
+    if not database.scrub():
+        raise Unavailable(
+            "The text is gone from the store, but another process is reading the SQL database, "
+            "whose log may still hold its title. Stop that process and run this again."
+        )

@@ -1,0 +1,69 @@
+"""What a caller is told of a write."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from memories import runtime
+from memories.errors import Unavailable
+from memories.index.indexer import Text
+from memories.read import search
+from memories.store.rows import Row
+from memories.types import SESSION_TYPES, Memory
+from memories.write import anchoring
+from memories.write.transaction import Batch
+
+CREATED = "created"
+UPDATED = "updated"
+UNCHANGED = "unchanged"
+
+
+@dataclass(frozen=True)
+class Written:
+    memory: Memory
+    outcome: str
+    superseded: Memory | None = None  # As it is afterwards: retired, or waiting for an approval.
+    replaced: Memory | None = None  # The topic as it was before an upsert.
+    caveat: str = ""  # Where the outcome may not be what the caller meant.
+    related: list[Memory] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    written: list[Written]
+    redacted: list[str]  # A kind for each secret that was taken out.
+    notices: list[str]
+
+    @property
+    def memory(self) -> Memory:
+        return self.written[0].memory
+
+
+def receipt(batch: Batch, written: list[Written], prepared: dict[Text, Row]) -> Receipt:
+    """What to tell the caller of a committed batch."""
+    here = runtime.current()
+    named = {w.memory.id for w in written} | {w.superseded.id for w in written if w.superseded}
+    by_wording = {(text.title, text.content): row for text, row in prepared.items()}
+    told = []
+    for item in written:
+        head = item.memory.head
+        row = by_wording.get((head.title, head.content))
+        related = []
+        if row and item.outcome != UNCHANGED and head.type not in SESSION_TYPES:
+            # The save is on disk: a hint that fails must not make it look lost.
+            with suppress(Unavailable):
+                related = search.related(batch.actor, item.memory, row, besides=named)
+            named.update(memory.id for memory in related)
+        told.append(replace(item, related=related))
+    notices = [*batch.notices, *_anchor_notices(batch, written)]
+    if batch.new_texts and not here.models.ready():
+        notices.append(f"Saved without vectors for now; text search finds it. {here.models.notice}")
+    return Receipt(told, batch.redactor.kinds, notices)
+
+
+def _anchor_notices(batch: Batch, written: list[Written]) -> list[str]:
+    entries: dict[str, list[str]] = {}
+    for item in written:
+        if item.outcome != UNCHANGED:
+            for reason, found in anchoring.warnings(item.memory.head, batch.actor):
+                entries.setdefault(reason, []).extend(entry.replace("`", "'") for entry in found)
+    return [f"{reason}: `{', '.join(dict.fromkeys(found))}`." for reason, found in entries.items()]

@@ -1,0 +1,126 @@
+"""What people decide about a memory: its status, its deletion, and going back to older text."""
+
+from memories.errors import InvalidInput, NotFound
+from memories.read import lookup
+from memories.rules import revisions, validation
+from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED, Actor, Memory, Revision
+from memories.write import anchoring
+from memories.write.transaction import Batch, transaction
+
+
+def review(
+    actor: Actor,
+    file_name: str,
+    status: str,
+    *,
+    note: str = "",
+    expected_revision: int | None = None,
+) -> Memory:
+    with transaction(actor) as batch:
+        return stage_review(batch, batch.current(file_name, expected_revision), status, note)
+
+
+def stage_review(batch: Batch, memory: Memory, status: str, note: str = "") -> Memory:
+    """Set a status. Rejecting an edit of an approved memory brings the approved text back."""
+    status, note = validation.status(status), validation.note(note)
+    if memory.head.deleted:
+        raise InvalidInput("That memory is deleted. Undelete it before reviewing it.", "fileName")
+    actor, head = batch.actor, memory.head
+    if status == REJECTED and memory.approved:
+        approved = memory.approved
+        changes = revisions.text_of(approved) | {"supersedes": approved.supersedes}
+        changes |= {"status": APPROVED, "reviewer": approved.reviewer, "note": note}
+        reverted = batch.advance(revisions.successor(memory, actor, "revert", **changes))
+        _reinstate_predecessor(batch, memory)
+        return reverted
+    files = (
+        anchoring.refreshed(head.files, actor, head.project) if status == APPROVED else head.files
+    )
+    reviewed = revisions.successor(
+        memory,
+        actor,
+        "review",
+        status=status,
+        reviewer="" if status == PROPOSED else actor.name,
+        note=note,
+        files=files,
+    )
+    if status != head.status or note or not revisions.same_text(head, reviewed):
+        memory = batch.advance(reviewed)
+    if status == APPROVED and head.status != APPROVED:
+        retire_predecessor(batch, memory)
+    if status == REJECTED and head.status != REJECTED:
+        _reinstate_predecessor(batch, memory)
+    return memory
+
+
+def _predecessor(batch: Batch, successor: Memory) -> Memory | None:
+    old = batch.catalog.follow(successor.head.supersedes) if successor.head.supersedes else None
+    return old if old and old.id != successor.id and batch.actor.sees(old) else None
+
+
+def _reinstate_predecessor(batch: Batch, withdrawn: Memory) -> None:
+    """Dropping a wrong note must not leave the team without the one that it retired."""
+    old = _predecessor(batch, withdrawn)
+    if not old or old.head.action != "supersede" or lookup.successors(batch.catalog, old):
+        return
+    history = {past.revision.id: past.revision for past in lookup.history(old)}
+    before = history.get(old.head.parents[0]) if old.head.parents else None
+    status, reviewer = (before.status, before.reviewer) if before else (PROPOSED, "")
+    batch.advance(revisions.successor(old, batch.actor, "review", status=status, reviewer=reviewer))
+
+
+def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
+    """Deprecate what the successor supersedes. Approved text yields only to approved text."""
+    old = _predecessor(batch, successor)
+    if old is None:
+        return None
+    vouched_for = old.head.status == APPROVED or old.approved is not None
+    if not (old.served and successor.served) or (vouched_for and successor.head.status != APPROVED):
+        return old
+    reviewer = successor.head.reviewer
+    return batch.advance(
+        revisions.successor(old, batch.actor, "supersede", status=DEPRECATED, reviewer=reviewer)
+    )
+
+
+def delete(actor: Actor, file_name: str, *, expected_revision: int | None = None) -> Memory:
+    """Hide a memory. Its text stays in the history."""
+    return _set_deleted(actor, file_name, True, expected_revision)
+
+
+def undelete(actor: Actor, file_name: str, *, expected_revision: int | None = None) -> Memory:
+    return _set_deleted(actor, file_name, False, expected_revision)
+
+
+def _set_deleted(actor: Actor, file_name: str, deleted: bool, expected: int | None) -> Memory:
+    with transaction(actor) as batch:
+        memory = batch.current(file_name, expected)
+        if memory.head.deleted == deleted:
+            return memory
+        action = "delete" if deleted else "undelete"
+        changed = batch.advance(revisions.successor(memory, actor, action, deleted=deleted))
+        if deleted:
+            _reinstate_predecessor(batch, changed)
+        else:
+            retire_predecessor(batch, changed)
+        return changed
+
+
+def restore(
+    actor: Actor, file_name: str, revision_id: str, *, expected_revision: int | None = None
+) -> Memory:
+    """Propose an older revision's text again, as a new revision."""
+    with transaction(actor) as batch:
+        memory = batch.current(file_name, expected_revision)
+        old = _in_history(memory, revision_id)
+        if memory.exists and revisions.same_text(memory.head, old):
+            return memory
+        return batch.advance(revisions.rewrite(memory, actor, "restore", **revisions.text_of(old)))
+
+
+def _in_history(memory: Memory, revision_id: str) -> Revision:
+    for past in lookup.history(memory):
+        if past.revision.id == revision_id and past.revision.content:
+            return past.revision
+    raise NotFound("That memory has no such revision. Pick one from its history.", "revisionId")

@@ -1,0 +1,255 @@
+"""Saving and updating: what makes a new memory, a new revision, or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memories import limits, runtime
+from memories.errors import Collision, InvalidInput
+from memories.index.indexer import Text
+from memories.read import lookup
+from memories.rules import names, revisions
+from memories.types import SESSION_TYPES, SUMMARY, Actor, Memory, Revision
+from memories.write import anchoring, review
+from memories.write.drafts import (
+    Checked,
+    Draft,
+    check,
+    checked_content,
+    checked_entries,
+    checked_title,
+    default_project,
+)
+from memories.write.receipts import CREATED, UNCHANGED, UPDATED, Receipt, Written, receipt
+from memories.write.transaction import Batch, Redactor, prepare, transaction
+
+# A door needs this module alone: the values that go in and come out are named here too.
+__all__ = [
+    "CREATED",
+    "UNCHANGED",
+    "UPDATED",
+    "Checked",
+    "Draft",
+    "Receipt",
+    "Written",
+    "branch_of",
+    "check",
+    "default_project",
+    "save",
+    "stage",
+    "update",
+]
+
+
+def save(actor: Actor, draft: Draft, redactor: Redactor | None = None) -> Receipt:
+    """Create a memory, or add a revision to its topic."""
+    redactor = redactor or Redactor()
+    checked = check(draft, actor, redactor)
+    prepared = prepare([checked.text])
+    with transaction(actor, prepared=prepared, redactor=redactor) as batch:
+        written = stage(batch, checked)
+    return receipt(batch, [written], prepared)
+
+
+def stage(batch: Batch, draft: Checked) -> Written:
+    predecessor = _predecessor(batch, draft)
+    existing = _existing(batch, draft, predecessor)
+    if existing and predecessor and existing.id == predecessor.id:
+        raise InvalidInput(
+            "A memory cannot supersede itself: this save has its `topic_key` or its text. "
+            "Leave `supersedes` out to update it.",
+            "supersedes",
+        )
+    supersedes = predecessor.id if predecessor else existing.head.supersedes if existing else ""
+    if existing is None:
+        written = Written(batch.advance(_first(batch, draft, supersedes)), CREATED)
+    elif _adds_nothing(existing, draft, supersedes):
+        written = Written(existing, UNCHANGED, caveat=_not_applied(existing, draft))
+    else:
+        head = revisions.rewrite(
+            existing,
+            batch.actor,
+            title=draft.title,
+            content=draft.content,
+            files=anchoring.after_edit(existing.head, draft.files, batch.actor, draft.content),
+            supersedes=supersedes,
+        )
+        caveat = _cut_caveat(existing, head)
+        written = Written(batch.advance(head), UPDATED, caveat=caveat, replaced=existing)
+    if predecessor is None or written.outcome == UNCHANGED:
+        return replace(written, superseded=predecessor)
+    return replace(written, superseded=review.retire_predecessor(batch, written.memory))
+
+
+def _predecessor(batch: Batch, draft: Checked) -> Memory | None:
+    if not draft.supersedes:
+        return None
+    memory = lookup.resolve(batch.catalog, batch.actor, draft.supersedes, "supersedes")
+    if memory.head.project != draft.project:
+        raise InvalidInput(
+            "`supersedes` names a memory of another project. Save there, or leave it out.",
+            "supersedes",
+        )
+    if draft.type in SESSION_TYPES and not memory.head.personal:
+        raise InvalidInput(
+            "A personal note cannot supersede what the team shares. Give it a durable type.",
+            "supersedes",
+        )
+    return memory
+
+
+def _not_applied(existing: Memory, draft: Checked) -> str:
+    caveats = []
+    if draft.topic_key and draft.topic_key.casefold() != existing.head.topic_key.casefold():
+        caveats.append("It does not have that topic_key: revise it with actualizar_memoria.")
+    if draft.files and draft.text.paths != Text.of(existing.head).paths:
+        caveats.append("Its files are unchanged: set them with actualizar_memoria.")
+    return " ".join(caveats)
+
+
+def _cuts_deeply(memory: Memory, head: Revision) -> bool:
+    """As when an assistant that read one page or section replaces the whole with it."""
+    old = memory.head.content
+    return len(old.encode("utf-8")) > limits.PAGE_BYTES and len(head.content) * 2 < len(old)
+
+
+def _cut_caveat(memory: Memory, head: Revision) -> str:
+    if not (memory.exists and _cuts_deeply(memory, head)):
+        return ""
+    return (
+        f"This replaced {len(memory.head.content):,} characters with {len(head.content):,}. "
+        f"If only a part was meant, tell the user: the admin can restore revision {memory.number}."
+    )
+
+
+def _existing(batch: Batch, draft: Checked, predecessor: Memory | None) -> Memory | None:
+    """The memory that the draft is about, if there is one."""
+
+    # A save must never land in, or be turned away by, somebody else's personal memory.
+    def ours(found: list[Memory]) -> list[Memory]:
+        actor = batch.actor
+        return [
+            memory
+            for memory in found
+            if actor.sees(memory)
+            and not memory.head.erased
+            and (not memory.head.personal or actor.owns(memory.head.owner))
+        ]
+
+    if draft.topic_key:
+        on_topic = ours(batch.catalog.on_topic(draft.project, draft.type, draft.topic_key))
+        if on_topic:
+            return max(on_topic, key=lambda m: (m.served, m.exists, m.head.time))
+    titled = [
+        m for m in ours(batch.catalog.titled(draft.project, draft.type, draft.title)) if m.exists
+    ]
+    if same := [memory for memory in titled if memory.head.content == draft.content]:
+        return max(same, key=lambda memory: memory.served)
+    if titled and not draft.topic_key and not any(memory is predecessor for memory in titled):
+        raise _title_taken(max(titled, key=lambda memory: memory.served))
+    return None
+
+
+def _title_taken(memory: Memory) -> Collision:
+    return Collision(
+        f"A {memory.head.type} with this title and other content exists: "
+        f"fileName: `{memory.file_name}` ({memory.head.status}, revision {memory.number}). "
+        "To change it, call actualizar_memoria with that fileName. "
+        "To keep both, use another title or a topic_key.",
+        "title",
+    )
+
+
+def _adds_nothing(existing: Memory, draft: Checked, supersedes: str) -> bool:
+    head = existing.head
+    # Only a topic's anchors follow a repeated save; a plain duplicate writes nothing.
+    upsert = bool(draft.topic_key) and draft.topic_key.casefold() == head.topic_key.casefold()
+    moves_anchors = upsert and draft.files is not None and draft.text.paths != Text.of(head).paths
+    same = (head.title, head.content, head.supersedes) == (draft.title, draft.content, supersedes)
+    return same and not head.deleted and not moves_anchors
+
+
+def _first(batch: Batch, draft: Checked, supersedes: str) -> Revision:
+    memory_id = names.new_id()
+    while batch.catalog.named(names.file_name(draft.title, memory_id)):
+        memory_id = names.new_id()
+    return revisions.first(
+        batch.actor,
+        memory_id=memory_id,
+        title=draft.title,
+        content=draft.content,
+        type=draft.type,
+        project=draft.project,
+        topic_key=draft.topic_key,
+        files=draft.files or (),
+        supersedes=supersedes,
+        source=draft.source,
+        personal=draft.type in SESSION_TYPES,
+        branch=branch_of(batch.actor, draft.type),
+    )
+
+
+def branch_of(actor: Actor, memory_type: str) -> str:
+    """The branch that a summary records. A shared server's says nothing of the caller's."""
+    return runtime.current().config.branch if memory_type == SUMMARY and not actor.owner else ""
+
+
+def update(
+    actor: Actor,
+    file_name: str,
+    *,
+    content: str | None = None,
+    title: str | None = None,
+    files: Sequence[str] | None = None,
+    expected_revision: int | None = None,
+) -> Receipt:
+    """Give a memory new text. What is None stays as it is."""
+    redactor = Redactor()
+    title = None if title is None else checked_title(title, redactor)
+    content = None if content is None else checked_content(content, redactor)
+    entries = checked_entries(files, redactor)
+    seen = lookup.get(actor, file_name)
+    anchors = None if entries is None else anchoring.captured(entries, actor, seen.head.project)
+
+    def edited(memory: Memory) -> Revision:
+        return revisions.rewrite(
+            memory,
+            actor,
+            title=title or memory.head.title,
+            content=content or memory.head.content,
+            files=anchoring.after_edit(memory.head, anchors, actor, content or memory.head.content),
+        )
+
+    prepared = prepare([Text.of(edited(seen))])
+    with transaction(actor, prepared=prepared, redactor=redactor) as batch:
+        memory = batch.current(file_name, expected_revision)
+        head = edited(memory)
+        if expected_revision is None:
+            _refuse_blind_cut(memory, head)
+        if memory.exists and revisions.same_text(memory.head, head):
+            written = Written(memory, UNCHANGED)
+        else:
+            _refuse_taken_title(batch, memory, head)
+            written = Written(batch.advance(head), UPDATED)
+    return receipt(batch, [written], prepared)
+
+
+def _refuse_blind_cut(memory: Memory, head: Revision) -> None:
+    if _cuts_deeply(memory, head):
+        old = memory.head.content
+        raise InvalidInput(
+            f"This would cut the memory from {len(old):,} characters to {len(head.content):,}. "
+            "It is longer than one answer: read all of it (buscar_en_memoria with its fileName "
+            f"and offset). If the cut is meant, repeat with expectedRevision={memory.number}.",
+            "expectedRevision",
+        )
+
+
+def _refuse_taken_title(batch: Batch, memory: Memory, head: Revision) -> None:
+    if head.title != memory.head.title and not head.topic_key:
+        for other in batch.catalog.titled(head.project, head.type, head.title):
+            if other.exists and batch.actor.sees(other):
+                raise Collision(
+                    f"Another {head.type} has this title: fileName: `{other.file_name}`. "
+                    "Choose another title, or update that one instead.",
+                    "title",
+                )

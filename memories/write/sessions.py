@@ -1,0 +1,173 @@
+"""What a working session leaves behind: its summary, its prompt, and a checkpoint of both."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from memories import limits, runtime
+from memories.errors import Collision, InvalidInput
+from memories.rules import names, revisions, summaries, validation
+from memories.types import DURABLE_TYPES, PROMPT, SESSION_TYPES, SUMMARY, Actor, Memory
+from memories.write.receipts import receipt
+from memories.write.save import (
+    UNCHANGED,
+    Checked,
+    Draft,
+    Receipt,
+    Written,
+    branch_of,
+    check,
+    save,
+    stage,
+)
+from memories.write.transaction import Batch, Redactor, prepare, transaction
+
+
+def _title(label: str, text: str) -> str:
+    return f"{label}: {names.preview(text)} ({revisions.now().astimezone():%Y-%m-%d %H:%M:%S})"
+
+
+def _summary(content: str, field: str, project: str | None, redactor: Redactor) -> Draft:
+    content = validation.content(content, field)
+    summaries.require_sections(content, field)
+    content = redactor.text(content)  # Before the title, whose preview could cut a secret in two.
+    goal = summaries.sections(content).get(summaries.GOAL) or "summary"
+    return Draft(title=_title("Session", goal), content=content, type=SUMMARY, project=project)
+
+
+def _prompt(content: str, field: str, project: str | None, redactor: Redactor) -> Draft:
+    content = validation.content(content, field)
+    if len(content) < limits.SHORTEST_PROMPT:
+        raise InvalidInput(
+            f"`{field}` is too trivial to keep: under {limits.SHORTEST_PROMPT} characters. "
+            "Save the user's whole request, or no prompt.",
+            field,
+        )
+    content = redactor.text(content)
+    return Draft(title=_title("Prompt", content), content=content, type=PROMPT, project=project)
+
+
+def save_summary(actor: Actor, content: str, project: str | None = None) -> Receipt:
+    redactor = Redactor()
+    return save(actor, _summary(content, "content", project, redactor), redactor)
+
+
+def save_prompt(actor: Actor, content: str, project: str | None = None) -> Receipt:
+    redactor = Redactor()
+    return save(actor, _prompt(content, "content", project, redactor), redactor)
+
+
+@contextmanager
+def _part(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidInput, Collision) as error:
+        raise InvalidInput(f"Nothing was saved. In {name}: {error}", name) from error
+
+
+def checkpoint(
+    actor: Actor,
+    *,
+    project: str | None = None,
+    summary: str | None = None,
+    prompt: str | None = None,
+    durable: Sequence[Draft] = (),
+) -> Receipt:
+    """Save all the parts in one commit, or none. Repeating it adds nothing."""
+    redactor = Redactor()
+    parts = _check_parts(actor, project, summary, prompt, durable, redactor)
+    prepared = prepare([draft.text for draft in parts.values()])
+    # The summary and prompt remember the call, so a late repeat cannot undo edits made since.
+    call = f"checkpoint:{_digest(parts)}"
+    written: dict[str, Written] = {}
+    with transaction(actor, prepared=prepared, redactor=redactor) as batch:
+        earlier = {name: _repeated(batch, draft) for name, draft in parts.items()}
+        is_repeat = any(memory and memory.head.source == call for memory in earlier.values())
+        for name, draft in parts.items():
+            with _part(name):
+                memory = earlier[name] or (_saved_as(batch, draft) if is_repeat else None)
+                if memory:
+                    written.setdefault(memory.id, Written(memory, UNCHANGED))
+                elif not is_repeat:
+                    source = call if draft.type in SESSION_TYPES else ""
+                    item = stage(batch, replace(draft, source=source))
+                    written.setdefault(item.memory.id, item)
+    return receipt(batch, list(written.values()), prepared)
+
+
+def _digest(parts: dict[str, Checked]) -> str:
+    said = [
+        (d.type, d.content) if d.type in SESSION_TYPES else (d.type, d.topic_key, *d.text)
+        for d in parts.values()
+    ]
+    return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:32]
+
+
+def _saved_as(batch: Batch, draft: Checked) -> Memory | None:
+    """The memory that a durable part became, whatever it says by now."""
+    key = (draft.project, draft.type)
+    found = batch.catalog.on_topic(*key, draft.topic_key) or batch.catalog.titled(*key, draft.title)
+    return next(filter(batch.actor.sees, found), None)
+
+
+def _check_parts(
+    actor: Actor,
+    project: str | None,
+    summary: str | None,
+    prompt: str | None,
+    durable: Sequence[Draft],
+    redactor: Redactor,
+) -> dict[str, Checked]:
+    if len(durable) > limits.CHECKPOINT_MEMORIES:
+        raise InvalidInput(
+            f"`durableMemories` has {len(durable)} items; the limit is "
+            f"{limits.CHECKPOINT_MEMORIES}. Nothing was saved. Send them in several checkpoints.",
+            "durableMemories",
+        )
+    parts: dict[str, Checked] = {}
+    for name, text, to_draft in (("summary", summary, _summary), ("prompt", prompt, _prompt)):
+        if text is not None:
+            with _part(name):
+                draft = to_draft(text, name, project, redactor)
+                parts[name] = check(draft, actor, redactor)
+    for position, draft in enumerate(durable):
+        with _part(name := f"durableMemories[{position}]"):
+            validation.one_of(draft.type, "type", DURABLE_TYPES)
+            new = check(replace(draft, project=project), actor, redactor)
+            _refuse_clash(new, parts.values())
+            parts[name] = new
+    if not parts:
+        raise InvalidInput(
+            "There is nothing to save. Give a `summary`, a `prompt` or `durableMemories`."
+        )
+    return parts
+
+
+def _refuse_clash(new: Checked, earlier: Iterable[Checked]) -> None:
+    for other in earlier:
+        if other.type != new.type or other.text == new.text:
+            continue
+        if new.topic_key and new.topic_key.casefold() == other.topic_key.casefold():
+            raise InvalidInput("An earlier item has this `topic_key` too. Merge the two.")
+        if not new.topic_key and new.title == other.title:
+            raise InvalidInput("An earlier item has this `title` too. Merge them, or retitle one.")
+
+
+def _repeated(batch: Batch, draft: Checked) -> Memory | None:
+    """A summary or prompt that an earlier try saved. Its title differs, by the timestamp."""
+    if draft.type not in SESSION_TYPES:
+        return None
+    here = runtime.current()
+    branch = branch_of(batch.actor, draft.type)
+    with here.catalog() as catalog:
+        earlier = catalog.newest(
+            lambda g: (
+                (g.project, g.type) == (draft.project, draft.type)
+                and batch.actor.owns(g.owner)
+                and batch.actor.may_use(g.project)
+            )
+        )
+        same = (m for m in earlier if m.head.content == draft.content and m.head.branch == branch)
+        return next(same, None)

@@ -1,0 +1,205 @@
+"""One project's sync files in this checkout: reading them whole, and writing them safely."""
+
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from memories import limits, runtime
+from memories.errors import NotFound
+from sync.files import formats
+from sync.files.formats import JOURNAL, SNAPSHOT, Damaged, Document
+from sync.merge.records import Record
+
+MANIFEST_NAME: Final = "latest.json"
+
+_DEVICE = r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z)"
+_AWKWARD = re.compile(rf'[<>:"|?*%~]|\A\.|[. ]\Z|\A(?={_DEVICE}).')
+_LONGEST_FOLDER_BYTES = 120
+
+
+def folder_name(project: str) -> str:
+    """The project's name, with %XX for whatever Windows or git would refuse in a folder's."""
+    name = _AWKWARD.sub(lambda found: f"%{ord(found[0]):02x}", project)
+    if len(name.encode()) <= _LONGEST_FOLDER_BYTES:
+        return name
+    start = name.encode()[:60].decode(errors="ignore")
+    return f"{start}%-{hashlib.sha256(project.encode()).hexdigest()[:12]}"
+
+
+def exports_root() -> Path:
+    return runtime.current().config.memory_path / "exports"
+
+
+def shown(path: Path) -> str:
+    """A path as people know it: from the workspace, when it is inside."""
+    workspace = runtime.current().config.workspace
+    return path.relative_to(workspace).as_posix() if path.is_relative_to(workspace) else str(path)
+
+
+Stamp = tuple[tuple[str, int, int, int], ...]
+"""Each file's path, size and times."""
+
+
+class File(NamedTuple):
+    path: Path
+    document: Document
+
+
+@dataclass(frozen=True)
+class Chain:
+    """All that the checkout shares: the baseline, and every managed file that it does not cover."""
+
+    baseline: File | None
+    snapshots: Sequence[File]  # Baselines of other branches, whose manifests lost a merge.
+    journals: Sequence[File]
+
+    @property
+    def active(self) -> list[File]:
+        return [*self.snapshots, *self.journals]
+
+    @property
+    def files(self) -> list[File]:
+        return [self.baseline, *self.active] if self.baseline else self.active
+
+    @property
+    def records(self) -> list[Record]:
+        return records_in(self.files)
+
+    def required_baseline(self) -> File:
+        if self.baseline is None:
+            raise NotFound(
+                "This checkout has no baseline snapshot for that project. Pull one from your "
+                "team, or make one with `aimemory export_curated_sync`."
+            )
+        return self.baseline
+
+
+def records_in(files: Sequence[File]) -> list[Record]:
+    return [record for file in files for record in file.document.records]
+
+
+class ExportFolder:
+    def __init__(self, project: str) -> None:
+        self.project = project
+        self.path = exports_root() / folder_name(project)
+        self.journal_path = self.path / "journal"
+
+    @property
+    def manifests(self) -> tuple[Path, Path]:
+        return self.path / MANIFEST_NAME, self.journal_path / MANIFEST_NAME
+
+    def snapshots(self) -> list[Path]:
+        """Other names are ignored, so that a file made with `--out` is never taken for one."""
+        return [p for p in self._listed(self.path) if formats.SNAPSHOT_NAME.fullmatch(p.name)]
+
+    def journals(self) -> list[Path]:
+        """Manual ones too."""
+        return [
+            path
+            for path in self._listed(self.journal_path)
+            if path.suffix == ".json" and path.name != MANIFEST_NAME and path.name[0] != "."
+        ]
+
+    def _listed(self, folder: Path) -> list[Path]:
+        try:
+            return sorted(self._confined(folder).iterdir())
+        except FileNotFoundError:
+            return []
+
+    def stamp(self) -> Stamp:
+        """Changes whenever a file does, at the cost of a `stat` of each."""
+        paths = [*filter(Path.exists, self.manifests), *self.snapshots(), *self.journals()]
+        stats = ((str(path), path.lstat()) for path in paths)
+        return tuple((path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats)
+
+    def _confined(self, path: Path) -> Path:
+        """Anyone who can commit can add a link to anywhere."""
+        if Path(os.path.realpath(path)) != path:
+            advice = "Put the real file or folder in the link's place."
+            raise Damaged(
+                shown(path), "is reached through a link that may leave the folder", advice
+            )
+        return path
+
+    def read(self, path: Path) -> File:
+        kind = JOURNAL if path.parent == self.journal_path else SNAPSHOT
+        return read_file(self._confined(path), self.project, [kind])
+
+    def baseline_named_in(self, manifest: Path) -> Path | None:
+        if not self._confined(manifest).exists():
+            return None
+        path = self.path / formats.decode_manifest(_bytes(manifest), shown(manifest), self.project)
+        if not path.exists():
+            advice = "Ask whoever made that snapshot to commit it, or restore it from git."
+            raise Damaged(shown(manifest), f"names {path.name}, which is missing", advice)
+        return path
+
+    def chain(self) -> Chain:
+        """Raises Damaged for any file that is part of it."""
+        # A merge may keep one side's manifest here and the other's there. Either will do.
+        latest, spare = map(self.baseline_named_in, self.manifests)
+        path = latest or spare
+        baseline = self.read(path) if path else None
+        covered = {baseline.path.name, *baseline.document.covers} if baseline else set()
+        snapshots = [self.read(p) for p in self.snapshots() if p.name not in covered]
+        journals = [
+            self.read(p) for p in self.journals() if p.name not in covered and not is_manual(p)
+        ]
+        return Chain(baseline, snapshots, [file for file in journals if not file.document.manual])
+
+    def add(self, document: Document) -> File:
+        """Write a snapshot or journal under the name that its content gives it."""
+        raw, document = checked(document)
+        path = (self.journal_path if document.kind == JOURNAL else self.path) / document.file_name
+        if self._confined(path).exists():
+            return self.read(path)
+        write_atomically(path, raw)
+        return File(path, document)
+
+    def point_to(self, baseline: File) -> None:
+        for manifest in self.manifests:
+            if self.baseline_named_in(manifest) != baseline.path:
+                write_atomically(
+                    manifest, formats.encode_manifest(self.project, baseline.path.name)
+                )
+
+
+def is_manual(path: Path) -> bool:
+    return path.name.startswith("manual-")
+
+
+def checked(document: Document) -> tuple[bytes, Document]:
+    """Its bytes, and what a teammate will read in them. We write nothing that we would refuse."""
+    raw = formats.encode(document)
+    return raw, formats.decode(raw, f"The new {document.kind}", document.project, [document.kind])
+
+
+def read_file(path: Path, project: str, kinds: Sequence[str]) -> File:
+    return File(path, formats.decode(_bytes(path), shown(path), project, kinds))
+
+
+def _bytes(path: Path) -> bytes:
+    if not path.is_file():
+        raise Damaged(shown(path), "is missing, or is not a file", "Check the path.")
+    if path.stat().st_size > limits.IMPORT_FILE_BYTES:
+        raise Damaged(shown(path), "is larger than the limit of 512 MiB")
+    return path.read_bytes()
+
+
+def write_atomically(path: Path, raw: bytes) -> None:
+    """Readers, and git, see the old file or the whole new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
+    try:
+        with partial.open("xb") as stream:
+            stream.write(raw)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

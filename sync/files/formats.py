@@ -1,0 +1,188 @@
+"""Snapshots, journals and manifests as bytes. Equal content gives equal bytes. No I/O."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Final
+
+from pydantic import ValidationError
+
+from memories.errors import AIMemoryError
+from sync.files import schema
+from sync.merge.records import Record
+
+FORMAT: Final = "aimemory-sync"
+VERSION: Final = 1
+
+SNAPSHOT: Final = "snapshot"
+JOURNAL: Final = "journal"
+MANIFEST: Final = "manifest"
+
+SNAPSHOT_NAME: Final = re.compile(r"snapshot-\d{8}-[0-9a-f]{12}\.json")
+
+_CONFLICT_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?(?:<{7}|>{7}|={7})", re.MULTILINE)
+# Written as escapes, so that whoever reviews the pull request sees what the assistant will read.
+_INVISIBLE = re.compile(
+    "[\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
+)
+_FROM_GIT = "Restore it as it was first written, from git's history or from whoever made it."
+_KEEP_EITHER = "Keep either side (`git checkout --ours -- FILE`): neither loses anything."
+# Git takes a journal that two branches cleaned up, and the next that each wrote, for two renames.
+_MERGE_AGAIN = f"In a merge, abort it and merge with `-X find-renames=100%`. Else: {_FROM_GIT}"
+
+
+class Damaged(AIMemoryError):
+    """A sync file cannot be trusted."""
+
+    def __init__(self, file: str, fault: str, advice: str = _FROM_GIT) -> None:
+        super().__init__(f"{file} {fault}. Nothing was written. {advice}")
+        self.file = file
+        self.fault = fault
+        self.advice = advice
+
+
+@dataclass(frozen=True)
+class Document:
+    """A snapshot or a journal."""
+
+    kind: str
+    project: str
+    records: Sequence[Record]
+    covers: Sequence[str] = ()  # A baseline's: the files that need not be read beside it.
+    base: str = ""  # A journal's: the checksum of the snapshot that it was written against.
+    manual: bool = False
+    checksum: str = ""  # Known once it is encoded or decoded.
+
+    @property
+    def file_name(self) -> str:
+        """From the content alone: two branches give one name only to the very same file."""
+        dated = (r.revision.time for r in self.records if not r.revision.erased)
+        day = max((f"{time:%Y%m%d}" for time in dated), default="0" * 8)
+        prefix = "manual" if self.manual else self.kind
+        return f"{prefix}-{day}-{self.checksum.removeprefix('sha256:')[:12]}.json"
+
+
+class _Header(schema.Strict):
+    format: str
+    version: int
+    kind: str
+    project: str
+    checksum: str
+
+
+class _Manifest(_Header):
+    snapshot: str
+
+
+class _Document(_Header):
+    covers: list[str] = []
+    base: str = ""
+    manual: bool = False
+    records: list[Any]
+
+
+def encode(document: Document) -> bytes:
+    optional = {"covers": sorted(document.covers), "base": document.base, "manual": document.manual}
+    body: dict[str, Any] = {key: value for key, value in optional.items() if value}
+    body["records"] = [schema.to_json(record) for record in document.records]
+    return _encode(document.kind, document.project, body)
+
+
+def encode_manifest(project: str, snapshot: str) -> bytes:
+    return _encode(MANIFEST, project, {"snapshot": snapshot})
+
+
+def _encode(kind: str, project: str, body: dict[str, Any]) -> bytes:
+    header = {"format": FORMAT, "version": VERSION, "kind": kind, "project": project}
+    data = header | {"checksum": checksum(header | body)} | body
+    # With no line in common, git cannot take a cleaned-up journal for a renamed snapshot.
+    text = json.dumps(data, indent=1 if kind == SNAPSHOT else 2, ensure_ascii=False)
+    return (_INVISIBLE.sub(lambda found: json.dumps(found[0])[1:-1], text) + "\n").encode()
+
+
+def checksum(data: dict[str, Any]) -> str:
+    """Of the values and not the layout, so line ends, a BOM or a formatter do no damage."""
+    values = {key: value for key, value in data.items() if key != "checksum"}
+    canonical = json.dumps(values, sort_keys=True, separators=(",", ":"))
+    return "sha256:" + hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def decode(raw: bytes, file: str, project: str, kinds: Sequence[str]) -> Document:
+    """`file` names it in errors."""
+    data = _verified(raw, file, project, kinds)
+    try:
+        given = _Document.model_validate(data)
+    except ValueError as error:
+        raise Damaged(file, f"is not a valid {data['kind']} ({_why(error)})") from None
+    records = []
+    for number, record in enumerate(given.records, 1):
+        try:
+            records.append(schema.from_json(record, project))
+        except ValueError as error:
+            raise Damaged(file, f"has an invalid record {number} ({_why(error)})") from None
+    return Document(
+        given.kind, project, records, given.covers, given.base, given.manual, given.checksum
+    )
+
+
+def decode_manifest(raw: bytes, file: str, project: str) -> str:
+    """The name of the baseline."""
+    try:
+        name = _Manifest.model_validate(_verified(raw, file, project, [MANIFEST])).snapshot
+    except ValueError as error:
+        raise Damaged(file, f"is not a valid manifest ({_why(error)})") from None
+    if not SNAPSHOT_NAME.fullmatch(name):
+        raise Damaged(file, "names a path that is not a snapshot in its own folder")
+    return name
+
+
+def _verified(raw: bytes, file: str, project: str, kinds: Sequence[str]) -> dict[str, Any]:
+    data = _parsed(raw, file, MANIFEST in kinds)
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise Damaged(file, "is not an AI Memory sync file", "Check its name, or move it away.")
+    version = data.get("version")
+    if isinstance(version, int) and version > VERSION:
+        fault = f"has the newer format {version}, and this AI Memory reads up to {VERSION}"
+        raise Damaged(file, fault, "Upgrade AI Memory.")
+    if version != VERSION or data.get("checksum") != checksum(data):
+        advice = f"{_FROM_GIT} To change a memory, update it and sync again."
+        raise Damaged(file, "has a wrong checksum: it was changed after it was written", advice)
+    if data.get("project") != project:
+        fault = f"belongs to another project, {str(data.get('project'))[:100]!r}, not {project!r}"
+        raise Damaged(file, fault, "Name its project with --project, or move the file away.")
+    if data.get("kind") not in kinds:
+        advice = "Snapshots go to `import_curated_sync`, journals to `import_curated_journal`."
+        raise Damaged(file, f"is not a {' or a '.join(kinds)}", advice)
+    return data
+
+
+def _parsed(raw: bytes, file: str, is_manifest: bool) -> object:
+    try:
+        return json.loads(raw, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        if _CONFLICT_MARKER.search(raw):
+            advice = _KEEP_EITHER if is_manifest else _MERGE_AGAIN
+            raise Damaged(file, "holds git conflict markers", advice) from None
+        if isinstance(error, UnicodeDecodeError):
+            raise Damaged(file, "is not UTF-8, or is cut short") from None
+        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise Damaged(file, f"is cut short, or is not valid JSON{where}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A repeated key would show a reviewer one text and import another."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise ValueError("a key is repeated")
+    return found
+
+
+def _why(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    message = first["msg"].removeprefix("Value error, ")
+    field = ".".join(map(str, first["loc"]))[:60]
+    return f"{field!r}: {message}" if field else message

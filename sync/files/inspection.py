@@ -1,0 +1,92 @@
+"""Questions about the export files alone. None needs a store or SQL, and none writes."""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from memories import runtime
+from memories.errors import InvalidInput
+from memories.rules import validation
+from memories.types import Memory
+from sync.files.folder import MANIFEST_NAME, ExportFolder, exports_root, folder_name, shown
+from sync.files.formats import Damaged
+from sync.merge import merged_state
+from sync.merge.heads import current_heads
+from sync.merge.records import Record, grouped
+
+
+def projects() -> list[str]:
+    """Those with a folder of sync files in this checkout."""
+    names = {runtime.current().config.project}
+    for folder in exports_root().glob("*/"):
+        with suppress(InvalidInput):
+            names.add(validation.project(unquote(folder.name)))
+        # A very long name is shortened in the folder's, and whole only in the files.
+        with suppress(InvalidInput, OSError, ValueError, LookupError, TypeError, RecursionError):
+            if (manifest := folder / MANIFEST_NAME).is_file():
+                names.add(validation.project(str(json.loads(manifest.read_bytes())["project"])))
+    return sorted(name for name in names if (exports_root() / folder_name(name)).is_dir())
+
+
+def shared_memories(project: str) -> list[Memory]:
+    """Each memory as the files have it, deleted ones too. Other heads are its `rivals`."""
+    found = []
+    for group in grouped(ExportFolder(project).chain().records):
+        heads = current_heads(group.records)
+        if not heads[0].revision.erased:
+            found.append(merged_state.merged(heads[0].revision.memory_id, [], heads, group.records))
+    return found
+
+
+def files_holding(project: str, memory_ids: Collection[str]) -> list[str]:
+    """Files with text of a memory, given all its ids: covered, manual and damaged ones too."""
+    folder = ExportFolder(project)
+    found = []
+    for path in sorted(folder.path.rglob("*.json")):
+        if path.is_symlink() or not path.is_file():
+            continue
+        raw = path.read_bytes()
+        if any(memory_id.encode() in raw for memory_id in memory_ids):
+            try:
+                records = folder.read(path).document.records
+                holds = any(_has_text(record, memory_ids) for record in records)
+            except Damaged:
+                holds = True
+            if holds:
+                found.append(shown(path))
+    return found
+
+
+def _has_text(record: Record, memory_ids: Collection[str]) -> bool:
+    return bool(record.revision.content) and any(name.id in memory_ids for name in record.names)
+
+
+@dataclass(frozen=True)
+class Health:
+    files: int
+    damaged: list[Damaged]  # Each has `file`, `fault` and `advice`.
+
+
+def check_files() -> Health:
+    """Read every manifest, snapshot and journal of every project, in the active chain or not."""
+    count, damaged = 0, []
+    for folder in map(ExportFolder, projects()):
+        try:
+            paths = [
+                *filter(Path.exists, folder.manifests),
+                *folder.snapshots(),
+                *folder.journals(),
+            ]
+        except Damaged as error:
+            damaged.append(error)
+            continue
+        count += len(paths)
+        for path in paths:
+            try:
+                (folder.baseline_named_in if path in folder.manifests else folder.read)(path)
+            except Damaged as error:
+                damaged.append(error)
+    return Health(count, damaged)

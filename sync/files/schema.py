@@ -1,0 +1,270 @@
+"""A record as JSON. Every field is checked on the way in: an assistant may be shown it."""
+
+import datetime as dt
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from memories import limits
+from memories.anchors import entries
+from memories.types import APPROVED, CURATED_TYPES, PROPOSED, STATUSES, Anchor, Link, Revision
+from sync.merge.records import Record
+
+_ID = re.compile(r"[0-9a-f]{32}")
+_NOT_IN_A_LINE = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]")
+_NOT_IN_A_NAME = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_NOT_IN_TEXT = re.compile("[\x00\r\ud800-\udfff]")
+_LOCAL_PATH = re.compile(r"(?:\A|[ :])(?:[/\\]|~[/\\])|(?:\A|[ :/\\])\.\.[/\\]")
+_NAME_CHARACTERS = 300
+_SOURCE_CHARACTERS = 2000
+_GROWTH = 2  # Redaction can lengthen a text that was at its limit.
+# Times outside these overflow when some platform converts them to local time.
+_EARLIEST = dt.datetime(1970, 1, 3, tzinfo=dt.UTC)
+_LATEST = dt.datetime(3000, 1, 1, tzinfo=dt.UTC)
+
+
+def _must(holds: Callable[[Any], object], what: str) -> AfterValidator:
+    def check(value: Any) -> Any:
+        if not holds(value):
+            raise ValueError(f"must be {what}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _line(most: int, refused: re.Pattern[str] = _NOT_IN_A_LINE) -> AfterValidator:
+    return _must(
+        lambda text: len(text) <= most and not refused.search(text),
+        f"one line of at most {most:,} characters",
+    )
+
+
+def _time(text: str) -> dt.datetime:
+    try:
+        time = dt.datetime.fromisoformat(text)
+        if time.tzinfo and _EARLIEST <= time <= _LATEST:
+            return time.astimezone(dt.UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError("must be a time such as 2026-04-20T09:30:00+00:00")
+
+
+def _date(text: str) -> dt.date:
+    try:
+        return dt.date.fromisoformat(text)
+    except ValueError:
+        raise ValueError("must be a date such as 2026-04-20") from None
+
+
+def _is_content(lines: list[str]) -> bool:
+    text = "\n".join(lines)
+    return not _NOT_IN_TEXT.search(text) and len(text.encode()) <= limits.CONTENT_BYTES * _GROWTH
+
+
+Id = Annotated[str, Field(pattern=f"^{_ID.pattern}$")]
+Handle = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,99}\.md$")]
+Name = Annotated[str, _line(_NAME_CHARACTERS, _NOT_IN_A_NAME)]
+Alias = Annotated[
+    str,
+    _line(limits.FILE_NAME_CHARACTERS * _GROWTH),
+    _must(lambda name: name and not set(name) & set("/\\"), "a name, not a path"),
+]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", hide_input_in_errors=True)
+
+
+class _Anchor(Strict):
+    path: str
+    symbol: str = ""
+    fingerprint: Annotated[str, Field(pattern=r"^[A-Za-z0-9:_-]{0,200}$")] = ""
+    commit: Annotated[str, Field(pattern=r"^[0-9a-f]{0,64}$")] = ""
+
+    @model_validator(mode="after")
+    def _stays_inside(self) -> Self:
+        if not entries.is_valid(Anchor(self.path, self.symbol)):
+            raise ValueError("must be a path inside the workspace")
+        return self
+
+
+class _Link(Strict):
+    id: Id
+    file_name: Handle = Field("", alias="fileName")
+
+
+class _Revision(Strict):
+    file_name: Handle = Field("", alias="fileName")
+    type: Annotated[str, _must(CURATED_TYPES.__contains__, "a curated type")]
+    title: Annotated[str, _line(limits.TITLE_CHARACTERS * _GROWTH)] = ""
+    content: Annotated[list[str], _must(_is_content, "text of at most 1 MiB")] = Field(
+        default_factory=list
+    )
+    topic_key: Annotated[str, _line(limits.TOPIC_KEY_CHARACTERS * _GROWTH)] = ""
+    files: list[_Anchor] = Field(default_factory=list, max_length=limits.ANCHORS)
+    status: Annotated[str, _must(STATUSES.__contains__, "a status")] = PROPOSED
+    reviewer: Name = ""
+    note: Annotated[
+        str,
+        Field(max_length=limits.NOTE_CHARACTERS * _GROWTH),
+        _must(lambda note: not _NOT_IN_TEXT.search(note), "text"),
+    ] = ""
+    deleted: bool = False
+    erased: bool = False
+    action: Annotated[str, Field(pattern=r"^[a-z]{1,20}$")] = "erase"
+    author: Name = "unknown"
+    origin: Name = "sync"
+    date: str = _EARLIEST.date().isoformat()
+    time: str = _EARLIEST.isoformat()
+    aliases: list[Alias] = Field(default_factory=list)
+    supersedes: Id = ""
+    source: Annotated[str, _line(_SOURCE_CHARACTERS)] = ""
+    id: Id
+    revision: Id
+    parents: list[Id] = Field(default_factory=list)
+    ancestors: list[Id] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        written = (self.file_name, self.title.strip(), any(map(str.strip, self.content)))
+        if self.erased:
+            if self.model_fields_set - _MARKER_FIELDS:
+                raise ValueError("must hold only ids, being an erase marker")
+        elif not all(written) and (
+            self.file_name or self.title or self.content or not self.deleted
+        ):
+            raise ValueError("must have a fileName, a title and content")
+        return self
+
+    def to_revision(self, project: str) -> Revision:
+        return Revision(
+            id=self.revision,
+            memory_id=self.id,
+            parents=tuple(self.parents),
+            ancestors=tuple(self.ancestors),
+            action=self.action,
+            author=self.author,
+            origin=self.origin,
+            time=_time(self.time),
+            file_name=self.file_name,
+            project=project,
+            type=self.type,
+            title=self.title.strip(),
+            content="\n".join(self.content).strip(),
+            date=_date(self.date),
+            topic_key=self.topic_key,
+            files=tuple(Anchor(a.path, a.symbol, a.fingerprint, a.commit) for a in self.files),
+            aliases=tuple(self.aliases),
+            supersedes=self.supersedes,
+            status=self.status,
+            reviewer=self.reviewer,
+            note=self.note,
+            deleted=self.deleted or self.erased,
+            erased=self.erased,
+            source=self.source,
+        )
+
+
+class _Record(_Revision):
+    links: list[_Link] = Field(default_factory=list)
+    besides: list[Id] = Field(default_factory=list)
+    reviewed: list[Id] = Field(default_factory=list)
+    replaces_approved: bool = Field(False, alias="replacesApproved")
+    approved: _Revision | None = None
+
+
+_MARKER_FIELDS = {"type", "erased", "id", "revision", "parents", "ancestors", "links"}
+
+
+def from_json(data: object, project: str) -> Record:
+    """Raises ValueError, whose text quotes nothing from the record."""
+    given = _Record.model_validate(data)
+    revision = given.to_revision(project)
+    approved = given.approved.to_revision(project) if given.approved else None
+    if approved and (
+        approved.deleted or (approved.status, revision.status) != (APPROVED, PROPOSED)
+    ):
+        raise ValueError("`approved` must be the text that a proposed edit replaces")
+    return Record(
+        revision,
+        tuple(Link(link.id, link.file_name) for link in given.links),
+        tuple(given.besides),
+        tuple(given.reviewed),
+        given.replaces_approved,
+        approved,
+    )
+
+
+def to_json(record: Record) -> dict[str, Any]:
+    """Fields are named one by one, so that none added to `Revision` leaves by accident."""
+    data = _revision_to_json(record.revision) | {
+        "links": [
+            _filled({"id": k.id, "fileName": k.file_name})
+            for k in sorted(record.links, key=lambda k: k.id)
+        ],
+        "besides": sorted(record.besides),
+        "reviewed": sorted(record.reviewed),
+        "replacesApproved": record.replaces_approved,
+        "approved": record.approved and _filled(_approved_to_json(record.approved)),
+    }
+    return _filled(data, _MARKER_FIELDS if record.revision.erased else None)
+
+
+def _approved_to_json(approved: Revision) -> dict[str, Any]:
+    return _revision_to_json(approved) | {"parents": [], "ancestors": []}
+
+
+def _revision_to_json(revision: Revision) -> dict[str, Any]:
+    return {
+        "fileName": revision.file_name,
+        "type": revision.type,
+        "title": revision.title,
+        # As lines, which read well in a diff.
+        "content": revision.content.split("\n") if revision.content else [],
+        "topic_key": revision.topic_key,
+        "files": [
+            _filled(
+                {
+                    "path": a.path,
+                    "symbol": a.symbol,
+                    "fingerprint": a.fingerprint,
+                    "commit": a.commit,
+                }
+            )
+            for a in revision.files
+            if entries.is_valid(a)
+        ],
+        "status": revision.status,
+        "reviewer": _name(revision.reviewer),
+        "note": revision.note,
+        "deleted": revision.deleted,
+        "erased": revision.erased,
+        "action": revision.action,
+        "author": _name(revision.author),
+        "origin": _name(revision.origin),
+        "date": revision.date.isoformat(),
+        "time": min(max(revision.time, _EARLIEST), _LATEST).astimezone(dt.UTC).isoformat(),
+        "aliases": list(revision.aliases),
+        "supersedes": revision.supersedes if _ID.fullmatch(revision.supersedes) else "",
+        "source": revision.source if _may_travel(revision.source) else "",
+        "id": revision.memory_id,
+        "revision": revision.id,
+        "parents": list(revision.parents),
+        "ancestors": list(revision.ancestors),
+    }
+
+
+def _filled(data: dict[str, Any], only: set[str] | None = None) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value and (only is None or key in only)}
+
+
+def _name(name: str) -> str:
+    """Git's settings and MCP clients may give any name, and our own files must be readable."""
+    return _NOT_IN_A_NAME.sub(" ", name)[:_NAME_CHARACTERS]
+
+
+def _may_travel(source: str) -> bool:
+    odd = len(source) > _SOURCE_CHARACTERS or _NOT_IN_A_LINE.search(source)
+    return not (odd or _LOCAL_PATH.search(source))

@@ -1,0 +1,67 @@
+"""What an open conflict is. Pure: no store, no Django."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Final
+
+from memories.types import Memory, Revision
+from sync.merge.local_state import ids_of
+from sync.merge.records import equivalent
+
+EDIT: Final = "edit"
+DELETION: Final = "deletion"
+TOPIC: Final = "topic"
+TITLE: Final = "title"
+
+KEEP_LOCAL: Final = "local"
+KEEP_INCOMING: Final = "incoming"
+KEEP_BOTH: Final = "both"
+KEEPS: Final = (KEEP_LOCAL, KEEP_INCOMING, KEEP_BOTH)
+
+_EXPLANATIONS: Final = {
+    EDIT: "both sides changed it since their common revision",
+    DELETION: "one side deleted it, and the other changed it",
+    TOPIC: "two memories have this topic_key, and no shared history",
+    TITLE: "two memories have this title, other content, and no shared history",
+}
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A memory, and one incoming head that disagrees with its own."""
+
+    memory: Memory
+    incoming: Revision
+
+    @property
+    def id(self) -> str:
+        """Another incoming text is another conflict, so nobody settles one that they never saw."""
+        return hashlib.sha256(f"{self.memory.id}:{self.incoming.id}".encode()).hexdigest()[:32]
+
+    @property
+    def local(self) -> Revision:
+        return self.memory.head
+
+    @property
+    def kind(self) -> str:
+        if self.incoming.memory_id not in ids_of(self.memory):
+            return TOPIC if self.incoming.topic_key else TITLE
+        return DELETION if self.local.deleted != self.incoming.deleted else EDIT
+
+    @property
+    def explanation(self) -> str:
+        return _EXPLANATIONS[self.kind]
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """What may be kept. Only memories that merely share a title can both stay."""
+        return KEEPS if self.kind == TITLE else (KEEP_LOCAL, KEEP_INCOMING)
+
+
+def conflicts_of(memory: Memory) -> list[Conflict]:
+    """Rivals that say the same are one conflict."""
+    found: list[Conflict] = []
+    for rival in sorted(memory.conflicting, key=lambda rival: rival.id):
+        if not any(equivalent(rival, conflict.incoming) for conflict in found):
+            found.append(Conflict(memory, rival))
+    return found

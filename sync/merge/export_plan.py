@@ -1,0 +1,153 @@
+"""What an export writes: a function of local state and this checkout's files, with no I/O."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from memories.types import Link, Memory, Revision
+from sync.merge.heads import current_heads
+from sync.merge.local_state import Local, ids_of
+from sync.merge.records import Group, Published, Record, grouped, handles, wording
+
+
+class Shared:
+    """The files' records, by memory."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.published = Published.of(records)
+        self._groups = {i: group for group in grouped(records) for i in group.ids}
+
+    def groups(self, ids: Iterable[str]) -> list[Group]:
+        found = {id(group): group for i in ids if (group := self._groups.get(i))}
+        return list(found.values())
+
+    def records(self, ids: Iterable[str]) -> list[Record]:
+        return [record for group in self.groups(ids) for record in group.records]
+
+    def heads(self, ids: Iterable[str]) -> list[Record]:
+        return [head for group in self.groups(ids) for head in current_heads(group.records)]
+
+    def holds(self, revision: Revision) -> bool:
+        """Whether the files have this revision, a later one, or its memory's erase marker."""
+        return any(
+            revision.id == record.id or revision.id in record.older or record.revision.erased
+            for record in self.records([revision.memory_id])
+        )
+
+    def shows(self, ids: Iterable[str], revision: Revision) -> bool:
+        """Whether its text is in the files already."""
+        texts = (text for r in self.records(ids) for text in (r.revision, r.approved) if text)
+        return any(wording(text) == wording(revision) for text in texts)
+
+
+def records_to_export(local: Local, shared: Shared, project: str) -> list[Record]:
+    """The records that a reader of the files needs in order to end up with what is here."""
+    memories = [
+        memory
+        for memory in local.catalog.records()
+        if memory.head.project == project and memory.curated and not memory.merged_into
+    ]
+    unsure = [memory for memory in memories if not _is_plainly_shared(local, shared, memory)]
+    local.load(memory for memory in unsure if memory.head.parents)
+    found = [record for memory in unsure for record in _news_of(local, shared, memory)]
+    return sorted(found, key=_order)
+
+
+def _order(record: Record) -> tuple[str, str]:
+    return record.revision.memory_id, record.id
+
+
+def _is_plainly_shared(local: Local, shared: Shared, memory: Memory) -> bool:
+    if memory.conflicting or memory.links or local.duplicates_of(memory.head):
+        return False
+    return [head.id for head in shared.heads([memory.id])] == [memory.head.id]
+
+
+def _news_of(local: Local, shared: Shared, memory: Memory) -> list[Record]:
+    ids = ids_of(memory)
+    heads = shared.heads(ids)
+    erased = {name.id for head in heads if head.revision.erased for name in head.names}
+    if memory.head.erased:
+        return [] if ids <= erased else [bare(local.record(memory))]
+    if erased:
+        return []
+    besides = [other.id for other in local.duplicates_of(memory.head)]
+    head = replace(local.record(memory), besides=tuple(besides))
+    rivals = [Record(rival) for rival in memory.conflicting]
+    standing = {record.id for record in heads}
+    found = [
+        record
+        for record in (head, *rivals)
+        if not shared.holds(record.revision) or _settles_more(record, standing, heads)
+    ]
+    if head not in found and _names_are_news(local, shared, memory, heads):
+        found.append(head)
+    return [_for_export(record, shared, ids) for record in found]
+
+
+def _settles_more(record: Record, standing: set[str], heads: list[Record]) -> bool:
+    """Whether it has won, by what is only known here, over a head that stands in the files."""
+    beaten = record.older & standing
+    return any(
+        beaten - {head.id} - head.older
+        for head in heads
+        if head.id == record.id or record.id in head.older
+    )
+
+
+def _names_are_news(local: Local, shared: Shared, memory: Memory, heads: list[Record]) -> bool:
+    """Whether a reader would miss a link, or take a namesake for a rival."""
+    ids, published = ids_of(memory), shared.published
+    if not ids <= published.memory_ids:
+        return True
+    if len(shared.groups(ids)) > 1:
+        # Readers link equal texts by themselves.
+        alike = {(head.revision.type, wording(head.revision)) for head in heads}
+        deleted = any(head.revision.deleted for head in heads)
+        if len(alike) > 1 or deleted or published.distinct(ids, ids):
+            return True
+    return any(
+        other.id in published.memory_ids and not published.distinct(ids, ids_of(other))
+        for other in local.duplicates_of(memory.head)
+    )
+
+
+def _for_export(record: Record, shared: Shared, ids: set[str]) -> Record:
+    """Text that was replaced or deleted before any export stays on this machine."""
+    if record.approved and not shared.shows(ids, record.approved):
+        record = replace(record, approved=None)
+    if record.revision.deleted and not shared.shows(ids, record.revision):
+        return bare(record)
+    return record
+
+
+def bare(record: Record) -> Record:
+    """Without anything that was written, or any handle made from it."""
+    revision = replace(
+        record.revision,
+        file_name="",
+        title="",
+        content="",
+        topic_key="",
+        files=(),
+        aliases=(),
+        note="",
+        source="",
+    )
+    return Record(revision, tuple(Link(link.id, "") for link in record.links))
+
+
+def baseline(records: Sequence[Record]) -> list[Record]:
+    """Every head that stands, deletions and erase markers too, with all that is known of it."""
+    found: list[Record] = []
+    for group in grouped(records):
+        if len(group.records) == 1:
+            found += group.records
+            continue
+        names = sorted(handles(group.records).items())
+        besides = tuple(sorted({i for record in group.records for i in record.besides}))
+        for head in current_heads(group.records):
+            links = tuple(Link(i, name) for i, name in names if i != head.revision.memory_id)
+            whole = replace(head, links=links)
+            whole = whole if head.revision.content else bare(whole)
+            found.append(whole if head.revision.erased else replace(whole, besides=besides))
+    return sorted(found, key=_order)

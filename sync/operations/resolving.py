@@ -1,0 +1,194 @@
+"""Listing and settling open conflicts, for the command, the admin and the REST API."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from memories import limits
+from memories.errors import Collision, InvalidInput, NotFound
+from memories.read import lookup
+from memories.rules import revisions, validation
+from memories.types import Actor, Link, Memory, Revision
+from memories.write import anchoring
+from memories.write.transaction import Batch, transaction
+from sync.merge.conflict import KEEP_BOTH, KEEP_LOCAL, KEEPS, Conflict, conflicts_of
+from sync.merge.local_state import ids_of
+from sync.merge.records import RESOLVE, SEPARATE, equivalent
+from sync.operations.loading import local_state
+
+_KEPT_FIELDS = (
+    *("title", "content", "files", "topic_key", "supersedes", "source"),
+    *("status", "reviewer", "deleted"),
+)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    memory: Memory
+    other: Memory | None  # The second memory, when both were kept.
+    redacted: list[str]
+    notices: list[str]
+
+
+def open_conflicts(actor: Actor, project: str | None = None) -> list[Conflict]:
+    """Those that the actor may see, the newest incoming change first."""
+    memories = [memory for memory in lookup.records(actor, project) if memory.conflicting]
+    found = [conflict for memory in memories for conflict in conflicts_of(memory)]
+    return sorted(found, key=lambda conflict: (conflict.incoming.time, conflict.id), reverse=True)
+
+
+def get(actor: Actor, conflict_id: str) -> Conflict:
+    for conflict in open_conflicts(actor):
+        if conflict.id == conflict_id:
+            return conflict
+    raise NotFound(
+        "No open conflict has that id: it was settled, or a newer incoming version took its "
+        "place. List the conflicts again.",
+        "id",
+    )
+
+
+def named(actor: Actor, file_name: str, project: str | None = None) -> list[Conflict]:
+    """The conflicts of the memory with this handle, which may be the incoming side's."""
+    name = validation.file_name(file_name)
+    every = open_conflicts(actor, project)
+    try:
+        memory = lookup.get(actor, name)
+        found = [conflict for conflict in every if conflict.memory.id == memory.id]
+    except NotFound:
+        found = [conflict for conflict in every if conflict.incoming.file_name == name]
+        if not found:
+            raise
+    if not found:
+        raise NotFound(
+            "That memory has no open conflict. One that a plan shows opens when the plan is "
+            "applied: run `aimemory sync --apply` first."
+        )
+    return found
+
+
+def resolve(
+    actor: Actor,
+    conflict_id: str,
+    *,
+    keep: str | None = None,
+    title: str | None = None,
+    content: str | None = None,
+    expected_revision: int | None = None,
+) -> Resolved:
+    """Keep one side or both, or give a merged text. `expected_revision` is our side's number."""
+    if (keep is None) == (content is None) or (keep is not None and title is not None):
+        raise InvalidInput(
+            "Give either `keep` (local, incoming or both), or the merged `content` and, if it "
+            "changes, `title`.",
+            "keep",
+        )
+    other = None
+    with transaction(actor) as batch:
+        conflict = get(actor, conflict_id)
+        batch.current(conflict.memory.file_name, expected_revision)
+        _refuse_if_overtaken(batch, conflict)
+        if content is not None:
+            memory = _settle(batch, conflict, _merged_by_hand(batch, conflict, title, content))
+        elif (keep := _choice(conflict, keep or "")) == KEEP_BOTH:
+            memory, other = _keep_both(batch, conflict)
+        else:
+            kept = conflict.local if keep == KEEP_LOCAL else conflict.incoming
+            memory = _settle(batch, conflict, kept)
+    return Resolved(memory, other, batch.redactor.kinds, batch.notices)
+
+
+def _refuse_if_overtaken(batch: Batch, conflict: Conflict) -> None:
+    """The incoming memory may since have come in by another door, such as a Markdown import."""
+    held = batch.catalog.follow(conflict.incoming.memory_id)
+    if held and held.id != conflict.memory.id:
+        raise Collision(
+            "The incoming memory has since been stored on its own, so this conflict is outdated. "
+            "Run `aimemory sync --apply` first."
+        )
+
+
+def _choice(conflict: Conflict, keep: str) -> str:
+    keep = validation.one_of(keep, "keep", KEEPS)
+    if keep not in conflict.choices:
+        raise InvalidInput(
+            "Only two memories that merely share a title can both be kept. "
+            "Keep `local` or `incoming`, or merge the two texts in the admin.",
+            "keep",
+        )
+    return keep
+
+
+def _merged_by_hand(batch: Batch, conflict: Conflict, title: str | None, content: str) -> Revision:
+    clean = batch.redactor.text
+    anchors = {anchor.entry: anchor for anchor in (*conflict.incoming.files, *conflict.local.files)}
+    files = conflict.local.files if len(anchors) > limits.ANCHORS else tuple(anchors.values())
+    return revisions.rewrite(
+        conflict.memory,
+        batch.actor,
+        title=validation.title(clean(validation.title(title or conflict.local.title))),
+        content=validation.content(clean(validation.content(content))),
+        files=anchoring.refreshed(files, batch.actor, conflict.local.project),
+    )
+
+
+def _settle(batch: Batch, conflict: Conflict, kept: Revision) -> Memory:
+    """A revision with the kept text and both sides as parents, which closes it everywhere."""
+    memory = conflict.memory
+    settled = [rival for rival in memory.conflicting if equivalent(rival, conflict.incoming)]
+    strangers = {r.memory_id: r.file_name for r in settled if r.memory_id not in ids_of(memory)}
+    aliases = (alias for side in (memory.head, *settled) for alias in side.aliases)
+    head = revisions.successor(
+        memory,
+        batch.actor,
+        RESOLVE,
+        other_parents=[rival.id for rival in settled],
+        aliases=tuple(dict.fromkeys(aliases)),
+        **{name: getattr(kept, name) for name in _KEPT_FIELDS},
+    )
+    memory = replace(
+        memory,
+        conflicting=tuple(rival for rival in memory.conflicting if rival not in settled),
+        links=(*memory.links, *(Link(*stranger) for stranger in strangers.items())),
+    )
+    return batch.put(revisions.advance(memory, head), history=settled)
+
+
+def _keep_both(batch: Batch, conflict: Conflict) -> tuple[Memory, Memory]:
+    """Each gets a revision, so that a teammate who merged them instead meets a conflict."""
+    incoming, rivals = conflict.incoming, conflict.memory.conflicting
+    moving = [rival for rival in rivals if rival.memory_id == incoming.memory_id]
+    ours = replace(conflict.memory, conflicting=tuple(r for r in rivals if r not in moving))
+    head = local_state(batch.catalog).with_free_handle(incoming)
+    theirs = batch.put(Memory(head=head, conflicting=tuple(r for r in moving if r != incoming)))
+    ours, theirs = (
+        batch.put(revisions.advance(side, revisions.successor(side, batch.actor, SEPARATE)))
+        for side in (ours, theirs)
+    )
+    return ours, theirs
+
+
+def as_json(conflict: Conflict) -> dict[str, Any]:
+    return {
+        "id": conflict.id,
+        "fileName": conflict.memory.file_name,
+        "project": conflict.local.project,
+        "type": conflict.local.type,
+        "kind": conflict.kind,
+        "explanation": conflict.explanation,
+        "choices": list(conflict.choices),
+        "revision": conflict.memory.number,
+        "local": _side(conflict.local),
+        "incoming": _side(conflict.incoming),
+    }
+
+
+def _side(revision: Revision) -> dict[str, Any]:
+    return {
+        "fileName": revision.file_name,
+        "title": revision.title,
+        "content": revision.content,
+        "status": revision.status,
+        "deleted": revision.deleted,
+        "author": revision.author,
+        "time": revision.time.isoformat(),
+    }

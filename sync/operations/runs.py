@@ -1,0 +1,70 @@
+"""What every run that writes has in common: one at a time, and a record of it afterwards."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from memories import runtime
+from memories.errors import Unavailable
+from memories.rules import revisions
+from memories.sql import audit, database
+from memories.store import folder as store_folder
+from memories.types import Actor
+from sync.files.folder import Chain, ExportFolder, File, records_in
+from sync.models import SyncRun
+from sync.operations import shared_topics
+from sync.sql import file_rows
+
+logger = logging.getLogger(__name__)
+
+_WAIT_SECONDS = 120
+
+
+@contextmanager
+def sync_lock() -> Iterator[None]:
+    """Not the store's write lock, which editors need for their saves while a long import runs."""
+    local_folder = runtime.current().config.local_folder
+    store_folder.prepare(local_folder)
+    lock = FileLock(local_folder / "sync.lock")
+    try:
+        lock.acquire(timeout=_WAIT_SECONDS)
+    except Timeout:
+        raise Unavailable(
+            "Another sync of this store is still running. Nothing was written. "
+            "Run this again when it has finished."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def record(
+    actor: Actor,
+    action: str,
+    folder: ExportFolder,
+    chain: Chain | None,
+    files: Sequence[File],
+    **counts: int,
+) -> None:
+    """`chain` is the checkout after the run. The deed is done, so an SQL failure only warns."""
+    shared_topics.note(records_in(files))
+    detail = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+    audit.record(actor, action, project=folder.project, detail=detail or f"{len(files)} files")
+    try:
+        database.ensure(runtime.current())
+        with database.explained():
+            SyncRun.objects.create(
+                time=revisions.now(),
+                project=folder.project,
+                actor=actor.name,
+                action=action,
+                files="\n".join(file.document.file_name for file in files),
+                **counts,
+            )
+            if chain is not None:
+                file_rows.record(folder, chain)
+    except Unavailable as error:
+        logger.warning("This %s is missing from the list of sync runs. %s", action, error)

@@ -1,0 +1,149 @@
+"""`init` and `briefing`, with the commands that they write really run."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tomllib
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+
+from mcp_bridge.editors.clients import CLIENTS
+from mcp_bridge.editors.installing import install
+from mcp_bridge.editors.launch import find_launch
+from memories.embedding import loading
+from tests.mcp_bridge.editors.test_installing import TEMPLATES
+from tests.sandbox import MANAGE, names_in
+
+# Spelled out from each client's documentation, rather than taken from the code under test.
+ENTRIES = [
+    ("vscode", ".vscode/mcp.json", "servers"),
+    ("claude", ".mcp.json", "mcpServers"),
+    ("cursor", ".cursor/mcp.json", "mcpServers"),
+    ("codex", ".codex/config.toml", "mcp_servers"),
+    ("gemini", ".gemini/settings.json", "mcpServers"),
+    ("opencode", "opencode.json", "mcp"),
+]
+
+
+def settings_in(path):
+    return (tomllib if path.suffix == ".toml" else json).loads(path.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(("client", "name", "section"), ENTRIES)
+def test_the_written_command_serves_nine_tools(sandbox, client, name, section):
+    install(sandbox.root, TEMPLATES, [client], find_launch(sandbox.root))
+    entry = settings_in(sandbox.root / name)[section]["aimemory"]
+    command, *args = (
+        entry["command"] if client == "opencode" else [entry["command"], *entry["args"]]
+    )
+    server = StdioServerParameters(
+        command=command, args=args, cwd=sandbox.root, env=sandbox.process_environment()
+    )
+
+    async def tools():
+        with anyio.fail_after(120):
+            async with Client(server, mode="legacy") as session:
+                return (await session.list_tools()).tools
+
+    assert len(anyio.run(tools)) == 9
+
+
+def test_every_client_is_tried():
+    assert [client for client, _, _ in ENTRIES] == list(CLIENTS)
+
+
+def test_init_finishes_around_a_broken_file_and_says_so(sandbox, monkeypatch):
+    monkeypatch.setenv("USE_VECTOR_SEARCH", "false")
+    sandbox.write("docs/adr/0001-a.md", "# A\nText")
+    sandbox.write(".vscode/mcp.json", "{ broken")
+    done = sandbox.command("init", "--project", "Tienda")
+    assert (done.status, ".vscode/mcp.json" in done.err) == (1, True)
+    for said in ('"aimemory": {', "import_markdown docs/adr --apply", "offers 9 tools"):
+        assert said in done.out
+    assert sandbox.config.project == "tienda"
+    assert "aimemory" in settings_in(sandbox.root / ".mcp.json")["mcpServers"]
+
+
+def test_init_fails_when_its_command_does_not_start(sandbox):
+    done = sandbox.command("init", "--command", "no-such-aimemory", "--json")
+    assert (done.status, done.json["tools"]) == (1, [])
+    assert "no-such-aimemory mcp_serve" in done.err
+
+
+def test_this_repositorys_own_entries_hold_no_path():
+    for _, name, section in ENTRIES[:2]:
+        entry = settings_in(MANAGE.parent / name)[section]["aimemory"]
+        assert [entry["command"], *entry["args"]] == ["python", "manage.py", "mcp_serve"]
+
+
+def test_the_briefing_is_the_bootstrap_of_this_project(sandbox):
+    ours = sandbox.save("Sesiones en Redis")
+    sandbox.save("Redis elsewhere", project="blog")
+    text = sandbox.command("briefing", "redis", "--json").json["text"]
+    assert text == sandbox.tool("mem_bootstrap", query="redis", project="shop")
+    assert names_in(text) == [ours.file_name]
+
+
+@pytest.mark.parametrize(
+    ("client", "text_of"),
+    [
+        ("vscode", lambda out: json.loads(out)["additionalContext"]),
+        ("vscode", lambda out: json.loads(out)["hookSpecificOutput"]["additionalContext"]),
+        ("claude", lambda out: json.loads(out)["hookSpecificOutput"]["additionalContext"]),
+        ("gemini", lambda out: json.loads(out)["hookSpecificOutput"]["additionalContext"]),
+        ("cursor", lambda out: json.loads(out)["additional_context"]),
+        ("codex", str),
+    ],
+)
+def test_a_hook_answers_in_its_clients_form_without_the_model(
+    sandbox, monkeypatch, client, text_of
+):
+    sandbox.save("Año fiscal")
+    loads = []
+    monkeypatch.setattr(loading, "load_embedder", lambda *model: loads.append(model))
+    sandbox.restart(USE_VECTOR_SEARCH="true")
+    done = sandbox.command("briefing", "fiscal", "--hook", client)
+    assert (done.status, loads) == (0, [])
+    assert "Año fiscal" in text_of(done.out)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The line is split as a POSIX shell would.")
+def test_the_written_hook_exits_0_when_the_settings_are_wrong(sandbox):
+    install(sandbox.root, TEMPLATES, ["vscode"], find_launch(sandbox.root))
+    [hook] = settings_in(sandbox.root / ".github/hooks/aimemory.json")["hooks"]["SessionStart"]
+    done = process(sandbox, shlex.split(hook["command"]), LANCEDB_STORAGE_PATH="ftp://x")
+    assert done.returncode == 0
+    assert "mem_bootstrap" in json.loads(done.stdout)["additionalContext"]
+    assert "LANCEDB_STORAGE_PATH" in done.stderr
+
+
+def test_a_hook_does_not_wait_for_a_store_that_hangs(sandbox):
+    script = (
+        "import sys, threading; sys.path.append(sys.argv[1])\n"
+        "from aimemory_site.cli import main\n"
+        "import django; django.setup()\n"
+        "from mcp_bridge.management.commands import briefing as hook\n"
+        "hook.PATIENCE_SECONDS, hook.briefing = 0, lambda *_: threading.Event().wait()\n"
+        "main(['aimemory', 'briefing', '--hook'])"
+    )
+    command = [sys.executable, "-c", script, MANAGE.parent]
+    done = process(sandbox, command, DJANGO_SETTINGS_MODULE="aimemory_site.settings")
+    assert (done.returncode, "mem_bootstrap" in done.stdout) == (0, True)
+    assert "did not answer" in done.stderr
+
+
+def process(sandbox, command, **environment):
+    return subprocess.run(
+        command,
+        cwd=sandbox.root,
+        env=sandbox.process_environment(**environment),
+        input="{}",
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+        check=False,
+    )

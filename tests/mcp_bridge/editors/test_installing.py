@@ -1,0 +1,198 @@
+"""What `init` does to the files that a repository already has."""
+
+import codecs
+import json
+import shutil
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from mcp_bridge.editors import jsonc, launch
+from mcp_bridge.editors.clients import CLIENTS
+from mcp_bridge.editors.installing import install, record_project
+from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
+from mcp_bridge.editors.registration import registrations
+
+TEMPLATES = Path(__file__).parents[3] / "templates" / "assistant"
+SHARED = Launch(("aimemory",))
+LOCAL = Launch((sys.executable,))
+AGENT = ".github/agents/memory-archivist.agent.md"
+
+
+def states(root, clients=("vscode",), command=SHARED, templates=TEMPLATES, **options):
+    return {o.path: o.state for o in install(root, templates, clients, command, **options)}
+
+
+def write(root, name, data):
+    (root / name).parent.mkdir(parents=True, exist_ok=True)
+    (root / name).write_bytes(data.encode() if isinstance(data, str) else data)
+
+
+def text(root, name):
+    return (root / name).read_text(encoding="utf-8-sig")
+
+
+def snapshot(root):
+    return {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in root.rglob("*") if p.is_file()}
+
+
+def test_a_second_run_touches_nothing(tmp_path):
+    assert set(states(tmp_path, CLIENTS).values()) == {"created"}
+    before = snapshot(tmp_path)
+    assert set(states(tmp_path, CLIENTS).values()) == {"unchanged"}
+    assert snapshot(tmp_path) == before
+
+
+def test_other_servers_comments_line_ends_and_bom_survive(tmp_path):
+    ours = '{\r\n  // añadido\r\n  "servers": {\r\n    "db": {"command": "db"},\r\n'
+    write(tmp_path, ".vscode/mcp.json", codecs.BOM_UTF8 + f"{ours}  }}\r\n}}\r\n".encode())
+    states(tmp_path)
+    data = (tmp_path / ".vscode/mcp.json").read_bytes()
+    assert data.startswith(codecs.BOM_UTF8 + ours.encode())
+    assert data.count(b"\n") == data.count(b"\r\n")
+    assert list(jsonc.loads(text(tmp_path, ".vscode/mcp.json"))["servers"]) == ["db", "aimemory"]
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        '# mine\nmodel = "x"\n\n[mcp_servers.db]\ncommand = "db" # why\n\n[tui]\na = 1\n',
+        '# mine\nmcp_servers.db.command = "db" # why\nmodel = "x"\n',
+        '# mine\nmcp_servers = { db = { command = "db" } } # why\n',
+        '# mine\n[mcp_servers.db]\ncommand = "db" # why\n[tui]\n[mcp_servers.b]\ncommand = "b"',
+    ],
+)
+def test_toml_keeps_its_comments_and_its_meaning(tmp_path, theirs):
+    write(tmp_path, ".codex/config.toml", theirs)
+    assert states(tmp_path, ["codex"])[".codex/config.toml"] == "updated"
+    changed = text(tmp_path, ".codex/config.toml")
+    settings = tomllib.loads(changed)
+    assert settings["mcp_servers"].pop("aimemory")["args"] == ["mcp_serve"]
+    assert settings == tomllib.loads(theirs)
+    assert "# mine\n" in changed
+    assert " # why" in changed
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "data", "parse"),
+    [
+        ("vscode", ".vscode/mcp.json", b'{"servers": {', json.loads),
+        ("vscode", ".mcp.json", "{}".encode("utf-16"), json.loads),
+        ("claude", ".claude/settings.json", b'{"hooks": {"SessionStart": 3}}', json.loads),
+        ("codex", ".codex/config.toml", b"[mcp_servers\n", tomllib.loads),
+        ("codex", ".codex/config.toml", b"mcp_servers = 3\n", tomllib.loads),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_left_alone(tmp_path, client, name, data, parse):
+    write(tmp_path, name, data)
+    [failure] = [o for o in install(tmp_path, TEMPLATES, [client], SHARED) if o.state != "created"]
+    assert (failure.path, failure.state) == (name, "failed")
+    assert "aimemory" in str(parse(failure.entry))
+    assert (tmp_path / name).read_bytes() == data
+
+
+def test_a_link_out_of_the_repository_is_not_written_through(tmp_path):
+    write(tmp_path, "elsewhere.json", "{}")
+    (tmp_path / "repo").mkdir()
+    try:
+        (tmp_path / "repo/.mcp.json").symlink_to(tmp_path / "elsewhere.json")
+    except OSError:
+        pytest.skip("This account cannot make symbolic links.")
+    assert states(tmp_path / "repo")[".mcp.json"] == "failed"
+    assert text(tmp_path, "elsewhere.json") == "{}"
+
+
+def test_opencodes_commented_file_is_used_when_it_is_there(tmp_path):
+    write(tmp_path, "opencode.jsonc", "{} // mine")
+    states(tmp_path, ["opencode"])
+    entry = jsonc.loads(text(tmp_path, "opencode.jsonc"))["mcp"]["aimemory"]
+    assert entry["command"] == ["aimemory", "mcp_serve"]
+    assert not (tmp_path / "opencode.json").exists()
+
+
+def test_the_users_hooks_stay_beside_ours(tmp_path):
+    theirs = {"hooks": [{"type": "command", "command": "make context"}]}
+    write(tmp_path, ".claude/settings.json", json.dumps({"hooks": {"SessionStart": [theirs]}}))
+    states(tmp_path, ["claude"], LOCAL)
+    states(tmp_path, ["claude"], SHARED, replace=True)
+    first, ours = json.loads(text(tmp_path, ".claude/settings.json"))["hooks"]["SessionStart"]
+    assert first == theirs
+    assert [hook["command"] for hook in ours["hooks"]] == ["aimemory briefing --hook claude"]
+
+
+def test_one_machines_path_does_not_replace_the_teams_command(tmp_path):
+    states(tmp_path, command=Launch(("not-installed-here",)))
+    before = snapshot(tmp_path)
+    assert states(tmp_path, command=LOCAL)[".mcp.json"] == "kept"
+    assert snapshot(tmp_path) == before
+
+
+def test_a_dead_path_is_mended_and_the_entrys_settings_stay(tmp_path):
+    entry = {"command": str(tmp_path / "gone"), "args": ["mcp_serve"], "env": {"A": "1"}}
+    write(tmp_path, ".mcp.json", json.dumps({"mcpServers": {"aimemory": entry}}))
+    assert "not found" in registrations(tmp_path)[0].problem
+    states(tmp_path, command=LOCAL)
+    mended = json.loads(text(tmp_path, ".mcp.json"))["mcpServers"]["aimemory"]
+    assert mended == entry | {"command": sys.executable}
+    assert [(r.path, r.problem) for r in registrations(tmp_path)] == [
+        (".vscode/mcp.json", ""),
+        (".mcp.json", ""),
+    ]
+
+
+def test_a_kit_file_is_upgraded_until_someone_edits_it(tmp_path):
+    root, newer = tmp_path / "repo", tmp_path / "newer"
+    root.mkdir()
+    states(root)
+    write(root, AGENT, text(root, AGENT).replace("\n", "\r\n"))  # As git checks it out on Windows.
+    shutil.copytree(TEMPLATES, newer)
+    write(newer, "agents/memory-archivist.agent.md", "Newer.\n")
+    assert states(root, templates=newer)[AGENT] == "updated"
+    edited = text(root, AGENT).replace("Newer.", "Ours.")
+    write(root, AGENT, edited)
+    assert states(root)[AGENT] == "kept"
+    assert text(root, AGENT) == edited
+
+
+def test_the_project_is_recorded_above_any_table(tmp_path):
+    write(tmp_path, ".aimemory.toml", '# ours\n[redaction]\nallow = ["x"] # a sample\n')
+    record_project(tmp_path, "tienda", replace=False)
+    assert record_project(tmp_path, "other", replace=False).state == "unchanged"
+    recorded = text(tmp_path, ".aimemory.toml")
+    assert tomllib.loads(recorded) == {"project": "tienda", "redaction": {"allow": ["x"]}}
+    assert "# ours" in recorded
+    assert "# a sample" in recorded
+
+
+def test_a_checkout_inside_the_repository_is_started_by_a_relative_path(tmp_path, monkeypatch):
+    for name in ("manage.py", "pyproject.toml"):
+        write(tmp_path, f"tools/memory/{name}", "")
+    monkeypatch.setattr(launch, "_MANAGE_PY", tmp_path.resolve() / "tools/memory/manage.py")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
+    assert find_launch(tmp_path).words == ("python", "tools/memory/manage.py")
+    monkeypatch.setenv("PATH", "")
+    assert not find_launch(tmp_path / "elsewhere").portable
+
+
+def test_an_installed_script_is_named_by_path_only_when_it_is_not_on_the_path(
+    tmp_path, monkeypatch
+):
+    name = "aimemory.exe" if sys.platform == "win32" else "aimemory"
+    for folder, program in (("own", "ours"), ("linked", "ours"), ("other", "theirs")):
+        write(tmp_path, f"{folder}/{name}", program)
+        (tmp_path / folder / name).chmod(0o755)
+    monkeypatch.setattr(launch, "_MANAGE_PY", tmp_path / "no-checkout" / "manage.py")
+    monkeypatch.setattr(launch, "_own_script", lambda: tmp_path / "own" / name)
+    monkeypatch.setenv("PATH", str(tmp_path / "linked"))
+    assert find_launch(tmp_path) == SHARED
+    monkeypatch.setenv("PATH", str(tmp_path / "other"))
+    assert find_launch(tmp_path).words == ((tmp_path / "own" / name).as_posix(),)
+    assert "do not commit" in next(find_launch(tmp_path).notices())
+
+
+def test_a_given_command_keeps_its_backslashes_and_spaces():
+    assert parse_launch(r'"C:\My Tools\aimemory.exe" mcp_serve').words == (
+        r"C:\My Tools\aimemory.exe",
+    )

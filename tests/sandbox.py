@@ -1,0 +1,169 @@
+"""Scratch repositories, each with its own store and SQL database, driven as users drive them."""
+
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.db import connection
+
+from mcp_bridge.tools.registry import TOOLS
+from memories import limits, runtime
+from memories.config import Config
+from memories.read import lookup
+from memories.write.save import Draft, save
+
+MANAGE = Path(__file__).resolve().parent.parent / "manage.py"
+SUMMARY = """## Goal
+Move sessions to Redis
+## Discoveries
+The pool leaks under load
+## Accomplished
+Wrote the adapter
+## Next Steps
+- Load-test the adapter
+## Relevant Files
+- src/sessions.py"""
+
+
+def names_in(answer):
+    return re.findall(r"fileName: `([^`]+)`", answer)
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Sandbox:
+    """In-process calls act on the workspace that was last `use`d; its methods do that first."""
+
+    migrated_database = None  # Set by conftest: copying it is quicker than migrating.
+
+    def __init__(self, root, *, git=True, **environment):
+        self.root = Path(root)
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.environment = {"USE_VECTOR_SEARCH": "false", **environment}
+        if git and not (self.root / ".git").exists():
+            self.git("init", "-q", "-b", "main")
+
+    @property
+    def config(self):
+        return Config.from_environment(self.environment, self.root)
+
+    def use(self):
+        config = settings.AIMEMORY = self.config
+        database = config.local_folder / "db.sqlite3"
+        if connection.settings_dict["NAME"] != str(database):
+            connection.close()
+            connection.settings_dict["NAME"] = str(database)
+        if self.migrated_database and not config.local_folder.exists():
+            config.local_folder.mkdir(mode=0o700, parents=True)
+            (config.local_folder / ".gitignore").write_text("*\n", encoding="utf-8")
+            shutil.copy(self.migrated_database, database)
+        return self
+
+    def restart(self, **environment):
+        """As if the process ended, and started again with these settings."""
+        runtime.close_all()
+        connection.close()
+        self.environment |= environment
+        return self.use()
+
+    @property
+    def actor(self):
+        self.use()
+        return lookup.local_actor()
+
+    def save(self, title, content="Some content.", type="decision", **more):
+        draft = Draft(title=title, content=content, type=type, **more)
+        return save(self.actor, draft).memory
+
+    def get(self, file_name):
+        return lookup.get(self.actor, file_name)
+
+    def tool(self, name, /, **arguments):
+        """A tool's answer. A tool error is raised, as the AIMemoryError behind it."""
+        self.use()
+        answer = TOOLS[name].call(lookup.local_actor("mcp:test"), arguments)
+        assert len(answer.encode()) <= limits.ANSWER_BYTES
+        return answer
+
+    def command(self, *arguments):
+        """A command, in this process."""
+        self.use()
+        out, err, status = io.StringIO(), io.StringIO(), 0
+        before = Path.cwd()
+        os.chdir(self.root)
+        try:
+            call_command(*map(str, arguments), stdout=out, stderr=err)
+        except CommandError as error:
+            status = error.returncode
+            err.write(str(error))
+        except SystemExit as stop:
+            status = stop.code
+        finally:
+            os.chdir(before)
+        return Outcome(status, out.getvalue(), err.getvalue())
+
+    def process_environment(self, **more):
+        return {**os.environ, "AIMEMORY_NO_INSTALL": "1", **self.environment, **more}
+
+    def run(self, *arguments, **environment):
+        """A command, in a process of its own."""
+        done = subprocess.run(
+            [sys.executable, MANAGE, *map(str, arguments)],
+            cwd=self.root,
+            env=self.process_environment(**environment),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+            check=False,
+        )
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    def server(self, **environment):
+        """For `mcp.Client`: a real stdio server on this workspace."""
+        from mcp import StdioServerParameters
+
+        return StdioServerParameters(
+            command=sys.executable,
+            args=[str(MANAGE), "mcp_serve"],
+            cwd=self.root,
+            env=self.process_environment(**environment),
+        )
+
+    def git(self, *arguments):
+        done = subprocess.run(
+            ["git", *map(str, arguments)],
+            cwd=self.root,
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
+
+    def write(self, path, text):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode("utf-8"))
+        return file
+
+    def commit(self, message="Change"):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
