@@ -1,4 +1,4 @@
-"""Reads each request's body before it gets a thread, so that a slow or huge one holds none."""
+"""Reads a request's body before it gets a thread, so a slow or huge one cannot tie one up."""
 
 import asyncio
 
@@ -45,7 +45,7 @@ def with_whole_bodies(app: ASGIApp) -> ASGIApp:
 
 
 async def _read(scope: Scope, receive: Receive, most: int) -> bytes | None:
-    """None if the client left before the end."""
+    """The whole body, or None if the client disconnected before its end."""
     if int(Headers(scope=scope).get("content-length", 0)) > most:
         raise _TooLarge
     body = bytearray()

@@ -1,4 +1,4 @@
-"""Recalled text is data. These put it in an answer so that it cannot pass for our own words."""
+"""Quotes a memory's text in an answer, so that it cannot pass for the server's own words."""
 
 import re
 from collections.abc import Sequence
@@ -16,12 +16,12 @@ def imitates_handle(text: str) -> bool:
 
 
 def defused(text: str) -> str:
-    """Only we name memories. The Markdown escape keeps how the text looks."""
+    """Escape labels that could pass for the server's naming of a memory. They render the same."""
     return _HANDLE_LABEL.sub(r"\1\\:", text)
 
 
 def inline(text: str, most_bytes: int = 300) -> str:
-    """For short values inside one of our lines."""
+    """A short value on one line, for use inside a sentence of the answer."""
     return clipped(defused(" ".join(text.split())), most_bytes)
 
 
@@ -38,13 +38,13 @@ def clipped(text: str, most_bytes: int) -> str:
 
 
 def quoted(text: str, most_bytes: int) -> str:
-    """A block quote. `splitlines` also breaks at the separators that only some readers obey."""
+    """A block quote. `splitlines` also splits at rare separators, which some clients obey."""
     lines = defused(text[: most_bytes + 1]).splitlines()
     return clipped("\n".join(f"> {line}" if line else ">" for line in lines), most_bytes)
 
 
 def fenced(text: str) -> str:
-    """Text to the letter, inside a fence that nothing in it can close."""
+    """The exact text, inside a fence that nothing in it can close."""
     fences = (
         mark * max(3, 1 + max(map(len, re.findall(f"{mark}+", text)), default=0)) for mark in "`~"
     )

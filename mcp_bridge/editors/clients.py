@@ -29,7 +29,7 @@ SETTINGS = (
 class ServerFile:
     name: str
     section: str
-    remote: dict[str, Any]  # A team server's entry, less its address.
+    remote: dict[str, Any]  # A team server's entry, without its address.
     before: dict[str, Any] = field(default_factory=dict)  # A new entry's keys around the command.
     after: dict[str, Any] = field(default_factory=dict)
     one_array: bool = False  # The program and its arguments share `command`.
@@ -92,7 +92,7 @@ CLIENTS = {
         HookFile(
             ".github/hooks/aimemory.json",
             "SessionStart",
-            # The editor reads the first, Copilot's own runtime the second.
+            # VS Code reads `timeout`, and Copilot's own runtime reads `timeoutSec`.
             {"timeout": HOOK_SECONDS, "timeoutSec": HOOK_SECONDS},
             versioned=True,
         ),

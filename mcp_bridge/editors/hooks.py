@@ -45,14 +45,14 @@ def _is_broken(line: str, launch: Launch, root: Path) -> bool:
     try:
         return "$" not in line and should_replace(list(parse_launch(line).words), launch, root)
     except InvalidInput:
-        return False  # Shell syntax of the user's own.
+        return False  # The line has the user's own shell syntax, so it is left alone.
 
 
 def hook_output(client: str, text: str) -> str:
     """The briefing as `client` takes it. JSON is ASCII, so no console's encoding can garble it."""
     nested = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
     shapes: dict[str, dict[str, Any]] = {
-        "vscode": nested | {"additionalContext": text},  # Copilot's runtime reads the second.
+        "vscode": nested | {"additionalContext": text},  # Copilot reads the top-level key.
         "claude": nested,
         "gemini": nested,
         "cursor": {"additional_context": text},

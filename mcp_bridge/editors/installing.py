@@ -24,7 +24,7 @@ def install(
     *,
     replace: bool = False,
 ) -> list[Outcome]:
-    """`replace` overrides the command in entries that are already there."""
+    """Set up the clients. `replace` overrides the command in entries that are already there."""
     outcomes: list[Outcome] = []
     for name in clients:
         client = CLIENTS[name]
@@ -50,7 +50,7 @@ def record_project(root: Path, project: str, *, replace: bool) -> Outcome:
 
 
 def _one_per_file(outcomes: Iterable[Outcome]) -> list[Outcome]:
-    """Clients share files. Each is reported by what first changed it, and by every failure."""
+    """Clients share files, so report each file once: its first change, and every failure."""
     by_file: dict[tuple[str, str], Outcome] = {}
     for outcome in outcomes:
         key = (outcome.path, outcome.entry)

@@ -16,7 +16,7 @@ _MANAGE_PY = Path(__file__).resolve().parents[2] / "manage.py"
 
 @dataclass(frozen=True, slots=True)
 class Launch:
-    """What stands before a command's name, such as `aimemory` or `python manage.py`."""
+    """The words before a command's name, such as `aimemory` or `python manage.py`."""
 
     words: tuple[str, ...]
 
@@ -31,7 +31,7 @@ class Launch:
         return [*self.words, "mcp_serve"]
 
     def line(self, *arguments: str) -> str:
-        """For a shell. Windows' shells know only double quotes."""
+        """The command as a shell line. Windows shells accept only double quotes."""
         words = (*self.words, *arguments)
         if os.name == "nt":
             return " ".join(f'"{word}"' if " " in word else word for word in words)
@@ -66,7 +66,7 @@ def parse_launch(text: str) -> Launch:
 
 
 def find_launch(root: Path) -> Launch:
-    """A name on the PATH where that name is this installation, else this machine's own path."""
+    """Use the name on the PATH if it starts this installation, else a path on this machine."""
     in_checkout = _MANAGE_PY.is_file() and _MANAGE_PY.with_name("pyproject.toml").is_file()
     # Any Python will do: manage.py moves on to the checkout's own environment.
     python = next(filter(shutil.which, ("python", "python3")), None)
@@ -111,5 +111,5 @@ def _own_script() -> Path | None:
 
 
 def _same_program(ours: Path, other: Path) -> bool:
-    # By content, since on Windows pipx and uv copy the script where elsewhere they link it.
+    # The contents are compared, because on Windows pipx and uv copy the script and do not link it.
     return ours.stat().st_size == other.stat().st_size and ours.read_bytes() == other.read_bytes()

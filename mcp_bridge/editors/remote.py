@@ -1,4 +1,4 @@
-"""A team server as the target of `init --url`. Its token is only ever named, never written."""
+"""A team server as the target of `init --url`. Files name the token's variable, never its value."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from memories.errors import InvalidInput, Unavailable
 TOKEN_VARIABLE = "AIMEMORY_TOKEN"
 PROJECT_HEADER = "AIMemory-Project"
 _TIMEOUT_SECONDS = 30
-# No user, query or variable: the URL goes into files that are committed, and that editors expand.
+# The URL is committed and editors expand it, so it may hold no user, query or variable.
 _URL = re.compile(
     r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?(?:/[\w.~%/-]*)?", re.IGNORECASE
 )
@@ -23,7 +23,7 @@ class Remote:
 
     @property
     def project_header(self) -> str:
-        """Without it, every repository's saves would land in the server's own project."""
+        """The project for the header. Without it, saves would go to the server's own project."""
         return quote(self.project, safe="")
 
     def notices(self) -> Iterator[str]:
@@ -75,7 +75,7 @@ def check_remote(remote: Remote, token: str) -> list[str]:
 
     try:
         names = anyio.run(tool_names)
-    except Exception as error:  # Its text is not shown: a malformed header's would hold the token.
+    except Exception as error:  # The error's text is hidden, because it may quote the token.
         raise Unavailable(f"{remote.url} {_failure(statuses)}") from error
     if set(names) != set(TOOLS):
         raise Unavailable(f"{remote.url} is another MCP server. Check the address.")

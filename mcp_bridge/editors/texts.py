@@ -8,7 +8,7 @@ from pathlib import Path
 from mcp_bridge.editors.documents import Document, Outcome
 from mcp_bridge.editors.jsonc import Unreadable
 
-# The seal lives in the file, so it reaches teammates with it and needs no list of old versions.
+# The seal is a checksum inside the file, so teammates get it and no list of versions is needed.
 _SEAL = re.compile(r"\n<!-- aimemory kit [0-9a-f]{12}: .* -->\n?\Z")
 
 
@@ -29,7 +29,7 @@ def _install(root: Path, name: str, text: str) -> Outcome:
     try:
         document = Document(root, name)
         if document.exists and document.text != sealed(_SEAL.sub("", document.text)):
-            return Outcome(name, "kept", "It has your edits. Delete it to get the kit's version.")
+            return Outcome(name, "kept", "It has your edits. Delete it to get the current version.")
         document.text = sealed(text)
         return Outcome(name, document.save())
     except Unreadable as error:

@@ -1,4 +1,4 @@
-"""Architecture decision records: telling one from any other note, and what its status is."""
+"""Recognises architecture decision records, and reads their status."""
 
 import re
 from pathlib import PurePath

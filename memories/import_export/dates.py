@@ -29,7 +29,7 @@ _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|o|ro)?"
 _YEAR = r"(?P<year>\d{4})"
 _OF = r" ?(?:(?:of|de|del) )?"
 
-# All are matched against folded text, where every separator has become one space.
+# These patterns match folded text, in which every separator has become one space.
 _FULL = tuple(
     re.compile(rf"(?<!\d){pattern}(?!\d)")
     for pattern in (

@@ -34,11 +34,11 @@ def read_engram(path: Path) -> Reading:
 
 
 class _History:
-    """Replays records, which recur across chunks in no promised order."""
+    """Keeps the newest version of each record, since chunks repeat records in any order."""
 
     def __init__(self) -> None:
         self._notes: dict[str, Note] = {}
-        self._relations: dict[str, tuple[dt.datetime, str]] = {}  # To the key that it retires.
+        self._relations: dict[str, tuple[dt.datetime, str]] = {}  # The key that each one retires.
         self._births: Counter[tuple[str, str]] = Counter()
 
     def readers(self) -> dict[str, Callable[[Record, Batch, str], None]]:
@@ -78,7 +78,7 @@ class _History:
         self._notes[note.key] = replace(note, date=(known and known.date) or note.date)
 
     def _named(self, row: Record, batch: Batch) -> Record:
-        """Old records have no `sync_id`, and their `id` is only a row number on one machine."""
+        """Give an old record a `sync_id`, since its `id` is only a row number on one machine."""
         if _text(row, "syncid"):
             return row
         facts = [_text(row, name) for name in ("project", "scope", "sessionid", "createdat")]

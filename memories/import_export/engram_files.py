@@ -29,7 +29,7 @@ class Batch:
     label: str
     data: Record
     author: str = ""
-    project: str = ""  # For records that name none.
+    project: str = ""  # The project of the records that name none.
     notices: tuple[str, ...] = ()
 
 
@@ -52,7 +52,7 @@ def parse_json(text: str) -> Any:
 
 
 def read_batches(path: Path, reading: Reading) -> Iterator[Batch]:
-    """Oldest first. A file that cannot be read joins `reading.failed`."""
+    """The exports or chunks, oldest first. An unreadable file is added to `reading.failed`."""
     if (path / ".engram").is_dir():
         path /= ".engram"
     if not path.is_dir():
@@ -124,7 +124,7 @@ def _load(file: Path) -> tuple[Record, tuple[str, ...]]:
 def _unpack(data: bytes) -> bytes:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
-            # Measured first, so that a small file cannot fill the memory.
+            # The unpacked size is checked first, so that a small file cannot fill the memory.
             if packed.seek(IMPORT_FILE_BYTES + 1) > IMPORT_FILE_BYTES:
                 raise InvalidInput(TOO_LARGE)
             packed.seek(0)

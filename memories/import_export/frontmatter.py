@@ -12,7 +12,7 @@ from memories.errors import InvalidInput
 from memories.import_export.vocabulary import key_of
 from memories.limits import FRONTMATTER_BYTES
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # Several times faster, where it is built.
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # The C loader is several times faster.
 _SYNONYMS = {
     "titulo": "title",
     "tipo": "type",
@@ -58,7 +58,7 @@ class Frontmatter:
         return value.strip()
 
     def items(self, key: str) -> tuple[str, ...]:
-        """A list, written as one or with commas. Nested structures hold no items."""
+        """The items of a YAML list or a comma-separated value. Nested structures are ignored."""
         value = self.values.get(key, [])
         parts = value.split(",") if isinstance(value, str) else value
         if not isinstance(parts, list):
@@ -67,13 +67,13 @@ class Frontmatter:
 
 
 def split_frontmatter(text: str) -> tuple[Frontmatter, str]:
-    """The frontmatter and the rest. Where blocks are stacked, the lower one is the author's."""
+    """Split off the frontmatter. Of stacked blocks, the lower one wins: it is the author's."""
     front, position = Frontmatter(), 0
     while (opening := _OPENING.match(text, position)) and _FIRST_KEY.match(text, opening.end()):
         closing = _CLOSING.search(text, opening.end())
         block = text[opening.end() : closing.start()] if closing else ""
         if position and not _STACKED_KEY.search(block):
-            break  # A horizontal rule.
+            break  # The opening line was a horizontal rule.
         if not closing:
             raise InvalidInput(f"The frontmatter is not closed. End it with a line `{opening[1]}`.")
         if position + len(block.encode()) > FRONTMATTER_BYTES:
@@ -142,7 +142,7 @@ def _compose(block: str) -> yaml.Node | None:
 
 
 def _plain(node: yaml.Node) -> Any:
-    """Nodes rather than `safe_load`, which turns `no` into False and `1.10` into 1.1."""
+    """Read a node as text, because `safe_load` turns `no` into False and `1.10` into 1.1."""
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item) for item in node.value]
     if not isinstance(node, yaml.MappingNode):

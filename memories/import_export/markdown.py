@@ -17,7 +17,7 @@ from memories.import_export.vocabulary import fold, read_flag, read_type
 from memories.rules import validation
 from memories.types import SESSION_TYPES, TYPES
 
-# Frontmatter that says something about the subject. It has no field here, so it joins the text.
+# These keys describe the subject but have no field here, so their values join the content.
 _KEPT_AS_TEXT = {
     "description": "Description",
     "summary": "Summary",
@@ -44,7 +44,7 @@ _READ = {
     ),
     *("date", "created", "createdat", "personal", "scope", "metadata"),
 }
-# Other tools' bookkeeping, which says nothing of the subject.
+# These keys are other tools' bookkeeping, and are dropped.
 _BOOKKEEPING = {
     "permalink",
     "modified",
@@ -58,10 +58,10 @@ _MEMORY_ID = re.compile(r"[0-9a-f]{32}")
 
 
 def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None = None) -> Note:
-    """Raises InvalidInput if the text cannot be read without guessing."""
+    """Read a note. Raises InvalidInput if the text cannot be read without guessing."""
     front, body = split_frontmatter(_unfenced(text))
     if len(body) > 2 * limits.CONTENT_BYTES:
-        validation.content(body)  # Refuses it now, where parsing it first could take minutes.
+        validation.content(body)  # Refuse it now, because parsing it could take minutes.
     if isinstance(nested := front.values.get("metadata"), dict):  # Claude Code's newer shape.
         front.values = nested | front.values
     outline = Outline(body)
@@ -99,7 +99,7 @@ def _unread(front: Frontmatter) -> tuple[str, ...]:
 
 
 def _unfenced(text: str) -> str:
-    """A note copied from a chat often comes inside one code fence."""
+    """Remove a code fence around the whole note, as one copied from a chat often has."""
     first, _, rest = text.strip().partition("\n")
     inside, _, last = rest.rpartition("\n")
     fence = re.fullmatch(r"(`{3,})(?:markdown|md)", first)
@@ -107,7 +107,7 @@ def _unfenced(text: str) -> str:
 
 
 def _is_our_export(front: Frontmatter) -> bool:
-    """Site generators use `id` too, for names such as `intro` that two teams would share."""
+    """Whether `id` is one of ours. Site generators use that key too, for names such as `intro`."""
     return bool(_MEMORY_ID.fullmatch(str(front.values.get("id", ""))))
 
 
@@ -129,7 +129,7 @@ def _title_and_content(
     front: Frontmatter, outline: Outline, body: str, path: PurePath
 ) -> tuple[str, str]:
     if _is_our_export(front) and (first := re.match(r"\s*# (.*)\n?", body)):
-        # Taken literally: Markdown would drop the end of a title such as "Ported to C #".
+        # The title is taken literally: Markdown would drop the end of "Ported to C #".
         return first[1].strip(), body[first.end() :].strip()
     named = _unescaped(front.text("title"))
     heading = _unescaped(outline.title)
@@ -145,7 +145,7 @@ def _title_and_content(
 
 
 def _unescaped(title: str) -> str:
-    """Whole entities only: `html.unescape` alone would also turn "R&notes" into "R¬es"."""
+    """Decode whole entities only: `html.unescape` alone would turn "R&notes" into "R¬es"."""
     return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), title)
 
 

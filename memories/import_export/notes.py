@@ -10,8 +10,8 @@ from memories.types import PROPOSED
 class Note:
     """One memory as a source states it. An empty field is one that the source does not state."""
 
-    label: str  # How reports name it.
-    key: str  # Names it within its project, the same on every machine.
+    label: str  # The name that reports give it.
+    key: str  # Its identity within the project, the same on every machine.
     title: str
     content: str
     type: str = "general"
@@ -27,7 +27,7 @@ class Note:
     reviewer: str = ""
     branch: str = ""
     remark: str = ""  # Kept as the revision's note.
-    changed: dt.datetime | None = None  # Where the source keeps versions, this one's time.
+    changed: dt.datetime | None = None  # This version's time, if the source keeps versions.
 
     # Only our own form carries these.
     id: str = ""
@@ -51,5 +51,5 @@ class Reading:
     """All that was found in the sources of one import."""
 
     notes: list[Note] = field(default_factory=list)
-    ignored: list[LeftOut] = field(default_factory=list)  # On purpose: templates, indexes.
+    ignored: list[LeftOut] = field(default_factory=list)  # Templates, indexes and the like.
     failed: list[LeftOut] = field(default_factory=list)

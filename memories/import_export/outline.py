@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from memories.import_export.vocabulary import fold
 
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
-# What pasting leaves unseen: terminal colours and zero-width marks. Only structure ignores them.
+# Pasted text may hold terminal colours and zero-width marks. They are ignored only in parsing.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\u200b\ufeff]")
 _FIELD_NAMES = {
     "date": "date",
@@ -42,7 +42,7 @@ class Outline:
     def __init__(self, body: str) -> None:
         self._lines = body.split("\n")
         body = _INVISIBLE.sub("", body).replace("\xa0", " ")
-        self._prose = body.split("\n")  # With code blanked: an example states nothing.
+        self._prose = body.split("\n")  # Code is blanked below, so examples set no field.
         self.headings: list[Heading] = []
         tokens = _parser().parse(body)
         for index, token in enumerate(tokens):
@@ -63,7 +63,7 @@ class Outline:
         return {_section_name(heading) for heading in self.headings}
 
     def text_under_title(self) -> str:
-        """The body without its title, unless there is text above that the title divides off."""
+        """The body without its title. The title stays if there is text above it."""
         if self._title and not self._text(0, self._title.start):
             kept = self._lines[: self._title.start] + self._lines[self._title.end :]
             return "\n".join(kept)

@@ -10,14 +10,14 @@ from memories.import_export import adr, folders
 from memories.import_export.notes import Reading
 from memories.import_export.vocabulary import key_of
 
-_DEEPEST = 4  # As in services/billing/docs/adr. A monorepo's whole tree would take too long.
+_DEEPEST = 4  # Enough for services/billing/docs/adr. Walking a whole monorepo would be slow.
 _NOT_THE_TEAMS = {"vendor", "third_party", "dist", "build", "target", "site-packages"}
 
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
     command: str
-    path: str  # From the workspace, if inside it.
+    path: str  # Relative to the workspace, if it is inside it.
     what: str
 
 

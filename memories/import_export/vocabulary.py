@@ -21,7 +21,7 @@ _TYPES = {word: name for name, words in _TYPE_WORDS.items() for word in words.sp
 _REPLACED = r"super[sc]eded|replaced|reemplazad[oa]|sustituid[oa]|superad[oa]|deprecated"
 _ACCEPTED = r"accepted|approved|adopted|aceptad[oa]|aprobad[oa]|adoptad[oa]"
 _STATUS_WORDS = (
-    # Some of it still holds, and a person should say which part.
+    # A partly replaced decision is proposed, so that a person says which part still holds.
     (PROPOSED, rf"(?:partly|partially|parcialmente) (?:{_REPLACED})"),
     (PROPOSED, rf"(?:{_REPLACED}) (?:in part|en parte|parcialmente)"),
     (PROPOSED, r"proposed|proposal|draft|pending|open|on hold|(?:in|under) review|not yet"),
@@ -38,7 +38,7 @@ _LEAD_IN = (
     r"(?:(?:\d+|x|status|this|adr|decision|record|it|is|was|has|been|now|later|then|and|but"
     r"|estado|esta|este|fue|ha|sido|ahora|luego|y|pero) )*"
 )
-# Struck-out text, an unticked box, and a link to another record with that record's title.
+# These state no status: struck-out text, an unticked box, and a link to another record.
 _NOT_A_STATEMENT = re.compile(
     r"~~.*?~~|^\W*\[ \].*|(?:(?<=\w)[ :]+\[[^]\n]*)?\]\([^)]*\)", re.MULTILINE
 )

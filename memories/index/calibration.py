@@ -15,11 +15,11 @@ _RISE_WITH_SIZE: Final = 0.01
 @dataclass(frozen=True, slots=True)
 class Calibration:
     threshold: float  # Nine off-topic queries in ten stay under it, among _REFERENCE_SIZE memories.
-    spread: float  # How far apart its cosines lie, beside the default model's. Scales each bonus.
+    spread: float  # The range of its cosines relative to the default model's. It scales bonuses.
     related: float  # The cosine from which two short texts are about the same thing.
 
     def threshold_among(self, memories: int) -> float:
-        """The more memories there are, the higher the best of them scores by chance."""
+        """The threshold rises with the number of memories, as the best chance match does."""
         growth = math.log(min(max(memories, _SMALLEST_SIZE), _LARGEST_SIZE) / _REFERENCE_SIZE)
         return self.threshold + self.spread * _RISE_WITH_SIZE * growth
 

@@ -25,7 +25,7 @@ class Chunk:
 
 
 def chunks(content: str) -> list[Chunk]:
-    """At least one chunk; together they hold all of the content but its white space."""
+    """One or more chunks, which together hold all of the content except white space."""
     found = [
         Chunk(left, right, heading if number else "")
         for start, end, heading in _sections(content)
@@ -35,7 +35,7 @@ def chunks(content: str) -> list[Chunk]:
 
 
 def _sections(content: str) -> Iterator[tuple[int, int, str]]:
-    # Each chunk costs a vector, so in a very long text tiny sections are taken together.
+    # Each chunk costs a vector, so the tiny sections of a very long text are joined.
     shortest = min(len(content) // _MOST_SECTIONS, WINDOW // 2)
     start, heading = 0, ""
     for position, text in _headings(content):
@@ -63,7 +63,7 @@ def _windows(content: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     while start < end:
         stop = end
         if end - start > WINDOW:
-            # Equal windows, so that the last is no scrap.
+            # The windows are of equal size, so that the last one is not tiny.
             count = -(-(end - start - OVERLAP) // (WINDOW - OVERLAP))
             size = min(WINDOW, (end - start - OVERLAP) // count + 2 * OVERLAP)
             stop = _break_within(content, start + size - 2 * OVERLAP, start + size)

@@ -12,7 +12,7 @@ from memories.index.column import Column
 from memories.index.postings import Postings
 from memories.index.vectors import Vectors
 
-GroupFilter = Callable[[Any], bool]  # Of a group, whose type is the caller's own.
+GroupFilter = Callable[[Any], bool]  # Says whether a search may see a group of documents.
 
 _REMOVED: Final = 0  # The group number of documents that were replaced or removed.
 _MOST_PENDING: Final = 8192
@@ -20,10 +20,10 @@ _FEWEST_TO_COMPACT: Final = 256
 
 
 class Corpus:
-    """Changes only append, or mark a document removed. Call `admitted` before reading."""
+    """A change appends a document or marks one removed. Call `admitted` before reading."""
 
     def __init__(self) -> None:
-        # By document.
+        # These have one entry for each document.
         self.keys: list[str] = []
         self.first_row = Column(np.intp)
         self.row_count = Column(np.intp)
@@ -32,7 +32,7 @@ class Corpus:
         self.embedded = Column(np.bool_)
         self.magnitude = Column(np.float32)  # The length of the sum of its vectors.
         self._group = Column(np.intp)
-        # By row.
+        # These have one entry for each row, that is, for each chunk.
         self.rows = 0
         self.owner = Column(np.intp)
         self.chunks = Column(document.CHUNK)

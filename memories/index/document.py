@@ -11,7 +11,7 @@ from memories.index.chunking import Chunk, chunks
 from memories.index.words import language
 
 RECIPE: Final = "3"
-"""Changes whenever `passages` or `analyse` would give something else for the same text."""
+"""Raise this when `passages` or `analyse` changes its result, so that stored rows are redone."""
 
 # An analysis is a checksum, one HEAD, a CHUNK for each chunk, and then each chunk's POSTINGs.
 HEAD: Final = np.dtype([("chunks", "<u4"), ("length", "<u4"), ("language", "i1")])
@@ -26,8 +26,8 @@ def passages(title: str, content: str) -> list[str]:
 
 
 def analyse(title: str, content: str, paths: Sequence[str]) -> bytes:
-    """The chunks' spans and hashed terms. It holds no readable text."""
-    # Imported late so that a broken stemmer leaves the rest of the product usable.
+    """The chunks' spans and hashed terms, packed as bytes that hold no readable text."""
+    # The stemmer is imported late, so that the rest of the product works if it is broken.
     from memories.index.terms import anchor_codes, codes
 
     records, postings, length = [], [], 0

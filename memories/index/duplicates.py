@@ -1,4 +1,4 @@
-"""Pairs of memories that say much the same: by vectors, or by terms where one has none."""
+"""Finds likely duplicates by their vectors, or by their terms where vectors are missing."""
 
 from collections.abc import Iterator
 from typing import Final
@@ -21,7 +21,7 @@ _SKETCH_ERROR: Final = 0.12
 def closest_pairs(
     corpus: Corpus, admitted: NDArray[np.bool_], calibration: Calibration
 ) -> list[Pair]:
-    """Each document with the nearest before it, if near enough. The closest first."""
+    """Pair each document with its nearest earlier one, if near enough. Closest pairs first."""
     embedded = corpus.embedded.values
     rise = rise_with_length(corpus.length.values)
     pairs = list(

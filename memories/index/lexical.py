@@ -1,4 +1,4 @@
-"""What the words of a query say about each document: BM25, and matches to the letter."""
+"""Scores documents by the words of a query: BM25, and literal matches."""
 
 import math
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ from memories.index.corpus import Corpus
 _K1: Final = 1.2
 _B: Final = 0.75
 _UNSEEN_DOCUMENTS: Final = 10  # In a store of three memories, no word would look rare otherwise.
-_MOST_WORDS: Final = 0.7  # Share of a query from which a section begins to hold it literally.
-_FEW: Final = 3  # What more documents than this hold tells less about each.
+_MOST_WORDS: Final = 0.7  # A section with more of the query than this is a literal match.
+_FEW: Final = 3  # A match counts for less when more documents than this have it.
 _NAMED_IN_PASSING: Final = 0.25
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """Zero for the documents that were not admitted."""
+    """The word scores of one query. They are zero for documents that the filter refused."""
 
     bm25: NDArray[np.float32]  # By document. 1: every term once, in a text of average length.
     literal: NDArray[np.float32]  # By document. 1: it holds the whole query, and few others do.
@@ -31,14 +31,14 @@ class Evidence:
 
 
 def weigh(corpus: Corpus, query: str, admitted: NDArray[np.bool_]) -> Evidence:
-    """Statistics count admitted documents only, so that a score tells nothing about the rest."""
+    """Score the admitted documents. Statistics omit the others, so no score reveals them."""
     asked, identifiers = terms.query_terms(query), terms.identifiers(query)
     words = max(1, len(query.split()))
     bm25, coverage = _bm25(corpus, asked, admitted)
     best = corpus.highest(coverage)
     literal = np.maximum(best - _MOST_WORDS, 0) / (1 - _MOST_WORDS)
     literal *= _FEW / max(_FEW, float(literal.sum()))
-    literal /= words**2  # A word or two is a look-up; a sentence is not.
+    literal /= words**2  # Literal matches count most in queries of a word or two.
     for codes in identifiers:
         if len(holders := _holders(corpus, codes, admitted)) <= _FEW:
             literal[holders] = np.maximum(literal[holders], _NAMED_IN_PASSING * best[holders])
@@ -71,7 +71,7 @@ def _bm25(
         inside = admitted[owners]
         rows, counts, owners = rows[inside], counts[inside], owners[inside]
         if term.compound and not len(rows):
-            continue  # Nobody spells it that way: its parts speak for it.
+            continue  # No document has this term, so only its parts are scored.
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         holders, frequency = owners[starts], np.add.reduceat(counts, starts)
         rarity = math.log((population + _UNSEEN_DOCUMENTS + 1) / (len(holders) + 0.5))

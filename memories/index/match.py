@@ -11,4 +11,4 @@ class Match:
     score: float
     start: int
     end: int
-    weak: bool = False  # Served, but as likely to be merely on the same topic as to answer.
+    weak: bool = False  # A weak match may only be on the same topic, and not an answer.

@@ -14,7 +14,7 @@ _COUNT_BITS: Final = 6
 _TERM_SHIFT: Final = 32
 _LOW_HALF: Final = np.uint64(2**_TERM_SHIFT - 1)
 _MERGE_RATIO: Final = 4
-_LARGEST_MERGE: Final = 2**19  # Postings. Merging more would be felt in the search that does it.
+_LARGEST_MERGE: Final = 2**19  # In postings. A larger merge would slow the search that does it.
 
 
 class Postings:
@@ -24,7 +24,7 @@ class Postings:
     def add(
         self, terms: NDArray[np.uint32], rows: NDArray[np.intp], counts: NDArray[np.uint8]
     ) -> None:
-        """Rows must come after all that were added before."""
+        """Add postings. Their rows must come after all the rows that were added before."""
         run = terms.astype(np.uint64)
         run <<= _TERM_SHIFT
         run |= rows.astype(np.uint64) << _COUNT_BITS
@@ -40,7 +40,7 @@ class Postings:
         return low >> _COUNT_BITS, low & (2**_COUNT_BITS - 1)
 
     def rows(self, terms: Sequence[int]) -> NDArray[np.intp]:
-        """Each row once for each of these terms that it holds."""
+        """The rows that hold these terms. A row is repeated for each term that it holds."""
         return self._low_halves(terms) >> _COUNT_BITS
 
     def everything(self) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
@@ -50,7 +50,7 @@ class Postings:
         return (every >> _TERM_SHIFT).astype(np.uint32), rows.astype(np.intp)
 
     def keep(self, kept: NDArray[np.bool_]) -> None:
-        """Drop the other rows, and number those that are kept afresh."""
+        """Keep only these rows, and renumber them."""
         drop = np.cumsum(~kept).astype(np.uint64) << _COUNT_BITS
         for number, run in enumerate(self._runs):
             rows = (run & _LOW_HALF) >> _COUNT_BITS

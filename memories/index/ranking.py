@@ -13,7 +13,7 @@ from memories.index.lexical import Evidence
 
 Floats = NDArray[np.float32]
 
-# In cosines of the default model.
+# These weights are in cosines of the default model.
 _WORDS: Final = 0.09
 _LITERAL: Final = 0.06
 _BREVITY: Final = 0.03
@@ -21,7 +21,7 @@ _NEAR_TIE: Final = 0.06
 _LONE_WORD: Final = 0.03
 _CLEARANCE: Final = 0.001
 _RISE_EMBEDDED: Final = 0.03
-_RISE_UNEMBEDDED: Final = 0.18  # Stands in for the cosine as well.
+_RISE_UNEMBEDDED: Final = 0.18  # This larger weight also makes up for the missing cosine.
 _SURE: Final = 0.05
 _WORDS_IN_SECTION: Final = 0.3
 _MOSTLY_TITLE: Final = 0.15
@@ -43,7 +43,7 @@ class Ranking:
     spread: float = 1.0
 
     def best_section(self, corpus: Corpus, number: int) -> int:
-        """The row to show. A scrap such as "## Status" is mostly title, and matches by that."""
+        """The row to show. A tiny section is held back, because it matches by the title alone."""
         rows = corpus.rows_of(number)
         chunks = corpus.chunks.values[rows]
         title_share = _USUAL_TITLE / (_USUAL_TITLE + chunks["end"] - chunks["start"])
@@ -52,7 +52,7 @@ class Ranking:
 
 
 def by_text(evidence: Evidence) -> Ranking:
-    """With no model, any shared word may be all there is to go on: weak matches are served."""
+    """Rank by words alone. Weak matches are served, since there is no other evidence."""
     strength = evidence.bm25 + evidence.literal / 2
     tail = _TEXT_TAIL * float(strength.max())
     scores = np.asarray(strength / (strength + 1), np.float32)
@@ -77,7 +77,7 @@ def hybrid(
     scores = _meaning(corpus, cosines, spread)
     scores += spread * _WORDS * _across_languages(words, corpus.language.values * language < 0)
 
-    # The model misses a name buried in a long text, and has not yet seen some texts at all.
+    # Words can admit a document: the model misses buried names, and some texts lack vectors.
     by_words = evidence.literal > 0
     by_words |= ~corpus.embedded.values & (evidence.bm25 > _TEXT_TAIL * evidence.bm25.max())
     lifted = np.flatnonzero(by_words)
@@ -89,11 +89,11 @@ def hybrid(
     _put_first(scores, evidence.anchored, at_least=threshold)
 
     best, sure = float(scores.max()), threshold + spread * _SURE
-    if evidence.opaque:  # To the model, any code or hash looks somewhat like any other.
+    if evidence.opaque:  # The model finds all codes and hashes alike, so ask for more.
         threshold, sure = sure, math.inf
     elif best >= threshold:  # The query is on topic: the runners-up are as likely to answer it.
         threshold = min(threshold, best - spread * _NEAR_TIE)
-    elif evidence.words == 1:  # A lone word is further from every text, its answer included.
+    elif evidence.words == 1:  # One word has a lower cosine with every text, even its answer.
         threshold -= spread * _LONE_WORD
     return Ranking(
         scores, cosines + spread * _WORDS_IN_SECTION * evidence.coverage**2, threshold, sure, spread
@@ -117,7 +117,7 @@ def _meaning(corpus: Corpus, cosines: Floats, spread: float) -> Floats:
 
 
 def _across_languages(words: Floats, foreign: NDArray[np.bool_]) -> Floats:
-    """A text in the other language cannot share the query's words: credit it with some."""
+    """Give texts in the other language some credit, since they cannot share the query's words."""
     credit = _OTHER_LANGUAGE * (words * ~foreign).max()
     credited: Floats = words + foreign * (1 - words) * credit
     return credited

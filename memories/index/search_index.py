@@ -46,7 +46,7 @@ class SearchIndex:
         threshold: float | None,
         limit: int,
     ) -> list[Match]:
-        """The best documents, by text alone if there is no vector. No threshold: the model's."""
+        """Rank the documents, by text alone if there is no vector. The threshold is optional."""
         corpus = self._corpus
         admitted = corpus.admitted(admits)
         if not admitted.any():

@@ -26,7 +26,7 @@ def closeness(
     admitted: NDArray[np.bool_],
     calibration: Calibration,
 ) -> Floats:
-    """For each document, how close it is to a new text. Zero unless close enough to name."""
+    """Each document's closeness to a new text, or zero if it is not close enough to mention."""
     head, _, postings = document.split(analysed)
     length = np.frombuffer(head, document.HEAD)["length"].astype(np.float32)
     rise = rise_with_length(np.minimum(corpus.length.values, length))
@@ -43,12 +43,12 @@ def closeness(
 
 
 def rise_with_length(lengths: Floats) -> Floats:
-    """Long texts of one field resemble each other more than short ones do."""
+    """How much the bar rises with length, since long texts resemble each other more."""
     return np.asarray(_RISE_WITH_LENGTH * np.log(lengths.clip(_SHORT, _LONG) / _SHORT), np.float32)
 
 
 def _cosines(corpus: Corpus, vectors: Floats) -> Floats:
-    """Between the mean of these vectors and each document's mean."""
+    """The cosine between the mean of these vectors and each document's mean vector."""
     centre = vectors.mean(axis=0)
     centre /= max(float(np.linalg.norm(centre)), 1e-9)
     cosines = corpus.total(corpus.vectors.cosines(centre, corpus.rows))

@@ -9,7 +9,7 @@ _BLOCK: Final = 4096
 
 
 class Vectors:
-    """Held in fixed blocks, so that growing never copies. A row with no vector is zeros."""
+    """Vectors are held in fixed blocks, so growing copies nothing. A missing vector is zeros."""
 
     def __init__(self) -> None:
         self._blocks: dict[int, NDArray[np.float32]] = {}
@@ -42,7 +42,7 @@ class Vectors:
         return found
 
     def keep(self, kept: NDArray[np.bool_]) -> None:
-        """Drop the other rows, and number those that are kept afresh."""
+        """Keep only these rows, and renumber them."""
         blocks, self._blocks = self._blocks, {}
         for number in sorted(blocks):
             inside = kept[number * _BLOCK : (number + 1) * _BLOCK]

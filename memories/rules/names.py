@@ -1,4 +1,4 @@
-"""Ids, handles, and titles for what has none."""
+"""Makes ids, handles, and titles for memories that have none."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ def fold(text: str) -> str:
 
 
 def preview(text: str) -> str:
-    """The start of a text, as one line of a title. Redact first: it could cut a secret in two."""
+    """A title from the start of a text. Redact the text first, or a secret may be cut in two."""
     words = " ".join("".join(c if c.isprintable() else " " for c in text[:500]).split())
     return words[:_PREVIEW_CHARACTERS].rstrip() + "…" * (len(words) > _PREVIEW_CHARACTERS)
 

@@ -1,4 +1,4 @@
-"""How one revision follows another. Pure: no store, no Django."""
+"""How one revision follows another. This module uses neither the store nor Django."""
 
 import datetime as dt
 from collections.abc import Iterable
@@ -59,12 +59,12 @@ def rewrite(memory: Memory, actor: Actor, action: str = "edit", **changes: Any) 
 
 
 def text_of(revision: Revision) -> dict[str, Any]:
-    """The fields that a review vouches for, to carry into another revision."""
+    """The fields that a review approves, for copying into another revision."""
     return {"title": revision.title, "content": revision.content, "files": revision.files}
 
 
 def same_text(one: Revision, other: Revision) -> bool:
-    """Whether the two say the same about the same code, whichever commit each saw it in."""
+    """Whether the two have equal text and anchors. The anchors' commits may differ."""
     return (one.title, one.content) == (other.title, other.content) and [
         (anchor.entry, anchor.fingerprint) for anchor in one.files
     ] == [(anchor.entry, anchor.fingerprint) for anchor in other.files]
@@ -80,7 +80,7 @@ def advance(memory: Memory | None, head: Revision) -> Memory:
         head=head,
         number=memory.number + 1,
         approved=_approved_text_behind(memory, head),
-        equivalent_heads=tuple(twin for twin in memory.equivalent_heads if twin not in known),
+        equivalent_heads=tuple(i for i in memory.equivalent_heads if i not in known),
     )
 
 

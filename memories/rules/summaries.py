@@ -41,7 +41,7 @@ def sections(content: str) -> dict[str, str]:
     for line in content.split("\n"):
         if fence := _FENCE.match(line):
             if not open_fence:
-                # "```code```" on one line opens nothing.
+                # A line such as "```code```" is inline code, and opens no fence.
                 open_fence = "" if "`" in line[fence.end() :] else fence[1]
             elif fence[1].startswith(open_fence):
                 open_fence = ""

@@ -1,4 +1,4 @@
-"""Checks that turn outside text into stored values. No message repeats it: it may be secret."""
+"""Checks input before it is stored. No message quotes the input, which may hold a secret."""
 
 import re
 import unicodedata
@@ -74,7 +74,7 @@ def topic_key(value: str) -> str:
 
 
 def project(value: str) -> str:
-    """The one spelling of a project: letter case and outer spaces do not make another."""
+    """A project's name as stored: in lower case, and without outer spaces."""
     name = _required(line(value, "project", limits.PROJECT_CHARACTERS), "project")
     if _NOT_IN_PROJECT.search(name) or not name.strip("."):
         raise InvalidInput(
@@ -86,7 +86,7 @@ def project(value: str) -> str:
 
 
 def project_from_folder(name: str) -> str:
-    """A project named after something that the user did not type, and so cannot correct."""
+    """A valid project name from a folder's. It never fails, as the user did not type the name."""
     usable = _NOT_IN_PROJECT.sub("-", name)[: limits.PROJECT_CHARACTERS]
     return project(usable if usable.strip(". ") else "default")
 

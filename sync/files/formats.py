@@ -23,13 +23,13 @@ MANIFEST: Final = "manifest"
 SNAPSHOT_NAME: Final = re.compile(r"snapshot-\d{8}-[0-9a-f]{12}\.json")
 
 _CONFLICT_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?(?:<{7}|>{7}|={7})", re.MULTILINE)
-# Written as escapes, so that whoever reviews the pull request sees what the assistant will read.
+# Invisible characters are escaped, so a reviewer sees all that an assistant will read.
 _INVISIBLE = re.compile(
     "[\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
 )
 _FROM_GIT = "Restore it as it was first written, from git's history or from whoever made it."
 _KEEP_EITHER = "Keep either side (`git checkout --ours -- FILE`): neither loses anything."
-# Git takes a journal that two branches cleaned up, and the next that each wrote, for two renames.
+# When two branches clean up one journal and each adds another, git reports two renames.
 _MERGE_AGAIN = f"In a merge, abort it and merge with `-X find-renames=100%`. Else: {_FROM_GIT}"
 
 
@@ -50,14 +50,14 @@ class Document:
     kind: str
     project: str
     records: Sequence[Record]
-    covers: Sequence[str] = ()  # A baseline's: the files that need not be read beside it.
-    base: str = ""  # A journal's: the checksum of the snapshot that it was written against.
+    covers: Sequence[str] = ()  # For a baseline: the files whose records it includes.
+    base: str = ""  # For a journal: the checksum of the snapshot that it follows.
     manual: bool = False
     checksum: str = ""  # Known once it is encoded or decoded.
 
     @property
     def file_name(self) -> str:
-        """From the content alone: two branches give one name only to the very same file."""
+        """The name comes from the content, so two branches share one only for the same file."""
         dated = (r.revision.time for r in self.records if not r.revision.erased)
         day = max((f"{time:%Y%m%d}" for time in dated), default="0" * 8)
         prefix = "manual" if self.manual else self.kind
@@ -97,20 +97,20 @@ def encode_manifest(project: str, snapshot: str) -> bytes:
 def _encode(kind: str, project: str, body: dict[str, Any]) -> bytes:
     header = {"format": FORMAT, "version": VERSION, "kind": kind, "project": project}
     data = header | {"checksum": checksum(header | body)} | body
-    # With no line in common, git cannot take a cleaned-up journal for a renamed snapshot.
+    # The two kinds are indented differently, so git never takes one for a rename of the other.
     text = json.dumps(data, indent=1 if kind == SNAPSHOT else 2, ensure_ascii=False)
     return (_INVISIBLE.sub(lambda found: json.dumps(found[0])[1:-1], text) + "\n").encode()
 
 
 def checksum(data: dict[str, Any]) -> str:
-    """Of the values and not the layout, so line ends, a BOM or a formatter do no damage."""
+    """The checksum covers values, not layout, so line ends, a BOM or a formatter keep it valid."""
     values = {key: value for key, value in data.items() if key != "checksum"}
     canonical = json.dumps(values, sort_keys=True, separators=(",", ":"))
     return "sha256:" + hashlib.sha256(canonical.encode()).hexdigest()
 
 
 def decode(raw: bytes, file: str, project: str, kinds: Sequence[str]) -> Document:
-    """`file` names it in errors."""
+    """Check and parse a snapshot or journal. `file` is the name that errors give it."""
     data = _verified(raw, file, project, kinds)
     try:
         given = _Document.model_validate(data)
@@ -128,7 +128,7 @@ def decode(raw: bytes, file: str, project: str, kinds: Sequence[str]) -> Documen
 
 
 def decode_manifest(raw: bytes, file: str, project: str) -> str:
-    """The name of the baseline."""
+    """The file name of the baseline that a manifest points to."""
     try:
         name = _Manifest.model_validate(_verified(raw, file, project, [MANIFEST])).snapshot
     except ValueError as error:
@@ -172,7 +172,7 @@ def _parsed(raw: bytes, file: str, is_manifest: bool) -> object:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A repeated key would show a reviewer one text and import another."""
+    """Refuse a repeated key, which could show a reviewer one text and import another."""
     found = dict(pairs)
     if len(found) < len(pairs):
         raise ValueError("a key is repeated")

@@ -1,4 +1,4 @@
-"""A record as JSON. Every field is checked on the way in: an assistant may be shown it."""
+"""A record as JSON. Every incoming field is checked, because an assistant may be shown it."""
 
 import datetime as dt
 import re
@@ -179,7 +179,7 @@ _MARKER_FIELDS = {"type", "erased", "id", "revision", "parents", "ancestors", "l
 
 
 def from_json(data: object, project: str) -> Record:
-    """Raises ValueError, whose text quotes nothing from the record."""
+    """Parse a record. Its ValueError quotes nothing from the record, which may hold a secret."""
     given = _Record.model_validate(data)
     revision = given.to_revision(project)
     approved = given.approved.to_revision(project) if given.approved else None
@@ -198,7 +198,7 @@ def from_json(data: object, project: str) -> Record:
 
 
 def to_json(record: Record) -> dict[str, Any]:
-    """Fields are named one by one, so that none added to `Revision` leaves by accident."""
+    """Fields are listed one by one, so that a new field of `Revision` is not shared by accident."""
     data = _revision_to_json(record.revision) | {
         "links": [
             _filled({"id": k.id, "fileName": k.file_name})
@@ -221,7 +221,7 @@ def _revision_to_json(revision: Revision) -> dict[str, Any]:
         "fileName": revision.file_name,
         "type": revision.type,
         "title": revision.title,
-        # As lines, which read well in a diff.
+        # The content is stored as a list of lines, which reads well in a diff.
         "content": revision.content.split("\n") if revision.content else [],
         "topic_key": revision.topic_key,
         "files": [
@@ -261,7 +261,7 @@ def _filled(data: dict[str, Any], only: set[str] | None = None) -> dict[str, Any
 
 
 def _name(name: str) -> str:
-    """Git's settings and MCP clients may give any name, and our own files must be readable."""
+    """Fit an author's name to the schema, since git and MCP clients may supply any text."""
     return _NOT_IN_A_NAME.sub(" ", name)[:_NAME_CHARACTERS]
 
 

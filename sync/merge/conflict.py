@@ -1,4 +1,4 @@
-"""What an open conflict is. Pure: no store, no Django."""
+"""An open conflict, its kinds and its choices. This module uses neither the store nor Django."""
 
 import hashlib
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Conflict:
 
     @property
     def id(self) -> str:
-        """Another incoming text is another conflict, so nobody settles one that they never saw."""
+        """The id depends on the incoming revision, so nobody resolves text they have not seen."""
         return hashlib.sha256(f"{self.memory.id}:{self.incoming.id}".encode()).hexdigest()[:32]
 
     @property
@@ -54,14 +54,14 @@ class Conflict:
 
     @property
     def choices(self) -> tuple[str, ...]:
-        """What may be kept. Only memories that merely share a title can both stay."""
+        """The ways to resolve it. Both memories can stay only if they merely share a title."""
         return KEEPS if self.kind == TITLE else (KEEP_LOCAL, KEEP_INCOMING)
 
 
 def conflicts_of(memory: Memory) -> list[Conflict]:
-    """Rivals that say the same are one conflict."""
+    """The memory's open conflicts. Equivalent incoming revisions count as one."""
     found: list[Conflict] = []
-    for rival in sorted(memory.conflicting, key=lambda rival: rival.id):
-        if not any(equivalent(rival, conflict.incoming) for conflict in found):
-            found.append(Conflict(memory, rival))
+    for incoming in sorted(memory.conflicting, key=lambda incoming: incoming.id):
+        if not any(equivalent(incoming, conflict.incoming) for conflict in found):
+            found.append(Conflict(memory, incoming))
     return found

@@ -10,7 +10,7 @@ from sync.merge.records import Group, Published, Record, grouped, handles, wordi
 
 
 class Shared:
-    """The files' records, by memory."""
+    """The records in the export files, grouped by memory."""
 
     def __init__(self, records: Sequence[Record]) -> None:
         self.published = Published.of(records)
@@ -48,7 +48,7 @@ def records_to_export(local: Local, shared: Shared, project: str) -> list[Record
     ]
     unsure = [memory for memory in memories if not _is_plainly_shared(local, shared, memory)]
     local.load(memory for memory in unsure if memory.head.parents)
-    found = [record for memory in unsure for record in _news_of(local, shared, memory)]
+    found = [record for memory in unsure for record in _unexported(local, shared, memory)]
     return sorted(found, key=_order)
 
 
@@ -62,7 +62,7 @@ def _is_plainly_shared(local: Local, shared: Shared, memory: Memory) -> bool:
     return [head.id for head in shared.heads([memory.id])] == [memory.head.id]
 
 
-def _news_of(local: Local, shared: Shared, memory: Memory) -> list[Record]:
+def _unexported(local: Local, shared: Shared, memory: Memory) -> list[Record]:
     ids = ids_of(memory)
     heads = shared.heads(ids)
     erased = {name.id for head in heads if head.revision.erased for name in head.names}
@@ -72,21 +72,21 @@ def _news_of(local: Local, shared: Shared, memory: Memory) -> list[Record]:
         return []
     besides = [other.id for other in local.duplicates_of(memory.head)]
     head = replace(local.record(memory), besides=tuple(besides))
-    rivals = [Record(rival) for rival in memory.conflicting]
-    standing = {record.id for record in heads}
+    conflicting = [Record(other) for other in memory.conflicting]
+    current = {record.id for record in heads}
     found = [
         record
-        for record in (head, *rivals)
-        if not shared.holds(record.revision) or _settles_more(record, standing, heads)
+        for record in (head, *conflicting)
+        if not shared.holds(record.revision) or _replaces_more(record, current, heads)
     ]
-    if head not in found and _names_are_news(local, shared, memory, heads):
+    if head not in found and _ids_need_exporting(local, shared, memory, heads):
         found.append(head)
     return [_for_export(record, shared, ids) for record in found]
 
 
-def _settles_more(record: Record, standing: set[str], heads: list[Record]) -> bool:
-    """Whether it has won, by what is only known here, over a head that stands in the files."""
-    beaten = record.older & standing
+def _replaces_more(record: Record, current: set[str], heads: list[Record]) -> bool:
+    """Whether the record replaces a head of the files, and the files do not say so yet."""
+    beaten = record.older & current
     return any(
         beaten - {head.id} - head.older
         for head in heads
@@ -94,13 +94,13 @@ def _settles_more(record: Record, standing: set[str], heads: list[Record]) -> bo
     )
 
 
-def _names_are_news(local: Local, shared: Shared, memory: Memory, heads: list[Record]) -> bool:
-    """Whether a reader would miss a link, or take a namesake for a rival."""
+def _ids_need_exporting(local: Local, shared: Shared, memory: Memory, heads: list[Record]) -> bool:
+    """Whether the files fail to say which ids are one memory and which are separate ones."""
     ids, published = ids_of(memory), shared.published
     if not ids <= published.memory_ids:
         return True
     if len(shared.groups(ids)) > 1:
-        # Readers link equal texts by themselves.
+        # An import links equal texts by itself, so only the other links need exporting.
         alike = {(head.revision.type, wording(head.revision)) for head in heads}
         deleted = any(head.revision.deleted for head in heads)
         if len(alike) > 1 or deleted or published.distinct(ids, ids):
@@ -121,7 +121,7 @@ def _for_export(record: Record, shared: Shared, ids: set[str]) -> Record:
 
 
 def bare(record: Record) -> Record:
-    """Without anything that was written, or any handle made from it."""
+    """The record without its text, or any handle that was made from the text."""
     revision = replace(
         record.revision,
         file_name="",
@@ -137,7 +137,7 @@ def bare(record: Record) -> Record:
 
 
 def baseline(records: Sequence[Record]) -> list[Record]:
-    """Every head that stands, deletions and erase markers too, with all that is known of it."""
+    """The records of a snapshot: every current head, deletions and erase markers included."""
     found: list[Record] = []
     for group in grouped(records):
         if len(group.records) == 1:

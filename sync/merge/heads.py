@@ -1,6 +1,6 @@
-"""Which of a memory's revisions still stand. Pure, and the same on every machine.
+"""Finds a memory's heads, the revisions that nothing replaces. Every machine finds the same.
 
-Ancestry decides first. Where a rule then lets one head give way to another, the winner takes the
+Ancestry decides first. Where a rule then lets one head replace another, the winner lists the
 loser among its `ancestors`. A merge revision would do the same, but would itself conflict with
 the winner's next edit.
 """
@@ -14,7 +14,7 @@ from sync.merge.records import RESOLVE, SEPARATE, Record, equivalent, wording
 
 
 class Ancestry:
-    """What each revision replaces, pooled over all the copies of it that were seen."""
+    """What each revision replaces, gathered from every known copy of it."""
 
     def __init__(self, revisions: Iterable[Revision]) -> None:
         self._older: dict[str, set[str]] = {}
@@ -49,19 +49,19 @@ def current_heads(records: Sequence[Record], history: Sequence[Revision] = ()) -
     pool = [with_ancestors(record, ancestry.of(record.id)) for record in _one_of_each(records)]
     if markers := [record for record in pool if record.revision.erased]:
         return _newest(markers)
-    standing = _newest(pool)
-    while pair := _first_to_give_way(standing, pool):
+    heads = _newest(pool)
+    while pair := _first_replaced(heads, pool):
         loser, winner = pair
-        standing = [
+        heads = [
             _won(record, loser) if equivalent(record.revision, winner.revision) else record
-            for record in standing
+            for record in heads
             if record is not loser
         ]
-    return standing
+    return heads
 
 
 def _one_of_each(records: Sequence[Record]) -> list[Record]:
-    """The first copy of a revision stands for all, and gains what only the others know."""
+    """One record for each revision: its first copy, plus what only the other copies say."""
     found: dict[str, Record] = {}
     for record in records:
         if (first := found.setdefault(record.id, record)) is not record:
@@ -75,7 +75,7 @@ def _one_of_each(records: Sequence[Record]) -> list[Record]:
 
 
 def _newest(records: list[Record]) -> list[Record]:
-    """Two that each claim to replace the other both stand: neither may be lost."""
+    """The records that no other replaces. Two that replace each other are both kept."""
     older = {record.id: record.older for record in records}
     return [
         record
@@ -84,8 +84,8 @@ def _newest(records: list[Record]) -> list[Record]:
     ]
 
 
-def _first_to_give_way(standing: list[Record], pool: list[Record]) -> tuple[Record, Record] | None:
-    for one, other in permutations(standing, 2):
+def _first_replaced(heads: list[Record], pool: list[Record]) -> tuple[Record, Record] | None:
+    for one, other in permutations(heads, 2):
         if equivalent(one.revision, other.revision) or other.id in one.older:
             continue
         if _is_replaced_by(one, other, pool) and not _is_replaced_by(other, one, pool):
@@ -95,14 +95,14 @@ def _first_to_give_way(standing: list[Record], pool: list[Record]) -> tuple[Reco
 
 def _is_replaced_by(one: Record, other: Record, pool: list[Record]) -> bool:
     return (
-        _has_a_twin_behind(one, other, pool)
+        _equals_an_ancestor_of(one, other, pool)
         or _approves_what_was_edited(one, other)
         or _was_reviewed_as(one, other)
         or _only_kept_apart(one, other)
     )
 
 
-def _has_a_twin_behind(one: Record, other: Record, pool: list[Record]) -> bool:
+def _equals_an_ancestor_of(one: Record, other: Record, pool: list[Record]) -> bool:
     only_behind_other = other.older - one.older
     return any(r.id in only_behind_other and equivalent(r.revision, one.revision) for r in pool)
 
@@ -119,7 +119,7 @@ def _approves_what_was_edited(approval: Record, edit: Record) -> bool:
 
 
 def _was_reviewed_as(proposal: Record, review: Record) -> bool:
-    """The same text was written twice, and only one copy has had a verdict."""
+    """Whether the same text was written twice, and only the other copy has been reviewed."""
     ours, theirs = proposal.revision, review.revision
     return (
         ours.status == PROPOSED != theirs.status
@@ -131,7 +131,7 @@ def _was_reviewed_as(proposal: Record, review: Record) -> bool:
 
 
 def _only_kept_apart(one: Record, other: Record) -> bool:
-    """Keeping two namesakes changes neither, so it disputes only another resolution."""
+    """Keeping both memories edits neither, so it conflicts only with another resolution."""
     return (
         one.revision.action == SEPARATE
         and other.revision.action != RESOLVE

@@ -24,14 +24,14 @@ ACTIONS: Final = (CREATE, UPDATE, DELETE, SKIP, CONFLICT)
 @dataclass(frozen=True, slots=True)
 class Item:
     action: str
-    shown: Revision  # What names the memory to people.
+    shown: Revision  # The revision whose title and handle the plan shows.
     reason: str = ""
     conflicts: tuple[Conflict, ...] = ()
     writes: bool = False  # A `skip` may record a link, and a `conflict` may be open already.
 
 
 def is_level(local: Local, group: Group) -> bool:
-    """Whether the group plainly holds nothing new. Most do, so this reads no history."""
+    """Whether the group clearly holds nothing new. That is usual, so this reads no history."""
     held = local.held(group.ids)
     if len(held) != 1 or not group.ids <= ids_of(held[0]) or local.disputed_by(group.ids):
         return False
@@ -44,7 +44,7 @@ def is_level(local: Local, group: Group) -> bool:
 
 
 class Planner:
-    """Lays each group's outcome over `local`, whose `changes` are then what to write."""
+    """Applies each group to `local`, whose `changes` then list what to write."""
 
     def __init__(self, local: Local, published: Published, now: dt.datetime) -> None:
         self._local = local
@@ -53,7 +53,7 @@ class Planner:
         self._seen: dict[str, Sequence[Record]] = {}
 
     def recall(self, groups: Iterable[Group]) -> None:
-        """Know these records, such as those of other batches, when looking for equal texts."""
+        """Remember these records, such as other batches', for the search for equal texts."""
         self._seen.update({i: group.records for group in groups for i in group.ids})
 
     def plan(self, groups: Sequence[Group]) -> list[tuple[Group, Item]]:
@@ -90,31 +90,31 @@ class Planner:
         item = self._merge(held, records) if held else self._first_sight(group, records)
         for host in self._local.disputed_by(group.ids):
             if ids_of(host).isdisjoint(group.ids) and host.id != item.shown.memory_id:
-                self._set_rivals(host, group, ())
+                self._set_conflicting(host, group, ())
         return item
 
     def _first_sight(self, group: Group, records: list[Record]) -> Item:
         heads = current_heads(records)
         found = {m.id: m for head in heads for m in self._local.duplicates_of(head.revision)}
-        namesakes = [
+        duplicates = [
             memory
             for _, memory in sorted(found.items())
             if not self._published.distinct(group.ids, ids_of(memory))
         ]
-        if not namesakes:
+        if not duplicates:
             return self._merge([], records)
-        if same := next((m for m in namesakes if self._was_the_same(m, records)), None):
+        if same := next((m for m in duplicates if self._was_the_same(m, records)), None):
             return self._link(same, records)
-        rival = namesakes[0]
-        if rival.head.topic_key and not self._has_a_claim(rival):
-            ours = self._local.record(rival)
+        duplicate = duplicates[0]
+        if duplicate.head.topic_key and not self._has_a_claim(duplicate):
+            ours = self._local.record(duplicate)
             winners = [absorbing(head, ours) for head in heads]
-            item = self._merge([rival], [*winners, *records], heads[0].revision.memory_id)
+            item = self._merge([duplicate], [*winners, *records], heads[0].revision.memory_id)
             why = "It continues this topic_key; the text written here stays in its history."
             return replace(item, reason=item.reason or why)
         incoming = [head.revision for head in heads if not head.revision.deleted]
-        rival = self._set_rivals(rival, group, incoming)
-        return _in_conflict(rival, group.ids)
+        duplicate = self._set_conflicting(duplicate, group, incoming)
+        return _in_conflict(duplicate, group.ids)
 
     def _was_the_same(self, memory: Memory, records: list[Record]) -> bool:
         ours = {wording(memory.head), *(wording(r.revision) for r in self._seen_of(memory))}
@@ -140,12 +140,12 @@ class Planner:
             why += f" It takes the other's status, {item.shown.status}."
         return replace(item, action=SKIP, reason=why)
 
-    def _set_rivals(self, host: Memory, group: Group, rivals: Iterable[Revision]) -> Memory:
-        """A namesake waits in a memory's rivals, unseen by recall, until someone decides."""
-        new = {rival.id: rival for rival in rivals}
-        old = {rival.id: rival for rival in host.conflicting if rival.memory_id in group.ids}
+    def _set_conflicting(self, host: Memory, group: Group, incoming: Iterable[Revision]) -> Memory:
+        """Keep a duplicate among the memory's conflicts, out of search, until someone decides."""
+        new = {r.id: r for r in incoming}
+        old = {r.id: r for r in host.conflicting if r.memory_id in group.ids}
         if new.keys() != old.keys():
-            others = (rival for rival in host.conflicting if rival.id not in old)
+            others = (r for r in host.conflicting if r.id not in old)
             host = replace(host, conflicting=(*others, *new.values()))
             self._local.put(host, [r for r in old.values() if new and r.id not in new])
         return host
@@ -154,8 +154,8 @@ class Planner:
         past = {revision.id: revision for revision in self._local.history(memory)}
         return [
             self._local.record(memory),
-            *(Record(past[twin]) for twin in memory.equivalent_heads if twin in past),
-            *(Record(rival) for rival in memory.conflicting if rival.memory_id in ids),
+            *(Record(past[i]) for i in memory.equivalent_heads if i in past),
+            *(Record(r) for r in memory.conflicting if r.memory_id in ids),
         ]
 
     def _merge(self, held: list[Memory], incoming: list[Record], memory_id: str = "") -> Item:
@@ -205,12 +205,12 @@ class Planner:
 
 def _differs(memory: Memory, before: Memory, own: list[Record]) -> bool:
     def state(m: Memory) -> object:
-        rivals = {rival.id for rival in m.conflicting}
+        conflicting = {r.id for r in m.conflicting}
         called = {m.file_name, *m.head.aliases}
         return (
             m.head.id,
             set(m.equivalent_heads),
-            rivals,
+            conflicting,
             set(m.links),
             called,
             m.approved and m.approved.id,
@@ -227,7 +227,7 @@ def _differs(memory: Memory, before: Memory, own: list[Record]) -> bool:
 def _new_to_history(
     memory: Memory, records: list[Record], history: list[Revision]
 ) -> list[Revision]:
-    """All that was seen and is neither the head nor an open rival, oldest first."""
+    """The revisions to add to the history, oldest first: not the head, nor a conflicting one."""
     kept = {memory.head.id, *(revision.id for revision in (*memory.conflicting, *history))}
     found = {r.id: r.revision for r in reversed(records) if r.id not in kept}
     return sorted(
@@ -243,7 +243,7 @@ def _in_conflict(memory: Memory, ids: Iterable[str]) -> Item:
 
 def _outcome(memory: Memory, before: Memory | None) -> Item:
     head, ids = memory.head, ids_of(memory)
-    if any(rival.memory_id in ids for rival in memory.conflicting):
+    if any(r.memory_id in ids for r in memory.conflicting):
         return _in_conflict(memory, ids)
     if before and before.head.id == head.id:
         return Item(SKIP, head)

@@ -1,4 +1,4 @@
-"""The state that a memory takes here, given its standing heads. Pure."""
+"""The local state of a memory, worked out from its current heads with no I/O."""
 
 import datetime as dt
 import hashlib
@@ -13,7 +13,7 @@ from sync.merge.records import Record, equivalent, handles
 
 
 def choose(heads: Sequence[Record], current: Memory | None) -> Record:
-    """Ours while it stands, else one that follows from ours. The others are twins or rivals."""
+    """The head to serve: ours if it is still current, else one that descends from ours."""
     ours = current.head.id if current else ""
     return min(heads, key=lambda h: (h.id != ours, ours not in h.older, h.revision.deleted, h.id))
 
@@ -21,7 +21,7 @@ def choose(heads: Sequence[Record], current: Memory | None) -> Record:
 def merged(
     memory_id: str, held: Sequence[Memory], heads: Sequence[Record], records: Sequence[Record]
 ) -> Memory:
-    """One memory for all those `held`, the first of which is the one that it continues."""
+    """Merge the `held` memories into one, which continues the first of them."""
     current = held[0] if held else None
     chosen = choose(heads, current)
     known = _real_handles(records)
@@ -84,13 +84,13 @@ def _approved_behind(
     if chosen.id == current.head.id:
         return current.approved
     ours = None if current.head.deleted else revisions.advance(current, chosen.revision).approved
-    # Its author knew of our approval and no longer counts it, as when it was withdrawn.
+    # Our approval is dropped if the author knew of it and no longer names it: it was withdrawn.
     told = Ancestry(record.revision for record in records if record.id == chosen.id).of(chosen.id)
     return None if ours and ours.id in told and not chosen.replaces_approved else ours
 
 
 def with_approved_text_back(memory: Memory, before: Memory, now: dt.datetime) -> Memory | None:
-    """After a teammate has rejected our edit of approved text that never left this machine."""
+    """Restore approved text that was never exported, after a teammate rejects our edit of it."""
     rejection, approved = memory.head, before.approved
     rejected = (rejection.action, rejection.status) == ("review", REJECTED)
     if not (approved and rejected and before.head.id in rejection.parents) or memory.conflicting:
@@ -112,13 +112,13 @@ def with_approved_text_back(memory: Memory, before: Memory, now: dt.datetime) ->
 
 def erased(
     held: Sequence[Memory],
-    rivals: Sequence[Revision],
+    conflicting: Sequence[Revision],
     marker: Record,
     ids: Iterable[str],
     now: dt.datetime,
 ) -> Memory:
-    """The memory with no text. Handles that work here go on working, for `erase_memory`."""
-    here = handles([*(Record(m.head, m.links) for m in held), *map(Record, rivals)])
+    """The memory without its text. It keeps its local handles, which `erase_memory` needs."""
+    here = handles([*(Record(m.head, m.links) for m in held), *map(Record, conflicting)])
     known = {i: here.get(i) or names.erased_file_name(i) for i in sorted(ids)}
     memory_id = next(iter(here), marker.revision.memory_id)
     links = tuple(Link(i, name) for i, name in known.items() if i != memory_id)

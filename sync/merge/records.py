@@ -1,4 +1,4 @@
-"""What travels between machines, and which records speak of one memory. Pure."""
+"""The records that machines exchange, and how they are grouped by memory. No I/O."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ from typing import Final
 from memories.types import Link, Revision
 
 RESOLVE: Final = "resolve"
-"""The action of a revision by which someone settled a conflict."""
+"""The action of a revision that resolves a conflict."""
 SEPARATE: Final = "separate"
-"""The action of the two revisions by which someone kept both of two namesakes."""
+"""The action of the two revisions that resolve a conflict by keeping both memories."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +22,10 @@ class Record:
 
     revision: Revision
     links: tuple[Link, ...] = ()  # Other ids of the same memory.
-    besides: tuple[str, ...] = ()  # Namesakes that are known to be other memories.
+    besides: tuple[str, ...] = ()  # Ids of separate memories with the same title or topic.
     reviewed: tuple[str, ...] = ()  # For a review: the revisions that already had its text.
     replaces_approved: bool = False
-    approved: Revision | None = None  # That approved text, if it may travel.
+    approved: Revision | None = None  # The approved text that it replaces, if that may be shared.
 
     @property
     def id(self) -> str:
@@ -50,7 +50,7 @@ class Group:
 
 
 def grouped(records: Iterable[Record], same_as: Callable[[str], str] = str) -> list[Group]:
-    """`same_as` gives another id that a memory is known by, or the same one."""
+    """Group the records by memory. `same_as` maps an id to the local memory that it is part of."""
     leaders: dict[str, str] = {}
 
     def leader(memory_id: str) -> str:
@@ -81,7 +81,7 @@ def handles(records: Iterable[Record]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Published:
-    """What the files say of memories in general, whichever of them is being imported."""
+    """The memories in all the export files, and the pairs that are known to be separate."""
 
     memory_ids: frozenset[str]
     distinct_pairs: frozenset[tuple[str, str]]
@@ -105,7 +105,7 @@ def wording(revision: Revision) -> tuple[str, str]:
 
 
 def equivalent(one: Revision, other: Revision) -> bool:
-    """Equal text and status, or both deleted."""
+    """Whether the two have equal text and status, or are both deleted."""
     if one.deleted or other.deleted:
         return one.deleted and other.deleted
     return (wording(one), one.status) == (wording(other), other.status)
