@@ -22,6 +22,7 @@ PACKAGES = ("aimemory_site", "mcp_bridge", "memories", "sync")
 WINDOWS = sys.platform == "win32"
 # Each of these would make pip install somewhere other than `.venv`.
 PIP_REDIRECTIONS = ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_USER", "PIP_PYTHON")
+LOG_TAIL_LINES = 15
 
 
 def ensure_dependencies(requirements: Path) -> None:
@@ -112,26 +113,30 @@ def _install(venv: Path, requirements: Path, pins: dict[str, str]) -> None:
     with _locked(venv.with_name(".venv.lock")) as lock:
         if _is_ready(venv, pins):  # The process that we waited for did it.
             return
-        _create(venv, lock)
+        log = venv.with_name(".venv.log")
+        log.write_bytes(b"")
+        _create(venv, lock, log)
         _say(f"installing {requirements.name} into {venv}. The first time takes a few minutes.")
+        _say(f"pip's output goes to {log}")
         for record in _records(site_packages(venv)):
             if not _is_finished(record):
                 shutil.rmtree(record)  # Or pip would take half a package for a whole one.
         module = [str(_python(venv)), "-I", "-m"]
         if "pip" not in installed(site_packages(venv)):
             advice = "On Debian and Ubuntu, install python3-venv"
-            _run([*module, "ensurepip", "--default-pip"], lock, advice)
+            _run([*module, "ensurepip", "--default-pip"], lock, log, advice)
         options = ["--no-input", "--no-user", "--disable-pip-version-check"]
         advice = "Check the network, the proxy and the free disk space"
-        _run([*module, "pip", "install", *options, "-r", str(requirements)], lock, advice)
+        _run([*module, "pip", "install", *options, "-r", str(requirements)], lock, log, advice)
         if not _is_ready(venv, pins):
             _fail(f"pip did not put the pinned packages in {venv}. Check `pip config list`.")
-        # As pip does for a package. Under PYTHONDONTWRITEBYTECODE each start would compile them.
+        # Our own code is compiled now, or under PYTHONDONTWRITEBYTECODE each start would do it.
         packages = [str(venv.parent / name) for name in PACKAGES]
         subprocess.call([*module, "compileall", "-qq", *packages], stdin=subprocess.DEVNULL)
+        _say("the dependencies are installed.")
 
 
-def _create(venv: Path, lock: int) -> None:
+def _create(venv: Path, lock: int, log: Path) -> None:
     is_venv = (venv / "pyvenv.cfg").exists()
     if _python(venv).exists():
         if not is_venv:
@@ -141,20 +146,25 @@ def _create(venv: Path, lock: int) -> None:
         _fail(f"Python 3.11 or newer is needed, and this is {sys.version.split()[0]}.")
     # An environment without its interpreter is half made, or its Python was uninstalled.
     options = ["--without-pip", "--clear"] if is_venv else ["--without-pip"]
-    _run([sys.executable, "-I", "-m", "venv", *options, str(venv)], lock, "Check its permissions")
+    command = [sys.executable, "-I", "-m", "venv", *options, str(venv)]
+    _run(command, lock, log, "Check its permissions")
 
 
-def _run(command: list[str], lock: int, advice: str) -> None:
-    status = subprocess.call(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=sys.stderr,
-        env={name: value for name, value in os.environ.items() if name not in PIP_REDIRECTIONS},
-        # An editor that gives up on us leaves pip running, so pip holds the lock as well.
-        pass_fds=() if WINDOWS else (lock,),
-    )
+def _run(command: list[str], lock: int, log: Path, advice: str) -> None:
+    with log.open("ab") as output:
+        status = subprocess.call(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            env={name: value for name, value in os.environ.items() if name not in PIP_REDIRECTIONS},
+            # An editor that gives up on us leaves pip running, so pip holds the lock as well.
+            pass_fds=() if WINDOWS else (lock,),
+        )
     if status:
-        _fail(f"{command[3]} failed, as shown above. {advice}, then run the command again.")
+        lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
+        _say("\n    ".join([f"{command[3]} failed. {log} ends with:", *lines[-LOG_TAIL_LINES:]]))
+        _fail(f"{advice}, then run the command again.")
 
 
 @contextmanager

@@ -106,6 +106,15 @@ def test_simultaneous_first_runs_install_once_and_only_into_the_venv(first_runs)
         metadata.version("tiny")
 
 
+def test_a_first_run_shows_a_few_lines_and_keeps_pips_output_in_a_log(first_runs):
+    checkout, results = first_runs
+    [shown] = [result.stderr for result in results if "installing requirements" in result.stderr]
+
+    assert [line.partition(":")[0] for line in shown.splitlines()] == ["aimemory"] * 3
+    assert str(checkout / ".venv.log") in shown
+    assert b"Successfully installed tiny-1.0" in (checkout / ".venv.log").read_bytes()
+
+
 def test_a_later_run_is_silent_even_when_installing_is_forbidden(first_runs):
     result = run(first_runs[0], AIMEMORY_NO_INSTALL="1")
 
@@ -122,12 +131,16 @@ def test_an_interrupted_install_is_finished(installed_checkout):
 
 
 def test_a_failed_install_says_what_to_do_and_the_next_pin_is_installed(installed_checkout):
-    pin(installed_checkout, "tiny==9.0")
+    pin(installed_checkout, "".join(f"x{n} ; os_name == ''\n" for n in range(40)) + "tiny==9.0")
     failed = run(installed_checkout)
+    log = (installed_checkout / ".venv.log").read_text(encoding="utf-8", errors="replace")
     pin(installed_checkout, "tiny==2.0")
 
     assert (failed.returncode, failed.stdout) == (1, "")
     assert "run the command again" in failed.stderr
+    assert "No matching distribution found for tiny==9.0" in failed.stderr
+    assert len(failed.stderr.splitlines()) <= 20 < len(log.splitlines())
+    assert "Successfully installed" not in log
     assert "Traceback" not in failed.stderr
     assert_served(run(installed_checkout), installed_checkout, "2.0")
 
