@@ -1,4 +1,4 @@
-"""The public interface as it is now, in the form that the snapshots keep."""
+"""The public interface as it is now, in the form that is kept for each release."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,7 @@ from mcp import Client
 from aimemory_site.web.api import api
 from mcp_bridge.server import build_server
 
-SNAPSHOTS = Path(__file__).parent / "snapshots"
+RELEASES = Path(__file__).parent / "interfaces"
 
 
 def tools():

@@ -1,10 +1,9 @@
-"""Records what later versions are held to.
+"""Records this version's interface, and a fixture of its store, sync files and backup.
 
-snapshots   rewrite the snapshots of tools/list, OpenAPI and the commands' flags
-fixture     add this version's store, sync files and backup; those already there never change
+Later versions are held to both, so neither is ever recorded twice.
 """
 
-import argparse
+import sys
 import tempfile
 from pathlib import Path
 
@@ -13,24 +12,18 @@ from tests.faults.standalone import scratch_sandbox
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("what", choices=["snapshots", "fixture"])
-    what = parser.parse_args().what
     with tempfile.TemporaryDirectory() as scratch:
         sandbox = scratch_sandbox(Path(scratch))
         from tests.compatibility import holdings, interface, sample  # They need Django set up.
 
-        if what == "snapshots":
-            for part in interface.PARTS:
-                (interface.SNAPSHOTS / f"{part}.json").write_bytes(
-                    interface.describe(part).encode()
-                )
-        elif (fixture := holdings.FIXTURES / VERSION).exists():
-            parser.error(f"{fixture} exists. Raise the version in memories/version.py first.")
-        else:
-            sample.make(Path(scratch), fixture)
+        kept, fixture = interface.RELEASES / VERSION, holdings.FIXTURES / VERSION
+        if kept.exists() or fixture.exists():
+            sys.exit(f"{VERSION} is recorded already. Raise the version in memories/version.py.")
+        parts = {part: interface.describe(part) for part in interface.PARTS}
+        sample.make(Path(scratch), fixture)
+        kept.mkdir()
+        for part, text in parts.items():
+            (kept / f"{part}.json").write_bytes(text.encode())
         sandbox.restart()  # Lets go of the scratch files.
 
 
