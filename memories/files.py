@@ -1,23 +1,25 @@
-"""Bytes to text, for files as editors and Windows tools save them."""
+"""Reads text files as editors and Windows tools save them, and replaces files atomically."""
 
-import codecs
+import math
+import os
 import re
+import shutil
+import sys
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from memories.errors import InvalidInput
 from memories.limits import IMPORT_FILE_BYTES
 
-# UTF-32's little-endian mark begins with UTF-16's, so it goes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
+_UTF8_SIGN = re.compile(rb"\A\xef\xbb\xbf|[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
 _SAVE_AGAIN = "Save it as UTF-8 and import it again."
 TOO_LARGE = f"It is larger than the limit of {IMPORT_FILE_BYTES >> 20} MiB for an import file."
+# Windows refuses to replace a file while an editor, git or a virus scanner has it open.
+_RETRY_SECONDS = (0.05, 0.1, 0.2, 0.4, 0.8) if sys.platform == "win32" else ()
 
 
 def read_bytes(path: Path) -> bytes:
@@ -31,41 +33,74 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes) -> tuple[str, tuple[str, ...]]:
     """The text with Unix line ends, and a notice if its encoding had to be assumed."""
-    encoding = _marked_encoding(data) or _unmarked_utf16(data)
-    notices: tuple[str, ...] = ()
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        text = _as_windows_1252(data, error, encoding)
-        notices = ("It is not UTF-8, and was read as Windows-1252. Check its accents.",)
-    text = text.lstrip("\ufeff").rstrip("\x00\x1a")  # Padding, and the end mark of DOS's `copy`.
+    from charset_normalizer import from_bytes
+
+    # The candidates are narrowed first, because the library takes some short UTF-8 for UTF-16,
+    # and damaged UTF-8 for Windows-1252, which turns every good accent into two letters.
+    sample = data[:4096].rstrip(b"\0")
+    if sample.count(0) > len(sample) // 4:
+        encodings, fault = ["utf_16_le", "utf_16_be"], "It is not valid UTF-16 or UTF-32."
+    else:
+        line = _first_line_not_utf8(data)
+        encodings = ["cp1252" if line and not _UTF8_SIGN.search(data) else "utf_8"]
+        fault = f"Line {line} is not valid UTF-8, and the file is not Windows-1252 either."
+    match = from_bytes(
+        data, cp_isolation=[*encodings, "utf_16", "utf_32"], threshold=math.inf
+    ).best()
+    if match is None:
+        raise InvalidInput(f"{fault} {_SAVE_AGAIN}")
+    text = str(match).lstrip("\ufeff").rstrip("\x00\x1a")  # Padding, and DOS's end-of-file mark.
     if "\x00" in text:
         raise InvalidInput(f"It holds binary data, or mixes encodings. {_SAVE_AGAIN}")
-    return re.sub(r"\r{1,2}\n|\r", "\n", text), notices
+    notice = "It is not UTF-8, and was read as Windows-1252. Check its accents."
+    return re.sub(r"\r{1,2}\n|\r", "\n", text), (notice,) if match.encoding == "cp1252" else ()
 
 
-def _marked_encoding(data: bytes) -> str:
-    return next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "")
-
-
-def _unmarked_utf16(data: bytes) -> str:
-    """Latin text in UTF-16 has a zero in every other byte."""
-    sample = data[:4096]
-    even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > len(sample) // 4 and min(even, odd) <= len(sample) // 20:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return ""
-
-
-def _as_windows_1252(data: bytes, error: UnicodeDecodeError, declared: str) -> str:
-    line = data.count(b"\n", 0, error.start) + 1
-    # Reading damaged UTF-8 as Windows-1252 would turn every good accent into two letters.
-    if declared or _UTF8_LETTER.search(data):
-        name = (declared or "utf-8").upper()
-        raise InvalidInput(f"Line {line} is not valid {name}, unlike the rest. {_SAVE_AGAIN}")
+def _first_line_not_utf8(data: bytes) -> int:
     try:
-        return data.decode("cp1252")
-    except UnicodeDecodeError:
-        raise InvalidInput(
-            f"Line {line} is not UTF-8, and the file is not Windows-1252 either. {_SAVE_AGAIN}"
-        ) from None
+        data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        return data.count(b"\n", 0, error.start) + 1
+    return 0
+
+
+@contextmanager
+def atomic_write(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A file that replaces `path` once it is whole and on disk. The umask applies to `mode`."""
+    # The draft's folder ignores itself, so git never stages what a killed process leaves.
+    folder = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
+    draft = folder / "draft"
+    folder.mkdir()
+    try:
+        (folder / ".gitignore").write_bytes(b"*\n")
+        draft.touch(mode)
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            if sys.platform == "darwin":  # There, fsync leaves the data in the drive's cache.
+                import fcntl
+
+                with suppress(OSError):  # Network volumes do not support it.
+                    fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+        _replace(draft, path)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    for seconds in _RETRY_SECONDS:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(seconds)
+    draft.replace(path)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete what killed writers left in a folder. Release 1.0.0 left files, not folders."""
+    for path in folder.glob(f".{'[0-9a-f]' * 12}.tmp"):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()

@@ -14,6 +14,7 @@ import tomlkit
 
 from mcp_bridge.editors import jsonc
 from mcp_bridge.editors.jsonc import Unreadable
+from memories.files import atomic_write
 
 State = Literal["created", "updated", "unchanged", "kept", "failed"]
 
@@ -65,17 +66,12 @@ class Document:
         if self.exists and self.text == self._original:
             return "unchanged"
         data = self.text.replace("\n", self._newline).encode(self._encoding)
-        draft = self._path.with_name(f".{self._path.name}.{os.getpid()}.tmp")
         with _explained():
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.touch()
-                if self.exists:  # Before the text goes in: these files often hold other keys.
-                    shutil.copymode(self._path, draft)
-                draft.write_bytes(data)
-                draft.replace(self._path)
-            finally:
-                draft.unlink(missing_ok=True)
+            with atomic_write(self._path) as file:
+                if self.exists:  # The mode is copied first, because these files often hold keys.
+                    shutil.copymode(self._path, file.name)
+                file.write(data)
         return "updated" if self.exists else "created"
 
 
