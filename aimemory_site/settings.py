@@ -98,7 +98,7 @@ USE_TZ = True
 TIME_ZONE = _time_zone()
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("es", "Español")]
-LOCALE_PATHS = [_PACKAGE.parent / "memories" / "locale"]
+LOCALE_PATHS = [_PACKAGE.parent / "memories" / name for name in ("locale", "locale/overrides")]
 
 ROOT_URLCONF = "aimemory_site.urls"
 MIDDLEWARE = [

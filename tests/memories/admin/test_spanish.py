@@ -3,18 +3,29 @@ import gettext
 import re
 from pathlib import Path
 
+import pytest
 from django.utils.translation.template import templatize
 
-from tests.memories.admin.desk import LIST, QUEUE
+from tests.memories.admin.desk import LIST, LISTS, QUEUE, TOKENS, url
 
 ROOT = Path(__file__).resolve().parents[3]
 CATALOG = ROOT / "memories" / "locale" / "es" / "LC_MESSAGES"
+CATALOGS = [
+    CATALOG,
+    ROOT / "memories/locale/overrides/es/LC_MESSAGES",
+    ROOT / "aimemory_site/locale/es/LC_MESSAGES",
+]
+USTED = re.compile(
+    r"\b(?:usted|[Ss]u (?:cuenta|contraseña|texto)|podrá editar|Puede (?:\w+rlo|agregar)|Escriba"
+    r"|(?i:abra|asegúrese|compruebe|copie|corrija|desmarque|ejecute|elija|escoja|ingrese|inténtelo"
+    r"|introduzc?a|pida|pruebe|pulse|recargue|seleccione|vuelva)|Añada)\b"
+)
 LITERAL = r"""u?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 CALL = re.compile(rf"\b(?:_|[np]?gettext)\({LITERAL}(?:, {LITERAL})?")
 
 
-def compiled():
-    with (CATALOG / "django.mo").open("rb") as file:
+def compiled(catalog=CATALOG):
+    with (catalog / "django.mo").open("rb") as file:
         return gettext.GNUTranslations(file)._catalog
 
 
@@ -51,12 +62,39 @@ def test_no_string_lacks_spanish():
         assert fields[0] == fields[1]
 
 
-def test_the_compiled_catalog_is_that_of_its_source():
-    source = (CATALOG / "django.po").read_text(encoding="utf-8").replace('"\n"', "")
+@pytest.mark.parametrize("catalog", CATALOGS)
+def test_the_compiled_catalog_is_that_of_its_source(catalog):
+    source = (catalog / "django.po").read_text(encoding="utf-8").replace('"\n"', "")
     written = re.findall(r'^msgstr(?:\[\d\])? (".*")$', source, re.MULTILINE)[1:]
 
-    texts = [text for key, text in compiled().items() if key]
+    texts = [text for key, text in compiled(catalog).items() if key]
     assert sorted(map(ast.literal_eval, written)) == sorted(texts)
+
+
+@pytest.mark.parametrize("catalog", CATALOGS)
+def test_our_spanish_says_tu_as_the_guide_does(catalog):
+    assert [text for text in compiled(catalog).values() if USTED.search(text)] == []
+
+
+def test_djangos_strings_say_tu_on_our_pages(sandbox, owner, writer):
+    owner.client.defaults["HTTP_ACCEPT_LANGUAGE"] = "es"
+    memory, users = sandbox.save("Pool"), "/admin/auth/user/"
+    user, password = f"{users}{writer.user.pk}/", "siete gatos en el tejado"
+    forms = [f"{LIST}add/", f"{TOKENS}add/", f"{users}add/", f"{user}change/", f"{user}password/"]
+    forms += ["/admin/password_change/"]
+    wrong = {"username": "a b" * 99, "email": "x", "old_password": "x", "groups": "999"}
+    wrong |= {"type": "x", "scope": "x", "user": "999", "password1": "1", "password2": "1"}
+    new = {"username": "eva", "password1": password, "password2": password}
+
+    pages = [owner.get(page) for page in (*LISTS, *forms, users, url(memory))]
+    pages += [owner.post(form, **wrong) for form in forms]
+    pages += [owner.post(f"{users}add/", **new), owner.post(f"{user}change/", _continue="1")]
+    pages += [owner.get("/admin/password_change/done/"), owner.post("/admin/logout/")]
+    pages += [owner.post("/admin/login/", username="owner", password="wrong")]
+
+    assert {page.status for page in pages} <= {200, 400}
+    assert "Tu contraseña actual no es esa" in " ".join(page.text for page in pages)
+    assert [found for page in pages for found in USTED.findall(page.html)] == []
 
 
 def test_the_language_follows_the_browser_until_one_is_chosen(sandbox, reviewer):
