@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from aimemory_site.web.bodies import with_whole_bodies
 from mcp_bridge.http import Endpoint
+from memories import runtime
 
 # Each thread keeps one database connection. Writers take turns on the lock, so they queue apart
 # from the readers. Django's own ASGI handler would take a new thread for every request.
@@ -19,7 +20,7 @@ def build_application() -> ASGIApp:
     django = cast(Any, WSGIHandler())
     reading = WSGIMiddleware(django, workers=READING_THREADS)
     writing = WSGIMiddleware(django, workers=WRITING_THREADS)
-    mcp = Endpoint(readers=reading.executor, writers=writing.executor)
+    mcp = Endpoint(runtime.default_workspace(), readers=reading.executor, writers=writing.executor)
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] in ("/mcp", "/mcp/"):

@@ -36,9 +36,8 @@ def main(argv: list[str] | None = None) -> None:
     try:
         if _NEED_THE_DATABASE & set(argv[1:2]) and not {"-h", "--help"} & set(argv):
             from memories import runtime
-            from memories.sql import database
 
-            database.ensure(runtime.current())
+            runtime.default_workspace().database.ensure()
         execute_from_command_line(argv)
     except AIMemoryError as error:  # Our own commands have explained theirs already.
         sys.exit(f"CommandError: {error}")

@@ -1,7 +1,6 @@
 """Django's settings, taken from the environment. Importing them writes nothing."""
 
 import os
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -12,53 +11,13 @@ from django.utils.functional import lazy
 from aimemory_site.web import addresses, signing
 from memories.config import Config
 from memories.errors import Misconfigured
+from memories.sql.settings import database_settings
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the templates inside this package; a checkout keeps them at its top.
 TEMPLATES_DIR = next(
     folder for folder in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if folder.is_dir()
 )
-
-# A database that vanishes without closing its connections is noticed in about 20 seconds.
-_POSTGRESQL_OPTIONS = {
-    "application_name": "aimemory",
-    "connect_timeout": 5,
-    "keepalives_idle": 10,
-    "keepalives_interval": 3,
-    "keepalives_count": 3,
-    "tcp_user_timeout": 20_000,
-}
-
-
-def _database(config: Config) -> dict[str, Any]:
-    database: dict[str, Any] = {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": str(config.local_folder / "db.sqlite3"),
-    }
-    if url := os.environ.get("DATABASE_URL", "").strip():
-        import dj_database_url
-
-        try:
-            database = dict(dj_database_url.parse(url))
-        except ValueError:
-            database = {"ENGINE": ""}
-    options = database.setdefault("OPTIONS", {})
-    if database["ENGINE"].endswith("sqlite3"):
-        options.update(
-            transaction_mode="IMMEDIATE", timeout=20, init_command="PRAGMA synchronous=NORMAL"
-        )
-    elif database["ENGINE"].endswith("postgresql"):
-        if not find_spec("psycopg"):
-            raise Misconfigured(
-                "DATABASE_URL names PostgreSQL, and its driver is not installed. Install the "
-                f'`team` extra, or run: "{sys.executable}" -m pip install "psycopg[binary]"'
-            )
-        for name, value in _POSTGRESQL_OPTIONS.items():
-            options.setdefault(name, value)
-    else:
-        raise Misconfigured("DATABASE_URL must be a postgres:// or sqlite:/// URL, or unset.")
-    # Each of the server's few threads keeps its connection, and tests it once a request.
-    return database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 
 
 def _time_zone() -> str:
@@ -74,11 +33,12 @@ PUBLIC_ORIGINS: list[str] = []
 try:
     PUBLIC_ORIGINS = addresses.public_origins(os.environ.get("AIMEMORY_PUBLIC_URL", ""))
     AIMEMORY = Config.from_environment(os.environ, Path.cwd())
-    DATABASES = {"default": _database(AIMEMORY)}
+    DATABASES = {"default": database_settings(AIMEMORY.store)}
 except Misconfigured as error:
     # Raised when something needs the workspace, so that `help` works anywhere.
     AIMEMORY = error
     DATABASES = {}
+DATABASE_ROUTERS = ["memories.sql.settings.Router"]
 
 # Ours come first, so that their commands and templates replace Django's.
 INSTALLED_APPS = [

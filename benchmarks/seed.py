@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from benchmarks import generated
 from benchmarks.servers import own_environment
 from memories.embedding.base import Embedder
+from memories.runtime import default_workspace
 
 ANCHORED_FILES: Final = 50
 _BATCH: Final = 1000
@@ -61,16 +62,16 @@ def _fill(count: int, *, anchored: bool) -> None:
     # These need Django set up.
     from memories import runtime
     from memories.index import indexer
-    from memories.read import lookup
     from memories.write import save
-    from memories.write.transaction import Redactor, transaction
+    from memories.write.transaction import transaction
 
-    actor, model = lookup.local_actor(), runtime.current().models.get()
+    workspace = default_workspace()
+    actor, model = workspace.local_actor(), workspace.models.get()
     assert model
     blender, series = _Blender(model), generated.memories()
     for start in range(0, count, _BATCH):
         blender.batch = list(itertools.islice(series, min(_BATCH, count - start)))
-        redactor = Redactor()
+        redactor = workspace.redactor()
         drafts = [
             save.Draft(
                 title=each.title,
@@ -80,10 +81,10 @@ def _fill(count: int, *, anchored: bool) -> None:
             )
             for number, each in enumerate(blender.batch, start)
         ]
-        checked = [save.check(draft, actor, redactor) for draft in drafts]
+        checked = [save.check(workspace, draft, actor, redactor) for draft in drafts]
         texts = [each.text for each in checked]
         prepared = dict(zip(texts, indexer.index_rows(texts, blender), strict=True))
-        with transaction(actor, prepared=prepared, redactor=redactor) as batch:
+        with transaction(workspace, actor, prepared=prepared, redactor=redactor) as batch:
             for each in checked:
                 save.stage(batch, each)
     runtime.close_all()

@@ -12,7 +12,7 @@ if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "aimemory_site.settings"
     django.setup()
     with (
-        patch("memories.write.transaction.redact", lambda text, allowed: Redacted(text, ())),
+        patch("memories.redaction.redactor.redact", lambda text, allowed: Redacted(text, ())),
         patch("memories.read.search.related", lambda *args, **kwargs: []),
     ):
         cli.main(["aimemory", "mcp_serve"])

@@ -35,14 +35,14 @@ class Briefing(BaseModel):
 @routes.add("GET", "/bootstrap", Briefing)
 def get_bootstrap(request: Request, params: Query[Bootstrap]) -> dict[str, Any]:
     """Get the briefing that starts a session."""
-    found = briefing.bootstrap(request.auth, **params.model_dump())
+    found = briefing.bootstrap(request.workspace, request.auth, **params.model_dump())
     return {
-        "summary": found.summary and outputs.preview(found.summary),
+        "summary": found.summary and outputs.preview(request.workspace, found.summary),
         "goal": found.goal,
         "nextSteps": found.next_steps,
         "relevantFiles": found.files,
-        "decisions": list(map(outputs.preview, found.decisions)),
-        "hits": list(map(outputs.preview, found.hits)),
+        "decisions": [outputs.preview(request.workspace, m) for m in found.decisions],
+        "hits": [outputs.preview(request.workspace, m) for m in found.hits],
         "notices": [found.notice] if found.notice else [],
-        "markdown": render(found),
+        "markdown": render(request.workspace, found),
     }

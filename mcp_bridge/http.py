@@ -22,7 +22,8 @@ from mcp_bridge.server import Context, build_server, client_door
 from memories.auth import tokens
 from memories.errors import InvalidInput, Unavailable
 from memories.rules import validation
-from memories.sql import database
+from memories.runtime.workspace import Workspace
+from memories.sql.database import Database
 from memories.types import Actor
 
 logger = logging.getLogger(__name__)
@@ -43,9 +44,10 @@ class _Refused(Exception):
 class Endpoint:
     """An ASGI application. It keeps no sessions, so any server can answer any request."""
 
-    def __init__(self, *, readers: Executor, writers: Executor) -> None:
+    def __init__(self, workspace: Workspace, *, readers: Executor, writers: Executor) -> None:
+        self._database = workspace.database
         self._readers, self._writers = readers, writers
-        self._transport = build_server(_caller, self._on_thread).streamable_http_app(
+        self._transport = build_server(workspace, _caller, self._on_thread).streamable_http_app(
             stateless_http=True,
             json_response=True,
             max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
@@ -58,7 +60,7 @@ class Endpoint:
             headers = Headers(scope=scope)
             try:
                 _check_host_and_origin(headers)
-                actor = await self._on_thread(lambda: _authenticate(headers), False)
+                actor = await self._on_thread(lambda: _authenticate(self._database, headers), False)
             except _Refused as refusal:
                 await refusal.response(scope, receive, send)
                 return
@@ -93,10 +95,10 @@ def _check_host_and_origin(headers: Headers) -> None:
             raise _Refused(403, "Pages of that Origin may not call this server.")
 
 
-def _authenticate(headers: Headers) -> Actor:
+def _authenticate(database: Database, headers: Headers) -> Actor:
     try:
-        with database.explained():
-            token = tokens.from_header(headers.get("authorization", ""))
+        with database.selected():
+            token = tokens.from_header(database, headers.get("authorization", ""))
             if token is None:
                 raise _Refused(401, tokens.REFUSAL, {"WWW-Authenticate": "Bearer"})
             actor = tokens.actor_for(token, "mcp")

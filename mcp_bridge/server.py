@@ -12,11 +12,13 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from mcp_bridge.answers import cards
+from mcp_bridge.answers.advice import for_assistants
 from mcp_bridge.answers.quoting import clipped, fenced, joined
 from mcp_bridge.tools.registry import TOOLS
-from memories import limits, upkeep
+from memories import limits, runtime
 from memories.errors import AIMemoryError, NotFound
 from memories.read import lookup
+from memories.runtime.workspace import Workspace
 from memories.types import Actor
 from memories.version import VERSION
 
@@ -57,10 +59,6 @@ def client_door(context: Context) -> str:
     return f"mcp:{name or 'unknown'}"
 
 
-def _local_actor(context: Context) -> Actor:
-    return lookup.local_actor(client_door(context))
-
-
 @cache
 def tool_list() -> list[types.Tool]:
     return [
@@ -85,27 +83,34 @@ async def _on_any_thread(work: Callable[[], Any], writes: bool) -> Any:
 
 
 def build_server(
-    actor_for: Callable[[Context], Actor] = _local_actor, on_thread: OnThread = _on_any_thread
+    workspace: Workspace,
+    actor_for: Callable[[Context], Actor] | None = None,
+    on_thread: OnThread = _on_any_thread,
 ) -> Server[Any]:
     """`actor_for` says who is calling. It runs on a worker thread, so it may use the ORM."""
+    caller = actor_for or (lambda context: workspace.local_actor(client_door(context)))
 
     async def as_caller(context: Context, work: Callable[[Actor], T], *, writes: bool = False) -> T:
-        upkeep.warm_up()
-        return cast(T, await on_thread(lambda: work(actor_for(context)), writes))
+        runtime.host.warm_up(workspace)
+        return cast(T, await on_thread(lambda: work(caller(context)), writes))
 
     async def list_tools(context: Context, params: Any) -> types.ListToolsResult:
-        asyncio.get_running_loop().call_later(_WARM_UP_DELAY_SECONDS, upkeep.warm_up)
+        asyncio.get_running_loop().call_later(
+            _WARM_UP_DELAY_SECONDS, runtime.host.warm_up, workspace
+        )
         return types.ListToolsResult(tools=tool_list())
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> Any:
         writes = params.name in TOOLS and not TOOLS[params.name].read_only
-        return await as_caller(context, lambda actor: _call(actor, params), writes=writes)
+        return await as_caller(
+            context, lambda actor: _call(workspace, actor, params), writes=writes
+        )
 
     async def list_resources(context: Context, params: Any) -> types.ListResourcesResult:
-        return await as_caller(context, _resources)
+        return await as_caller(context, lambda actor: _resources(workspace, actor))
 
     async def read_resource(context: Context, params: types.ReadResourceRequestParams) -> Any:
-        return await as_caller(context, lambda actor: _resource(actor, str(params.uri)))
+        return await as_caller(context, lambda actor: _resource(workspace, actor, str(params.uri)))
 
     return Server(
         NAME,
@@ -122,14 +127,16 @@ def build_server(
     )
 
 
-def _call(actor: Actor, params: types.CallToolRequestParams) -> types.CallToolResult:
+def _call(
+    workspace: Workspace, actor: Actor, params: types.CallToolRequestParams
+) -> types.CallToolResult:
     failed = True
     try:
         if params.name not in TOOLS:
             raise NotFound(f"No such tool. Use one of: {', '.join(TOOLS)}.")
-        text, failed = TOOLS[params.name].call(actor, params.arguments or {}), False
+        text, failed = TOOLS[params.name].call(workspace, actor, params.arguments or {}), False
     except AIMemoryError as error:
-        text = str(error)
+        text = for_assistants(error)
     except Exception as error:
         logger.exception("%s failed.", params.name)
         text = (
@@ -140,9 +147,9 @@ def _call(actor: Actor, params: types.CallToolRequestParams) -> types.CallToolRe
     return types.CallToolResult(content=[content], is_error=failed)
 
 
-def _resources(actor: Actor) -> types.ListResourcesResult:
+def _resources(workspace: Workspace, actor: Actor) -> types.ListResourcesResult:
     try:
-        page = lookup.context(actor, limit=_RESOURCES_LISTED)
+        page = lookup.context(workspace, actor, limit=_RESOURCES_LISTED)
     except AIMemoryError as error:
         raise MCPError(code=types.INTERNAL_ERROR, message=str(error)) from error
     return types.ListResourcesResult(
@@ -159,12 +166,12 @@ def _resources(actor: Actor) -> types.ListResourcesResult:
     )
 
 
-def _resource(actor: Actor, uri: str) -> types.ReadResourceResult:
+def _resource(workspace: Workspace, actor: Actor, uri: str) -> types.ReadResourceResult:
     try:
-        memory = lookup.get(actor, unquote(uri.removeprefix(_SCHEME)))
+        memory = lookup.get(workspace, actor, unquote(uri.removeprefix(_SCHEME)))
     except AIMemoryError as error:
         raise MCPError(code=_RESOURCE_NOT_FOUND, message=str(error)) from error
-    text = joined(cards.Card.of(memory).heading, fenced(memory.head.content))
+    text = joined(cards.Card.of(workspace, memory).heading, fenced(memory.head.content))
     contents = types.TextResourceContents(uri=uri, mime_type="text/markdown", text=text)
     return types.ReadResourceResult(contents=[contents])
 

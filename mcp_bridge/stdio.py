@@ -12,6 +12,7 @@ import anyio
 from mcp import stdio_server
 
 from mcp_bridge.server import build_server
+from memories.runtime.workspace import Workspace
 
 _MAY_HOLD_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]|[\ud800-\udfff]")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -43,13 +44,13 @@ def _claim_input() -> _Requests:
     return _Requests(ours, encoding="utf-8", errors="surrogateescape")
 
 
-async def _serve() -> None:
-    server = build_server()
+async def _serve(workspace: Workspace) -> None:
+    server = build_server(workspace)
     async with stdio_server(stdin=anyio.wrap_file(_claim_input())) as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())
 
 
-def serve() -> None:
+def serve(workspace: Workspace) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # The SDK's reader would wait for one more line.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
@@ -57,5 +58,5 @@ def serve() -> None:
         )  # A buffered print would reach the wire at exit.
     if sys.platform == "win32":
         importlib.import_module("numpy")  # Loading it on a thread is reported to hang there.
-    anyio.run(_serve)
+    anyio.run(_serve, workspace)
     sys.stdout = sys.stderr  # The SDK has given the wire back, and background work may still print.

@@ -5,7 +5,7 @@ import math
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -19,11 +19,21 @@ REPOSITORY_FILE = ".aimemory.toml"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config:
+class StoreConfig:
+    store_uri: str  # A folder or an s3:// URI.
+    local_folder: Path  # Holds SQLite and the locks. It is the store's folder, unless on S3.
+    database_url: str = field(default="", repr=False)  # It may hold a password.
+    s3_endpoint: str = ""
+
+    @property
+    def on_s3(self) -> bool:
+        return self.store_uri.startswith("s3://")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(StoreConfig):
     workspace: Path  # The current checkout.
     main_checkout: Path  # Differs from the workspace in a git worktree.
-    store_uri: str  # A folder or an s3:// URI.
-    local_folder: Path  # SQLite, locks and the secret key. The store's folder, unless on S3.
     memory_path: Path
     use_vectors: bool = True
     model: str = DEFAULT_MODEL
@@ -39,11 +49,14 @@ class Config:
         workspace = _workspace(setting("AIMEMORY_WORKSPACE"), cwd)
         main = git.main_checkout(workspace)
         store_uri, local_folder = _storage(setting("LANCEDB_STORAGE_PATH"), main)
+        on_s3 = store_uri.startswith("s3://")
         return cls(
             workspace=workspace,
             main_checkout=main,
             store_uri=store_uri,
             local_folder=local_folder,
+            database_url=setting("DATABASE_URL"),
+            s3_endpoint=(setting("AWS_ENDPOINT_URL") or setting("AWS_ENDPOINT")) * on_s3,
             memory_path=_path(setting("MEMORY_PATH") or ".github/memory", workspace),
             use_vectors=environment.get("USE_VECTOR_SEARCH", "true").strip().lower() == "true",
             model=_model(setting("AIMEMORY_EMBEDDING_MODEL"), workspace),
@@ -53,8 +66,9 @@ class Config:
         )
 
     @property
-    def on_s3(self) -> bool:
-        return self.store_uri.startswith("s3://")
+    def store(self) -> StoreConfig:
+        """The part that says which store this is. Workspaces with equal parts share it."""
+        return StoreConfig(**{f.name: getattr(self, f.name) for f in fields(StoreConfig)})
 
     @property
     def project(self) -> str:
@@ -116,7 +130,8 @@ def _workspace(named: str, cwd: Path) -> Path:
     if not named and _is_too_wide(folder):
         raise Misconfigured(
             f"{folder} is the home folder or the file system's root, so it is not used as a "
-            "workspace. Run this inside a repository, or set AIMEMORY_WORKSPACE to one."
+            "workspace.",
+            advice="Run this inside a repository, or set AIMEMORY_WORKSPACE to one.",
         )
     root = git.find_root(folder)
     # A repository of dotfiles in the home folder does not own every project below it.
@@ -131,8 +146,8 @@ def _storage(named: str, main_checkout: Path) -> tuple[str, Path]:
     folder = _path(named or ".memoria", main_checkout)
     if named and _holds_repository_files(folder, main_checkout):
         raise Misconfigured(
-            f"LANCEDB_STORAGE_PATH names {folder}, which holds files of the repository. "
-            "Give the store a folder of its own, such as .memoria."
+            f"LANCEDB_STORAGE_PATH names {folder}, which holds files of the repository.",
+            advice="Give the store a folder of its own, such as .memoria.",
         )
     return str(folder), folder
 
@@ -186,4 +201,6 @@ def _repository_settings(checkout: Path) -> dict[str, Any]:
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
-        raise Misconfigured(f"{path} cannot be read ({error}). Fix it, as UTF-8 TOML.") from error
+        raise Misconfigured(
+            f"{path} cannot be read ({error}).", advice="Fix it, as UTF-8 TOML."
+        ) from error

@@ -1,12 +1,39 @@
-"""Foreseen failures. Every message says what to do next; each door translates them once."""
+"""Foreseen failures and notices, as data. Each door adds advice in its own terms, by `code`."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+
+class Notice(str):
+    """Something that the caller should know. As a string, it is the problem and its advice."""
+
+    problem: str
+    advice: str
+    code: str
+    values: dict[str, Any]
+
+    def __new__(cls, problem: str, advice: str = "", code: str = "", **values: Any) -> Self:
+        notice = super().__new__(cls, f"{problem} {advice}".strip())
+        notice.problem, notice.advice, notice.code, notice.values = problem, advice, code, values
+        return notice
 
 
 class AIMemoryError(Exception):
     """A failure whose text is meant for the user. `field` is the argument at fault, if one is."""
 
-    def __init__(self, message: str, field: str = "") -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, field: str = "", *, advice: str = "", code: str = "", **values: Any
+    ) -> None:
+        super().__init__(f"{message} {advice}".strip())
+        self.problem, self.advice, self.code, self.values = message, advice, code, values
         self.field = field
+
+
+def worded(told: AIMemoryError | str, advice: Mapping[str, str]) -> str:
+    """The text of an error or a notice, with a door's own advice if it has any for that code."""
+    if isinstance(told, AIMemoryError | Notice) and told.code in advice:
+        return f"{told.problem} {advice[told.code].format(**told.values)}"
+    return str(told)
 
 
 class InvalidInput(AIMemoryError):
@@ -29,7 +56,7 @@ class StaleRevision(Collision):
     """The memory changed after the caller read it."""
 
     def __init__(self, message: str, current: int) -> None:
-        super().__init__(message, "expectedRevision")
+        super().__init__(message, "expectedRevision", code="stale_revision")
         self.current = current
 
 

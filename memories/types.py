@@ -1,6 +1,7 @@
 """The product's nouns. All are immutable: a change is a new value."""
 
 import datetime as dt
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Final
 
@@ -20,6 +21,9 @@ STATUSES: Final = (*SERVED_STATUSES, DEPRECATED, REJECTED)
 
 LOCAL_OWNER: Final = ""
 """Owner of what was written on this machine, rather than by a web account."""
+
+Progress = Callable[[int, int], None]
+"""Told how many steps are done, and of how many."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +93,7 @@ class Memory:
     head: Revision
     number: int = 1  # What users call "revision". It counts this store's changes only.
     approved: Revision | None = None  # The approved text that an unreviewed edit replaces.
-    equivalent_heads: tuple[
-        str, ...
-    ] = ()  # Say the same as `head`; the next edit joins them.
+    equivalent_heads: tuple[str, ...] = ()  # Say the same as `head`; the next edit joins them.
     conflicting: tuple[Revision, ...] = ()  # Incoming heads in open conflict with ours.
     links: tuple[Link, ...] = ()  # Memories merged into this one.
     merged_into: str = ""  # When set, this record only keeps its history for that memory.

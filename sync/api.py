@@ -6,16 +6,16 @@ from typing import Annotated, Any
 from ninja import Path, Query
 from pydantic import BaseModel, Field
 
-from memories import runtime
 from memories.api import outputs
 from memories.api.access import Request
 from memories.api.inputs import Change, ProjectPage, choice
-from memories.api.outputs import Listing, MemorySummary, StoredMemory
+from memories.api.outputs import Listing, StoredMemory
 from memories.api.routing import Routes
 from memories.models.access import REVIEW
 from memories.read import shapes
+from memories.read.shapes import MemorySummary
 from memories.rules import validation
-from memories.sql import mirror, visibility
+from memories.sql import visibility
 from sync.merge.conflict import KEEPS
 from sync.models import SyncArtifact
 from sync.operations import resolving
@@ -45,8 +45,8 @@ def list_artifacts(request: Request, params: Query[ProjectPage]) -> dict[str, An
     found = SyncArtifact.objects.filter(visibility.in_projects(request.auth))
     if params.project:
         found = found.filter(project=validation.project(params.project))
-    mirror.catch_up(runtime.current())
-    file_rows.refresh()
+    request.workspace.store.mirror.catch_up()
+    file_rows.refresh(request.workspace)
     return {"items": list(found.values()[params.window]), "count": found.count()}
 
 
@@ -80,7 +80,7 @@ class ConflictList(Listing):
 @routes.add("GET", "/conflicts", ConflictList)
 def list_conflicts(request: Request, params: Query[ProjectPage]) -> dict[str, Any]:
     """List open conflicts, with both texts."""
-    found = resolving.open_conflicts(request.auth, params.project)
+    found = resolving.open_conflicts(request.workspace, request.auth, params.project)
     return {"items": list(map(resolving.as_json, found[params.window])), "count": len(found)}
 
 
@@ -97,6 +97,8 @@ class ResolvedMemory(StoredMemory):
 @routes.add("POST", "/conflicts/{id}/resolve", ResolvedMemory, scope=REVIEW)
 def resolve_conflict(request: Request, id: Path[str], body: Resolution) -> dict[str, Any]:
     """Settle a conflict by keeping a side, or with a merged text."""
-    done = resolving.resolve(request.auth, id, **body.model_dump())
-    other = done.other and shapes.summary(done.other)
-    return outputs.stored(done.memory, done.redacted, done.notices) | {"other": other}
+    done = resolving.resolve(request.workspace, request.auth, id, **body.model_dump())
+    other = done.other and shapes.summary(request.workspace, done.other)
+    return outputs.stored(request.workspace, done.memory, done.redacted, done.notices) | {
+        "other": other
+    }

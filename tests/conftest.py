@@ -10,7 +10,7 @@ from hypothesis import settings as hypothesis_settings
 from memories import runtime
 from memories.embedding import loading
 from memories.errors import Misconfigured
-from memories.sql import database
+from memories.runtime import default_workspace
 from tests.fakes import WordEmbedder
 from tests.sandbox import Sandbox
 
@@ -38,8 +38,8 @@ def _scratch_session(tmp_path_factory, django_db_blocker):
     # Each workspace has a real database file, so pytest-django's shared one is not used.
     with django_db_blocker.unblock():
         Sandbox(folder / "template", git=False).use()
-        database.ensure(runtime.current())
-        Sandbox.migrated_database = database.sqlite_path()
+        default_workspace().database.ensure()
+        Sandbox.migrated_database = default_workspace().database.sqlite_path
         _leave_sandbox()
         yield
 
@@ -82,6 +82,6 @@ def real_model(sandbox):
 
 def _with_model(sandbox):
     sandbox.restart(USE_VECTOR_SEARCH="true")
-    models = runtime.current().models
+    models = sandbox.workspace.models
     assert models.get(wait_for_download=True), models.notice
     return sandbox

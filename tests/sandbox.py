@@ -84,21 +84,25 @@ class Sandbox:
         return self.use()
 
     @property
-    def actor(self):
+    def workspace(self):
         self.use()
-        return lookup.local_actor()
+        return runtime.default_workspace()
+
+    @property
+    def actor(self):
+        return self.workspace.local_actor()
 
     def save(self, title, content="Some content.", type="decision", **more):
         draft = Draft(title=title, content=content, type=type, **more)
-        return save(self.actor, draft).memory
+        return save(self.workspace, self.actor, draft).memory
 
     def get(self, file_name):
-        return lookup.get(self.actor, file_name)
+        return lookup.get(self.workspace, self.actor, file_name)
 
     def tool(self, name, /, **arguments):
         """A tool's answer. A tool error is raised, as the AIMemoryError behind it."""
-        self.use()
-        answer = TOOLS[name].call(lookup.local_actor("mcp:test"), arguments)
+        workspace = self.workspace
+        answer = TOOLS[name].call(workspace, workspace.local_actor("mcp:test"), arguments)
         assert len(answer.encode()) <= limits.ANSWER_BYTES
         return answer
 

@@ -2,7 +2,7 @@
 
 import re
 
-from memories import runtime
+from memories.runtime import default_workspace
 
 
 def files_holding(folder, *texts):
@@ -17,7 +17,7 @@ def files_holding(folder, *texts):
 
 def rows_holding(*texts):
     """The same over the store's decoded rows, in case its files compress what they hold."""
-    rows = runtime.current().read(lambda store: list(store.all_rows()))
+    rows = default_workspace().store.read(lambda table: list(table.all_rows()))
     held = _squeezed(repr(rows).encode())
     return [text for text in texts if _squeezed(text.encode()) in held]
 

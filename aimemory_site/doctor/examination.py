@@ -3,16 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from aimemory_site.doctor import installation, search, storage, workspace
+from aimemory_site.doctor import installation, repository, search, storage
 from aimemory_site.doctor.findings import PROBLEM, SKIPPED, Finding
 from memories.errors import AIMemoryError
-from memories.upkeep import Progress
+from memories.runtime.workspace import Workspace
+from memories.types import Progress
+
+Opener = Callable[[], Workspace]
+"""Raises if the settings are bad, which is a finding like any other."""
 
 
 @dataclass(frozen=True)
 class Check:
     name: str
-    run: Callable[[], list[Finding]]
+    run: Callable[..., list[Finding]]
     needs: tuple[str, ...] = ()  # Earlier checks, without which this one can say nothing.
 
 
@@ -27,8 +31,8 @@ CHECKS = (
     Check("model", search.check_model, ("settings", "dependencies")),
     Check("text_index", search.check_text_index, ("store",)),
     Check("vectors", search.check_vectors, ("store", "model")),
-    Check("editors", workspace.check_editors, ("settings",)),
-    Check("sync", workspace.check_sync, ("settings",)),
+    Check("editors", repository.check_editors, ("settings",)),
+    Check("sync", repository.check_sync, ("settings",)),
 )
 
 
@@ -45,39 +49,35 @@ class Examination:
         return all(finding.status not in (PROBLEM, SKIPPED) for finding in self.findings[name])
 
 
-def examine(progress: Progress, *, repair: bool) -> Examination:
+def examine(workspace: Opener, progress: Progress, *, repair: bool) -> Examination:
     result = Examination()
     for done, check in enumerate(CHECKS):
         progress(done, len(CHECKS))
         if failed := [name for name in check.needs if not result.passed(name)]:
             findings = [Finding(SKIPPED, f"It needs the {failed[0]} check to pass.")]
         else:
-            findings = _run(check)
+            findings = _run(workspace, check)
         if repair and any(finding.mend for finding in findings):
-            findings = _mend(check, findings, result.repairs, progress)
+            findings = _mend(workspace, check, findings, result.repairs, progress)
         result.findings[check.name] = findings
     return result
 
 
-def _run(check: Check) -> list[Finding]:
+def _run(workspace: Opener, check: Check) -> list[Finding]:
     try:
-        return check.run()
+        return check.run(workspace()) if check.needs or check.name == "settings" else check.run()
     except AIMemoryError as error:
-        return [_from_error(error)]
-
-
-def _from_error(error: AIMemoryError) -> Finding:
-    """Our errors say what happened in their first sentence, and what to do in the rest."""
-    message, stop, fix = str(error).partition(". ")
-    return Finding(PROBLEM, message + stop.strip(), fix or "Correct that, and run this again.")
+        return [
+            Finding(PROBLEM, error.problem, error.advice or "Correct that, and run this again.")
+        ]
 
 
 def _mend(
-    check: Check, findings: list[Finding], repairs: list[str], progress: Progress
+    workspace: Opener, check: Check, findings: list[Finding], repairs: list[str], progress: Progress
 ) -> list[Finding]:
     for finding in findings:
         try:
             repairs += finding.mend(progress) if finding.mend else []
         except AIMemoryError as error:
             return [replace(finding, fix=f"The repair failed. {error}")]
-    return _run(check)
+    return _run(workspace, check)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Final
 
-from memories.upkeep import Progress
+from memories.types import Progress
 
 OK: Final = "ok"
 NOTE: Final = "note"  # Worth knowing, and no reason to fail.

@@ -8,7 +8,7 @@ import sys
 from importlib import metadata
 
 from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, Finding
-from memories import runtime
+from memories.runtime.workspace import Workspace
 
 # Imported for real: a package can be installed and still lack a system library that it needs.
 _LIBRARIES = (
@@ -42,8 +42,8 @@ def check_dependencies() -> list[Finding]:
     return findings
 
 
-def check_settings() -> list[Finding]:
-    config = runtime.current().config
+def check_settings(workspace: Workspace) -> list[Finding]:
+    config = workspace.config
     exempt = len(config.allowed_secrets)  # Reading it proves that the section is valid.
     message = f"Project {config.project}, in {config.workspace}."
     return [Finding(OK, f"{message} Exempt from redaction: {exempt}." if exempt else message)]

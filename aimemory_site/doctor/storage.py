@@ -5,25 +5,25 @@ import shutil
 import tempfile
 from contextlib import nullcontext
 
-from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, REPAIR, Finding
-from memories import runtime
 from memories.models import MemoryRecord
-from memories.sql import database, mirror
-from memories.upkeep import Progress
+from memories.runtime.workspace import Workspace
+from memories.sql import mirror
 
 _LOW_SPACE_BYTES = 200 << 20  # A compaction or a repair needs room for a second copy.
 
 
-def check_folder() -> list[Finding]:
-    here = runtime.current()
-    folder = here.config.local_folder
+def check_folder(workspace: Workspace) -> list[Finding]:
+    folder = workspace.config.local_folder
     if not folder.exists():
         return [Finding(OK, f"{folder} will be made by the first save.")]
     try:
-        with here.write_lock.held(), tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+        with (
+            workspace.store.write_lock.held(),
+            tempfile.TemporaryFile(dir=folder, buffering=0) as probe,
+        ):
             probe.write(b"probe")
             os.fsync(probe.fileno())
     except OSError as error:
@@ -35,44 +35,54 @@ def check_folder() -> list[Finding]:
     return [Finding(OK, f"{folder} can be written, and its write lock is free.")]
 
 
-def check_store() -> list[Finding]:
+def check_store(workspace: Workspace) -> list[Finding]:
     # It loads LanceDB, which an earlier check vouches for.
     from memories.recovery import damaged_store
 
-    here = runtime.current()
-    found = damaged_store.damage(here)
-    if found and here.config.on_s3:
+    found = damaged_store.damage(workspace.store)
+    if found and workspace.config.on_s3:
         fix = "Check LANCEDB_STORAGE_PATH, or name a new prefix there and `restore` a backup."
         return [Finding(PROBLEM, found, fix)]
     if found:
         fix = f"{REPAIR}. It deletes nothing, keeps all that is readable and names what was lost."
-        return [Finding(PROBLEM, found, fix, lambda progress: damaged_store.repair(here))]
-    with here.catalog() as catalog:
+        return [
+            Finding(PROBLEM, found, fix, lambda progress: damaged_store.repair(workspace.store))
+        ]
+    with workspace.store.catalog() as catalog:
         count = sum(memory.exists for memory in catalog.records())
-    return [Finding(OK, f"Every row at {here.config.store_uri} is readable. Memories: {count}.")]
+    return [
+        Finding(OK, f"Every row at {workspace.config.store_uri} is readable. Memories: {count}.")
+    ]
 
 
-def check_database() -> list[Finding]:
+def check_database(workspace: Workspace) -> list[Finding]:
     from memories.recovery import damaged_database
 
-    here = runtime.current()
-    if found := damaged_database.damage():
+    if found := damaged_database.damage(workspace.store):
         fix = f"{REPAIR}. It moves the file aside and copies what is readable to a new one."
-        return [Finding(PROBLEM, found, fix, lambda progress: damaged_database.repair(here))]
-    path = database.sqlite_path()
-    if _is_migrated():
-        return [Finding(OK, f"{path} is sound." if path else f"{connection.display_name} answers.")]
+        return [
+            Finding(PROBLEM, found, fix, lambda progress: damaged_database.repair(workspace.store))
+        ]
+    path = workspace.database.sqlite_path
+    if _is_migrated(workspace):
+        return [
+            Finding(
+                OK,
+                f"{path} is sound."
+                if path
+                else f"{workspace.database.connection.display_name} answers.",
+            )
+        ]
     return [Finding(OK, "The SQL database will be made, or brought up to date, on first use.")]
 
 
-def check_mirror() -> list[Finding]:
-    here = runtime.current()
-    migrated = _is_migrated()
+def check_mirror(workspace: Workspace) -> list[Finding]:
+    migrated = _is_migrated(workspace)
     # Under the lock, or a write between the two reads would look like a difference.
-    with here.write_lock.held() if migrated else nullcontext():
-        with here.catalog() as catalog:
+    with workspace.store.write_lock.held() if migrated else nullcontext():
+        with workspace.store.catalog() as catalog:
             memories = [memory for memory in catalog.records() if not memory.merged_into]
-        with database.explained():
+        with workspace.database.selected():
             mirrored = set(MemoryRecord.objects.values_list()) if migrated else set()
     fields = MemoryRecord._meta.concrete_fields
     expected = {
@@ -85,19 +95,19 @@ def check_mirror() -> list[Finding]:
         if not migrated:
             message = "The SQL database is missing, or older than this version."
             fix += " If it was deleted, only a backup has its users and tokens."
-        return [Finding(PROBLEM, message, fix, _rebuild_mirror)]
+        return [Finding(PROBLEM, message, fix, lambda progress: _rebuild_mirror(workspace))]
     return [Finding(OK, "The SQL mirror equals the store.")]
 
 
-def _rebuild_mirror(progress: Progress) -> list[str]:
-    mirror.rebuild(runtime.current())
+def _rebuild_mirror(workspace: Workspace) -> list[str]:
+    workspace.store.mirror.rebuild()
     return ["Rebuilt the SQL mirror from the store."]
 
 
-def _is_migrated() -> bool:
-    path = database.sqlite_path()
+def _is_migrated(workspace: Workspace) -> bool:
+    path = workspace.database.sqlite_path
     if path and not path.exists():
         return False
-    with database.explained():
-        executor = MigrationExecutor(connection)
+    with workspace.database.selected():
+        executor = MigrationExecutor(workspace.database.connection)
         return not executor.migration_plan(executor.loader.graph.leaf_nodes())

@@ -6,7 +6,6 @@ from django.core.management.base import BaseCommand, CommandError
 
 from memories import runtime
 from memories.errors import AIMemoryError
-from memories.sql import database
 
 
 class MigratedCommand(BaseCommand):
@@ -15,8 +14,7 @@ class MigratedCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            database.ensure(runtime.current())
-            with database.explained():
+            with runtime.default_workspace().database.use():
                 return super().execute(*args, **options)
         except AIMemoryError as error:
             raise CommandError(str(error)) from error

@@ -16,7 +16,7 @@ from django.utils.translation import ngettext
 from aimemory_site.web import failures
 from memories.errors import Unavailable
 from memories.models import LoginAttempt
-from memories.sql import database
+from memories.runtime.workspace import workspace_of
 
 WINDOW = dt.timedelta(minutes=15)
 # The first is low and the others high, so that a stranger cannot easily lock a colleague out.
@@ -37,7 +37,7 @@ class LoginLimit:
         if request.method != "POST" or not match or match.view_name != "admin:login":
             return None
         try:
-            with database.explained():
+            with workspace_of(request).database.selected():
                 return _log_in(request, lambda: view(request, *args, **kwargs))
         except Unavailable as error:
             return failures.unavailable(request, error)

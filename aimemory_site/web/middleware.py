@@ -10,7 +10,7 @@ from aimemory_site.web import failures
 from memories import runtime
 from memories.api import problems
 from memories.errors import Misconfigured, Unavailable
-from memories.sql import database, mirror
+from memories.runtime.workspace import workspace_of
 
 logger = logging.getLogger(__name__)
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -38,11 +38,10 @@ def health(get_response: Handler) -> Handler:
         if request.path != "/healthz":
             return get_response(request)
         try:
-            here = runtime.current()
-            database.ensure(here)
-            with database.explained(), connection.cursor() as cursor:
+            workspace = runtime.default_workspace()
+            with workspace.database.use(), connection.cursor() as cursor:
                 cursor.execute("SELECT 1")
-            here.read(lambda store: store.cursor)
+            workspace.store.read(lambda table: table.cursor)
         except (Unavailable, Misconfigured) as error:
             logger.warning("%s", error)
             return JsonResponse({"status": "unavailable"}, status=503)
@@ -66,28 +65,25 @@ def json_for_wrong_methods(get_response: Handler) -> Handler:
 
 
 class Storage:
-    """Readies the database, and the mirror for the admin. What is unavailable becomes a 503."""
+    """Gives a request its workspace, with SQL ready. What is unavailable becomes a 503."""
 
     def __init__(self, get_response: Handler) -> None:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         try:
+            workspace = vars(request)["workspace"] = runtime.default_workspace()
             if request.path.startswith("/admin/"):
-                mirror.catch_up(runtime.current())
+                workspace.store.mirror.catch_up()
             else:  # Most REST routes never read the mirror; the others catch it up themselves.
-                database.ensure(runtime.current())
+                workspace.database.ensure()
         except (Unavailable, Misconfigured) as error:
             return failures.unavailable(request, error)
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OperationalError | InterfaceError):
-            try:
-                with database.explained():
-                    raise error
-            except Unavailable as explained:
-                error = explained
+            error = workspace_of(request).database.explain(error)
         if isinstance(error, Unavailable | Misconfigured):
             return failures.unavailable(request, error)
         return None

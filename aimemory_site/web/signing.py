@@ -9,10 +9,8 @@ def secret_key() -> str:
     # Settings import this module, and models cannot be imported that early.
     from memories import runtime
     from memories.models import SigningKey
-    from memories.sql import database
 
-    database.ensure(runtime.current())
-    with database.explained():
+    with runtime.default_workspace().database.use():
         key, _ = SigningKey.objects.get_or_create(
             pk=1, defaults={"value": secrets.token_urlsafe(48)}
         )

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mcp_bridge.answers.quoting import code, fitting, quoted, size
-from memories.read import lookup
 from memories.read.search import Hit
+from memories.runtime.workspace import Workspace
 from memories.types import Memory
 
 READ_WHOLE = "[…] marks cut text: call buscar_en_memoria with a fileName as query to read it whole."
@@ -23,7 +23,7 @@ def handle(memory: Memory) -> str:
     return f"fileName: `{memory.file_name}`"
 
 
-def facts(memory: Memory, *more: str) -> str:
+def facts(workspace: Workspace, memory: Memory, *more: str) -> str:
     head = memory.head
     status = "erased" if head.erased else f"deleted, {head.status}" if head.deleted else head.status
     line = [
@@ -35,12 +35,12 @@ def facts(memory: Memory, *more: str) -> str:
         *more,
         f"project: {code(head.project)}",
     ]
-    return "\n".join([" · ".join(line), *_warnings(memory)])
+    return "\n".join([" · ".join(line), *_warnings(workspace, memory)])
 
 
-def _warnings(memory: Memory) -> list[str]:
+def _warnings(workspace: Workspace, memory: Memory) -> list[str]:
     lines = []
-    if stale := lookup.staleness(memory):
+    if stale := workspace.staleness(memory):
         reasons = "; ".join(code(item.reason, 200) for item in stale[:_MOST_STALE_REASONS])
         rest = len(stale) - _MOST_STALE_REASONS
         lines.append(f"⚠ stale: {reasons}{f'; and {rest} more' * (rest > 0)}. Check the code.")
@@ -60,21 +60,21 @@ class Card(NamedTuple):
     text: str = ""
 
     @classmethod
-    def of(cls, memory: Memory, text: str = "", *more: str) -> "Card":
-        return cls(f"{facts(memory, *more)}\n{title(memory)}", text)
+    def of(cls, workspace: Workspace, memory: Memory, text: str = "", *more: str) -> "Card":
+        return cls(f"{facts(workspace, memory, *more)}\n{title(memory)}", text)
 
     @classmethod
-    def with_preview(cls, memory: Memory) -> "Card":
+    def with_preview(cls, workspace: Workspace, memory: Memory) -> "Card":
         """A decision record opens with its header and context; the preview skips to the outcome."""
         content = memory.head.content
         outcome = _OUTCOME.search(content) if memory.head.type == "decision" else None
         skipped = outcome.start() if outcome else 0
-        return cls.of(memory, f"[…]\n{content[skipped:]}" if skipped else content)
+        return cls.of(workspace, memory, f"[…]\n{content[skipped:]}" if skipped else content)
 
     @classmethod
-    def of_hit(cls, hit: Hit) -> "Card":
+    def of_hit(cls, workspace: Workspace, hit: Hit) -> "Card":
         score = f"score: {hit.score:.2f}" + " (weak match)" * hit.weak
-        return cls.of(hit.memory, hit.section, score)
+        return cls.of(workspace, hit.memory, hit.section, score)
 
 
 def laid_out(cards: Sequence[Card], most_bytes: int, longest_preview: int) -> list[str]:

@@ -9,6 +9,7 @@ from memories.read import lookup
 from memories.read.lookup import Page, Succession
 from memories.read.search import Results
 from memories.rules import validation
+from memories.runtime.workspace import Workspace
 from memories.types import Actor, Memory
 
 _FRAME_BYTES = 450  # Kept for the lines around the memories.
@@ -21,21 +22,21 @@ def notice(text: str) -> str:
     return f"Note: {inline(text, 600)}" if text else ""
 
 
-def elsewhere(actor: Actor, project: str | None) -> str:
+def elsewhere(workspace: Workspace, actor: Actor, project: str | None) -> str:
     """For an answer that found nothing: assistants often guess a project's name."""
-    counts = lookup.projects(actor) if project else None
+    counts = lookup.projects(workspace, actor) if project else None
     if not (project and counts) or validation.project(project) in counts:
         return ""
     known = ", ".join(f"{code(name, 100)} ({count})" for name, count in counts.most_common(5))
     return f"That project has no memories. Leave `project` out, or use one of: {known}."
 
 
-def search(results: Results, offset: int) -> str:
+def search(workspace: Workspace, results: Results, offset: int) -> str:
     note = notice(results.notice)
     if not results.hits:
         nothing = "No more hits." if offset else "Nothing relevant in memory for this query."
         return joined(nothing, note)
-    found = [Card.of_hit(hit) for hit in results.hits]
+    found = [Card.of_hit(workspace, hit) for hit in results.hits]
     blocks = cards.laid_out(found, _ROOM - size(note), _SECTION_BYTES)
     shown = offset + len(blocks)
     more = results.more or len(blocks) < len(found)
@@ -57,8 +58,8 @@ def _partial_note(results: Results, blocks: list[str]) -> str:
     return cards.cut_note(*blocks)
 
 
-def listing(page: Page, offset: int) -> str:
-    blocks = cards.laid_out([Card.of(memory) for memory in page.memories], _ROOM, 0)
+def listing(workspace: Workspace, page: Page, offset: int) -> str:
+    blocks = cards.laid_out([Card.of(workspace, memory) for memory in page.memories], _ROOM, 0)
     return joined(f"Total: {page.total}", *blocks, _rest(page.total, offset + len(blocks)))
 
 
@@ -68,11 +69,11 @@ def _rest(total: int, shown: int) -> str:
     return f"{total - shown} more: call listar_memorias with the same filters and offset={shown}."
 
 
-def context(page: Page) -> str:
+def context(workspace: Workspace, page: Page) -> str:
     if not page.total:
         return "Total: 0. No memories match. Save what is worth keeping with guardar_en_memoria."
     counts = ", ".join(f"{name}: {count}" for name, count in page.counts.most_common())
-    recent = [Card.with_preview(memory) for memory in page.memories]
+    recent = [Card.with_preview(workspace, memory) for memory in page.memories]
     blocks = cards.laid_out(recent, _ROOM - size(counts), _PREVIEW_BYTES)
     rest = page.total - len(blocks)
     return joined(
@@ -83,7 +84,7 @@ def context(page: Page) -> str:
     )
 
 
-def whole(memory: Memory, offset: int, succession: Succession) -> str:
+def whole(workspace: Workspace, memory: Memory, offset: int, succession: Succession) -> str:
     """One page of a memory. Offsets run through its text, then the approved text it replaces."""
     parts = [("", memory.head.content)]
     if approved := memory.approved:
@@ -94,7 +95,7 @@ def whole(memory: Memory, offset: int, succession: Succession) -> str:
         raise InvalidInput(
             f"`offset` is past the end: the memory has {total} characters.", "offset"
         )
-    heading = joined(_heading(memory), _succession(succession))
+    heading = joined(_heading(workspace, memory), _succession(succession))
     length = limits.ANSWER_BYTES
     while True:
         end = min(total, offset + length)
@@ -105,7 +106,7 @@ def whole(memory: Memory, offset: int, succession: Succession) -> str:
         length = max(1, (end - offset) // 2, end - offset - excess)
 
 
-def _heading(memory: Memory) -> str:
+def _heading(workspace: Workspace, memory: Memory) -> str:
     head = memory.head
     details = [f"last change: {head.time:%Y-%m-%d} by {code(head.author, 80)}"]
     if head.reviewer:
@@ -116,7 +117,7 @@ def _heading(memory: Memory) -> str:
         details.append(f"review note: {code(head.note)}")
     if head.files:
         details.append(f"files: {code(', '.join(anchor.entry for anchor in head.files), 1500)}")
-    return "\n".join([cards.facts(memory), " · ".join(details), cards.title(memory)])
+    return "\n".join([cards.facts(workspace, memory), " · ".join(details), cards.title(memory)])
 
 
 def _succession(succession: Succession) -> str:

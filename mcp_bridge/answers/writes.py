@@ -3,8 +3,10 @@
 from collections import Counter
 
 from mcp_bridge.answers import cards, reads
+from mcp_bridge.answers.advice import for_assistants
 from mcp_bridge.answers.quoting import code, fitting, joined, quoted, size
 from memories import limits
+from memories.runtime.workspace import Workspace
 from memories.types import Memory
 from memories.write.save import CREATED, UNCHANGED, UPDATED, Receipt, Written
 
@@ -15,10 +17,10 @@ _RELATED = (
 )
 
 
-def receipt(done: Receipt) -> str:
+def receipt(workspace: Workspace, done: Receipt) -> str:
     if len(done.written) == 1:
         [item] = done.written
-        lines = f"{_VERBS[item.outcome]}: {cards.facts(item.memory)}"
+        lines = f"{_VERBS[item.outcome]}: {cards.facts(workspace, item.memory)}"
         advice = [_advice(item)]
     else:
         lines = "\n".join(["Checkpoint complete.", *map(_short_line, done.written)])
@@ -31,7 +33,7 @@ def receipt(done: Receipt) -> str:
     room = limits.ANSWER_BYTES - size(essentials) - size(_RELATED) - 100
     shown = fitting(advice, room)
     left_out = "There are more warnings: read each memory to see them." * (shown != advice)
-    related = [_related(memory) for item in done.written for memory in item.related]
+    related = [_related(workspace, memory) for item in done.written for memory in item.related]
     related = fitting(related, room - size(joined(*shown)))
     return joined(essentials, *shown, left_out, _RELATED if related else "", *related)
 
@@ -45,7 +47,7 @@ def _short_line(item: Written) -> str:
 
 
 def _advice(item: Written) -> str:
-    lines = [item.caveat] if item.caveat else []
+    lines = list(map(for_assistants, item.caveats))
     if (old := item.replaced) and old.exists and old.head.title != item.memory.head.title:
         lines.append(
             f"It replaces revision {old.number} of that topic, titled {code(old.head.title)}. "
@@ -68,6 +70,6 @@ def _redactions(kinds: list[str]) -> str:
     return f"Redacted before saving: {len(kinds)} ({listed}). Each now reads [REDACTED]."
 
 
-def _related(memory: Memory) -> str:
+def _related(workspace: Workspace, memory: Memory) -> str:
     words = f"**{memory.head.title}**\n{memory.head.content[:300]}"
-    return f"{cards.facts(memory)}\n{quoted(words, 300)}"
+    return f"{cards.facts(workspace, memory)}\n{quoted(words, 300)}"

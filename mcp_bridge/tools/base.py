@@ -10,9 +10,10 @@ from typing import Any, Generic, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from memories import runtime
 from memories.errors import InvalidInput
 from memories.redaction.redact import redact
+from memories.runtime.workspace import Workspace
+from memories.store.reader import reading_once
 from memories.types import Actor
 
 _MOST_PROBLEMS = 8
@@ -65,7 +66,7 @@ class Tool(Generic[A]):
     title: str
     description: str
     arguments: type[A]
-    run: Callable[[Actor, A], str]
+    run: Callable[[Workspace, Actor, A], str]
     read_only: bool = False
     idempotent: bool = True
 
@@ -73,14 +74,14 @@ class Tool(Generic[A]):
         schema = self.arguments.model_json_schema()
         return _flat(schema, schema.get("$defs", {}))
 
-    def call(self, actor: Actor, given: dict[str, Any]) -> str:
+    def call(self, workspace: Workspace, actor: Actor, given: dict[str, Any]) -> str:
         try:
             arguments = self.arguments.model_validate(given)
         except ValidationError as error:
             problems = [self._explain(problem) for problem in error.errors()[:_MOST_PROBLEMS]]
             raise InvalidInput(" ".join([*problems, "Nothing was done."])) from None
-        with runtime.reading_once() if self.read_only else nullcontext():
-            return self.run(actor, arguments)
+        with reading_once() if self.read_only else nullcontext():
+            return self.run(workspace, actor, arguments)
 
     def _explain(self, problem: ErrorDetails) -> str:
         path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])

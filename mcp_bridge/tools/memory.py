@@ -8,8 +8,8 @@ from mcp_bridge.answers import reads, writes
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.tools.base import Arguments, Tool, choice
 from memories.read import lookup
-from memories.read.search import named_exactly, search
-from memories.rules import validation
+from memories.read.search import search
+from memories.runtime.workspace import Workspace
 from memories.types import TYPES, Actor
 from memories.write.save import Draft, save, update
 
@@ -44,20 +44,23 @@ class Search(Arguments):
     offset: int = Field(0, description="Hits to skip; for a fileName, characters.")
 
 
-def _search(actor: Actor, given: Search) -> str:
-    if memory := named_exactly(actor, given.query, given.project):
-        offset = validation.count(given.offset, "offset", 0)
-        return reads.whole(memory, offset, lookup.succession(actor, memory))
+def _search(workspace: Workspace, actor: Actor, given: Search) -> str:
     results = search(
+        workspace,
         actor,
         given.query,
         project=given.project,
         memory_type=given.type,
         limit=given.limit,
         offset=given.offset,
+        deleted=True,
     )
-    hint = "" if results.hits else reads.elsewhere(actor, given.project)
-    return joined(reads.search(results, given.offset), hint)
+    if memory := results.exact:
+        return reads.whole(
+            workspace, memory, given.offset, lookup.succession(workspace, actor, memory)
+        )
+    hint = "" if results.hits else reads.elsewhere(workspace, actor, given.project)
+    return joined(reads.search(workspace, results, given.offset), hint)
 
 
 class Save(Arguments):
@@ -70,8 +73,8 @@ class Save(Arguments):
     supersedes: str | None = Field(None, description="fileName of the memory it makes obsolete.")
 
 
-def _save(actor: Actor, given: Save) -> str:
-    return writes.receipt(save(actor, Draft(**given.model_dump())))
+def _save(workspace: Workspace, actor: Actor, given: Save) -> str:
+    return writes.receipt(workspace, save(workspace, actor, Draft(**given.model_dump())))
 
 
 class Update(Arguments):
@@ -84,8 +87,8 @@ class Update(Arguments):
     files: list[str] | None = files_field()
 
 
-def _update(actor: Actor, given: Update) -> str:
-    return writes.receipt(update(actor, **given.model_dump()))
+def _update(workspace: Workspace, actor: Actor, given: Update) -> str:
+    return writes.receipt(workspace, update(workspace, actor, **given.model_dump()))
 
 
 class List(Arguments):
@@ -95,16 +98,17 @@ class List(Arguments):
     offset: int = Field(0, description="Memories to skip.")
 
 
-def list_memories(actor: Actor, given: List) -> str:
+def list_memories(workspace: Workspace, actor: Actor, given: List) -> str:
     page = lookup.newest(
+        workspace,
         actor,
         project=given.project,
         memory_type=given.type,
         limit=min(given.limit, MOST_LISTED),
         offset=given.offset,
     )
-    hint = "" if page.total else reads.elsewhere(actor, given.project)
-    return joined(reads.listing(page, given.offset), hint)
+    hint = "" if page.total else reads.elsewhere(workspace, actor, given.project)
+    return joined(reads.listing(workspace, page, given.offset), hint)
 
 
 class Context(Arguments):
@@ -113,10 +117,15 @@ class Context(Arguments):
     limit: int = Field(10, description="Default 10.")
 
 
-def context(actor: Actor, given: Context) -> str:
+def context(workspace: Workspace, actor: Actor, given: Context) -> str:
     limit = min(given.limit, MOST_LISTED)
-    page = lookup.context(actor, project=given.project, memory_type=given.type, limit=limit)
-    return joined(reads.context(page), "" if page.total else reads.elsewhere(actor, given.project))
+    page = lookup.context(
+        workspace, actor, project=given.project, memory_type=given.type, limit=limit
+    )
+    return joined(
+        reads.context(workspace, page),
+        "" if page.total else reads.elsewhere(workspace, actor, given.project),
+    )
 
 
 TOOLS: list[Tool[Any]] = [

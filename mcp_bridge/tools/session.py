@@ -10,6 +10,7 @@ from mcp_bridge.tools.base import Arguments, Tool, choice
 from mcp_bridge.tools.memory import files_field, project_filter, project_of_write, topic_field
 from memories import limits
 from memories.read.briefing import DEFAULT_LIMIT, bootstrap
+from memories.runtime.workspace import Workspace
 from memories.types import DURABLE_TYPES, Actor
 from memories.write import sessions
 from memories.write.save import Draft
@@ -25,8 +26,10 @@ class Summary(Arguments):
     project: str | None = project_of_write()
 
 
-def save_summary(actor: Actor, given: Summary) -> str:
-    return writes.receipt(sessions.save_summary(actor, given.content, given.project))
+def save_summary(workspace: Workspace, actor: Actor, given: Summary) -> str:
+    return writes.receipt(
+        workspace, sessions.save_summary(workspace, actor, given.content, given.project)
+    )
 
 
 class Prompt(Arguments):
@@ -34,8 +37,10 @@ class Prompt(Arguments):
     project: str | None = project_of_write()
 
 
-def save_prompt(actor: Actor, given: Prompt) -> str:
-    return writes.receipt(sessions.save_prompt(actor, given.content, given.project))
+def save_prompt(workspace: Workspace, actor: Actor, given: Prompt) -> str:
+    return writes.receipt(
+        workspace, sessions.save_prompt(workspace, actor, given.content, given.project)
+    )
 
 
 class Bootstrap(Arguments):
@@ -45,6 +50,7 @@ class Bootstrap(Arguments):
 
 
 def briefing(
+    workspace: Workspace,
     actor: Actor,
     query: str | None = None,
     project: str | None = None,
@@ -54,11 +60,12 @@ def briefing(
     from sync.reports import pending_imports  # Building its file formats would delay `tools/list`.
 
     limit = min(limit, limits.SEARCH_HITS)
-    found = bootstrap(actor, query, project=project, limit=limit, use_model=use_model)
+    found = bootstrap(workspace, actor, query, project=project, limit=limit, use_model=use_model)
     return briefing_answer.render(
+        workspace,
         found,
-        "" if found.total else reads.elsewhere(actor, project),
-        "" if actor.remote else pending_imports.notice(actor, project),
+        "" if found.total else reads.elsewhere(workspace, actor, project),
+        "" if actor.remote else pending_imports.notice(workspace, actor, project),
     )
 
 
@@ -81,15 +88,16 @@ class Checkpoint(Arguments):
     )
 
 
-def checkpoint(actor: Actor, given: Checkpoint) -> str:
+def checkpoint(workspace: Workspace, actor: Actor, given: Checkpoint) -> str:
     done = sessions.checkpoint(
+        workspace,
         actor,
         project=given.project,
         summary=given.summary if given.save_summary else None,
         prompt=given.prompt if given.save_prompt else None,
         durable=[Draft(**item.model_dump()) for item in given.durable or ()],
     )
-    return writes.receipt(done)
+    return writes.receipt(workspace, done)
 
 
 TOOLS: list[Tool[Any]] = [
@@ -117,7 +125,9 @@ TOOLS: list[Tool[Any]] = [
             "key decisions, relevant files, and memories related to the query."
         ),
         arguments=Bootstrap,
-        run=lambda actor, given: briefing(actor, given.query, given.project, given.limit),
+        run=lambda workspace, actor, given: briefing(
+            workspace, actor, given.query, given.project, given.limit
+        ),
         read_only=True,
     ),
     Tool(

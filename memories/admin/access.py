@@ -10,6 +10,7 @@ from memories.auth import accounts
 from memories.errors import NotFound
 from memories.models.access import REVIEW, WRITE
 from memories.read import lookup
+from memories.runtime.workspace import workspace_of
 from memories.types import Actor, Memory
 
 
@@ -60,7 +61,7 @@ def reviewer(request: HttpRequest) -> Actor:
 
 def memory(request: HttpRequest, memory_id: str) -> Memory:
     """One that is hidden from this user is not found, just as one that never was."""
-    found = lookup.by_ids(reader(request), [memory_id]).get(memory_id)
+    found = lookup.by_ids(workspace_of(request), reader(request), [memory_id]).get(memory_id)
     if found is None or found.head.erased:
         raise NotFound("No such memory.")
     return found

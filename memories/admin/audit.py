@@ -12,6 +12,7 @@ from memories.admin import access, labels
 from memories.admin.lists import Listing, TimeFilter, by_value
 from memories.models import AuditEntry
 from memories.read import lookup
+from memories.runtime.workspace import Workspace, workspace_of
 from memories.sql import visibility
 from memories.types import Actor, Memory
 
@@ -24,9 +25,11 @@ class Event:
     memory: Memory | None
 
 
-def events(actor: Actor, entries: Iterable[AuditEntry]) -> list[Event]:
+def events(workspace: Workspace, actor: Actor, entries: Iterable[AuditEntry]) -> list[Event]:
     entries = list(entries)
-    memories = lookup.by_ids(actor, {entry.memory_id for entry in entries if entry.memory_id})
+    memories = lookup.by_ids(
+        workspace, actor, {entry.memory_id for entry in entries if entry.memory_id}
+    )
     return [_event(entry, memories.get(entry.memory_id)) for entry in entries]
 
 
@@ -53,4 +56,4 @@ class AuditAdmin(Listing):
         return visibility.audit_entries(access.reader(request))
 
     def rows(self, request: HttpRequest, listing: ChangeList) -> list[Event]:
-        return events(access.reader(request), listing.result_list)
+        return events(workspace_of(request), access.reader(request), listing.result_list)

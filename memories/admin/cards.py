@@ -8,12 +8,13 @@ from typing import Final
 
 from django.utils.translation import gettext as _
 
-from memories import runtime
 from memories.admin import diffs
 from memories.anchors.tracing import AnchorState
 from memories.read import lookup
 from memories.redaction.spans import MARK
+from memories.runtime.workspace import Workspace
 from memories.types import PROPOSED, Actor, Anchor, Memory, Revision
+from memories.write.transaction import Fingerprints
 
 _EXCERPT_CHARACTERS: Final = 20_000
 
@@ -28,6 +29,7 @@ class CodeChange:
 class Card:
     """Everything costly is worked out only if a template asks for it."""
 
+    workspace: Workspace
     memory: Memory
     predecessor: Memory | None = None
 
@@ -43,10 +45,12 @@ class Card:
     @cached_property
     def code(self) -> str:
         """A digest of what the stale anchors point at now. Empty if none is stale."""
-        if not self.stale:
-            return ""
-        now = [(a.entry, a.fingerprint) for a in runtime.current().checkout.refresh(self.stale)]
-        return hashlib.sha256(repr(now).encode()).hexdigest()[:16]
+        return self.code_in(Fingerprints(self.workspace.checkout))
+
+    def code_in(self, fingerprints: Fingerprints) -> str:
+        fingerprints.take(self.stale)
+        now = [(anchor.entry, anchor.fingerprint) for anchor in map(fingerprints.now, self.stale)]
+        return hashlib.sha256(repr(now).encode()).hexdigest()[:16] if now else ""
 
     @property
     def excerpt(self) -> str:
@@ -62,13 +66,16 @@ class Card:
 
     @cached_property
     def stale(self) -> list[Anchor]:
-        found = lookup.staleness(self.memory) if self.memory.served else ()
+        found = self.workspace.staleness(self.memory) if self.memory.served else ()
         return [stale.anchor for stale in found]
 
     @cached_property
     def code_changes(self) -> list[CodeChange]:
-        checkout = runtime.current().checkout
-        return [CodeChange(_reason(a), diffs.from_unified(checkout.changes(a))) for a in self.stale]
+        checkout = self.workspace.checkout
+        return [
+            CodeChange(_reason(self.workspace, a), diffs.from_unified(checkout.changes(a)))
+            for a in self.stale
+        ]
 
     @cached_property
     def edit(self) -> list[diffs.Change]:
@@ -82,14 +89,14 @@ class Card:
         return self.head.status == PROPOSED and not entangled
 
 
-def of(actor: Actor, memories: Sequence[Memory]) -> list[Card]:
-    older = lookup.by_ids(actor, {memory.head.supersedes for memory in memories} - {""})
+def of(workspace: Workspace, actor: Actor, memories: Sequence[Memory]) -> list[Card]:
+    older = lookup.by_ids(workspace, actor, {memory.head.supersedes for memory in memories} - {""})
     held = {key: memory for key, memory in older.items() if not memory.head.erased}
-    return [Card(memory, held.get(memory.head.supersedes)) for memory in memories]
+    return [Card(workspace, memory, held.get(memory.head.supersedes)) for memory in memories]
 
 
-def _reason(anchor: Anchor) -> str:
-    trace = runtime.current().checkout.trace(anchor)
+def _reason(workspace: Workspace, anchor: Anchor) -> str:
+    trace = workspace.checkout.trace(anchor)
     names = {"code": anchor.entry, "path": trace.path, "symbol": trace.symbol}
     if trace.state is AnchorState.GONE:
         return _("%(code)s is gone") % names

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from memories.admin import access, cards, diffs, labels, pages
 from memories.read import lookup
 from memories.read.lookup import Past
+from memories.runtime.workspace import workspace_of
 from memories.types import Memory, Revision
 
 _REVISIONS_A_PAGE: Final = 20
@@ -16,10 +17,10 @@ _REVISIONS_A_PAGE: Final = 20
 
 def view(request: HttpRequest, memory_id: str) -> HttpResponse:
     actor, memory = access.reader(request), access.memory(request, memory_id)
-    related = lookup.by_ids(actor, request.GET.getlist("related")).values()
+    related = lookup.by_ids(workspace_of(request), actor, request.GET.getlist("related")).values()
     context = {
         "title": memory.head.title,
-        "card": cards.of(actor, [memory])[0],
+        "card": cards.of(workspace_of(request), actor, [memory])[0],
         "related": [other for other in related if other.exists],
     }
     return pages.render(request, "admin/memory/detail.html", context)
@@ -36,11 +37,11 @@ class Step:
 
 def history(request: HttpRequest, memory_id: str) -> HttpResponse:
     memory = access.memory(request, memory_id)
-    every = lookup.history(memory)
+    every = lookup.history(workspace_of(request), memory)
     page = Paginator(every[::-1], _REVISIONS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "title": memory.head.title,
-        "card": cards.Card(memory),
+        "card": cards.Card(workspace_of(request), memory),
         "page": page,
         "steps": [_step(memory, past, every) for past in page],
     }

@@ -14,9 +14,9 @@ from memories.admin.cards import Card
 from memories.admin.forms import AddForm, EditForm
 from memories.errors import Collision, InvalidInput, StaleRevision, Unavailable
 from memories.read import lookup, statistics
+from memories.runtime.workspace import Workspace, workspace_of
 from memories.types import APPROVED, Actor, Memory
 from memories.write import review, save
-from memories.write.transaction import Redactor
 
 _REFUSALS = (InvalidInput, Collision, Unavailable)
 
@@ -24,14 +24,18 @@ _REFUSALS = (InvalidInput, Collision, Unavailable)
 def add(request: HttpRequest) -> HttpResponse:
     actor = _author(request)
     data = request.POST if request.method == "POST" else None
-    form = AddForm(data, initial={"project": save.default_project(actor)})
+    form = AddForm(data, initial={"project": workspace_of(request).default_project(actor)})
     if form.is_valid():
         draft = save.Draft(**form.cleaned_data | {"files": form.entries() or None})
         try:
-            return _saved(request, save.save(actor, draft), added=True)
+            return _saved(request, save.save(workspace_of(request), actor, draft), added=True)
         except _REFUSALS as error:
             form.refuse(error)
-    context = {"title": _("New memory"), "form": form, "projects": statistics.of(actor).by_project}
+    context = {
+        "title": _("New memory"),
+        "form": form,
+        "projects": statistics.of(workspace_of(request), actor).by_project,
+    }
     return pages.render(request, "admin/memory/form.html", context)
 
 
@@ -44,7 +48,7 @@ def change(request: HttpRequest, memory_id: str) -> HttpResponse:
     form, seen = EditForm(request.POST), _seen(request, memory, memory_id)
     if form.is_valid():
         try:
-            return _saved(request, _update(actor, memory, form, seen))
+            return _saved(request, _update(workspace_of(request), actor, memory, form, seen))
         except StaleRevision:
             return _overtaken(request, access.memory(request, memory_id), form, seen)
         except _REFUSALS as error:
@@ -62,9 +66,12 @@ def _author(request: HttpRequest) -> Actor:
     return access.reviewer(request) if "approve" in request.POST else access.writer(request)
 
 
-def _update(actor: Actor, memory: Memory, form: EditForm, seen: int) -> save.Receipt:
+def _update(
+    workspace: Workspace, actor: Actor, memory: Memory, form: EditForm, seen: int
+) -> save.Receipt:
     untouched = form.entries() == [anchor.entry for anchor in memory.head.files]
     return save.update(
+        workspace,
         actor,
         memory.file_name,
         title=form.cleaned_data["title"],
@@ -77,13 +84,25 @@ def _update(actor: Actor, memory: Memory, form: EditForm, seen: int) -> save.Rec
 def _edit_page(
     request: HttpRequest, memory: Memory, form: EditForm, seen: int, status: int = 200, **more: Any
 ) -> HttpResponse:
-    context = {"title": _("Edit memory"), "card": Card(memory), "form": form, "revision": seen}
+    context = {
+        "title": _("Edit memory"),
+        "card": Card(workspace_of(request), memory),
+        "form": form,
+        "revision": seen,
+    }
     return pages.render(request, "admin/memory/form.html", context | more, status)
 
 
 def _overtaken(request: HttpRequest, memory: Memory, form: EditForm, seen: int) -> HttpResponse:
     """Show what the other person changed. Saving again is then a choice made with open eyes."""
-    then = next((past.revision for past in lookup.history(memory) if past.number == seen), None)
+    then = next(
+        (
+            past.revision
+            for past in lookup.history(workspace_of(request), memory)
+            if past.number == seen
+        ),
+        None,
+    )
     changes = diffs.between(then, memory.head)
     return _edit_page(request, memory, form, memory.number, 409, overtaken=True, changes=changes)
 
@@ -95,7 +114,7 @@ def _saved(request: HttpRequest, receipt: save.Receipt, *, added: bool = False) 
         messages.info(request, _("That topic key exists, so this is a new revision of its memory."))
     if "approve" in request.POST:
         seen = {memory.id: verdicts.Shown(memory.number)}
-        outcome = verdicts.apply(access.reviewer(request), seen, APPROVED)
+        outcome = verdicts.apply(workspace_of(request), access.reviewer(request), seen, APPROVED)
         pages.warn(request, outcome.warnings)
         if outcome.reviewed:
             messages.success(request, _("Saved and approved."))
@@ -111,7 +130,9 @@ def _saved(request: HttpRequest, receipt: save.Receipt, *, added: bool = False) 
 def preview(request: HttpRequest) -> HttpResponse:
     """The content as it would be stored and shown."""
     access.writer(request)
-    return HttpResponse(markdown.render(Redactor().text(request.POST.get("content", ""))))
+    return HttpResponse(
+        markdown.render(workspace_of(request).redactor().text(request.POST.get("content", "")))
+    )
 
 
 @require_POST
@@ -131,16 +152,23 @@ def restore(request: HttpRequest, memory_id: str) -> HttpResponse:
 
 
 def _step(
-    request: HttpRequest, memory_id: str, write: Callable[..., Memory], done: str, *arguments: str
+    request: HttpRequest,
+    memory_id: str,
+    write: Callable[..., save.Receipt],
+    done: str,
+    *arguments: str,
 ) -> HttpResponseRedirect:
     actor, memory = access.writer(request), access.memory(request, memory_id)
     seen = _seen(request, memory, memory_id)
     try:
-        write(actor, memory.file_name, *arguments, expected_revision=seen)
+        receipt = write(
+            workspace_of(request), actor, memory.file_name, *arguments, expected_revision=seen
+        )
     except StaleRevision:
         messages.warning(
             request, _("The memory changed after you saw it, so nothing was done. Read it again.")
         )
     else:
         messages.success(request, done)
+        pages.warn(request, pages.warnings(receipt.redacted, receipt.notices))
     return HttpResponseRedirect(pages.memory_url(memory.id))

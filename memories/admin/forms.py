@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memories import limits
 from memories.admin import labels
-from memories.errors import AIMemoryError, Collision, InvalidInput
+from memories.errors import AIMemoryError, InvalidInput
 from memories.types import DURABLE_TYPES, Memory
 
 # The write path's own messages are in English, and speak to an assistant.
@@ -32,7 +32,7 @@ class ExplainedForm(forms.Form):
             field.widget.attrs.pop("maxlength", None)
 
     def refuse(self, error: AIMemoryError) -> None:
-        if isinstance(error, Collision):
+        if error.code in ("title_taken", "new_title_taken"):
             advice = _("Another memory of this type has that title. Edit it, or change this title.")
             self.add_error("title", advice)
         elif isinstance(error, InvalidInput) and error.field in self.fields:

@@ -5,6 +5,7 @@ from typing import Any, Final
 
 from memories.admin import audit, cards, queue
 from memories.read import statistics
+from memories.runtime.workspace import Workspace
 from memories.sql import visibility
 from memories.types import Actor
 
@@ -23,13 +24,13 @@ def _bars(counts: dict[Any, int]) -> list[Bar]:
     return [Bar(key, n, max(2, n * 100 // longest) if n else 0) for key, n in counts.items()]
 
 
-def context(actor: Actor) -> dict[str, Any]:
-    figures, waiting = statistics.of(actor), queue.waiting(actor)
+def context(workspace: Workspace, actor: Actor) -> dict[str, Any]:
+    figures, waiting = statistics.of(workspace, actor), queue.waiting(workspace, actor)
     return {
         "figures": figures,
         "queue": waiting,
-        "first_waiting": cards.of(actor, waiting.every[:_LINES_SHOWN]),
-        "activity": audit.events(actor, visibility.audit_entries(actor)[:_LINES_SHOWN]),
+        "first_waiting": cards.of(workspace, actor, waiting.every[:_LINES_SHOWN]),
+        "activity": audit.events(workspace, actor, visibility.audit_entries(actor)[:_LINES_SHOWN]),
         "by_type": _bars(figures.by_type),
         "by_week": _bars({period.start: period.count for period in figures.by_week}),
     }

@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
-from memories import runtime
 from memories.admin import access, cards, pages
 from memories.index.catalog import GroupFilter
 from memories.read import lookup
+from memories.runtime.workspace import Workspace, workspace_of
 from memories.types import DURABLE_TYPES, PROPOSED, SERVED_STATUSES, Actor, Memory
 
 _PAGE_SIZE: Final = 25
@@ -36,15 +36,15 @@ def _shared(actor: Actor, statuses: tuple[str, ...]) -> GroupFilter:
     return lambda group: group.type in DURABLE_TYPES and not group.personal and visible(group)
 
 
-def count_proposed(actor: Actor) -> int:
-    with runtime.current().catalog() as catalog:
+def count_proposed(workspace: Workspace, actor: Actor) -> int:
+    with workspace.store.catalog() as catalog:
         return catalog.counts(_shared(actor, (PROPOSED,))).total()
 
 
-def waiting(actor: Actor) -> Queue:
-    with runtime.current().catalog() as catalog:
+def waiting(workspace: Workspace, actor: Actor) -> Queue:
+    with workspace.store.catalog() as catalog:
         served = list(catalog.newest(_shared(actor, SERVED_STATUSES)))
-    stale = {memory.id for memory in served if lookup.staleness(memory)}
+    stale = {memory.id for memory in served if workspace.staleness(memory)}
     every = [m for m in served if m.head.status == PROPOSED or m.id in stale]
     every.sort(key=lambda memory: (DURABLE_TYPES.index(memory.head.type), memory.head.time))
     proposed = [memory for memory in every if memory.head.status == PROPOSED]
@@ -60,7 +60,7 @@ def tabs(queue: Queue, project: str) -> dict[str, list[Memory]]:
 
 def view(request: HttpRequest) -> HttpResponse:
     actor, project = access.reader(request), request.GET.get("project", "")
-    queue = waiting(actor)
+    queue = waiting(workspace_of(request), actor)
     lists = tabs(queue, project)
     shown = request.GET["show"] if request.GET.get("show") in lists else "all"
     page = Paginator(lists[shown], _PAGE_SIZE).get_page(request.GET.get("page"))
@@ -71,6 +71,6 @@ def view(request: HttpRequest) -> HttpResponse:
         "project": project,
         "projects": sorted({memory.head.project for memory in queue.every}),
         "page": page,
-        "cards": cards.of(actor, list(page)),
+        "cards": cards.of(workspace_of(request), actor, list(page)),
     }
     return pages.render(request, "admin/review_queue.html", context)

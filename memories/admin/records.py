@@ -11,7 +11,7 @@ from django.urls import URLPattern
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from memories import limits, runtime
+from memories import limits
 from memories.admin import access, detail, editing, labels
 from memories.admin.cards import Card
 from memories.admin.lists import DateFilter, Listing, ValueFilter
@@ -19,8 +19,9 @@ from memories.errors import InvalidInput
 from memories.index.catalog import Group
 from memories.models import MemoryRecord
 from memories.read import lookup, search
+from memories.runtime.workspace import workspace_of
 from memories.sql import visibility
-from memories.types import STATUSES, TYPES, Actor
+from memories.types import STATUSES, TYPES
 
 _MOST_HITS: Final = 100
 _EVERY_HIT: Final = 10**9
@@ -33,7 +34,7 @@ class ProjectFilter(ValueFilter):
 
     def values(self, request: HttpRequest, model_admin: Any) -> Sequence[str]:
         admits = lookup.within(access.reader(request), statuses=STATUSES)
-        with runtime.current().catalog() as catalog:
+        with workspace_of(request).store.catalog() as catalog:
             return sorted({group.project for group in catalog.counts(admits)})
 
 
@@ -86,21 +87,20 @@ class SearchedList(ChangeList):
     def _searched(
         self, request: HttpRequest, records: QuerySet[MemoryRecord], query: str
     ) -> QuerySet[MemoryRecord]:
-        actor = access.reader(request)
-        if named := search.named_exactly(actor, query):
-            return self.root_queryset.filter(id=named.id, erased=False).order_by("id")
+        found = self._found(request, query)
+        if found.exact:
+            return self.root_queryset.filter(id=found.exact.id, erased=False).order_by("id")
         if request.GET.get("status") == _DELETED:
             self.notices.append(gettext("Deleted memories are searched by title only."))
             return records.filter(Q(title__icontains=query) | Q(topic_key=query))
-        self.hits = {hit.memory.id: hit for hit in self._ranked(request, actor, records, query)}
+        self.hits = {hit.memory.id: hit for hit in self._listed(request, records, found)}
         records = records.filter(id__in=self.hits)
         if ORDER_VAR in self.params or not self.hits:
             return records
         return records.order_by(Case(*(When(id=key, then=n) for n, key in enumerate(self.hits))))
 
-    def _ranked(
-        self, request: HttpRequest, actor: Actor, records: QuerySet[MemoryRecord], query: str
-    ) -> list[search.Hit]:
+    def _found(self, request: HttpRequest, query: str) -> search.Results:
+        actor = access.reader(request)
         visible = lookup.within(actor, statuses=STATUSES)
         wanted = {k: v for k in ("project", "type", "status") if (v := request.GET.get(k))}
 
@@ -108,10 +108,15 @@ class SearchedList(ChangeList):
             return visible(group) and all(getattr(group, k) == v for k, v in wanted.items())
 
         # The index knows no dates, and a filter must apply before the best are cut.
-        by_date = DateFilter.parameter_name in request.GET
-        found = search.ranked(query, admits, _EVERY_HIT if by_date else _MOST_HITS + 1)
+        most = _EVERY_HIT if DateFilter.parameter_name in request.GET else _MOST_HITS + 1
+        workspace, project = workspace_of(request), wanted.get("project")
+        return search.find(workspace, actor, query, admits, most, project, deleted=True)
+
+    def _listed(
+        self, request: HttpRequest, records: QuerySet[MemoryRecord], found: search.Results
+    ) -> list[search.Hit]:
         hits = found.hits
-        if by_date:
+        if DateFilter.parameter_name in request.GET:
             dated = set(records.values_list("id", flat=True))
             hits = [hit for hit in hits if hit.memory.id in dated]
         if found.notice:
@@ -158,8 +163,12 @@ class MemoryAdmin(Listing):
     def rows(self, request: HttpRequest, listing: ChangeList) -> list[Row]:
         assert isinstance(listing, SearchedList)
         ids = [record.id for record in listing.result_list]
-        memories = lookup.by_ids(access.reader(request), ids)
-        return [Row(Card(memories[key]), listing.hits.get(key)) for key in ids if key in memories]
+        memories = lookup.by_ids(workspace_of(request), access.reader(request), ids)
+        return [
+            Row(Card(workspace_of(request), memories[key]), listing.hits.get(key))
+            for key in ids
+            if key in memories
+        ]
 
     def get_urls(self) -> list[URLPattern]:
         return [

@@ -15,6 +15,7 @@ from django.views.i18n import set_language
 from memories.admin import access, duplicates, home, pages, queue, verdicts
 from memories.auth import accounts
 from memories.errors import Forbidden, NotFound
+from memories.runtime.workspace import workspace_of
 
 _PROBLEMS: Final = {
     400: (
@@ -35,7 +36,9 @@ class MemorySite(admin.AdminSite):
         super().__init__(name)
         # Apps that this one may not import add what the frame and the home page show of them.
         self.extras: dict[str, Callable[[HttpRequest], object]] = {
-            "proposed_count": lambda request: queue.count_proposed(access.reader(request))
+            "proposed_count": lambda request: queue.count_proposed(
+                workspace_of(request), access.reader(request)
+            )
         }
 
     def has_permission(self, request: HttpRequest) -> bool:
@@ -66,7 +69,7 @@ class MemorySite(admin.AdminSite):
         return super().admin_view(explained, cacheable)
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        context = home.context(access.reader(request)) | {"title": _("Home")}
+        context = home.context(workspace_of(request), access.reader(request)) | {"title": _("Home")}
         return pages.render(request, "admin/home.html", context)
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:

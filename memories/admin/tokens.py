@@ -20,6 +20,7 @@ from memories.auth import accounts, tokens
 from memories.errors import InvalidInput
 from memories.models import Token
 from memories.models.access import SCOPES
+from memories.runtime.workspace import workspace_of
 
 
 class TokenForm(ExplainedForm):
@@ -74,7 +75,12 @@ class TokenAdmin(Listing):
             try:
                 # Shown in this answer alone: a redirect would need somewhere to keep the secret.
                 context["token"], context["secret"] = tokens.create(
-                    maker.actor, given["user"], given["scope"], projects, given["name"]
+                    workspace_of(request).database,
+                    maker.actor,
+                    given["user"],
+                    given["scope"],
+                    projects,
+                    given["name"],
                 )
             except InvalidInput as error:
                 form.refuse(error)
@@ -83,6 +89,6 @@ class TokenAdmin(Listing):
     @method_decorator(require_POST)
     def revoke(self, request: HttpRequest, token_id: int) -> HttpResponse:
         token = get_object_or_404(self.get_queryset(request), pk=token_id)
-        tokens.revoke(access.reader(request), token)
+        tokens.revoke(workspace_of(request).database, access.reader(request), token)
         messages.success(request, _("The token is revoked."))
         return redirect("admin:memories_token_changelist")

@@ -17,9 +17,10 @@ from memories.admin import access, cards, pages, queue
 from memories.errors import InvalidInput
 from memories.read import lookup
 from memories.rules import validation
+from memories.runtime.workspace import Workspace, workspace_of
 from memories.types import APPROVED, PROPOSED, STATUSES, Actor, Memory
 from memories.write import review
-from memories.write.transaction import Batch, transaction
+from memories.write.transaction import Batch, Fingerprints, transact
 
 _MOST_AT_ONCE: Final = 500
 
@@ -42,24 +43,38 @@ class Outcome:
 
 
 def apply(
-    actor: Actor, seen: Seen, status: str, note: str = "", kept: Seen | None = None
+    workspace: Workspace,
+    actor: Actor,
+    seen: Seen,
+    status: str,
+    note: str = "",
+    kept: Seen | None = None,
 ) -> Outcome:
     """Review, in one commit, each memory that is still at the revision that was seen.
 
     An approval vouches for the anchored code too, so that must also be as it was seen.
     `kept` are the memories in whose favour it is done: nothing is reviewed if one has changed.
     """
-    outcome = Outcome()
-    with transaction(actor) as batch:
-        note = batch.redactor.text(note)
+    fingerprints, codes = Fingerprints(workspace.checkout), {}
+    if status == APPROVED:
+        # The fingerprints that are compared with the page are the very ones that get stored.
+        for memory in lookup.by_ids(workspace, actor, seen).values():
+            fingerprints.take(memory.head.files)
+            codes[memory.id] = cards.Card(workspace, memory).code_in(fingerprints)
+
+    def stage(batch: Batch) -> Outcome:
+        outcome, clean_note = Outcome(), batch.redactor.text(note)
         grounds_hold = all(_as_seen(batch, *item) for item in (kept or {}).items())
         for memory_id, shown in seen.items():
             memory = _as_seen(batch, memory_id, shown) if grounds_hold else None
-            if memory and (status != APPROVED or cards.Card(memory).code == shown.code):
-                review.stage_review(batch, memory, status, note)
+            if memory and (status != APPROVED or codes.get(memory_id) == shown.code):
+                review.stage_review(batch, memory, status, clean_note)
                 outcome.reviewed.append(memory_id)
             else:
                 outcome.changed.append(memory_id)
+        return outcome
+
+    batch, outcome = transact(workspace, actor, stage, fingerprints=fingerprints)
     outcome.warnings = pages.warnings(batch.redactor.kinds, batch.notices)
     if outcome.changed:
         outcome.warnings.append(_changed_notice(len(outcome.changed)))
@@ -89,7 +104,15 @@ def view(request: HttpRequest) -> HttpResponse:
     if status not in STATUSES or len(seen) > _MOST_AT_ONCE:
         raise BadRequest("Unknown status, or too many memories.")
     in_place = request.headers.get("Accept") == "application/json"
-    before = cards.of(actor, list(lookup.by_ids(actor, seen).values())) if in_place else []
+    before = (
+        cards.of(
+            workspace_of(request),
+            actor,
+            list(lookup.by_ids(workspace_of(request), actor, seen).values()),
+        )
+        if in_place
+        else []
+    )
     reopenable = {card.memory.id for card in before if card.reopenable}
     outcome = _attempt(request, seen, status)
     if in_place:
@@ -105,7 +128,14 @@ def _attempt(request: HttpRequest, seen: Seen, status: str) -> Outcome:
         return Outcome(warnings=[_("Select at least one memory first.")])
     try:
         note = validation.note(request.POST.get("note", ""))
-        return apply(access.reviewer(request), seen, status, note, _seen(request, "kept"))
+        return apply(
+            workspace_of(request),
+            access.reviewer(request),
+            seen,
+            status,
+            note,
+            _seen(request, "kept"),
+        )
     except InvalidInput:
         advice = _("Nothing was reviewed. A note is plain text of at most %(most)d characters.")
         return Outcome(warnings=[advice % {"most": limits.NOTE_CHARACTERS}])
@@ -116,9 +146,11 @@ def _redrawn(
 ) -> JsonResponse:
     """New HTML for each card, so that the queue goes on without a reload."""
     actor = access.reader(request)
-    now = lookup.by_ids(actor, outcome.reviewed + outcome.changed)
+    now = lookup.by_ids(workspace_of(request), actor, outcome.reviewed + outcome.changed)
     html = dict.fromkeys(outcome.changed, "")
-    for card in cards.of(actor, [m for key, m in now.items() if m.exists and m.id == key]):
+    for card in cards.of(
+        workspace_of(request), actor, [m for key, m in now.items() if m.exists and m.id == key]
+    ):
         changed = card.memory.id in outcome.changed
         template = "card" if changed or status == PROPOSED else "decided"
         html[card.memory.id] = render_to_string(
@@ -132,7 +164,7 @@ def _redrawn(
             },
             request,
         )
-    waiting = queue.waiting(actor)
+    waiting = queue.waiting(workspace_of(request), actor)
     tabs = queue.tabs(waiting, request.POST.get("project", ""))
     return JsonResponse(
         {

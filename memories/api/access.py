@@ -9,6 +9,7 @@ from ninja.utils import check_csrf
 
 from memories.auth import accounts, tokens
 from memories.errors import Forbidden
+from memories.runtime.workspace import Workspace, workspace_of
 from memories.types import Actor
 
 DOOR = "rest"
@@ -18,6 +19,7 @@ class Request(HttpRequest):
     """A request that got past authentication."""
 
     auth: Actor
+    workspace: Workspace
 
 
 class Bearer(AuthBase):
@@ -33,7 +35,7 @@ class Bearer(AuthBase):
         # Another scheme may be a proxy's own login, and then the cookie says who this is.
         if not header.lower().startswith("bearer"):
             return None
-        token = tokens.from_header(header)
+        token = tokens.from_header(workspace_of(request).database, header)
         if token is None:
             raise AuthenticationError
         if not accounts.includes(token.scope, self._needed):

@@ -8,11 +8,27 @@ from ninja import NinjaAPI, errors
 from pydantic import BaseModel, Field
 
 from memories.auth import tokens
-from memories.errors import Collision, Forbidden, InvalidInput, NotFound, StaleRevision
+from memories.errors import (
+    AIMemoryError,
+    Collision,
+    Forbidden,
+    InvalidInput,
+    NotFound,
+    StaleRevision,
+    worded,
+)
 from memories.redaction.redact import redact
 
 _MOST_PROBLEMS = 8
 _STATUSES = {InvalidInput: 422, NotFound: 404, Forbidden: 403, Collision: 409}
+_ADVICE = {
+    "title_taken": "To change it, PATCH that fileName. "
+    "To keep both, use another title or a topic_key.",
+    "no_topic": "revise it with PATCH.",
+    "same_files": "set them with PATCH.",
+    "blind_cut": "GET gives it whole. "
+    "If the cut is meant, repeat with expectedRevision={revision}.",
+}
 _CODES = {
     400: "bad_request",
     401: "unauthorized",
@@ -50,10 +66,8 @@ def shown(name: str) -> str:
     return re.sub(r"[^\w.\[\]-]", "?", redact(name[:1000]).text)[:80]
 
 
-def in_rest_terms(advice: str) -> str:
-    """The core words its advice for assistants, and names their tools."""
-    advice = advice.replace("buscar_en_memoria with its fileName and offset", "GET gives it whole")
-    return advice.replace("actualizar_memoria", "PATCH")
+def in_rest_terms(told: AIMemoryError | str) -> str:
+    return worded(told, _ADVICE)
 
 
 def translate_errors(api: NinjaAPI) -> None:
@@ -66,7 +80,7 @@ def translate_errors(api: NinjaAPI) -> None:
 
 def _foreseen(request: HttpRequest, error: Any) -> JsonResponse:
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    message = in_rest_terms(str(error))
+    message = in_rest_terms(error)
     if error.field not in message:
         message = f"`{error.field}`: {message}"
     if isinstance(error, StaleRevision):

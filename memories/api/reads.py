@@ -1,6 +1,5 @@
 """Routes that read memories."""
 
-import datetime as dt
 from typing import Any
 
 from ninja import Query
@@ -20,14 +19,15 @@ from memories.api.inputs import (
     Status,
     Type,
 )
-from memories.api.outputs import Listing, MemoryPreview, MemorySummary, WholeMemory
+from memories.api.outputs import Listing, MemoryPreview
 from memories.api.routing import Routes
 from memories.errors import NotFound
 from memories.index.catalog import Group
 from memories.read import lookup, shapes
-from memories.read.search import Hit as Found
-from memories.read.search import Results, named_exactly, ranked
+from memories.read.search import find
+from memories.read.shapes import Hit, Revision, WholeMemory
 from memories.rules import validation
+from memories.runtime.workspace import Workspace
 from memories.types import SERVED_STATUSES, STATUSES, Actor, Memory
 
 routes = Routes("read")
@@ -56,24 +56,31 @@ def list_memories(request: Request, params: Query[MemoryFilter]) -> dict[str, An
         "statuses": statuses,
     }
     if params.deleted or params.stale is not None:
-        found = _scanned(request.auth, scope, params)
+        found = _scanned(request.workspace, request.auth, scope, params)
         memories, count = found[params.window], len(found)
     else:
-        page = lookup.newest(request.auth, **scope, limit=params.limit, offset=params.offset)
+        page = lookup.newest(
+            request.workspace, request.auth, **scope, limit=params.limit, offset=params.offset
+        )
         memories, count = page.memories, page.total
-    return {"items": [outputs.preview(memory) for memory in memories], "count": count}
+    return {
+        "items": [outputs.preview(request.workspace, memory) for memory in memories],
+        "count": count,
+    }
 
 
-def _scanned(actor: Actor, scope: dict[str, Any], params: MemoryFilter) -> list[Memory]:
+def _scanned(
+    workspace: Workspace, actor: Actor, scope: dict[str, Any], params: MemoryFilter
+) -> list[Memory]:
     """Deletion and staleness are not in the catalog's groups, so each record is looked at."""
     admits = lookup.within(actor, **scope)
     found = [
         memory
-        for memory in lookup.records(actor, params.project)
+        for memory in lookup.records(workspace, actor, params.project)
         if not (memory.merged_into or memory.head.erased)
         and memory.head.deleted == params.deleted
         and admits(Group.of(memory))
-        and (params.stale is None or params.stale == bool(lookup.staleness(memory)))
+        and (params.stale is None or params.stale == bool(workspace.staleness(memory)))
     ]
     return sorted(found, key=lambda m: (m.head.date, m.head.time, m.id), reverse=True)
 
@@ -85,30 +92,14 @@ class OneMemory(BaseModel):
 @routes.add("GET", "/memories/{fileName}", WholeMemory)
 def get_memory(request: Request, name: FileName, params: Query[OneMemory]) -> dict[str, Any]:
     """Read one memory, whatever its status."""
-    memory = lookup.get(request.auth, name)
+    memory = lookup.get(request.workspace, request.auth, name)
     if memory.head.deleted and not params.deleted:
         raise NotFound(
             "The memory with that `fileName` is deleted. Add `?deleted=true` to read it, "
             "or POST to its `undelete`.",
             "fileName",
         )
-    return shapes.whole(memory)
-
-
-class Revision(BaseModel):
-    revision: int | None = Field(description="Null if it was never the current one here.")
-    id: str
-    parents: list[str]
-    action: str
-    author: str
-    origin: str
-    time: dt.datetime
-    status: str
-    reviewer: str
-    note: str
-    deleted: bool
-    title: str
-    content: str
+    return shapes.whole(request.workspace, memory)
 
 
 class RevisionList(Listing):
@@ -118,7 +109,7 @@ class RevisionList(Listing):
 @routes.add("GET", "/memories/{fileName}/revisions", RevisionList)
 def list_revisions(request: Request, name: FileName, params: Query[Paging]) -> dict[str, Any]:
     """List a memory's revisions, oldest first."""
-    history = lookup.history(lookup.get(request.auth, name))
+    history = lookup.history(request.workspace, lookup.get(request.workspace, request.auth, name))
     return {"items": list(map(shapes.past, history[params.window])), "count": len(history)}
 
 
@@ -128,12 +119,6 @@ class Search(InProject):
     status: Status | Absent = Field(None, description="Default: proposed and approved.")
     limit: Hits = 5
     offset: Offset = 0
-
-
-class Hit(MemorySummary):
-    score: float
-    weak: bool = Field(description="Close to the threshold: it may not answer the query.")
-    section: str = Field(description="The part that matched.")
 
 
 class HitList(BaseModel):
@@ -153,14 +138,11 @@ def search(request: Request, params: Query[Search]) -> dict[str, Any]:
     admits = lookup.within(
         request.auth, project=params.project, memory_type=params.type, statuses=statuses
     )
-    named = named_exactly(request.auth, params.query, params.project)
-    if named and named.exists:
-        found = Results([Found(named, 1.0, named.head.content)], False, "name")
-    else:
-        found = ranked(params.query, admits, params.offset + HITS_COUNTED)
+    most = params.offset + HITS_COUNTED
+    found = find(request.workspace, request.auth, params.query, admits, most, params.project)
     page = found.hits[params.offset : params.offset + params.limit]
     return {
-        "items": list(map(shapes.hit, page)),
+        "items": [shapes.hit(request.workspace, hit) for hit in page],
         "count": len(found.hits),
         "mode": found.mode,
         "notices": [found.notice] if found.notice else [],
@@ -179,6 +161,7 @@ class Context(MemoryList):
 def get_context(request: Request, params: Query[Recent]) -> dict[str, Any]:
     """List the newest memories that assistants are served, with counts by type."""
     page = lookup.newest(
+        request.workspace,
         request.auth,
         project=params.project,
         memory_type=params.type,
@@ -186,5 +169,5 @@ def get_context(request: Request, params: Query[Recent]) -> dict[str, Any]:
         limit=params.limit,
         offset=params.offset,
     )
-    items = [outputs.preview(memory) for memory in page.memories]
+    items = [outputs.preview(request.workspace, memory) for memory in page.memories]
     return {"items": items, "count": page.total, "byType": page.counts}

@@ -7,7 +7,6 @@ from typing import Any
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from memories import runtime
 from memories.api.access import Request
 from memories.api.inputs import Absent, InProject, Paging, ProjectPage
 from memories.api.outputs import Listing
@@ -15,7 +14,7 @@ from memories.api.routing import Routes
 from memories.models import AuditEntry
 from memories.read import lookup, statistics
 from memories.rules import validation
-from memories.sql import mirror, visibility
+from memories.sql import visibility
 from memories.types import Memory
 
 routes = Routes("reports")
@@ -33,7 +32,7 @@ class ProjectList(Listing):
 @routes.add("GET", "/projects", ProjectList)
 def list_projects(request: Request, params: Query[Paging]) -> dict[str, Any]:
     """List the projects that have memories, by name."""
-    counts = statistics.of(request.auth).by_project
+    counts = statistics.of(request.workspace, request.auth).by_project
     items = [{"project": project, "count": count} for project, count in counts.items()]
     return {"items": items[params.window], "count": len(items)}
 
@@ -55,7 +54,7 @@ class Stats(BaseModel):
 @routes.add("GET", "/stats", Stats)
 def get_stats(request: Request, params: Query[InProject]) -> dict[str, Any]:
     """Count memories by type, status and project, and over the last twelve weeks and months."""
-    return asdict(statistics.of(request.auth, params.project))
+    return asdict(statistics.of(request.workspace, request.auth, params.project))
 
 
 class AuditFilter(ProjectPage):
@@ -90,11 +89,11 @@ def list_audit(request: Request, params: Query[AuditFilter]) -> dict[str, Any]:
     if params.action:
         entries = entries.filter(action=validation.text(params.action, "action"))
     if params.file_name:
-        memory = lookup.get(request.auth, params.file_name)
+        memory = lookup.get(request.workspace, request.auth, params.file_name)
         entries = entries.filter(memory_id__in=[memory.id, *(link.id for link in memory.links)])
-    mirror.catch_up(runtime.current())
+    request.workspace.store.mirror.catch_up()
     page = list(entries[params.window])
-    memories = lookup.by_ids(request.auth, {entry.memory_id for entry in page})
+    memories = lookup.by_ids(request.workspace, request.auth, {entry.memory_id for entry in page})
     items = [_entry(entry, memories.get(entry.memory_id)) for entry in page]
     return {"items": items, "count": entries.count()}
 

@@ -9,13 +9,14 @@ from pydantic import BaseModel, Field
 from memories.api import outputs
 from memories.api.access import Request
 from memories.api.inputs import Absent, Body, Change, Content, FileName, Status, Title, Type
-from memories.api.outputs import MemorySummary, StoredMemory, WholeMemory
+from memories.api.outputs import StoredMemory
 from memories.api.routing import Routes
 from memories.errors import InvalidInput
 from memories.models.access import REVIEW, WRITE
 from memories.read import shapes
+from memories.read.shapes import MemorySummary
+from memories.runtime.workspace import Workspace
 from memories.write import review, save
-from memories.write.transaction import transaction
 
 routes = Routes("write")
 
@@ -28,13 +29,17 @@ class SavedMemory(StoredMemory):
     related: list[MemorySummary] = Field(description="Close memories, which may say the same.")
 
 
-def _saved(receipt: save.Receipt) -> dict[str, Any]:
+def _stored(request: Request, receipt: save.Receipt) -> dict[str, Any]:
+    return outputs.stored(request.workspace, receipt.memory, receipt.redacted, receipt.notices)
+
+
+def _saved(workspace: Workspace, receipt: save.Receipt) -> dict[str, Any]:
     [written] = receipt.written
-    notices = [written.caveat, *receipt.notices] if written.caveat else receipt.notices
-    return outputs.stored(written.memory, receipt.redacted, notices) | {
+    notices = [*written.caveats, *receipt.notices]
+    return outputs.stored(workspace, written.memory, receipt.redacted, notices) | {
         "outcome": written.outcome,
-        "superseded": written.superseded and shapes.summary(written.superseded),
-        "related": list(map(shapes.summary, written.related)),
+        "superseded": written.superseded and shapes.summary(workspace, written.superseded),
+        "related": [shapes.summary(workspace, other) for other in written.related],
     }
 
 
@@ -54,7 +59,10 @@ def save_memory(request: Request, body: NewMemory) -> ninja.Status[dict[str, Any
 
     Repeating a save writes nothing, and answers 200 with the memory that exists.
     """
-    saved = _saved(save.save(request.auth, save.Draft(**body.model_dump())))
+    saved = _saved(
+        request.workspace,
+        save.save(request.workspace, request.auth, save.Draft(**body.model_dump())),
+    )
     return ninja.Status(200 if saved["outcome"] == save.UNCHANGED else 201, saved)
 
 
@@ -69,36 +77,44 @@ def update_memory(request: Request, name: FileName, body: Edit) -> dict[str, Any
     """Change a memory's text or files. It is then proposed."""
     if body.title is None and body.content is None and body.files is None:
         raise InvalidInput("Nothing to change. Give `content`, `title` or `files`.", "content")
-    return _saved(save.update(request.auth, name, **body.model_dump()))
+    return _saved(
+        request.workspace, save.update(request.workspace, request.auth, name, **body.model_dump())
+    )
 
 
 class Expected(BaseModel):
     expected_revision: int | Absent = Field(None, alias="expectedRevision")
 
 
-@routes.add("DELETE", "/memories/{fileName}", WholeMemory, scope=WRITE)
+@routes.add("DELETE", "/memories/{fileName}", StoredMemory, scope=WRITE)
 def delete_memory(request: Request, name: FileName, params: Query[Expected]) -> dict[str, Any]:
     """Delete a memory. Its text stays in its revisions, and it can be undeleted."""
     if request.body:  # An `expectedRevision` there would guard nothing.
         raise InvalidInput("DELETE takes no `body`. Put `expectedRevision` in the query.", "body")
-    return shapes.whole(review.delete(request.auth, name, **params.model_dump()))
+    return _stored(
+        request, review.delete(request.workspace, request.auth, name, **params.model_dump())
+    )
 
 
-@routes.add("POST", "/memories/{fileName}/undelete", WholeMemory, scope=WRITE)
+@routes.add("POST", "/memories/{fileName}/undelete", StoredMemory, scope=WRITE)
 def undelete_memory(request: Request, name: FileName, body: Change | None = None) -> dict[str, Any]:
     """Undo a deletion."""
     expected = body.expected_revision if body else None
-    return shapes.whole(review.undelete(request.auth, name, expected_revision=expected))
+    return _stored(
+        request, review.undelete(request.workspace, request.auth, name, expected_revision=expected)
+    )
 
 
 class Restoration(Change):
     revision_id: str = Field(alias="revisionId", description="The `id` of one of its revisions.")
 
 
-@routes.add("POST", "/memories/{fileName}/restore", WholeMemory, scope=WRITE)
+@routes.add("POST", "/memories/{fileName}/restore", StoredMemory, scope=WRITE)
 def restore_revision(request: Request, name: FileName, body: Restoration) -> dict[str, Any]:
     """Propose an older revision's text again."""
-    return shapes.whole(review.restore(request.auth, name, **body.model_dump()))
+    return _stored(
+        request, review.restore(request.workspace, request.auth, name, **body.model_dump())
+    )
 
 
 class Review(Change):
@@ -112,7 +128,6 @@ def review_memory(request: Request, name: FileName, body: Review) -> dict[str, A
 
     Rejecting an edit of an approved memory brings the approved text back.
     """
-    with transaction(request.auth) as batch:
-        seen = batch.current(name, body.expected_revision)
-        memory = review.stage_review(batch, seen, body.status, body.note)
-    return outputs.stored(memory, batch.redactor.kinds, batch.notices)
+    return _stored(
+        request, review.review(request.workspace, request.auth, name, **body.model_dump())
+    )

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser, User
 from django.core.exceptions import ValidationError
 
-from memories import runtime
 from memories.errors import InvalidInput, NotFound
 from memories.models.access import READ, REVIEW, SCOPES, WRITE
-from memories.sql import audit, database
+from memories.sql import audit
+from memories.sql.database import Database
 from memories.types import Actor
 
 GROUP_SCOPES = {"readers": READ, "writers": WRITE, "reviewers": REVIEW}
@@ -50,9 +50,8 @@ def actor_for(
     )
 
 
-def named(username: str) -> User:
-    database.ensure(runtime.current())
-    with database.explained():
+def named(database: Database, username: str) -> User:
+    with database.use():
         user = User.objects.filter(username=_username(username)).first()
     if user is None:
         raise NotFound(
@@ -62,31 +61,28 @@ def named(username: str) -> User:
     return user
 
 
-def for_tokens(actor: Actor, username: str) -> User:
+def for_tokens(database: Database, actor: Actor, username: str) -> User:
     """The user with this name. A new one cannot log in until given a password and a group."""
-    database.ensure(runtime.current())
-    with database.explained():
+    with database.use():
         user, created = User.objects.get_or_create(
             username=_username(username), defaults={"password": "!", "is_staff": True}
         )
     if created:
-        audit.record(actor, "create_user", detail=user.username)
+        audit.record(database, actor, "create_user", detail=user.username)
     return user
 
 
-def create_first_administrator(actor: Actor) -> tuple[User, str] | None:
+def create_first_administrator(database: Database, actor: Actor) -> tuple[User, str] | None:
     """The new account and its random password, or None if there is an administrator."""
-    here = runtime.current()
-    database.ensure(here)
-    with database.explained():
+    with database.use():
         if first_administrator():
             return None
-        with here.write_lock.held():  # Two servers may be starting together.
+        with database.write_lock.held():  # Two servers may be starting together.
             if first_administrator():
                 return None
             password = re.sub("[_-]", "x", secrets.token_urlsafe(15))  # One word, to double-click.
             user = User.objects.create_superuser(_free_username(), password=password)
-    audit.record(actor, "create_user", detail=f"{user.username}, the first administrator")
+    audit.record(database, actor, "create_user", detail=f"{user.username}, the first administrator")
     return user, password
 
 

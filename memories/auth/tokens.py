@@ -10,13 +10,13 @@ from django.contrib.auth.models import User
 from django.db import Error as DatabaseError
 from django.utils import timezone
 
-from memories import runtime
 from memories.auth import accounts
 from memories.errors import InvalidInput
 from memories.models import Token
 from memories.models.access import SCOPES
 from memories.rules import validation
-from memories.sql import audit, database
+from memories.sql import audit
+from memories.sql.database import Database
 from memories.types import Actor
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,12 @@ REFUSAL = (
 
 
 def create(
-    actor: Actor, user: User, scope: str, projects: Iterable[str] = (), name: str = ""
+    database: Database,
+    actor: Actor,
+    user: User,
+    scope: str,
+    projects: Iterable[str] = (),
+    name: str = "",
 ) -> tuple[Token, str]:
     """The token, and its secret, which cannot be had again. The caller decides who may ask."""
     if not user.is_active:
@@ -47,33 +52,33 @@ def create(
         digest=_digest(secret),
         prefix=secret[: len(PREFIX) + 6],
     )
-    with database.explained():
+    with database.selected():
         token.save()
-    _audit(actor, "create_token", token)
+    _audit(database, actor, "create_token", token)
     return token, secret
 
 
-def revoke(actor: Actor, token: Token) -> None:
+def revoke(database: Database, actor: Actor, token: Token) -> None:
     now = timezone.now()
-    with database.explained():
+    with database.selected():
         revoked = Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=now)
     if revoked:
         token.revoked_at = now
-        _audit(actor, "revoke_token", token)
+        _audit(database, actor, "revoke_token", token)
 
 
-def from_header(authorization: str) -> Token | None:
+def from_header(database: Database, authorization: str) -> Token | None:
     scheme, _, secret = authorization.strip().partition(" ")
-    return authenticate(secret.strip()) if scheme.lower() == "bearer" else None
+    return authenticate(database, secret.strip()) if scheme.lower() == "bearer" else None
 
 
-def authenticate(secret: str) -> Token | None:
+def authenticate(database: Database, secret: str) -> Token | None:
     """The token, if it works. Never cached: a revocation holds at once, on every server."""
     if not (secret.startswith(PREFIX) and secret.isascii()):
         return None
-    database.ensure(runtime.current())
+    database.ensure()
     working = Token.objects.filter(revoked_at=None, user__is_active=True).select_related("user")
-    with database.explained():
+    with database.selected():
         token = working.filter(digest=_digest(secret)).first()
     if token:
         _note_use(token)
@@ -98,6 +103,8 @@ def _note_use(token: Token) -> None:
             logger.warning("The last use of token %s was not recorded: %s", token, error)
 
 
-def _audit(actor: Actor, action: str, token: Token) -> None:
+def _audit(database: Database, actor: Actor, action: str, token: Token) -> None:
     """The entry names no project: a token bound to one of them must not learn the others."""
-    audit.record(actor, action, detail=f"{token} ({token.scope}) of {token.user.username}")
+    audit.record(
+        database, actor, action, detail=f"{token} ({token.scope}) of {token.user.username}"
+    )

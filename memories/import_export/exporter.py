@@ -14,6 +14,7 @@ from memories.import_export.markdown import read_markdown
 from memories.import_export.notes import LeftOut
 from memories.read import lookup
 from memories.rules import names, validation
+from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import Actor, Memory
 
@@ -53,17 +54,22 @@ def to_markdown(memory: Memory) -> str:
 
 
 def export(
-    actor: Actor, folder: Path, *, project: str | None = None, include_personal: bool = False
+    workspace: Workspace,
+    actor: Actor,
+    folder: Path,
+    *,
+    project: str | None = None,
+    include_personal: bool = False,
 ) -> Exported:
     """One file for each memory. Nothing in `folder` is deleted, and no edit of a file is lost."""
-    records = sorted(lookup.records(actor, project), key=lambda memory: memory.file_name)
+    records = sorted(lookup.records(workspace, actor, project), key=lambda memory: memory.file_name)
     living = [memory for memory in records if memory.exists]
     chosen = [memory for memory in living if include_personal or not memory.head.personal]
     result = Exported(personal=len(living) - len(chosen))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for memory in chosen:
-            _export_one(memory, folder, result)
+            _export_one(workspace, memory, folder, result)
         result.outdated = _outdated(folder, [memory for memory in records if not memory.exists])
     except OSError as error:
         raise Unavailable(
@@ -72,18 +78,18 @@ def export(
         ) from error
     name = validation.project(project) if project else ""
     detail = f"{len(chosen)} memories as Markdown{', personal ones too' * include_personal}"
-    audit.record(actor, "export", project=name, detail=detail)
+    audit.record(workspace.database, actor, "export", project=name, detail=detail)
     return result
 
 
-def _export_one(memory: Memory, folder: Path, result: Exported) -> None:
+def _export_one(workspace: Workspace, memory: Memory, folder: Path, result: Exported) -> None:
     # A handle may have come from another machine, so it only names a file if it is plain.
     plain = HANDLE.fullmatch(memory.file_name)
     path = folder / (memory.file_name if plain else f"{names.slug(memory.id)}.md")
     data = to_markdown(memory).encode("utf-8")
     if path.is_file() and path.read_bytes() == data:
         result.unchanged.append(path.name)
-    elif path.exists() and not _is_earlier_export(path, memory):
+    elif path.exists() and not _is_earlier_export(workspace, path, memory):
         reason = "It holds text that the store lacks. Import it or delete it, then export again."
         result.failed.append(LeftOut(path.name, reason))
     else:
@@ -97,12 +103,14 @@ def _export_one(memory: Memory, folder: Path, result: Exported) -> None:
         result.written.append(path.name)
 
 
-def _is_earlier_export(path: Path, memory: Memory) -> bool:
+def _is_earlier_export(workspace: Workspace, path: Path, memory: Memory) -> bool:
     try:
         note = read_markdown(decode(read_bytes(path))[0], path, "")
     except InvalidInput:
         return False
-    held = {(past.revision.title, past.revision.content) for past in lookup.history(memory)}
+    held = {
+        (past.revision.title, past.revision.content) for past in lookup.history(workspace, memory)
+    }
     return note.id == memory.id and (note.title, note.content) in held
 
 

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from memories import runtime
 from memories.errors import InvalidInput
 from memories.import_export import incoming
 from memories.import_export.incoming import Incoming
 from memories.import_export.notes import Note, Reading
 from memories.import_export.staging import CREATE, DELETE, SKIP, UPDATE, Stager, Step
+from memories.redaction.redactor import Redactor
 from memories.rules import validation
+from memories.runtime.workspace import Workspace
 from memories.sql import audit
-from memories.types import Actor
-from memories.upkeep import Progress
-from memories.write.transaction import Batch, Redactor, transaction
+from memories.types import Actor, Progress
+from memories.write.transaction import Batch, transaction
 
 ERROR = "error"
 ACTIONS = (CREATE, UPDATE, DELETE, SKIP, ERROR)
@@ -57,6 +57,7 @@ class Report:
 
 
 def run(
+    workspace: Workspace,
     actor: Actor,
     found: Reading,
     *,
@@ -66,14 +67,14 @@ def run(
     progress: Progress | None = None,
 ) -> Report:
     """`project` is for notes that name none; `renames` moves those that do."""
-    default = validation.project(project) if project else runtime.current().config.project
+    default = validation.project(project) if project else workspace.config.project
     moves = {validation.project(a): validation.project(b) for a, b in (renames or {}).items()}
     items = [Item(action=ERROR, source=f.source, reason=f.reason) for f in found.failed]
     items += [Item(action=SKIP, source=f.source, reason=f.reason) for f in found.ignored]
-    redactor, ready = Redactor(), dict[str, Incoming]()
+    redactor, ready = workspace.redactor(), dict[str, Incoming]()
     for note in sorted(found.notes, key=_order):
         try:
-            new = _checked(_placed(note, default, moves), actor, redactor)
+            new = _checked(workspace, _placed(note, default, moves), actor, redactor)
             if (first := ready.setdefault(new.id, new)) is not new:
                 raise InvalidInput(
                     f"It has the same `id` as {first.note.label}. Remove `id` and `fileName` "
@@ -81,11 +82,13 @@ def run(
                 )
         except InvalidInput as error:
             items.append(Item(action=ERROR, source=note.label, reason=str(error)))
-    report = _stage(actor, list(ready.values()), redactor, apply, progress)
+    report = _stage(workspace, actor, list(ready.values()), redactor, apply, progress)
     report = replace(report, items=[_without_secrets(i, redactor) for i in report.items + items])
     if apply:
         for name, count in Counter(item.project for item in report.changes).items():
-            audit.record(actor, "import", project=name, detail=f"{count} memories")
+            audit.record(
+                workspace.database, actor, "import", project=name, detail=f"{count} memories"
+            )
     return report
 
 
@@ -107,17 +110,18 @@ def _placed(note: Note, default: str, moves: Mapping[str, str]) -> Note:
     return replace(note, project=project)
 
 
-def _checked(note: Note, actor: Actor, redactor: Redactor) -> Incoming:
+def _checked(workspace: Workspace, note: Note, actor: Actor, redactor: Redactor) -> Incoming:
     if note.id:
-        with runtime.current().catalog() as catalog:
+        with workspace.store.catalog() as catalog:
             holder = catalog.follow(note.id)
         head = holder.head if holder and not holder.head.erased else None
         if head and (head.project, head.type) != (note.project, note.type):  # These never change.
             note = incoming.copied(note, note.project)
-    return incoming.check(note, actor, redactor)
+    return incoming.check(workspace, note, actor, redactor)
 
 
 def _stage(
+    workspace: Workspace,
     actor: Actor,
     notes: Sequence[Incoming],
     redactor: Redactor,
@@ -130,7 +134,7 @@ def _stage(
     size = _NOTES_PER_COMMIT if apply else max(len(notes), 1)
     for start in range(0, len(notes), size):
         part = notes[start : start + size]
-        with (transaction if apply else _rehearsal)(actor, redactor=redactor) as batch:
+        with (transaction if apply else _rehearsal)(workspace, actor, redactor=redactor) as batch:
             stager = Stager(batch, part, run_ids)
             report.items.extend(_item(new, stager.stage(new)) for new in part)
         report.notices.extend(text for text in batch.notices if text not in report.notices)
@@ -140,9 +144,8 @@ def _stage(
 
 
 @contextmanager
-def _rehearsal(actor: Actor, *, redactor: Redactor) -> Iterator[Batch]:
-    with runtime.current().catalog() as stored:
-        yield Batch(actor, stored, redactor)
+def _rehearsal(workspace: Workspace, actor: Actor, *, redactor: Redactor) -> Iterator[Batch]:
+    yield Batch(workspace, actor, workspace.store.snapshot(), redactor)
 
 
 def _item(new: Incoming, step: Step) -> Item:

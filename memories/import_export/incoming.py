@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from memories import limits
 from memories.import_export.notes import Note
+from memories.redaction.redactor import Redactor
 from memories.rules import names, validation
+from memories.runtime.workspace import Workspace
 from memories.types import PROMPT, TYPES, Actor, Revision
 from memories.write import save
-from memories.write.transaction import Redactor
 
 DELETED = "deleted"
 HANDLE = re.compile(r"[a-z0-9][a-z0-9-]{0,99}\.md")
@@ -60,10 +61,10 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:32]
 
 
-def check(note: Note, actor: Actor, redactor: Redactor) -> Incoming:
+def check(workspace: Workspace, note: Note, actor: Actor, redactor: Redactor) -> Incoming:
     """Raises InvalidInput for a note that cannot be stored."""
     before = len(redactor.kinds)
-    draft = save.check(_draft(note, redactor), actor, redactor)
+    draft = save.check(workspace, _draft(note, redactor), actor, redactor)
     note = _with_valid_names(note, redactor)
     stated = digest(
         *(draft.type, draft.title, draft.content, draft.topic_key, draft.text.paths),

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from memories import runtime
 from memories.import_export.incoming import DELETED, Incoming, Source, digest
 from memories.read import lookup
 from memories.rules import names, revisions
@@ -40,7 +39,7 @@ class Stager:
             for new in notes
             if (memory := self._catalog.follow(new.id)) and Source.of(memory.head) != new.source
         ]
-        self._histories = lookup.histories(changed) if changed else {}
+        self._histories = lookup.histories(batch.workspace, changed) if changed else {}
 
     def stage(self, new: Incoming) -> Step:
         memory = self._catalog.follow(new.id)
@@ -133,7 +132,7 @@ class Stager:
         """Whether the note is a copy of another source, rather than that source moved."""
         kind, _, name = Source.of(memory.head).key.partition(":")
         if kind == "file" and memory.id not in self._run_ids:
-            return (runtime.current().config.workspace / name).is_file()
+            return (self._batch.workspace.config.workspace / name).is_file()
         return memory.id in self._run_ids
 
     def _link(self, memory: Memory, new: Incoming) -> Memory:

@@ -60,36 +60,25 @@ def _keys(memory: Memory) -> set[Hashable]:
     return keys
 
 
-class Catalog:
-    """Lookups return deleted memories too, and ignore permissions: callers decide."""
+class Records:
+    """Memories by id and by key. Lookups include deleted ones and ignore permissions."""
 
-    def __init__(self, base: "Catalog | None" = None) -> None:
-        """With a base, lookups by id and key see this catalog's memories laid over the base's."""
-        self._base = base
+    def __init__(self) -> None:
         self._memories: dict[str, Memory] = {}
         self._ids: dict[Hashable, tuple[str, ...]] = {}
-        self._groups: dict[Group, list[_Recency]] = {}
 
     def put(self, memory: Memory) -> None:
-        if old := self._memories.get(memory.id):
-            self._unlist(old)
+        old = self._memories.get(memory.id)
+        for key in _keys(old) if old else ():
+            if rest := tuple(other for other in self._ids.pop(key) if other != memory.id):
+                self._ids[key] = rest
         self._memories[memory.id] = memory
         for key in _keys(memory):
             self._ids[key] = (*self._ids.get(key, ()), memory.id)
-        if memory.exists:
-            bisect.insort(self._groups.setdefault(Group.of(memory), []), _recency(memory))
-
-    def _unlist(self, memory: Memory) -> None:
-        for key in _keys(memory):
-            if rest := tuple(other for other in self._ids.pop(key) if other != memory.id):
-                self._ids[key] = rest
-        if memory.exists:
-            members = self._groups[Group.of(memory)]
-            del members[bisect.bisect_left(members, _recency(memory))]
 
     def get(self, memory_id: str) -> Memory | None:
         """The record with exactly this id."""
-        return self._memories.get(memory_id) or (self._base.get(memory_id) if self._base else None)
+        return self._memories.get(memory_id)
 
     def follow(self, memory_id: str) -> Memory | None:
         """The memory that this id stands for, through links and merges."""
@@ -107,14 +96,50 @@ class Catalog:
         return self._lookup(_title_key(project, memory_type, title))
 
     def _lookup(self, key: Hashable) -> list[Memory]:
-        own = [self._memories[memory_id] for memory_id in self._ids.get(key, ())]
-        beneath = self._base._lookup(key) if self._base else []
-        return own + [memory for memory in beneath if memory.id not in self._memories]
+        return [self._memories[memory_id] for memory_id in self._ids.get(key, ())]
 
     def records(self) -> list[Memory]:
         """Every record: deleted, erased and merged ones too."""
-        beneath = self._base._memories if self._base else {}
-        return list((beneath | self._memories).values())
+        return list(self._memories.values())
+
+
+class Overlay(Records):
+    """Staged memories laid over stored ones, which stay as they are."""
+
+    def __init__(self, base: Records) -> None:
+        super().__init__()
+        self._base = base
+
+    def get(self, memory_id: str) -> Memory | None:
+        return super().get(memory_id) or self._base.get(memory_id)
+
+    def _lookup(self, key: Hashable) -> list[Memory]:
+        beneath = [memory for memory in self._base._lookup(key) if memory.id not in self._memories]
+        return super()._lookup(key) + beneath
+
+    def records(self) -> list[Memory]:
+        return list(({m.id: m for m in self._base.records()} | self._memories).values())
+
+
+class Catalog(Records):
+    """All of a store's memories, also sorted into groups for lists and counts."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._groups: dict[Group, list[_Recency]] = {}
+
+    def put(self, memory: Memory) -> None:
+        if (old := self.get(memory.id)) and old.exists:
+            members = self._groups[Group.of(old)]
+            del members[bisect.bisect_left(members, _recency(old))]
+        super().put(memory)
+        if memory.exists:
+            bisect.insort(self._groups.setdefault(Group.of(memory), []), _recency(memory))
+
+    def copy(self) -> Records:
+        copy = Records()
+        copy._memories, copy._ids = self._memories.copy(), self._ids.copy()
+        return copy
 
     def newest(self, admits: GroupFilter) -> Iterator[Memory]:
         """Existing memories by date, then by time of change."""

@@ -97,8 +97,8 @@ class Indexer:
         self.lacking_vectors: set[str] = set()
         self._stamps: dict[str, str] = {}
 
-    def catch_up(self, store: "Table", catalog: Catalog) -> None:
-        changes = store.changes(self.cursor, INDEX)
+    def catch_up(self, table: "Table", catalog: Catalog) -> None:
+        changes = table.changes(self.cursor, INDEX)
         unindexed = self._follow_catalog(catalog)
         self.take(changes.rows, catalog, unindexed)
         for memory_id in list(unindexed):

@@ -3,18 +3,20 @@
 import json
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from memories import runtime
 from memories.errors import AIMemoryError
-from memories.read import lookup
 from memories.rules import validation
-from memories.types import Actor
-from memories.upkeep import Progress
+from memories.runtime.workspace import Workspace
+from memories.types import Actor, Progress
+from memories.write.receipts import Receipt
 
 FINDINGS = 3
 """The exit status for conflicts or findings."""
@@ -58,9 +60,13 @@ class MemoryCommand(BaseCommand):
                 f"{where}{error.strerror or error}. Check the path, permissions and free space."
             ) from error
 
+    @cached_property
+    def workspace(self) -> Workspace:
+        return runtime.default_workspace()
+
     @property
     def actor(self) -> Actor:
-        return lookup.local_actor(self.door)
+        return self.workspace.local_actor(self.door)
 
     def say(self, text: str = "") -> None:
         """Print text, showing control characters rather than letting the terminal obey them."""
@@ -68,6 +74,13 @@ class MemoryCommand(BaseCommand):
 
     def warn(self, text: str) -> None:
         self.stderr.write(_TERMINAL_CONTROLS.sub("?", text), style_func=self.style.WARNING)
+
+    def warn_of(self, receipt: Receipt) -> None:
+        if receipt.redacted:
+            kinds = ", ".join(f"{n} {kind}" for kind, n in Counter(receipt.redacted).items())
+            self.warn(f"Redacted before saving: {kinds}.")
+        for notice in receipt.notices:
+            self.warn(notice)
 
     def report(self, data: object, text: str) -> None:
         """Print the result in the form that was asked for."""
@@ -97,6 +110,6 @@ def add_project_argument(parser: CommandParser) -> None:
     parser.add_argument("--project", help="Default: this workspace's project.")
 
 
-def project_option(options: dict[str, Any]) -> str:
+def project_option(workspace: Workspace, options: dict[str, Any]) -> str:
     named = options.get("project")
-    return validation.project(named) if named else runtime.current().config.project
+    return validation.project(named) if named else workspace.config.project

@@ -10,12 +10,13 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from memories import runtime, upkeep
 from memories.import_export import importer
 from memories.import_export.importer import ERROR, Item, Report
 from memories.import_export.notes import Reading
 from memories.import_export.staging import UNCHANGED
 from memories.management.base import MemoryCommand
+from memories.runtime import vectors
+from memories.runtime.workspace import Workspace
 
 
 class ImportCommand(MemoryCommand):
@@ -35,6 +36,7 @@ class ImportCommand(MemoryCommand):
     def import_notes(self, found: Reading, options: dict[str, Any]) -> None:
         with self.progress("Importing") as progress:
             report = importer.run(
+                self.workspace,
                 self.actor,
                 found,
                 apply=options["apply"],
@@ -44,10 +46,10 @@ class ImportCommand(MemoryCommand):
             )
         items = [_as_json(item) for item in report.items]
         data = {"applied": report.applied, "counts": report.counts, "items": items}
-        self.report(data, "\n".join(_lines(report)))
+        self.report(data, "\n".join(_lines(self.workspace, report)))
         for notice in report.notices:
             self.warn(notice)
-        if report.applied and runtime.current().config.use_vectors:
+        if report.applied and self.workspace.config.use_vectors:
             self._embed(report)
         if failed := [item.source for item in report.items if item.action == ERROR]:
             more = f" and {len(failed) - 3} more" if len(failed) > 3 else ""
@@ -59,7 +61,7 @@ class ImportCommand(MemoryCommand):
         if not any(item.file_name for item in report.items):
             return
         with self.progress("Embedding (Ctrl+C is safe: the server finishes it)") as progress:
-            notice = upkeep.fill_vectors(progress)
+            notice = vectors.fill_vectors(self.workspace, progress)
         if notice:
             self.warn(f"Imported without vectors for now; text search finds it all. {notice}")
 
@@ -80,7 +82,7 @@ def _as_json(item: Item) -> dict[str, Any]:
     return {"fileName" if key == "file_name" else key: value for key, value in asdict(item).items()}
 
 
-def _lines(report: Report) -> Iterator[str]:
+def _lines(workspace: Workspace, report: Report) -> Iterator[str]:
     if not report.items:
         yield "No notes were found there."
         return
@@ -89,7 +91,7 @@ def _lines(report: Report) -> Iterator[str]:
             yield from _item_lines(item)
     counts = ", ".join(f"{count} {action}" for action, count in report.counts.items())
     yield f"{'Done' if report.applied else 'Plan'}: {counts}."
-    own = runtime.current().config.project
+    own = workspace.config.project
     for project, count in Counter(item.project for item in report.changes).items():
         if project != own:
             yield (

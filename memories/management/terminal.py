@@ -2,7 +2,7 @@
 
 import textwrap
 
-from memories.read import lookup
+from memories.runtime.workspace import Workspace
 from memories.types import Memory
 
 
@@ -10,7 +10,7 @@ def indented(text: str) -> str:
     return textwrap.indent(text, "    │ ", lambda line: True)
 
 
-def heading(memory: Memory, *more: str) -> str:
+def heading(workspace: Workspace, memory: Memory, *more: str) -> str:
     head = memory.head
     state = "erased" if head.erased else "deleted" if head.deleted else head.status
     facts = [head.type, head.project, str(head.date), state, f"revision {memory.number}", *more]
@@ -19,5 +19,5 @@ def heading(memory: Memory, *more: str) -> str:
         lines.append("    This edit is not reviewed yet, and replaces approved text.")
     if memory.conflicting:
         lines.append("    In conflict with a teammate's version: see `resolve_conflict`.")
-    lines += [f"    stale: {stale.reason}" for stale in lookup.staleness(memory)]
+    lines += [f"    stale: {stale.reason}" for stale in workspace.staleness(memory)]
     return "\n".join(lines)

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 
-from memories import limits, runtime
+from memories import limits
 from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.read import lookup, search
 from memories.read.search import Hit
 from memories.rules import summaries, validation
+from memories.runtime.workspace import Workspace
 from memories.types import APPROVED, DURABLE_TYPES, PROMPT, SUMMARY, Actor, Memory
-from memories.write import save
 
 _KEY_TYPES = ("decision", "convention")
 DEFAULT_LIMIT = 6
@@ -31,6 +31,7 @@ class Briefing:
 
 
 def bootstrap(
+    workspace: Workspace,
     actor: Actor,
     query: str | None = None,
     *,
@@ -48,12 +49,16 @@ def bootstrap(
     results = None
     if query and query.strip():
         results = search.ranked(
-            query, lambda g: g.type != PROMPT and admits(g), 2 * limit + 1, use_model=use_model
+            workspace,
+            query,
+            lambda g: g.type != PROMPT and admits(g),
+            2 * limit + 1,
+            use_model=use_model,
         )
     found = {hit.memory.id: hit for hit in results.hits} if results else {}
     matching = [hit.memory for hit in found.values()]
-    own_project, branch = save.default_project(actor), save.branch_of(actor, SUMMARY)
-    with runtime.current().catalog() as catalog:
+    own_project, branch = workspace.default_project(actor), workspace.branch_of(actor, SUMMARY)
+    with workspace.store.catalog() as catalog:
         summary = _summary_to_resume(
             catalog, lambda group: group.project == own_project and admits(group), branch
         ) or _summary_to_resume(catalog, admits, branch)

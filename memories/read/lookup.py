@@ -6,20 +6,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from memories import runtime
-from memories.anchors.checkout import Stale
 from memories.errors import InvalidInput, NotFound
-from memories.index.catalog import Catalog, Group, GroupFilter
+from memories.index.catalog import Group, GroupFilter, Records
 from memories.rules import validation
+from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.types import SERVED_STATUSES, STATUSES, Actor, Memory, Revision
 
 _MOST_CANDIDATES_NAMED = 20
-
-
-def local_actor(door: str = "command") -> Actor:
-    """Whoever is at this machine."""
-    return Actor(name=runtime.current().config.author, door=door)
 
 
 def within(
@@ -44,11 +38,15 @@ def within(
     return admits
 
 
-def lookup(catalog: Catalog, actor: Actor, name: str, project: str = "") -> Memory | None:
-    """The memory with this handle or alias, deleted or not. `project` only breaks a tie."""
+def named(catalog: Records, actor: Actor, name: str, project: str = "") -> list[Memory]:
+    """The memories with this handle or alias, deleted or not. `project` only breaks a tie."""
     candidates = [memory for memory in catalog.named(name) if actor.sees(memory)]
     candidates = [memory for memory in candidates if memory.file_name == name] or candidates
-    candidates = [memory for memory in candidates if memory.head.project == project] or candidates
+    return [memory for memory in candidates if memory.head.project == project] or candidates
+
+
+def lookup(catalog: Records, actor: Actor, name: str, project: str = "") -> Memory | None:
+    candidates = named(catalog, actor, name, project)
     if len(candidates) > 1:
         listed = ", ".join(
             f"`{memory.file_name}` ({memory.head.project})"
@@ -63,7 +61,7 @@ def lookup(catalog: Catalog, actor: Actor, name: str, project: str = "") -> Memo
     return candidates[0] if candidates else None
 
 
-def resolve(catalog: Catalog, actor: Actor, file_name: str, field: str = "fileName") -> Memory:
+def resolve(catalog: Records, actor: Actor, file_name: str, field: str = "fileName") -> Memory:
     memory = lookup(catalog, actor, validation.file_name(file_name, field))
     if memory is None:
         raise NotFound(
@@ -73,27 +71,27 @@ def resolve(catalog: Catalog, actor: Actor, file_name: str, field: str = "fileNa
     return memory
 
 
-def get(actor: Actor, file_name: str) -> Memory:
-    with runtime.current().catalog() as catalog:
+def get(workspace: Workspace, actor: Actor, file_name: str) -> Memory:
+    with workspace.store.catalog() as catalog:
         return resolve(catalog, actor, file_name)
 
 
-def by_ids(actor: Actor, memory_ids: Collection[str]) -> dict[str, Memory]:
+def by_ids(workspace: Workspace, actor: Actor, memory_ids: Collection[str]) -> dict[str, Memory]:
     """The visible memories among these ids, following merges."""
-    with runtime.current().catalog() as catalog:
+    with workspace.store.catalog() as catalog:
         found = {memory_id: catalog.follow(memory_id) for memory_id in memory_ids}
     return {key: memory for key, memory in found.items() if memory and actor.sees(memory)}
 
 
-def records(actor: Actor, project: str | None = None) -> list[Memory]:
+def records(workspace: Workspace, actor: Actor, project: str | None = None) -> list[Memory]:
     """Every visible record, whatever its state."""
     name = validation.project(project) if project else None
-    with runtime.current().catalog() as catalog:
+    with workspace.store.catalog() as catalog:
         every = catalog.records()
     return [m for m in every if name in (None, m.head.project) and actor.sees(m)]
 
 
-def successors(catalog: Catalog, memory: Memory) -> list[Memory]:
+def successors(catalog: Records, memory: Memory) -> list[Memory]:
     """The served memories that supersede this one."""
     ids = {memory.id, *(link.id for link in memory.links)}
     return [other for other in catalog.records() if other.head.supersedes in ids and other.served]
@@ -104,27 +102,21 @@ class Succession(NamedTuple):
     successors: list[Memory]
 
 
-def succession(actor: Actor, memory: Memory) -> Succession:
+def succession(workspace: Workspace, actor: Actor, memory: Memory) -> Succession:
     """What a memory supersedes, and what supersedes it."""
-    with runtime.current().catalog() as catalog:
+    with workspace.store.catalog() as catalog:
         before = catalog.follow(memory.head.supersedes)
         after = [other for other in successors(catalog, memory) if actor.sees(other)]
     return Succession(before if before and actor.sees(before) else None, after)
 
 
-def projects(actor: Actor) -> Counter[str]:
+def projects(workspace: Workspace, actor: Actor) -> Counter[str]:
     """How many served memories each visible project has."""
     counts: Counter[str] = Counter()
-    with runtime.current().catalog() as catalog:
+    with workspace.store.catalog() as catalog:
         for group, count in catalog.counts(within(actor)).items():
             counts[group.project] += count
     return counts
-
-
-def staleness(memory: Memory) -> tuple[Stale, ...]:
-    """Why the memory may no longer hold in this checkout. Empty when nothing says so."""
-    files = memory.head.files
-    return runtime.current().checkout.staleness(files) if files else ()
 
 
 @dataclass(frozen=True)
@@ -135,12 +127,12 @@ class Past:
     revision: Revision
 
 
-def histories(memories: Sequence[Memory]) -> dict[str, list[Past]]:
+def histories(workspace: Workspace, memories: Sequence[Memory]) -> dict[str, list[Past]]:
     """Each memory's revisions, oldest first, with those of the memories merged into it."""
     owner = {link.id: memory.id for memory in memories for link in memory.links}
     owner |= {memory.id: memory.id for memory in memories}
     found: dict[str, dict[tuple[str, int | None], Past]] = {memory.id: {} for memory in memories}
-    for row in runtime.current().read(lambda store: store.history_rows(owner)):
+    for row in workspace.store.read(lambda table: table.history_rows(owner)):
         history = found[owner[row.memory_id]]
         if row.kind == rows.MEMORY and row.memory_id == owner[row.memory_id]:
             state = rows.to_memory(row)
@@ -156,8 +148,8 @@ def _without_repeats(history: list[Past]) -> list[Past]:
     return [past for past in history if past.number or past.revision.id not in numbered]
 
 
-def history(memory: Memory) -> list[Past]:
-    return histories([memory])[memory.id]
+def history(workspace: Workspace, memory: Memory) -> list[Past]:
+    return histories(workspace, [memory])[memory.id]
 
 
 @dataclass(frozen=True)
@@ -171,6 +163,7 @@ class Page:
 
 
 def newest(
+    workspace: Workspace,
     actor: Actor,
     *,
     project: str | None = None,
@@ -184,16 +177,26 @@ def newest(
     start = validation.count(offset, "offset", 0)
     stop = start + validation.count(limit, "limit", 1)
     counts: Counter[str] = Counter()
-    with runtime.current().catalog() as catalog:
+    with workspace.store.catalog() as catalog:
         for group, count in catalog.counts(admits).items():
             counts[group.type] += count
         return Page(list(islice(catalog.newest(admits), start, stop)), counts)
 
 
 def context(
-    actor: Actor, *, project: str | None = None, memory_type: str | None = None, limit: int = 10
+    workspace: Workspace,
+    actor: Actor,
+    *,
+    project: str | None = None,
+    memory_type: str | None = None,
+    limit: int = 10,
 ) -> Page:
     """The newest memories that recall may serve."""
     return newest(
-        actor, project=project, memory_type=memory_type, statuses=SERVED_STATUSES, limit=limit
+        workspace,
+        actor,
+        project=project,
+        memory_type=memory_type,
+        statuses=SERVED_STATUSES,
+        limit=limit,
     )

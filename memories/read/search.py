@@ -1,17 +1,20 @@
 """Search, with its fallbacks, and the lookups by likeness that share its index."""
 
+import copy
 import logging
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from memories import limits, runtime, upkeep
+from memories import limits
 from memories.embedding.base import Embedder
+from memories.errors import Notice
 from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.index.indexer import vectors_of
-from memories.read.lookup import lookup, within
+from memories.read import lookup
 from memories.rules import validation
-from memories.runtime import Runtime
+from memories.runtime import vectors
+from memories.runtime.workspace import Workspace
 from memories.store.rows import Row
 from memories.types import DURABLE_TYPES, SERVED_STATUSES, SESSION_TYPES, Actor, Memory
 
@@ -23,8 +26,11 @@ logger = logging.getLogger(__name__)
 HYBRID = "hybrid"
 TEXT = "text"
 SUBSTRING = "substring"
+NAME = "name"
 _MOST_RELATED = 3
-_BACKLOG = "Some memories are found by their words alone until their vectors are made."
+_BACKLOG = Notice(
+    "Some memories are found by their words alone until their vectors are made.", code="backlog"
+)
 
 
 @dataclass(frozen=True)
@@ -41,16 +47,11 @@ class Results:
     more: bool  # Whether a greater offset finds any.
     mode: str
     notice: str = ""  # One line on a fallback.
-
-
-def named_exactly(actor: Actor, query: str, project: str | None = None) -> Memory | None:
-    """The memory whose handle or alias is the whole query, whatever its status."""
-    name = validation.query(query).strip("`")
-    with runtime.current().catalog() as catalog:
-        return lookup(catalog, actor, name, validation.project(project) if project else "")
+    exact: Memory | None = None  # Set when the query is the name of this one memory.
 
 
 def search(
+    workspace: Workspace,
     actor: Actor,
     query: str,
     *,
@@ -60,48 +61,84 @@ def search(
     limit: int = 5,
     offset: int = 0,
     use_model: bool = True,
+    deleted: bool = False,
 ) -> Results:
+    """One page of hits. `deleted` lets a name find a deleted memory too."""
     validation.count(limit, "limit", 1, limits.SEARCH_HITS)
     validation.count(offset, "offset", 0)
-    admits = within(actor, project=project, memory_type=memory_type, statuses=statuses)
-    found = ranked(query, admits, offset + limit + 1, use_model=use_model)
+    admits = lookup.within(actor, project=project, memory_type=memory_type, statuses=statuses)
+    options = {"use_model": use_model, "deleted": deleted}
+    found = find(workspace, actor, query, admits, offset + limit + 1, project, **options)
+    if found.exact:
+        return found
     more = len(found.hits) > offset + limit
-    return Results(found.hits[offset : offset + limit], more, found.mode, found.notice)
+    return replace(found, hits=found.hits[offset : offset + limit], more=more)
 
 
-def ranked(query: str, admits: GroupFilter, limit: int, *, use_model: bool = True) -> Results:
+def find(
+    workspace: Workspace,
+    actor: Actor,
+    query: str,
+    admits: GroupFilter,
+    limit: int,
+    project: str | None = None,
+    *,
+    use_model: bool = True,
+    deleted: bool = False,
+) -> Results:
+    """The one memory that the query names. Otherwise those that it names, then the best hits.
+
+    A name finds a memory whatever the filter says, and `project` only chooses among several.
+    """
+    name, project = validation.query(query).strip("`"), project and validation.project(project)
+    with workspace.store.catalog() as catalog:
+        named = [
+            m for m in lookup.named(catalog, actor, name, project or "") if deleted or m.exists
+        ]
+    hits = [Hit(memory, 1.0, memory.head.content) for memory in named]
+    if len(named) == 1:
+        return Results(hits, False, NAME, exact=named[0])
+    found = ranked(workspace, query, admits, limit, use_model=use_model)
+    hits += [hit for hit in found.hits if hit.memory not in named]
+    return replace(found, hits=hits[:limit])
+
+
+def ranked(
+    workspace: Workspace, query: str, admits: GroupFilter, limit: int, *, use_model: bool = True
+) -> Results:
     """The best hits among the admitted groups, however many are asked for."""
     query = validation.query(query)
-    here = runtime.current()
-    embedder = here.models.get() if use_model else None
-    vector, why_not = _query_vector(here, query, embedder, use_model)
-    results = _rank(here, query, vector, admits, limit)
+    embedder = workspace.models.get() if use_model else None
+    vector, why_not = _query_vector(workspace, query, embedder, use_model)
+    results = _rank(workspace, query, vector, admits, limit)
     if (
         embedder
-        and results.notice == _BACKLOG
-        and upkeep.fill_vectors_before_search(here, embedder)
+        and results.notice is _BACKLOG
+        and vectors.fill_vectors_before_search(workspace, embedder)
     ):
-        results = _rank(here, query, vector, admits, limit)
+        results = _rank(workspace, query, vector, admits, limit)
     if results.mode == TEXT:
         return replace(results, notice=f"Text search only (BM25). {why_not}")
     return results
 
 
-def _rank(here: Runtime, query: str, vector: Any, admits: GroupFilter, limit: int) -> Results:
-    with here.search_index() as (catalog, indexer):
+def _rank(
+    workspace: Workspace, query: str, vector: Any, admits: GroupFilter, limit: int
+) -> Results:
+    with workspace.index() as (catalog, indexer):
         if indexer is None:
             return _by_substring(catalog, query, admits, limit)
 
-        def find(among: GroupFilter) -> list[Hit]:
-            threshold = here.config.threshold
+        def among(groups: GroupFilter) -> list[Hit]:
+            threshold = workspace.config.threshold
             found = indexer.index.search(
-                query, vector, admits=among, threshold=threshold, limit=limit
+                query, vector, admits=groups, threshold=threshold, limit=limit
             )
             return _hits(catalog, found)
 
-        hits, backlog = find(admits), len(indexer.lacking_vectors)
+        hits, backlog = among(admits), len(indexer.lacking_vectors)
         if sum(hit.memory.head.type in SESSION_TYPES for hit in hits) > 1:
-            knowledge = find(lambda group: group.type in DURABLE_TYPES and admits(group))
+            knowledge = among(lambda group: group.type in DURABLE_TYPES and admits(group))
             hits = _knowledge_first(hits, knowledge)[:limit]
     if vector is None:
         return Results(hits, False, TEXT)
@@ -117,10 +154,10 @@ def _knowledge_first(hits: list[Hit], knowledge: list[Hit]) -> list[Hit]:
 
 
 def _query_vector(
-    here: Runtime, query: str, embedder: Embedder | None, use_model: bool
+    workspace: Workspace, query: str, embedder: Embedder | None, use_model: bool
 ) -> tuple[Any, str]:
     if embedder is None:
-        return None, here.models.notice if use_model else "The model was not loaded for this."
+        return None, workspace.models.notice if use_model else "The model was not loaded for this."
     try:
         return embedder.embed_query(query), ""
     except Exception as error:  # Such as a GPU out of memory.
@@ -146,15 +183,17 @@ def _hits(catalog: Catalog, matches: "list[Match]") -> list[Hit]:
 
 
 def _durable(actor: Actor, project: str | None) -> GroupFilter:
-    visible = within(actor, project=project)
+    visible = lookup.within(actor, project=project)
     return lambda group: group.type in DURABLE_TYPES and visible(group)
 
 
-def related(actor: Actor, memory: Memory, row: Row, *, besides: Collection[str]) -> list[Memory]:
-    """A memory's namesakes, then those close to its index row. Never waits for the model."""
+def related(
+    workspace: Workspace, actor: Actor, memory: Memory, row: Row, *, besides: Collection[str]
+) -> list[Memory]:
+    """Memories with the same title, then those close to its index row. It needs no model."""
     head = memory.head
     admits = _durable(actor, head.project)
-    with runtime.current().search_index() as (catalog, indexer):
+    with workspace.index() as (catalog, indexer):
         if indexer is None:
             return []
         matches = indexer.index.related(
@@ -170,18 +209,20 @@ def related(actor: Actor, memory: Memory, row: Row, *, besides: Collection[str])
 
 
 def likely_duplicates(
-    actor: Actor, *, project: str | None = None, limit: int = 50
+    workspace: Workspace, actor: Actor, *, project: str | None = None, limit: int = 50
 ) -> list[tuple[Memory, Memory, float]]:
     """Pairs of one project's served memories that say nearly the same, closest first."""
-    here = runtime.current()
-    here.models.get()
-    pairs = []
-    with here.search_index() as (catalog, indexer):
+    workspace.models.get()
+    with workspace.index() as (catalog, indexer):
         if indexer is None:
             return []
-        for name in {group.project for group in catalog.counts(_durable(actor, project))}:
-            found = indexer.index.similar_pairs(admits=_durable(actor, name), limit=limit)
-            for first_id, second_id, score in found:
-                if (first := catalog.get(first_id)) and (second := catalog.get(second_id)):
-                    pairs.append((first, second, score))
+        # Comparing all pairs is slow, so it works on copies and lets reads and saves go on.
+        index, memories = copy.deepcopy(indexer.index), catalog.copy()
+        projects = {group.project for group in catalog.counts(_durable(actor, project))}
+    pairs = [
+        (first, second, score)
+        for name in projects
+        for one, other, score in index.similar_pairs(admits=_durable(actor, name), limit=limit)
+        if (first := memories.get(one)) and (second := memories.get(other))
+    ]
     return sorted(pairs, key=lambda pair: -pair[2])[:limit]

@@ -1,65 +1,109 @@
 """Memories as JSON, for commands and REST. Fields are named as the tools' arguments are."""
 
+import datetime as dt
 from typing import Any
 
-from memories.read import lookup
+from pydantic import BaseModel, Field
+
+from memories.read import search
 from memories.read.lookup import Past
-from memories.read.search import Hit
+from memories.runtime.workspace import Workspace
 from memories.types import Memory
 
 
-def summary(memory: Memory) -> dict[str, Any]:
-    head = memory.head
-    return {
-        "id": memory.id,
-        "fileName": head.file_name,
-        "title": head.title,
-        "type": head.type,
-        "project": head.project,
-        "topic_key": head.topic_key,
-        "date": head.date.isoformat(),
-        "changedAt": head.time.isoformat(),
-        "status": head.status,
-        "revision": memory.number,
-        "author": head.author,
-        "reviewer": head.reviewer,
-        "personal": head.personal,
-        "deleted": head.deleted,
-        "files": [anchor.entry for anchor in head.files],
-        "stale": [stale.reason for stale in lookup.staleness(memory)],
-        "replacesApproved": memory.approved is not None,
-        "inConflict": bool(memory.conflicting),
-    }
+class MemorySummary(BaseModel):
+    id: str
+    file_name: str = Field(alias="fileName")
+    title: str
+    type: str
+    project: str
+    topic_key: str
+    date: dt.date
+    changed_at: dt.datetime = Field(alias="changedAt")
+    status: str
+    revision: int
+    author: str
+    reviewer: str
+    personal: bool
+    deleted: bool
+    files: list[str]
+    stale: list[str] = Field(description="Why it may no longer hold in the server's checkout.")
+    replaces_approved: bool = Field(alias="replacesApproved")
+    in_conflict: bool = Field(alias="inConflict")
 
 
-def whole(memory: Memory) -> dict[str, Any]:
-    approved = memory.approved
-    return summary(memory) | {
-        "content": memory.head.content,
-        "aliases": [*memory.head.aliases, *(link.file_name for link in memory.links)],
-        "approved": approved and {"title": approved.title, "content": approved.content},
-    }
+class ApprovedText(BaseModel):
+    title: str
+    content: str
 
 
-def hit(found: Hit) -> dict[str, Any]:
+class WholeMemory(MemorySummary):
+    content: str
+    aliases: list[str]
+    approved: ApprovedText | None = Field(description="What an unreviewed edit replaces.")
+
+
+class Hit(MemorySummary):
+    score: float
+    weak: bool = Field(description="Close to the threshold: it may not answer the query.")
+    section: str = Field(description="The part that matched.")
+
+
+class Revision(BaseModel):
+    revision: int | None = Field(description="Null if it was never the current one here.")
+    id: str
+    parents: list[str]
+    action: str
+    author: str
+    origin: str
+    time: dt.datetime
+    status: str
+    reviewer: str
+    note: str
+    deleted: bool
+    title: str
+    content: str
+
+
+def summary(
+    workspace: Workspace, memory: Memory, shape: type[MemorySummary] = MemorySummary, **more: Any
+) -> dict[str, Any]:
+    return _filled(
+        shape,
+        memory.head,
+        id=memory.id,
+        changed_at=memory.head.time,
+        revision=memory.number,
+        files=[anchor.entry for anchor in memory.head.files],
+        stale=[stale.reason for stale in workspace.staleness(memory)],
+        replaces_approved=memory.approved is not None,
+        in_conflict=bool(memory.conflicting),
+        **more,
+    )
+
+
+def whole(workspace: Workspace, memory: Memory) -> dict[str, Any]:
+    aliases = [*memory.head.aliases, *(link.file_name for link in memory.links)]
+    approved = memory.approved and _filled(ApprovedText, memory.approved)
+    return summary(workspace, memory, WholeMemory, aliases=aliases, approved=approved)
+
+
+def hit(workspace: Workspace, found: search.Hit) -> dict[str, Any]:
     score = round(found.score, 4)
-    return summary(found.memory) | {"score": score, "weak": found.weak, "section": found.section}
+    return summary(
+        workspace, found.memory, Hit, score=score, weak=found.weak, section=found.section
+    )
 
 
 def past(entry: Past) -> dict[str, Any]:
     revision = entry.revision
-    return {
-        "revision": entry.number,
-        "id": revision.id,
-        "parents": list(revision.parents),
-        "action": revision.action,
-        "author": revision.author,
-        "origin": revision.origin,
-        "time": revision.time.isoformat(),
-        "status": revision.status,
-        "reviewer": revision.reviewer,
-        "note": revision.note,
-        "deleted": revision.deleted,
-        "title": revision.title,
-        "content": revision.content,
-    }
+    return _filled(Revision, revision, revision=entry.number, parents=list(revision.parents))
+
+
+def _filled(shape: type[BaseModel], source: object, **given: Any) -> dict[str, Any]:
+    """The shape's fields as JSON values: those given, and the source's for the rest."""
+    data = {}
+    for name, field in shape.model_fields.items():
+        value = given[name] if name in given else getattr(source, name)
+        data[field.alias or name] = value.isoformat() if isinstance(value, dt.date) else value
+    return data

@@ -7,9 +7,9 @@ from typing import Final
 
 from django.utils import timezone
 
-from memories import runtime
 from memories.index.catalog import Catalog, GroupFilter
 from memories.read import lookup
+from memories.runtime.workspace import Workspace
 from memories.types import STATUSES, TYPES, Actor
 
 PERIODS: Final = 12
@@ -35,10 +35,10 @@ class Statistics:
     by_month: list[Period]
 
 
-def of(actor: Actor, project: str | None = None) -> Statistics:
+def of(workspace: Workspace, actor: Actor, project: str | None = None) -> Statistics:
     admits = lookup.within(actor, project=project, statuses=STATUSES)
     today = timezone.localdate()
-    with runtime.current().catalog() as catalog:
+    with workspace.store.catalog() as catalog:
         groups = catalog.counts(admits)
         by_week = _periods(catalog, admits, _week_starts(today))
         by_month = _periods(catalog, admits, _month_starts(today))

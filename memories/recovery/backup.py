@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.contrib.auth import get_user_model
-from django.db import transaction
 
-from memories import runtime
 from memories.errors import Collision, InvalidInput, Unavailable
 from memories.recovery import archive, damaged_database, damaged_store, quarantine, records
 from memories.recovery.archive import Contents
-from memories.runtime import Runtime
-from memories.sql import audit, database, mirror
+from memories.runtime.open_store import OpenStore
+from memories.sql import audit
 from memories.store import rows
 from memories.store.repair import is_whole
 from memories.types import Actor
@@ -40,45 +38,44 @@ class Restored:
     repairs: list[str]
 
 
-def back_up(actor: Actor, path: Path) -> Totals:
-    contents = _snapshot(runtime.current())
+def back_up(store: OpenStore, actor: Actor, path: Path) -> Totals:
+    contents = _snapshot(store)
     _refuse_to_overwrite(path, contents)
     archive.write(path, contents)
     totals = _totals(contents)
-    audit.record(actor, "backup", detail=str(totals))
+    audit.record(store.database, actor, "backup", detail=str(totals))
     return totals
 
 
-def restore(actor: Actor, path: Path, *, force: bool = False) -> Restored:
+def restore(store: OpenStore, actor: Actor, path: Path, *, force: bool = False) -> Restored:
     contents = archive.read(path)
-    here = runtime.current()
-    with here.write_lock.held():
-        repairs = _repair(here) if force else []
-        present = _present_data(here, force)
-        with database.explained(), transaction.atomic():
+    with store.write_lock.held():
+        repairs = _repair(store) if force else []
+        present = _present_data(store, force)
+        with store.database.selected(), store.database.atomic():
             try:
-                records.replace_all(contents.records)
+                records.replace_all(store.database, contents.records)
             except records.UNFIT as error:
                 raise archive.damaged(path, error) from error
-            replaced = _keep(here, present) if present else None
+            replaced = _keep(store, present) if present else None
             # Last, and inside the SQL transaction: if either part fails, neither has changed.
-            with here.state_lock:
-                here.store.replace_all(contents.rows)
-        mirror.rebuild(here)
-        here.store.compact(dt.timedelta(0))  # No old version may keep the replaced text.
+            with store.reader.lock:
+                store.table.replace_all(contents.rows)
+        store.mirror.rebuild()
+        store.table.compact(dt.timedelta(0))  # No old version may keep the replaced text.
     totals = _totals(contents)
-    audit.record(actor, "restore_backup", detail=str(totals))
+    audit.record(store.database, actor, "restore_backup", detail=str(totals))
     return Restored(totals, replaced, repairs)
 
 
-def _snapshot(here: Runtime) -> Contents:
+def _snapshot(store: OpenStore) -> Contents:
     """Writers wait only while it is read, not while it is encoded and compressed."""
-    here.read(lambda store: None)  # Loading LanceDB is slow, and needs no lock.
-    with database.explained():
-        with here.write_lock.held():
-            mirror.catch_up(here)
-            stored = here.read(lambda store: sorted(store.all_rows()))
-            found = records.snapshot()
+    store.read(lambda table: None)  # Loading LanceDB is slow, and needs no lock.
+    with store.database.selected():
+        with store.write_lock.held():
+            store.mirror.catch_up()
+            stored = store.read(lambda table: sorted(table.all_rows()))
+            found = records.snapshot(store.database)
         if not all(map(is_whole, stored)):
             raise Unavailable("The store holds damaged rows. Run `aimemory doctor --repair` first.")
         return Contents(stored, records.encode(found))
@@ -96,16 +93,15 @@ def _refuse_to_overwrite(path: Path, contents: Contents) -> None:
         )
 
 
-def _repair(here: Runtime) -> list[str]:
+def _repair(store: OpenStore) -> list[str]:
     """What is damaged cannot be backed up, so it is moved aside as `doctor --repair` would."""
-    return [*damaged_store.repair(here), *damaged_database.repair(here)]
+    return [*damaged_store.repair(store), *damaged_database.repair(store)]
 
 
-def _present_data(here: Runtime, force: bool) -> Contents | None:
-    database.ensure(here)
-    with database.explained():
+def _present_data(store: OpenStore, force: bool) -> Contents | None:
+    with store.database.use():
         has_users = get_user_model().objects.exists()
-    if not (has_users or here.read(lambda store: store.cursor.rows)):
+    if not (has_users or store.read(lambda table: table.cursor.rows)):
         return None
     if not force:
         raise Collision(
@@ -113,11 +109,11 @@ def _present_data(here: Runtime, force: bool) -> Contents | None:
             "replace them (they are backed up first), or restore into another "
             "LANCEDB_STORAGE_PATH."
         )
-    return _snapshot(here)
+    return _snapshot(store)
 
 
-def _keep(here: Runtime, contents: Contents) -> Path:
-    path = quarantine.new_folder(here.config, "restore") / "replaced.zip"
+def _keep(store: OpenStore, contents: Contents) -> Path:
+    path = quarantine.new_folder(store.config, "restore") / "replaced.zip"
     archive.write(path, contents)
     return path
 

@@ -5,26 +5,24 @@ import sqlite3
 from pathlib import Path
 
 from django.db import Error as DatabaseError
-from django.db import connection, transaction
 from django.db.models import Model
 
 from memories.errors import Unavailable
 from memories.recovery import quarantine, records
-from memories.runtime import Runtime
-from memories.sql import database
+from memories.runtime.open_store import OpenStore
 
 _CORRUPTION = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
-def damage() -> str:
+def damage(store: OpenStore) -> str:
     """SQLite's word on its own file; empty if that is sound or absent, and on PostgreSQL."""
-    path = database.sqlite_path()
+    path = store.database.sqlite_path
     if path is None or not path.exists():
         return ""
-    connection.close()  # An open connection would answer from its cache.
-    with database.explained():
+    store.database.connection.close()  # An open connection would answer from its cache.
+    with store.database.selected():
         try:
-            with connection.cursor() as cursor:
+            with store.database.connection.cursor() as cursor:
                 cursor.execute("PRAGMA integrity_check(1)")
                 verdict = cursor.fetchone()[0]
         except DatabaseError as error:
@@ -37,18 +35,17 @@ def damage() -> str:
     return "" if verdict == "ok" else f"{path} is damaged ({' '.join(verdict.split())})."
 
 
-def repair(here: Runtime) -> list[str]:
+def repair(store: OpenStore) -> list[str]:
     """Replace a damaged SQLite file. Returns a report, empty if it was sound."""
-    path = database.sqlite_path()
-    with here.write_lock.held():
-        if path is None or not damage():
+    path = store.database.sqlite_path
+    with store.write_lock.held():
+        if path is None or not damage(store):
             return []
         tables = {model: _read(model) for model in records.kept_models()}
-        connection.close()
-        aside = _move_aside(here, path)
-        database.ensure(here)
-        with database.explained():
-            lost = [model for model, lines in tables.items() if not _copy(model, lines)]
+        store.database.connection.close()
+        aside = _move_aside(store, path)
+        with store.database.use():
+            lost = [model for model, lines in tables.items() if not _copy(store, model, lines)]
     names = ", ".join(str(model._meta.verbose_name_plural) for model in lost)
     report = [f"Made a new SQL database. The damaged one is in {aside}."]
     if not lost:
@@ -67,22 +64,22 @@ def _read(model: type[Model]) -> list[str] | None:
         return None
 
 
-def _copy(model: type[Model], lines: list[str] | None) -> bool:
+def _copy(store: OpenStore, model: type[Model], lines: list[str] | None) -> bool:
     """A table is copied whole, or keeps what a new database has, such as the default groups."""
     if lines is None:
         return False
     try:
-        with transaction.atomic():
+        with store.database.atomic():
             model._base_manager.all().delete()
-            records.load(lines)
+            records.load(store.database, lines)
     except records.UNFIT:
         return False
     return True
 
 
-def _move_aside(here: Runtime, path: Path) -> Path:
+def _move_aside(store: OpenStore, path: Path) -> Path:
     try:
-        aside = quarantine.new_folder(here.config, "database")
+        aside = quarantine.new_folder(store.config, "database")
         for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
             if file.exists():
                 shutil.move(file, aside / file.name)

@@ -10,8 +10,7 @@ from django.db.models import QuerySet
 from memories.errors import Unavailable
 from memories.models import MemoryRecord, MirrorState
 from memories.recovery import damaged_database, quarantine
-from memories.runtime import Runtime
-from memories.sql import database
+from memories.runtime.open_store import OpenStore
 from memories.store import rows
 from memories.store.repair import Salvage, is_foreign, is_whole, replace_table, salvage
 from memories.store.rows import Cursor, Row
@@ -28,63 +27,63 @@ class _Mirrored(NamedTuple):
     erased: bool
 
 
-def damage(here: Runtime) -> str:
+def damage(store: OpenStore) -> str:
     """What is wrong with the store, after reading all of it; empty if nothing is."""
-    # The mirror first, since a sound store is never behind it.
-    positions = _ask_mirror(MirrorState.objects.values_list(*Cursor._fields))
+    # The mirror is read first, since a sound store is never behind it.
+    positions = _ask_mirror(store, MirrorState.objects.values_list(*Cursor._fields))
     mirrored = Cursor(*positions[0]) if positions else Cursor()
     try:
-        broken = here.read(lambda store: sum(not is_whole(row) for row in store.all_rows()))
+        broken = store.read(lambda table: sum(not is_whole(row) for row in table.all_rows()))
     except Unavailable as error:
-        if here.config.on_s3 or is_foreign(here.config):
+        if store.config.on_s3 or is_foreign(store.config):
             raise  # No repair would help, and the error says what would.
         return str(error)
     if broken:
         return f"{broken} of the store's rows cannot be decoded."
-    cursor = here.store.cursor
+    cursor = store.table.cursor
     table_is_gone = mirrored.seq and not cursor.store_id
     if table_is_gone or cursor.is_behind(mirrored):
         return "The store lacks writes that the SQL mirror recorded: files have gone missing."
     return ""
 
 
-def repair(here: Runtime) -> list[str]:
+def repair(store: OpenStore) -> list[str]:
     """Rebuild a damaged local store from its readable files. Returns a report, if it did.
 
     The mirror is left as it is: whoever reads it next rebuilds it.
     """
-    with here.write_lock.held():
-        if here.config.on_s3 or not damage(here):
+    with store.write_lock.held():
+        if store.config.on_s3 or not damage(store):
             return []
         try:
-            report = _rebuild(here)
+            report = _rebuild(store)
         except OSError as error:
             raise Unavailable(
                 f"The store could not be repaired ({error}). Nothing was deleted. Stop the servers "
                 "that use it, check permissions and free space, and try again."
             ) from error
-        with here.state_lock:
-            here.store = Table(here.config)
+        with store.reader.lock:
+            store.reader.table = Table(store.config)
         return report
 
 
-def _rebuild(here: Runtime) -> list[str]:
-    aside = quarantine.new_folder(here.config, "store")
-    salvaged = salvage(here.config, aside)
+def _rebuild(store: OpenStore) -> list[str]:
+    aside = quarantine.new_folder(store.config, "store")
+    salvaged = salvage(store.config, aside)
     report = [
         f"Rebuilt the store from its readable files. The old ones are in {aside}.",
         *(f"Damaged file: {name}" for name in salvaged.damaged_files),
-        *_losses(salvaged),
+        *_losses(store, salvaged),
     ]
     # Before the swap: once the mirror follows the new table, nothing else names what was lost.
     (aside / "report.txt").write_text("\n".join(report) + "\n", encoding="utf-8")
-    replace_table(here.config, salvaged.rows, aside)
+    replace_table(store.config, salvaged.rows, aside)
     return report
 
 
-def _losses(salvaged: Salvage) -> list[str]:
+def _losses(store: OpenStore, salvaged: Salvage) -> list[str]:
     query = MemoryRecord.objects.order_by("file_name").values_list(*_Mirrored._fields)
-    if mirrored := list(map(_Mirrored._make, _ask_mirror(query))):
+    if mirrored := list(map(_Mirrored._make, _ask_mirror(store, query))):
         return list(_lost_revisions(mirrored, salvaged.rows)) or ["No memory or revision was lost."]
     count = len({row.memory_id for row in salvaged.rows if row.kind == rows.MEMORY})
     return [
@@ -113,11 +112,15 @@ def _lost_revisions(mirrored: list[_Mirrored], salvaged: list[Row]) -> Iterator[
             yield f"Lost: revision {', '.join(missing)} of {name}. {now}."
 
 
-def _ask_mirror(query: QuerySet[Any, Any]) -> list[Any]:
+def _ask_mirror(store: OpenStore, query: QuerySet[Any, Any]) -> list[Any]:
     """No rows, if the SQL database is absent or no better off than the store."""
-    path = database.sqlite_path()
+    path = store.database.sqlite_path
     try:
         absent = path and not path.exists()  # Connecting would make the file.
-        return [] if absent or damaged_database.damage() else list(query)
+        return (
+            []
+            if absent or damaged_database.damage(store)
+            else list(query.using(store.database.alias))
+        )
     except (DatabaseError, Unavailable):
         return []

@@ -3,16 +3,16 @@
 import tempfile
 from pathlib import Path
 
-from memories.config import Config
+from memories.config import StoreConfig
 from memories.rules import revisions
 from memories.store.folder import prepare
 
 
-def folder(config: Config) -> Path:
+def folder(config: StoreConfig) -> Path:
     return config.local_folder / "quarantine"
 
 
-def new_folder(config: Config, reason: str) -> Path:
+def new_folder(config: StoreConfig, reason: str) -> Path:
     prepare(config.local_folder)  # A server on S3 and PostgreSQL has not needed it before.
     folder(config).mkdir(exist_ok=True)
     prefix = f"{revisions.now():%Y%m%dT%H%M%SZ}-{reason}-"

@@ -9,10 +9,11 @@ from django.core import serializers
 from django.core.management.color import no_style
 from django.core.serializers.base import DeserializationError
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError
 from django.db.models import Model
 
 from memories.models import AuditEntry
+from memories.sql.database import Database
 
 # These belong to the database that holds them: no backup carries them, no restore touches them.
 _LOCAL = ("contenttypes.contenttype", "auth.permission", "memories.signingkey")
@@ -45,10 +46,10 @@ def fetch(model: type[Model]) -> list[Model]:
     return list(model._base_manager.order_by("pk"))
 
 
-def snapshot() -> list[Model]:
+def snapshot(database: Database) -> list[Model]:
     """Every record, as of one moment."""
-    with transaction.atomic(), connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
+    with database.atomic(), database.connection.cursor() as cursor:
+        if database.connection.vendor == "postgresql":
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         return [record for model in kept_models() for record in fetch(model)]
 
@@ -59,28 +60,28 @@ def encode(records: Iterable[Model]) -> list[str]:
     return [line for line in text.split("\n") if line]
 
 
-def replace_all(lines: Sequence[str]) -> None:
+def replace_all(database: Database, lines: Sequence[str]) -> None:
     """Make these the only records, and empty the mirror. Call inside an SQL transaction."""
     spared = {m._meta.db_table for m in apps.get_models() if m._meta.label_lower in _LOCAL}
-    tables = set(connection.introspection.django_table_names(only_existing=True)) - spared
-    _execute(connection.ops.sql_flush(no_style(), sorted(tables)))
-    load(lines)
+    tables = set(database.connection.introspection.django_table_names(only_existing=True)) - spared
+    _execute(database, database.connection.ops.sql_flush(no_style(), sorted(tables)))
+    load(database, lines)
 
 
-def load(lines: Sequence[str]) -> None:
+def load(database: Database, lines: Sequence[str]) -> None:
     """Raises one of UNFIT for lines that this database cannot take."""
     audit_trail = []  # Long enough to be worth one statement for many.
-    for record in serializers.deserialize("jsonl", lines):
+    for record in serializers.deserialize("jsonl", lines, using=database.alias):
         if isinstance(record.object, AuditEntry):
             audit_trail.append(record.object)
         else:
-            record.save()
+            record.save(using=database.alias)
     AuditEntry.objects.bulk_create(audit_trail, batch_size=500)
-    connection.check_constraints()
-    _execute(connection.ops.sequence_reset_sql(no_style(), kept_models()))
+    database.connection.check_constraints()
+    _execute(database, database.connection.ops.sequence_reset_sql(no_style(), kept_models()))
 
 
-def _execute(statements: Iterable[str]) -> None:
-    with connection.cursor() as cursor:
+def _execute(database: Database, statements: Iterable[str]) -> None:
+    with database.connection.cursor() as cursor:
         for statement in statements:
             cursor.execute(statement)

@@ -2,21 +2,21 @@
 
 import logging
 
-from memories import runtime
 from memories.errors import Unavailable
 from memories.models import AuditEntry
 from memories.rules import names, revisions
-from memories.sql import database
+from memories.sql.database import Database
 from memories.types import Actor
 
 logger = logging.getLogger(__name__)
 
 
-def record(actor: Actor, action: str, *, project: str = "", detail: str = "") -> None:
-    """`detail` holds no memory's title or text. The deed is done, so a failure only warns."""
+def record(
+    database: Database, actor: Actor, action: str, *, project: str = "", detail: str = ""
+) -> None:
+    """`detail` holds no memory's title or text. A failure only warns: the action is over."""
     try:
-        database.ensure(runtime.current())
-        with database.explained():
+        with database.use():
             AuditEntry.objects.create(
                 key=names.new_id(),
                 time=revisions.now(),

@@ -1,100 +1,154 @@
-"""The SQL database creates and migrates itself on first use."""
+"""One store's SQL database, which creates and migrates itself on first use."""
 
+import itertools
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from django.core.management import call_command
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db import Error as DatabaseError
-from django.db import connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 
+from memories.config import StoreConfig
 from memories.errors import Unavailable
-from memories.runtime import Runtime
+from memories.sql.settings import database_settings, selected_alias
+from memories.store.locking import WriteLock
 
-_migrated: set[Hashable] = set()
+_ADDRESS = ("ENGINE", "HOST", "PORT", "NAME")
+_migrating = threading.Lock()  # Django's migration machinery is not safe in two threads at once.
+_registering = threading.Lock()
+_numbers = itertools.count(1)
 _thread = threading.local()
 
 
-def sqlite_path() -> Path | None:
-    return Path(connection.settings_dict["NAME"]) if connection.vendor == "sqlite" else None
+class Database:
+    def __init__(self, config: StoreConfig) -> None:
+        given = {DEFAULT_DB_ALIAS: database_settings(config)}
+        self._settings = connections.configure_settings(given)[DEFAULT_DB_ALIAS]
+        self._own_alias = f"store-{next(_numbers)}"
+        self._migrated: Hashable = ()
+        self.write_lock = WriteLock(config, self.alias)
 
+    @property
+    def alias(self) -> str:
+        """Django's `default` if that is this database, so that logins share its transactions."""
+        default = connections.settings[DEFAULT_DB_ALIAS]
+        if all(default[part] == self._settings[part] for part in _ADDRESS):
+            return DEFAULT_DB_ALIAS
+        if self._own_alias not in connections.settings:
+            with _registering:  # A new dictionary, since other threads may be iterating over it.
+                connections.settings = connections.settings | {self._own_alias: self._settings}
+        return self._own_alias
 
-def _identity() -> Hashable | None:
-    """Changes when the database is deleted or replaced under a running server."""
-    path = sqlite_path()
-    try:
-        return (connection.settings_dict["NAME"], path and path.stat().st_ino)
-    except OSError:
-        return None
+    @property
+    def connection(self) -> BaseDatabaseWrapper:
+        return connections[self.alias]
 
+    @property
+    def sqlite_path(self) -> Path | None:
+        is_sqlite = self._settings["ENGINE"].endswith("sqlite3")
+        return Path(self._settings["NAME"]) if is_sqlite else None
 
-@contextmanager
-def explained() -> Iterator[None]:
-    try:
-        yield
-    except DatabaseError as error:
-        _migrated.clear()
-        if not connection.in_atomic_block:
-            connection.close()
+    def atomic(self) -> transaction.Atomic:
+        return transaction.atomic(using=self.alias)
+
+    @contextmanager
+    def use(self) -> Iterator[None]:
+        """Send the block's queries here, after migrating if need be."""
+        with self.selected():
+            self.ensure()
+            yield
+
+    @contextmanager
+    def selected(self) -> Iterator[None]:
+        """Send the block's queries here, and turn their failures into `Unavailable`."""
+        token = selected_alias.set(self.alias)
+        try:
+            yield
+        except DatabaseError as error:
+            raise self.explain(error) from error
+        finally:
+            selected_alias.reset(token)
+
+    def explain(self, error: Exception) -> Unavailable:
+        """Word a failed query, and make the next use connect and check the schema again."""
+        self._migrated = ()
+        if not self.connection.in_atomic_block:
+            self.connection.close()
         advice = (
             "Check its folder's free space and permissions, or run `aimemory doctor --repair`."
-            if sqlite_path()
+            if self.sqlite_path
             else "Check the database server and DATABASE_URL."
         )
         cause = str(error).strip().partition("\n")[0]
-        raise Unavailable(f"The SQL database cannot be used ({cause}). {advice}") from error
+        return Unavailable(f"The SQL database cannot be used ({cause}).", advice=advice)
+
+    def ensure(self) -> None:
+        """Make this thread's connection usable. After the first call it costs one `stat`."""
+        identity, connected_to = self._identity(), vars(_thread)
+        is_replaced = identity != connected_to.get(self.alias, identity)
+        if is_replaced and not self.connection.in_atomic_block:
+            self.connection.close()
+        if identity != self._migrated:
+            with self.write_lock.held(), self.selected():
+                self._migrate()
+                identity = self._migrated = self._identity()
+        connected_to[self.alias] = identity
+
+    def scrub(self) -> bool:
+        """Drop the bytes of deleted rows from SQLite's files. False if a reader held some back."""
+        if not self.sqlite_path:
+            return True
+        with self.selected(), self.connection.cursor() as cursor:
+            cursor.execute("VACUUM")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            return not cursor.fetchone()[0]
+
+    def close(self) -> None:
+        self.write_lock.close()
+        self.connection.close()
+        with _registering:
+            kept = connections.settings.items()
+            connections.settings = {name: one for name, one in kept if name != self._own_alias}
+
+    def _identity(self) -> Hashable:
+        """Changes when the database is deleted or replaced under a running server."""
+        try:
+            return self.sqlite_path.stat().st_ino if self.sqlite_path else self._own_alias
+        except OSError:
+            return None
+
+    def _migrate(self) -> None:
+        from django.db.migrations.executor import MigrationExecutor  # Slow to import.
+
+        connection = self.connection
+        if path := self.sqlite_path:
+            if not path.exists():
+                connection.close()
+                path.parent.mkdir(parents=True, exist_ok=True)
+                for suffix in ("-wal", "-shm"):  # They belong to a database that is gone.
+                    Path(f"{path}{suffix}").unlink(missing_ok=True)
+            with connection.cursor() as cursor:
+                # Set here, not on each connection: processes that race to set it fail at once.
+                cursor.execute("PRAGMA journal_mode=WAL")
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            _refuse_foreign_database(connection)
+            # One transaction, or a kill between a migration and its record would strand the schema.
+            with connection.constraint_checks_disabled(), self.atomic(), _migrating:
+                options = {"verbosity": 0, "interactive": False, "skip_checks": True}
+                call_command("migrate", database=self.alias, **options)
 
 
-def ensure(here: Runtime) -> None:
-    """Make this thread's connection usable. After the first call it costs one `stat`."""
-    identity = _identity()
-    if identity != getattr(_thread, "identity", identity) and not connection.in_atomic_block:
-        connection.close()
-    if identity not in _migrated:
-        with here.write_lock.held(), explained():
-            _migrate()
-            identity = _identity()
-            _migrated.add(identity)
-    _thread.identity = identity
-
-
-def _migrate() -> None:
-    from django.db.migrations.executor import MigrationExecutor  # Slow to import.
-
-    if path := sqlite_path():
-        if not path.exists():
-            connection.close()
-            path.parent.mkdir(parents=True, exist_ok=True)
-            for suffix in ("-wal", "-shm"):  # They belong to a database that is gone.
-                Path(f"{path}{suffix}").unlink(missing_ok=True)
-        with connection.cursor() as cursor:
-            # Here rather than on each connection: processes that race to set it fail at once.
-            cursor.execute("PRAGMA journal_mode=WAL")
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        _refuse_foreign_database()
-        # One transaction, or a kill between a migration and its record would strand the schema.
-        with connection.constraint_checks_disabled(), transaction.atomic():
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-
-
-def _refuse_foreign_database() -> None:
+def _refuse_foreign_database(connection: BaseDatabaseWrapper) -> None:
     """Developers often have DATABASE_URL exported for an application of their own."""
     tables = set(connection.introspection.table_names())
     ours = {*connection.introspection.django_table_names(), "django_migrations"}
     if tables - ours and not any(name.startswith("memories_") for name in tables):
         raise Unavailable(
             "DATABASE_URL names a database with another application's tables, and it was left "
-            "untouched. Unset it for AI Memory, or name an empty database."
+            "untouched.",
+            advice="Unset it for AI Memory, or name an empty database.",
         )
-
-
-def scrub() -> bool:
-    """Drop the bytes of deleted rows from SQLite's files. False if a reader held some back."""
-    if not sqlite_path():
-        return True
-    with explained(), connection.cursor() as cursor:
-        cursor.execute("VACUUM")
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not cursor.fetchone()[0]

@@ -1,15 +1,14 @@
-"""Brings the SQL mirror up to the store. Whoever comes next heals a mirror that fell behind."""
+"""Brings the SQL mirror up to the store. A mirror that fell behind is healed by its next user."""
 
 import logging
 
-from django.db import transaction
 from django.dispatch import Signal
 
 from memories.errors import Unavailable
 from memories.models import AuditEntry, MemoryRecord, MirrorState
-from memories.runtime import Runtime
-from memories.sql import database
+from memories.sql.database import Database
 from memories.store import rows
+from memories.store.reader import Reader
 from memories.store.rows import Changes, Cursor, Stamp
 from memories.types import Memory
 
@@ -21,86 +20,80 @@ mirrored = Signal()
 _UPDATED_FIELDS = [f.name for f in MemoryRecord._meta.concrete_fields if not f.primary_key]
 
 
+class Mirror:
+    def __init__(self, database: Database, reader: Reader) -> None:
+        self._database = database
+        self._reader = reader
+
+    def catch_up(self) -> None:
+        """Call before reading the mirror, outside any SQL transaction. One query if it is level."""
+        with self._database.use():
+            if _position() != self._reader.read(lambda table: table.cursor):
+                self.follow()
+
+    def follow(self) -> None:
+        """Apply whatever the mirror has not seen."""
+        with self._database.write_lock.held(), self._database.use():
+            position = _position()
+            self._refuse_if_behind(position)
+            _apply(self._database, self._changes(position))
+
+    def refuse_if_commits_lost(self) -> None:
+        """A new commit would make lost ones unrecoverable. Skipped when SQL is unavailable."""
+        try:
+            with self._database.use():
+                position = _position()
+        except Unavailable:
+            return
+        self._refuse_if_behind(position)
+
+    def forget_position(self) -> None:
+        """Call before destroying the newest rows on purpose. The next use rebuilds the mirror."""
+        with self._database.use():
+            self._refuse_if_behind(_position())
+            MirrorState.objects.all().delete()
+
+    def rebuild(self) -> None:
+        with self._database.write_lock.held(), self._database.use():
+            _apply(self._database, self._changes(Cursor())._replace(reset=True))
+
+    def verify(self, memories: int) -> None:
+        """Catch up, and rebuild unless the mirror then has a row for each of the memories."""
+        with self._database.use():
+            self.catch_up()
+            if MemoryRecord.objects.count() != memories:
+                self.rebuild()
+
+    def _refuse_if_behind(self, position: Cursor) -> None:
+        # LanceDB goes back a version in silence when a manifest is lost. Only the mirror can tell.
+        if not self._reader.read(lambda table: table.cursor).is_behind(position):
+            return
+        lost = "The store lacks writes that it had acknowledged: one of its files has gone missing."
+        if not self._reader.config.on_s3:
+            raise Unavailable(
+                f"{lost} Nothing was written.", advice="Run `aimemory doctor --repair`."
+            )
+        logger.error("%s On S3, only a backup brings them back.", lost)
+
+    def _changes(self, since: Cursor) -> Changes:
+        def in_order(changes: Changes) -> Changes:
+            return changes._replace(rows=sorted(changes.rows))
+
+        return self._reader.read(lambda table: in_order(table.changes(since, rows.MEMORY)))
+
+
 def _position() -> Cursor:
     found = MirrorState.objects.values_list("store_id", "seq", "rows").first()
     return Cursor(*found) if found else Cursor()
 
 
-def catch_up(here: Runtime) -> None:
-    """Call before reading the mirror, outside any SQL transaction. One query when it is level."""
-    database.ensure(here)
-    with database.explained():
-        if _position() != here.read(lambda store: store.cursor):
-            follow(here)
-
-
-def follow(here: Runtime) -> None:
-    """Apply whatever the mirror has not seen."""
-    with here.write_lock.held(), database.explained():
-        database.ensure(here)
-        position = _position()
-        _refuse_if_behind(here, position)
-        _apply(_changes(here, position))
-
-
-def refuse_if_commits_lost(here: Runtime) -> None:
-    """Call before a commit, which would bury lost ones for good. No database, no objection."""
-    try:
-        with database.explained():
-            database.ensure(here)
-            position = _position()
-    except Unavailable:
-        return
-    _refuse_if_behind(here, position)
-
-
-def _refuse_if_behind(here: Runtime, position: Cursor) -> None:
-    """LanceDB goes back a version in silence when a manifest is lost. Only the mirror can tell."""
-    if not here.read(lambda store: store.cursor).is_behind(position):
-        return
-    fault = "The store lacks writes that it had acknowledged: one of its files has gone missing."
-    if not here.config.on_s3:
-        raise Unavailable(f"{fault} Nothing was written. Run `aimemory doctor --repair`.")
-    logger.error("%s On S3, only a backup brings them back.", fault)
-
-
-def forget_position(here: Runtime) -> None:
-    """Call before destroying the newest rows on purpose. Whoever comes next rebuilds the mirror."""
-    with database.explained():
-        database.ensure(here)
-        _refuse_if_behind(here, _position())
-        MirrorState.objects.all().delete()
-
-
-def rebuild(here: Runtime) -> None:
-    with here.write_lock.held(), database.explained():
-        database.ensure(here)
-        _apply(_changes(here, Cursor())._replace(reset=True))
-
-
-def verify(here: Runtime) -> None:
-    """Catch up, and rebuild if someone has removed rows behind our back."""
-    with here.write_lock.held(), database.explained():
-        catch_up(here)
-        with here.catalog() as catalog:
-            expected = sum(not memory.merged_into for memory in catalog.records())
-        if MemoryRecord.objects.count() != expected:
-            rebuild(here)
-
-
-def _changes(here: Runtime, since: Cursor) -> Changes:
-    return here.read(
-        lambda store: (found := store.changes(since, rows.MEMORY))._replace(rows=sorted(found.rows))
-    )
-
-
-def _apply(changes: Changes) -> None:
+def _apply(database: Database, changes: Changes) -> None:
     newest: dict[str, Memory] = {}
     entries: list[AuditEntry] = []
     for row in changes.rows:
         memory = newest[row.memory_id] = rows.to_memory(row)
         entries.append(_audit_entry(memory, rows.to_stamp(row)))
-    with transaction.atomic():
+    with database.atomic():
         if changes.reset:
             MemoryRecord.objects.all().delete()
         MemoryRecord.objects.bulk_create(

@@ -1,10 +1,10 @@
-"""Servers on different machines share no file system, but they do share PostgreSQL."""
+"""The write lock for servers on different machines, which share PostgreSQL but no files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from django.db import DEFAULT_DB_ALIAS, connections
 from django.db import Error as DatabaseError
+from django.db import connections
 
 from memories.errors import Unavailable
 
@@ -24,8 +24,8 @@ class AdvisoryLock:
     It has a connection to itself: the ORM's is closed after an error, which would free the lock.
     """
 
-    def __init__(self) -> None:
-        self._connection = connections.create_connection(DEFAULT_DB_ALIAS)
+    def __init__(self, alias: str) -> None:
+        self._connection = connections.create_connection(alias)
         self._connection.inc_thread_sharing()
 
     @contextmanager
@@ -61,7 +61,8 @@ class AdvisoryLock:
                 raise TimeoutError from None
             raise Unavailable(
                 "PostgreSQL cannot be reached, and writers take turns through it. "
-                "Nothing was written. Check the database and DATABASE_URL, then try again."
+                "Nothing was written.",
+                advice="Check the database and DATABASE_URL, then try again.",
             ) from error
 
     def _execute(self, sql: str, value: str | int) -> None:

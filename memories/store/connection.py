@@ -1,12 +1,11 @@
 """Reaching LanceDB, on a disk or on S3, and putting its failures into words."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from memories.config import Config
+from memories.config import StoreConfig
 from memories.errors import AIMemoryError, Unavailable
 from memories.store.library import lancedb
 
@@ -20,14 +19,14 @@ _S3_OPTIONS = {
 _CACHE_BYTES = 16 << 20  # Uncapped, the caches grow to a gigabyte in a thousand writes.
 
 
-def storage_options(config: Config) -> dict[str, str]:
+def storage_options(config: StoreConfig) -> dict[str, str]:
     if not config.on_s3:
         return _LOCAL_OPTIONS
-    endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
-    return _S3_OPTIONS | ({"allow_http": "true"} if endpoint.startswith("http://") else {})
+    plain_http = config.s3_endpoint.startswith("http://")
+    return _S3_OPTIONS | ({"allow_http": "true"} if plain_http else {})
 
 
-def connect(config: Config) -> Any:
+def connect(config: StoreConfig) -> Any:
     session = lancedb.Session(
         index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES
     )
@@ -37,16 +36,16 @@ def connect(config: Config) -> Any:
 
 
 @contextmanager
-def explained(config: Config, verb: str) -> Iterator[None]:
+def explained(config: StoreConfig, verb: str) -> Iterator[None]:
     try:
         yield
     except AIMemoryError:
         raise
     except Exception as error:  # LanceDB has no exception type of its own.
-        raise Unavailable(_explain(error, verb, config)) from error
+        raise _explain(error, verb, config) from error
 
 
-def _explain(error: Exception, verb: str, config: Config) -> str:
+def _explain(error: Exception, verb: str, config: StoreConfig) -> Unavailable:
     cause = re.sub(r",? (location: )?\S*/\S+\.rs:\d+:\d+", "", " ".join(str(error).split()))
     if re.search("no space left|not enough space|quota", cause, re.IGNORECASE):
         advice = "The disk is full: free some space and try again."
@@ -60,4 +59,5 @@ def _explain(error: Exception, verb: str, config: Config) -> str:
             cause = f"it did not answer ({failure[1]})."
     else:
         advice = "Try again; if it persists, run `aimemory doctor --repair`."
-    return f"The store at {config.store_uri} could not be {verb}. {advice} Cause: {cause[:400]}"
+    problem = f"The store at {config.store_uri} could not be {verb}."
+    return Unavailable(problem, advice=f"{advice} Cause: {cause[:400]}")

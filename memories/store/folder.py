@@ -17,8 +17,9 @@ def prepare(folder: Path) -> None:
             ignore.write_text("*\n", encoding="utf-8")
     except OSError as error:
         raise Unavailable(
-            f"The storage folder {folder} cannot be written ({error.strerror}). "
-            "Check its permissions and free space, or set LANCEDB_STORAGE_PATH to another folder."
+            f"The storage folder {folder} cannot be written ({error.strerror}).",
+            advice="Check its permissions and free space, "
+            "or set LANCEDB_STORAGE_PATH to another folder.",
         ) from error
     mode = folder.stat().st_mode
     if mode & 0o077:

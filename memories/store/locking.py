@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from filelock import FileLock
 
-from memories.config import Config
+from memories.config import StoreConfig
 from memories.errors import Unavailable
 from memories.store import folder
 from memories.store.advisory import AdvisoryLock
@@ -22,12 +22,12 @@ _POLL_SECONDS = 0.004
 class WriteLock:
     """Excludes other threads and processes; re-entrant; freed when its holder dies."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: StoreConfig, alias: str = DEFAULT_DB_ALIAS) -> None:
         self._config = config
         self._threads = threading.RLock()
         self._held = False
-        shared = config.on_s3 and connection.vendor == "postgresql"
-        self._advisory = AdvisoryLock() if shared else None
+        shared = config.on_s3 and connections[alias].vendor == "postgresql"
+        self._advisory = AdvisoryLock(alias) if shared else None
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -64,10 +64,10 @@ class WriteLock:
 class StateLock:
     """Excludes other threads; re-entrant.
 
-    Object storage that hangs keeps the holder for minutes. Only that one request should wait.
+    Object storage that hangs can keep the holder for minutes, so other requests give up instead.
     """
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: StoreConfig) -> None:
         self._config = config
         self._threads = threading.RLock()
         self._taken_at: list[float] = []
@@ -89,8 +89,9 @@ class StateLock:
 def _busy() -> Unavailable:
     return Unavailable(
         f"Another AI Memory process has held the store's write lock for {TIMEOUT_SECONDS:.0f} "
-        "seconds. Nothing was written. Try again; if it persists, stop that process "
-        "(another editor window, `serve` or an import)."
+        "seconds. Nothing was written.",
+        advice="Try again; if it persists, stop that process "
+        "(another editor window, `serve` or an import).",
     )
 
 
@@ -105,7 +106,8 @@ def _file_lock(path: Path, timeout: float) -> Iterator[None]:
     except OSError as error:
         raise Unavailable(
             f"The store in {path.parent} cannot be written ({error.strerror}). "
-            "Nothing was written. Check the folder's permissions and free space."
+            "Nothing was written.",
+            advice="Check the folder's permissions and free space.",
         ) from error
     try:
         yield

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from memories.config import Config
+from memories.config import StoreConfig
 from memories.errors import Unavailable
 from memories.store import rows
 from memories.store.rows import Row
@@ -30,7 +30,7 @@ class Salvage:
     damaged_files: list[str]  # Relative to the table's folder.
 
 
-def table_folder(config: Config) -> Path:
+def table_folder(config: StoreConfig) -> Path:
     return config.local_folder / f"{TABLE_NAME}.lance"
 
 
@@ -47,14 +47,14 @@ def is_whole(row: Row) -> bool:
     return row.kind in (rows.REVISION, rows.INDEX) and None not in row
 
 
-def is_foreign(config: Config) -> bool:
+def is_foreign(config: StoreConfig) -> bool:
     """Whether a newer version or another program made the table. It may be quite sound."""
     whole = list(filter(None, _manifests(config).values()))
     formats = {int(found) for data in whole for found in _FORMAT_ENTRY.findall(data)}
     return bool(whole) and not 0 < max(formats, default=0) <= rows.FORMAT_VERSION
 
 
-def salvage(config: Config, quarantine: Path) -> Salvage:
+def salvage(config: StoreConfig, quarantine: Path) -> Salvage:
     """Every committed row that can still be read. The table is not changed."""
     folder, manifests = table_folder(config), _manifests(config)
     listed = {
@@ -77,7 +77,7 @@ def salvage(config: Config, quarantine: Path) -> Salvage:
     return Salvage(list(kept.values()), [path.relative_to(folder).as_posix() for path in damaged])
 
 
-def replace_table(config: Config, salvaged: list[Row], quarantine: Path) -> None:
+def replace_table(config: StoreConfig, salvaged: list[Row], quarantine: Path) -> None:
     """Build the new table to the side first, so that a failure leaves the old one in place."""
     folder = table_folder(config)
     with _scratch_store(config, quarantine) as scratch:
@@ -87,14 +87,14 @@ def replace_table(config: Config, salvaged: list[Row], quarantine: Path) -> None
         table_folder(scratch).rename(folder)
 
 
-def _manifests(config: Config) -> dict[Path, bytes]:
+def _manifests(config: StoreConfig) -> dict[Path, bytes]:
     """Their contents; nothing for one that was cut short."""
     paths = sorted(table_folder(config).glob("_versions/*.manifest"))
     return {path: data if (data := path.read_bytes()).endswith(_MAGIC) else b"" for path in paths}
 
 
 @contextmanager
-def _scratch_store(config: Config, quarantine: Path) -> Iterator[Config]:
+def _scratch_store(config: StoreConfig, quarantine: Path) -> Iterator[StoreConfig]:
     """As private as the store, one rename away from it, and easy to find after a crash."""
     with tempfile.TemporaryDirectory(dir=quarantine, ignore_cleanup_errors=True) as name:
         yield replace(config, store_uri=name, local_folder=Path(name))
@@ -103,7 +103,7 @@ def _scratch_store(config: Config, quarantine: Path) -> Iterator[Config]:
 class _DataFileReader:
     """LanceDB has no call that reads a lone data file, so we list it in an empty table."""
 
-    def __init__(self, scratch: Config) -> None:
+    def __init__(self, scratch: StoreConfig) -> None:
         Table(scratch).replace_all([])
         folder = table_folder(scratch)
         self._scratch = scratch

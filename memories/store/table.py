@@ -16,7 +16,7 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from memories.config import Config
+from memories.config import StoreConfig
 from memories.errors import AIMemoryError, Unavailable
 from memories.rules import names
 from memories.store.columns import SCHEMA, from_arrow, to_arrow
@@ -36,7 +36,7 @@ _MOST_COMMITS_IN_ORDER = 3  # Too few for a deletion, a compaction and appends t
 
 
 class Table:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: StoreConfig) -> None:
         self._config = config
         self._table: Any = None
         self._was_found = False
@@ -268,11 +268,12 @@ def _identity(table: Any) -> str:
     if found > FORMAT_VERSION:
         raise Unavailable(
             f"The store has format {found}, and this version of AI Memory reads up to "
-            f"{FORMAT_VERSION}. It was left untouched. Upgrade AI Memory and restart the server."
+            f"{FORMAT_VERSION}. It was left untouched.",
+            advice="Upgrade AI Memory and restart the server.",
         )
     if not found:
         raise Unavailable(
-            f"The store's `{TABLE_NAME}` table was not made by AI Memory, and was left untouched. "
-            "Set LANCEDB_STORAGE_PATH to a folder of its own."
+            f"The store's `{TABLE_NAME}` table was not made by AI Memory, and was left untouched.",
+            advice="Set LANCEDB_STORAGE_PATH to a folder of its own.",
         )
     return str(metadata[b"aimemory.id"].decode())

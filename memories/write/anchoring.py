@@ -2,49 +2,51 @@
 
 from collections.abc import Iterable, Sequence
 
-from memories import runtime
 from memories.anchors import fingerprints
 from memories.anchors.entries import parse_entry
+from memories.runtime.workspace import Workspace
 from memories.types import Actor, Anchor, Revision
+from memories.write.transaction import Batch
 
 
-def _speaks_of_this_checkout(actor: Actor, project: str) -> bool:
-    """A web account's other projects have their own README.md, and must learn nothing of ours."""
-    return not actor.owner or project == runtime.current().config.project
+def _is_about_this_checkout(workspace: Workspace, actor: Actor, project: str) -> bool:
+    """A web account's other projects have other files, and must learn nothing of this one's."""
+    return not actor.owner or project == workspace.config.project
 
 
-def captured(entries: Sequence[str], actor: Actor, project: str) -> tuple[Anchor, ...]:
-    # A remote branch is ahead of our files: it would turn stale just when its code is merged.
-    if actor.remote or not _speaks_of_this_checkout(actor, project):
+def captured(
+    workspace: Workspace, entries: Sequence[str], actor: Actor, project: str
+) -> tuple[Anchor, ...]:
+    # A remote caller's code may be newer than this checkout, so take no fingerprint: ours would
+    # mark the memory stale when that code arrives.
+    if actor.remote or not _is_about_this_checkout(workspace, actor, project):
         return tuple(dict.fromkeys(map(parse_entry, entries)))
-    return runtime.current().checkout.capture(entries)
+    return workspace.checkout.capture(entries)
 
 
-def refreshed(anchors: Iterable[Anchor], actor: Actor, project: str) -> tuple[Anchor, ...]:
+def refreshed(batch: Batch, anchors: Iterable[Anchor], project: str) -> tuple[Anchor, ...]:
     """The anchors as of now. One with no fingerprint gains it only if these files are its own."""
-    checkout = runtime.current().checkout
-    may_start = not actor.remote and _speaks_of_this_checkout(actor, project)
-    after: list[Anchor] = []
-    for anchor in anchors:
-        after += checkout.refresh([anchor]) if anchor.fingerprint or may_start else [anchor]
+    actor = batch.actor
+    may_start = not actor.remote and _is_about_this_checkout(batch.workspace, actor, project)
+    after = (batch.fingerprints.now(a) if a.fingerprint or may_start else a for a in anchors)
     return tuple({anchor.entry: anchor for anchor in after}.values())
 
 
 def after_edit(
-    head: Revision, given: Sequence[Anchor] | None, actor: Actor, content: str
+    batch: Batch, head: Revision, given: Sequence[Anchor] | None, content: str
 ) -> tuple[Anchor, ...]:
-    """An edit's anchors. Where the code cannot be seen, one keeps what it knew."""
+    """An edit's anchors. An anchor whose code cannot be seen keeps its old fingerprint."""
     anchors = head.files if given is None else given
-    if actor.remote and content != head.content:
+    if batch.actor.remote and content != head.content:
         return tuple(Anchor(anchor.path, anchor.symbol) for anchor in anchors)
     held = {anchor.entry: anchor for anchor in head.files}
     known = (a if a.fingerprint else held.get(a.entry, a) for a in anchors)
-    return refreshed(known, actor, head.project)
+    return refreshed(batch, known, head.project)
 
 
-def warnings(head: Revision, actor: Actor) -> list[tuple[str, list[str]]]:
+def warnings(workspace: Workspace, head: Revision, actor: Actor) -> list[tuple[str, list[str]]]:
     """Each way in which anchors are watched less than was asked, with their entries."""
-    if not _speaks_of_this_checkout(actor, head.project):
+    if not _is_about_this_checkout(workspace, actor, head.project):
         why = "Not watched for changes, since this server does not hold that project's code"
     elif actor.remote:
         why = "Watched for changes once a person approves it"

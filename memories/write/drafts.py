@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memories import limits, runtime
+from memories import limits
 from memories.errors import InvalidInput
 from memories.index.indexer import Text
+from memories.redaction.redactor import Redactor
 from memories.rules import validation
+from memories.runtime.workspace import Workspace
 from memories.types import Actor, Anchor
 from memories.write import anchoring
-from memories.write.transaction import Redactor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,15 +42,6 @@ class Checked:
         return Text(self.title, self.content, tuple(anchor.entry for anchor in self.files or ()))
 
 
-def default_project(actor: Actor) -> str:
-    """The workspace's project, unless the actor has its own or is bound to just one."""
-    if actor.project:
-        return actor.project
-    if actor.projects is not None and len(actor.projects) == 1:
-        return next(iter(actor.projects))
-    return runtime.current().config.project
-
-
 def checked_entries(entries: Sequence[str] | None, redactor: Redactor) -> list[str] | None:
     if entries is None:
         return None
@@ -62,9 +54,9 @@ def checked_entries(entries: Sequence[str] | None, redactor: Redactor) -> list[s
     return [redactor.text(validation.text(entry, "files")) for entry in entries]
 
 
-def _project(project: str | None, actor: Actor, redactor: Redactor) -> str:
+def _project(workspace: Workspace, project: str | None, actor: Actor, redactor: Redactor) -> str:
     if not project:
-        return default_project(actor)
+        return workspace.default_project(actor)
     name = validation.project(project)
     if redactor.text(project) != project:
         raise InvalidInput("`project` looks like a secret. Give the project's name.", "project")
@@ -79,8 +71,8 @@ def checked_content(content: str, redactor: Redactor) -> str:
     return validation.content(redactor.text(validation.content(content)))
 
 
-def check(draft: Draft, actor: Actor, redactor: Redactor) -> Checked:
-    project = _project(draft.project, actor, redactor)
+def check(workspace: Workspace, draft: Draft, actor: Actor, redactor: Redactor) -> Checked:
+    project = _project(workspace, draft.project, actor, redactor)
     entries = checked_entries(draft.files, redactor)
     return Checked(
         type=validation.memory_type(draft.type),
@@ -88,6 +80,6 @@ def check(draft: Draft, actor: Actor, redactor: Redactor) -> Checked:
         title=checked_title(draft.title, redactor),
         content=checked_content(draft.content, redactor),
         topic_key=redactor.text(validation.topic_key(draft.topic_key or "")),
-        files=None if entries is None else anchoring.captured(entries, actor, project),
+        files=None if entries is None else anchoring.captured(workspace, entries, actor, project),
         supersedes=draft.supersedes or "",
     )

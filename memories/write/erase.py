@@ -2,13 +2,12 @@
 
 from collections.abc import Collection
 
-from memories import runtime, upkeep
 from memories.errors import InvalidInput, Unavailable
 from memories.models import AuditEntry
 from memories.read import lookup
 from memories.rules import names, revisions, validation
-from memories.runtime import Runtime
-from memories.sql import audit, database, mirror
+from memories.runtime.workspace import Workspace
+from memories.sql import audit
 from memories.store import rows
 from memories.types import Actor, Link, Memory, Revision
 from memories.write.transaction import transaction
@@ -35,22 +34,21 @@ def _marker(memory: Memory, actor: Actor, ancestors: Collection[str]) -> Revisio
     )
 
 
-def erase(actor: Actor, file_name: str) -> Memory:
+def erase(workspace: Workspace, actor: Actor, file_name: str) -> Memory:
     """Leave a marker in place of a memory and of all that was merged into it."""
-    here = runtime.current()
-    with here.writing():
-        up_to = here.store.cursor.seq
+    with workspace.store.writing():
+        up_to = workspace.store.table.cursor.seq
         # The marker goes first: after a crash, erasing its handle finishes the job.
-        with transaction(actor) as batch:
+        with transaction(workspace, actor) as batch:
             memory = lookup.resolve(batch.catalog, actor, file_name)
-            marker = batch.put(_erased(memory, actor))
+            marker = batch.put(_erased(workspace, memory, actor))
         erased = [memory.id, *(link.id for link in memory.links)]
-        _destroy(here, erased, up_to, rewritten=_rewrite_without(here, erased))
+        _destroy(workspace, erased, up_to, rewritten=_rewrite_without(workspace, erased))
     return marker
 
 
-def _erased(memory: Memory, actor: Actor) -> Memory:
-    held = [past.revision for past in lookup.history(memory)] + list(memory.conflicting)
+def _erased(workspace: Workspace, memory: Memory, actor: Actor) -> Memory:
+    held = [past.revision for past in lookup.history(workspace, memory)] + list(memory.conflicting)
     ancestors = {
         i for revision in held for i in (revision.id, *revision.parents, *revision.ancestors)
     }
@@ -61,51 +59,60 @@ def _erased(memory: Memory, actor: Actor) -> Memory:
     )
 
 
-def _rewrite_without(here: Runtime, erased: list[str]) -> set[str]:
+def _rewrite_without(workspace: Workspace, erased: list[str]) -> set[str]:
     """Write again, clean, the memories that once held this text in a conflict. Returns them."""
-    others = [r for r in here.read(lambda s: s.history_rows()) if r.memory_id not in erased]
+    others = [
+        r for r in workspace.store.read(lambda s: s.history_rows()) if r.memory_id not in erased
+    ]
     hosts = {row.memory_id for row in others if rows.without(row, erased) != row}
     clean = [rows.without(row, erased) for row in others if row.memory_id in hosts]
     if hosts:
-        upkeep.append(here, [row for row in clean if row])
+        workspace.store.commit([row for row in clean if row])
     return hosts
 
 
-def purge(actor: Actor, project: str) -> list[Memory]:
+def purge(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
     """Destroy one project's memories in this store. Returns what they were."""
-    here = runtime.current()
-    with here.write_lock.held():
-        memories = purgeable(actor, project)
+    with workspace.store.write_lock.held():
+        memories = purgeable(workspace, actor, project)
         if memories:
-            mirror.forget_position(here)
-            _destroy(here, [memory.id for memory in memories], here.store.cursor.seq)
+            workspace.store.mirror.forget_position()
+            _destroy(
+                workspace, [memory.id for memory in memories], workspace.store.table.cursor.seq
+            )
             detail = f"{len(memories)} memories"
-            audit.record(actor, "purge", project=validation.project(project), detail=detail)
+            audit.record(
+                workspace.database,
+                actor,
+                "purge",
+                project=validation.project(project),
+                detail=detail,
+            )
     return memories
 
 
-def purgeable(actor: Actor, project: str) -> list[Memory]:
+def purgeable(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
     """What `purge` would destroy."""
-    if validation.project(project) == runtime.current().config.project:
+    if validation.project(project) == workspace.config.project:
         raise InvalidInput(
             "That is this workspace's own project, so it is not purged. "
             "To remove one memory, use `erase_memory`.",
             "project",
         )
-    return lookup.records(actor, project)
+    return lookup.records(workspace, actor, project)
 
 
 def _destroy(
-    here: Runtime, memory_ids: list[str], up_to: int, rewritten: Collection[str] = ()
+    workspace: Workspace, memory_ids: list[str], up_to: int, rewritten: Collection[str] = ()
 ) -> None:
-    here.read(lambda store: store.destroy([*memory_ids, *rewritten], up_to=up_to))
-    mirror.rebuild(here)
-    with database.explained():
+    workspace.store.read(lambda table: table.destroy([*memory_ids, *rewritten], up_to=up_to))
+    workspace.store.mirror.rebuild()
+    with workspace.database.selected():
         for start in range(0, len(memory_ids), 500):
             AuditEntry.objects.filter(memory_id__in=memory_ids[start : start + 500]).update(
                 detail=""  # A review's note may quote the text.
             )
-    if not database.scrub():
+    if not workspace.database.scrub():
         raise Unavailable(
             "The text is gone from the store, but another process is reading the SQL database, "
             "whose log may still hold its title. Stop that process and run this again."

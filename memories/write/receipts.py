@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from memories import runtime
 from memories.errors import Unavailable
 from memories.index.indexer import Text
 from memories.read import search
@@ -23,7 +22,7 @@ class Written:
     outcome: str
     superseded: Memory | None = None  # As it is afterwards: retired, or waiting for an approval.
     replaced: Memory | None = None  # The topic as it was before an upsert.
-    caveat: str = ""  # Where the outcome may not be what the caller meant.
+    caveats: tuple[str, ...] = ()  # Where the outcome may not be what the caller meant.
     related: list[Memory] = field(default_factory=list)
 
 
@@ -40,7 +39,6 @@ class Receipt:
 
 def receipt(batch: Batch, written: list[Written], prepared: dict[Text, Row]) -> Receipt:
     """What to tell the caller of a committed batch."""
-    here = runtime.current()
     named = {w.memory.id for w in written} | {w.superseded.id for w in written if w.superseded}
     by_wording = {(text.title, text.content): row for text, row in prepared.items()}
     told = []
@@ -51,12 +49,16 @@ def receipt(batch: Batch, written: list[Written], prepared: dict[Text, Row]) -> 
         if row and item.outcome != UNCHANGED and head.type not in SESSION_TYPES:
             # The save is on disk: a hint that fails must not make it look lost.
             with suppress(Unavailable):
-                related = search.related(batch.actor, item.memory, row, besides=named)
+                related = search.related(
+                    batch.workspace, batch.actor, item.memory, row, besides=named
+                )
             named.update(memory.id for memory in related)
         told.append(replace(item, related=related))
     notices = [*batch.notices, *_anchor_notices(batch, written)]
-    if batch.new_texts and not here.models.ready():
-        notices.append(f"Saved without vectors for now; text search finds it. {here.models.notice}")
+    if batch.new_texts and not batch.workspace.models.ready():
+        notices.append(
+            f"Saved without vectors for now; text search finds it. {batch.workspace.models.notice}"
+        )
     return Receipt(told, batch.redactor.kinds, notices)
 
 
@@ -64,6 +66,12 @@ def _anchor_notices(batch: Batch, written: list[Written]) -> list[str]:
     entries: dict[str, list[str]] = {}
     for item in written:
         if item.outcome != UNCHANGED:
-            for reason, found in anchoring.warnings(item.memory.head, batch.actor):
+            for reason, found in anchoring.warnings(batch.workspace, item.memory.head, batch.actor):
                 entries.setdefault(reason, []).extend(entry.replace("`", "'") for entry in found)
     return [f"{reason}: `{', '.join(dict.fromkeys(found))}`." for reason, found in entries.items()]
+
+
+def plain_receipt(batch: Batch, memory: Memory) -> Receipt:
+    """For a change that brings no new text: a review, a deletion or a restore."""
+    written = Written(memory, UPDATED if batch.rows else UNCHANGED)
+    return Receipt([written], batch.redactor.kinds, batch.notices)

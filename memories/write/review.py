@@ -3,21 +3,26 @@
 from memories.errors import InvalidInput, NotFound
 from memories.read import lookup
 from memories.rules import revisions, validation
+from memories.runtime.workspace import Workspace
 from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED, Actor, Memory, Revision
 from memories.write import anchoring
-from memories.write.transaction import Batch, transaction
+from memories.write.receipts import Receipt, plain_receipt
+from memories.write.transaction import Batch, transact, transaction
 
 
 def review(
+    workspace: Workspace,
     actor: Actor,
     file_name: str,
     status: str,
     *,
     note: str = "",
     expected_revision: int | None = None,
-) -> Memory:
-    with transaction(actor) as batch:
+) -> Receipt:
+    def stage(batch: Batch) -> Memory:
         return stage_review(batch, batch.current(file_name, expected_revision), status, note)
+
+    return plain_receipt(*transact(workspace, actor, stage))
 
 
 def stage_review(batch: Batch, memory: Memory, status: str, note: str = "") -> Memory:
@@ -34,7 +39,7 @@ def stage_review(batch: Batch, memory: Memory, status: str, note: str = "") -> M
         _reinstate_predecessor(batch, memory)
         return reverted
     files = (
-        anchoring.refreshed(head.files, actor, head.project) if status == APPROVED else head.files
+        anchoring.refreshed(batch, head.files, head.project) if status == APPROVED else head.files
     )
     reviewed = revisions.successor(
         memory,
@@ -60,11 +65,11 @@ def _predecessor(batch: Batch, successor: Memory) -> Memory | None:
 
 
 def _reinstate_predecessor(batch: Batch, withdrawn: Memory) -> None:
-    """Dropping a wrong note must not leave the team without the one that it retired."""
+    """Bring back what a withdrawn memory superseded, or the team would be left with neither."""
     old = _predecessor(batch, withdrawn)
     if not old or old.head.action != "supersede" or lookup.successors(batch.catalog, old):
         return
-    history = {past.revision.id: past.revision for past in lookup.history(old)}
+    history = {past.revision.id: past.revision for past in lookup.history(batch.workspace, old)}
     before = history.get(old.head.parents[0]) if old.head.parents else None
     status, reviewer = (before.status, before.reviewer) if before else (PROPOSED, "")
     batch.advance(revisions.successor(old, batch.actor, "review", status=status, reviewer=reviewer))
@@ -84,43 +89,54 @@ def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
     )
 
 
-def delete(actor: Actor, file_name: str, *, expected_revision: int | None = None) -> Memory:
+def delete(
+    workspace: Workspace, actor: Actor, file_name: str, *, expected_revision: int | None = None
+) -> Receipt:
     """Hide a memory. Its text stays in the history."""
-    return _set_deleted(actor, file_name, True, expected_revision)
+    return _set_deleted(workspace, actor, file_name, True, expected_revision)
 
 
-def undelete(actor: Actor, file_name: str, *, expected_revision: int | None = None) -> Memory:
-    return _set_deleted(actor, file_name, False, expected_revision)
+def undelete(
+    workspace: Workspace, actor: Actor, file_name: str, *, expected_revision: int | None = None
+) -> Receipt:
+    return _set_deleted(workspace, actor, file_name, False, expected_revision)
 
 
-def _set_deleted(actor: Actor, file_name: str, deleted: bool, expected: int | None) -> Memory:
-    with transaction(actor) as batch:
+def _set_deleted(
+    workspace: Workspace, actor: Actor, file_name: str, deleted: bool, expected: int | None
+) -> Receipt:
+    with transaction(workspace, actor) as batch:
         memory = batch.current(file_name, expected)
-        if memory.head.deleted == deleted:
-            return memory
-        action = "delete" if deleted else "undelete"
-        changed = batch.advance(revisions.successor(memory, actor, action, deleted=deleted))
-        if deleted:
-            _reinstate_predecessor(batch, changed)
-        else:
-            retire_predecessor(batch, changed)
-        return changed
+        if memory.head.deleted != deleted:
+            action = "delete" if deleted else "undelete"
+            memory = batch.advance(revisions.successor(memory, actor, action, deleted=deleted))
+            if deleted:
+                _reinstate_predecessor(batch, memory)
+            else:
+                retire_predecessor(batch, memory)
+    return plain_receipt(batch, memory)
 
 
 def restore(
-    actor: Actor, file_name: str, revision_id: str, *, expected_revision: int | None = None
-) -> Memory:
+    workspace: Workspace,
+    actor: Actor,
+    file_name: str,
+    revision_id: str,
+    *,
+    expected_revision: int | None = None,
+) -> Receipt:
     """Propose an older revision's text again, as a new revision."""
-    with transaction(actor) as batch:
+    with transaction(workspace, actor) as batch:
         memory = batch.current(file_name, expected_revision)
-        old = _in_history(memory, revision_id)
-        if memory.exists and revisions.same_text(memory.head, old):
-            return memory
-        return batch.advance(revisions.rewrite(memory, actor, "restore", **revisions.text_of(old)))
+        old = _in_history(workspace, memory, revision_id)
+        if not (memory.exists and revisions.same_text(memory.head, old)):
+            text = revisions.text_of(old)
+            memory = batch.advance(revisions.rewrite(memory, actor, "restore", **text))
+    return plain_receipt(batch, memory)
 
 
-def _in_history(memory: Memory, revision_id: str) -> Revision:
-    for past in lookup.history(memory):
+def _in_history(workspace: Workspace, memory: Memory, revision_id: str) -> Revision:
+    for past in lookup.history(workspace, memory):
         if past.revision.id == revision_id and past.revision.content:
             return past.revision
     raise NotFound("That memory has no such revision. Pick one from its history.", "revisionId")

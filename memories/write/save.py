@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memories import limits, runtime
-from memories.errors import Collision, InvalidInput
+from memories import limits
+from memories.errors import Collision, InvalidInput, Notice
 from memories.index.indexer import Text
 from memories.read import lookup
+from memories.redaction.redactor import Redactor
 from memories.rules import names, revisions
-from memories.types import SESSION_TYPES, SUMMARY, Actor, Memory, Revision
+from memories.runtime.workspace import Workspace
+from memories.types import SESSION_TYPES, Actor, Memory, Revision
 from memories.write import anchoring, review
 from memories.write.drafts import (
     Checked,
@@ -17,36 +19,32 @@ from memories.write.drafts import (
     checked_content,
     checked_entries,
     checked_title,
-    default_project,
 )
 from memories.write.receipts import CREATED, UNCHANGED, UPDATED, Receipt, Written, receipt
-from memories.write.transaction import Batch, Redactor, prepare, transaction
+from memories.write.transaction import Batch, Fingerprints, prepare, transact
 
-# A door needs this module alone: the values that go in and come out are named here too.
+# Callers need this module alone, so the values that go in and come out are named here too.
 __all__ = [
-    "CREATED",
-    "UNCHANGED",
-    "UPDATED",
-    "Checked",
-    "Draft",
-    "Receipt",
-    "Written",
-    "branch_of",
-    "check",
-    "default_project",
-    "save",
-    "stage",
-    "update",
-]
+    "CREATED", "UNCHANGED", "UPDATED", "Checked", "Draft", "Receipt", "Written", "check", "save",
+    "stage", "update",
+]  # fmt: skip
 
 
-def save(actor: Actor, draft: Draft, redactor: Redactor | None = None) -> Receipt:
+def save(
+    workspace: Workspace, actor: Actor, draft: Draft, redactor: Redactor | None = None
+) -> Receipt:
     """Create a memory, or add a revision to its topic."""
-    redactor = redactor or Redactor()
-    checked = check(draft, actor, redactor)
-    prepared = prepare([checked.text])
-    with transaction(actor, prepared=prepared, redactor=redactor) as batch:
-        written = stage(batch, checked)
+    redactor = redactor or workspace.redactor()
+    checked = check(workspace, draft, actor, redactor)
+    prepared = prepare(workspace, [checked.text])
+    batch, written = transact(
+        workspace,
+        actor,
+        lambda batch: stage(batch, checked),
+        prepared=prepared,
+        redactor=redactor,
+        fingerprints=Fingerprints(workspace.checkout, checked.files or ()),
+    )
     return receipt(batch, [written], prepared)
 
 
@@ -63,18 +61,18 @@ def stage(batch: Batch, draft: Checked) -> Written:
     if existing is None:
         written = Written(batch.advance(_first(batch, draft, supersedes)), CREATED)
     elif _adds_nothing(existing, draft, supersedes):
-        written = Written(existing, UNCHANGED, caveat=_not_applied(existing, draft))
+        written = Written(existing, UNCHANGED, caveats=_not_applied(existing, draft))
     else:
         head = revisions.rewrite(
             existing,
             batch.actor,
             title=draft.title,
             content=draft.content,
-            files=anchoring.after_edit(existing.head, draft.files, batch.actor, draft.content),
+            files=anchoring.after_edit(batch, existing.head, draft.files, draft.content),
             supersedes=supersedes,
         )
-        caveat = _cut_caveat(existing, head)
-        written = Written(batch.advance(head), UPDATED, caveat=caveat, replaced=existing)
+        caveats = _cut_caveats(existing, head)
+        written = Written(batch.advance(head), UPDATED, caveats=caveats, replaced=existing)
     if predecessor is None or written.outcome == UNCHANGED:
         return replace(written, superseded=predecessor)
     return replace(written, superseded=review.retire_predecessor(batch, written.memory))
@@ -97,13 +95,13 @@ def _predecessor(batch: Batch, draft: Checked) -> Memory | None:
     return memory
 
 
-def _not_applied(existing: Memory, draft: Checked) -> str:
+def _not_applied(existing: Memory, draft: Checked) -> tuple[str, ...]:
     caveats = []
     if draft.topic_key and draft.topic_key.casefold() != existing.head.topic_key.casefold():
-        caveats.append("It does not have that topic_key: revise it with actualizar_memoria.")
+        caveats.append(Notice("It does not have that topic_key:", "update it instead.", "no_topic"))
     if draft.files and draft.text.paths != Text.of(existing.head).paths:
-        caveats.append("Its files are unchanged: set them with actualizar_memoria.")
-    return " ".join(caveats)
+        caveats.append(Notice("Its files are unchanged:", "set them with an update.", "same_files"))
+    return tuple(caveats)
 
 
 def _cuts_deeply(memory: Memory, head: Revision) -> bool:
@@ -112,12 +110,16 @@ def _cuts_deeply(memory: Memory, head: Revision) -> bool:
     return len(old.encode("utf-8")) > limits.PAGE_BYTES and len(head.content) * 2 < len(old)
 
 
-def _cut_caveat(memory: Memory, head: Revision) -> str:
+def _cut_caveats(memory: Memory, head: Revision) -> tuple[str, ...]:
     if not (memory.exists and _cuts_deeply(memory, head)):
-        return ""
+        return ()
     return (
-        f"This replaced {len(memory.head.content):,} characters with {len(head.content):,}. "
-        f"If only a part was meant, tell the user: the admin can restore revision {memory.number}."
+        Notice(
+            f"This replaced {len(memory.head.content):,} characters with {len(head.content):,}.",
+            "If only a part was meant, tell the user: "
+            f"the admin can restore revision {memory.number}.",
+            "cut",
+        ),
     )
 
 
@@ -152,10 +154,10 @@ def _existing(batch: Batch, draft: Checked, predecessor: Memory | None) -> Memor
 def _title_taken(memory: Memory) -> Collision:
     return Collision(
         f"A {memory.head.type} with this title and other content exists: "
-        f"fileName: `{memory.file_name}` ({memory.head.status}, revision {memory.number}). "
-        "To change it, call actualizar_memoria with that fileName. "
-        "To keep both, use another title or a topic_key.",
+        f"fileName: `{memory.file_name}` ({memory.head.status}, revision {memory.number}).",
         "title",
+        advice="To change it, update that one. To keep both, use another title or a topic_key.",
+        code="title_taken",
     )
 
 
@@ -184,16 +186,12 @@ def _first(batch: Batch, draft: Checked, supersedes: str) -> Revision:
         supersedes=supersedes,
         source=draft.source,
         personal=draft.type in SESSION_TYPES,
-        branch=branch_of(batch.actor, draft.type),
+        branch=batch.workspace.branch_of(batch.actor, draft.type),
     )
 
 
-def branch_of(actor: Actor, memory_type: str) -> str:
-    """The branch that a summary records. A shared server's says nothing of the caller's."""
-    return runtime.current().config.branch if memory_type == SUMMARY and not actor.owner else ""
-
-
 def update(
+    workspace: Workspace,
     actor: Actor,
     file_name: str,
     *,
@@ -203,33 +201,44 @@ def update(
     expected_revision: int | None = None,
 ) -> Receipt:
     """Give a memory new text. What is None stays as it is."""
-    redactor = Redactor()
+    redactor = workspace.redactor()
     title = None if title is None else checked_title(title, redactor)
     content = None if content is None else checked_content(content, redactor)
     entries = checked_entries(files, redactor)
-    seen = lookup.get(actor, file_name)
-    anchors = None if entries is None else anchoring.captured(entries, actor, seen.head.project)
+    seen = lookup.get(workspace, actor, file_name)
+    anchors = (
+        None
+        if entries is None
+        else anchoring.captured(workspace, entries, actor, seen.head.project)
+    )
 
-    def edited(memory: Memory) -> Revision:
-        return revisions.rewrite(
-            memory,
-            actor,
-            title=title or memory.head.title,
-            content=content or memory.head.content,
-            files=anchoring.after_edit(memory.head, anchors, actor, content or memory.head.content),
-        )
-
-    prepared = prepare([Text.of(edited(seen))])
-    with transaction(actor, prepared=prepared, redactor=redactor) as batch:
+    def stage_edit(batch: Batch) -> Written:
         memory = batch.current(file_name, expected_revision)
-        head = edited(memory)
+        text = content or memory.head.content
+        now = anchoring.after_edit(batch, memory.head, anchors, text)
+        head = revisions.rewrite(
+            memory, actor, title=title or memory.head.title, content=text, files=now
+        )
         if expected_revision is None:
             _refuse_blind_cut(memory, head)
         if memory.exists and revisions.same_text(memory.head, head):
-            written = Written(memory, UNCHANGED)
-        else:
-            _refuse_taken_title(batch, memory, head)
-            written = Written(batch.advance(head), UPDATED)
+            return Written(memory, UNCHANGED)
+        _refuse_taken_title(batch, memory, head)
+        return Written(batch.advance(head), UPDATED)
+
+    paths = tuple(anchor.entry for anchor in (seen.head.files if anchors is None else anchors))
+    prepared = prepare(
+        workspace, [Text(title or seen.head.title, content or seen.head.content, paths)]
+    )
+    fingerprints = Fingerprints(workspace.checkout, anchors or ())
+    batch, written = transact(
+        workspace,
+        actor,
+        stage_edit,
+        prepared=prepared,
+        redactor=redactor,
+        fingerprints=fingerprints,
+    )
     return receipt(batch, [written], prepared)
 
 
@@ -238,9 +247,12 @@ def _refuse_blind_cut(memory: Memory, head: Revision) -> None:
         old = memory.head.content
         raise InvalidInput(
             f"This would cut the memory from {len(old):,} characters to {len(head.content):,}. "
-            "It is longer than one answer: read all of it (buscar_en_memoria with its fileName "
-            f"and offset). If the cut is meant, repeat with expectedRevision={memory.number}.",
+            "It is longer than one answer:",
             "expectedRevision",
+            advice="read all of it. If the cut is meant, "
+            f"repeat with expectedRevision={memory.number}.",
+            code="blind_cut",
+            revision=memory.number,
         )
 
 
@@ -252,4 +264,5 @@ def _refuse_taken_title(batch: Batch, memory: Memory, head: Revision) -> None:
                     f"Another {head.type} has this title: fileName: `{other.file_name}`. "
                     "Choose another title, or update that one instead.",
                     "title",
+                    code="new_title_taken",
                 )

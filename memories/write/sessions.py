@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from memories import limits, runtime
+from memories import limits
 from memories.errors import Collision, InvalidInput
+from memories.redaction.redactor import Redactor
 from memories.rules import names, revisions, summaries, validation
+from memories.runtime.workspace import Workspace
 from memories.types import DURABLE_TYPES, PROMPT, SESSION_TYPES, SUMMARY, Actor, Memory
 from memories.write.receipts import receipt
 from memories.write.save import (
@@ -17,12 +19,11 @@ from memories.write.save import (
     Draft,
     Receipt,
     Written,
-    branch_of,
     check,
     save,
     stage,
 )
-from memories.write.transaction import Batch, Redactor, prepare, transaction
+from memories.write.transaction import Batch, Fingerprints, prepare, transact
 
 
 def _title(label: str, text: str) -> str:
@@ -49,14 +50,18 @@ def _prompt(content: str, field: str, project: str | None, redactor: Redactor) -
     return Draft(title=_title("Prompt", content), content=content, type=PROMPT, project=project)
 
 
-def save_summary(actor: Actor, content: str, project: str | None = None) -> Receipt:
-    redactor = Redactor()
-    return save(actor, _summary(content, "content", project, redactor), redactor)
+def save_summary(
+    workspace: Workspace, actor: Actor, content: str, project: str | None = None
+) -> Receipt:
+    redactor = workspace.redactor()
+    return save(workspace, actor, _summary(content, "content", project, redactor), redactor)
 
 
-def save_prompt(actor: Actor, content: str, project: str | None = None) -> Receipt:
-    redactor = Redactor()
-    return save(actor, _prompt(content, "content", project, redactor), redactor)
+def save_prompt(
+    workspace: Workspace, actor: Actor, content: str, project: str | None = None
+) -> Receipt:
+    redactor = workspace.redactor()
+    return save(workspace, actor, _prompt(content, "content", project, redactor), redactor)
 
 
 @contextmanager
@@ -64,10 +69,14 @@ def _part(name: str) -> Iterator[None]:
     try:
         yield
     except (InvalidInput, Collision) as error:
-        raise InvalidInput(f"Nothing was saved. In {name}: {error}", name) from error
+        problem = f"Nothing was saved. In {name}: {error.problem}"
+        raise InvalidInput(
+            problem, name, advice=error.advice, code=error.code, **error.values
+        ) from error
 
 
 def checkpoint(
+    workspace: Workspace,
     actor: Actor,
     *,
     project: str | None = None,
@@ -76,13 +85,14 @@ def checkpoint(
     durable: Sequence[Draft] = (),
 ) -> Receipt:
     """Save all the parts in one commit, or none. Repeating it adds nothing."""
-    redactor = Redactor()
-    parts = _check_parts(actor, project, summary, prompt, durable, redactor)
-    prepared = prepare([draft.text for draft in parts.values()])
+    redactor = workspace.redactor()
+    parts = _check_parts(workspace, actor, project, summary, prompt, durable, redactor)
+    prepared = prepare(workspace, [draft.text for draft in parts.values()])
     # The summary and prompt remember the call, so a late repeat cannot undo edits made since.
     call = f"checkpoint:{_digest(parts)}"
-    written: dict[str, Written] = {}
-    with transaction(actor, prepared=prepared, redactor=redactor) as batch:
+
+    def stage_parts(batch: Batch) -> list[Written]:
+        written: dict[str, Written] = {}
         earlier = {name: _repeated(batch, draft) for name, draft in parts.items()}
         is_repeat = any(memory and memory.head.source == call for memory in earlier.values())
         for name, draft in parts.items():
@@ -94,7 +104,13 @@ def checkpoint(
                     source = call if draft.type in SESSION_TYPES else ""
                     item = stage(batch, replace(draft, source=source))
                     written.setdefault(item.memory.id, item)
-    return receipt(batch, list(written.values()), prepared)
+        return list(written.values())
+
+    fresh = Fingerprints(workspace.checkout, (a for d in parts.values() for a in d.files or ()))
+    batch, written = transact(
+        workspace, actor, stage_parts, prepared=prepared, redactor=redactor, fingerprints=fresh
+    )
+    return receipt(batch, written, prepared)
 
 
 def _digest(parts: dict[str, Checked]) -> str:
@@ -113,6 +129,7 @@ def _saved_as(batch: Batch, draft: Checked) -> Memory | None:
 
 
 def _check_parts(
+    workspace: Workspace,
     actor: Actor,
     project: str | None,
     summary: str | None,
@@ -131,11 +148,11 @@ def _check_parts(
         if text is not None:
             with _part(name):
                 draft = to_draft(text, name, project, redactor)
-                parts[name] = check(draft, actor, redactor)
+                parts[name] = check(workspace, draft, actor, redactor)
     for position, draft in enumerate(durable):
         with _part(name := f"durableMemories[{position}]"):
             validation.one_of(draft.type, "type", DURABLE_TYPES)
-            new = check(replace(draft, project=project), actor, redactor)
+            new = check(workspace, replace(draft, project=project), actor, redactor)
             _refuse_clash(new, parts.values())
             parts[name] = new
     if not parts:
@@ -159,9 +176,8 @@ def _repeated(batch: Batch, draft: Checked) -> Memory | None:
     """A summary or prompt that an earlier try saved. Its title differs, by the timestamp."""
     if draft.type not in SESSION_TYPES:
         return None
-    here = runtime.current()
-    branch = branch_of(batch.actor, draft.type)
-    with here.catalog() as catalog:
+    branch = batch.workspace.branch_of(batch.actor, draft.type)
+    with batch.workspace.store.catalog() as catalog:
         earlier = catalog.newest(
             lambda g: (
                 (g.project, g.type) == (draft.project, draft.type)

@@ -1,65 +1,62 @@
 """The one write path. Every door stages its changes here, to commit together or not at all."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
+from typing import TypeVar
 
-from memories import runtime, upkeep
+from memories.anchors.checkout import Checkout
 from memories.embedding.base import Embedder
-from memories.errors import Forbidden, NotFound, StaleRevision, Unavailable
+from memories.errors import Forbidden, NotFound, StaleRevision
 from memories.index import indexer
-from memories.index.catalog import Catalog
+from memories.index.catalog import Overlay, Records
 from memories.index.indexer import Text
 from memories.read import lookup
-from memories.redaction.redact import redact
+from memories.redaction.redactor import Redactor
 from memories.rules import revisions
-from memories.runtime import Runtime
-from memories.sql import mirror
+from memories.runtime import vectors
+from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.store.rows import Row
-from memories.types import Actor, Memory, Revision
+from memories.types import Actor, Anchor, Memory, Revision
 
 logger = logging.getLogger(__name__)
+T = TypeVar("T")
 
 _CHARACTERS_EMBEDDED_AT_ONCE = 5000  # Longer text gets its vectors in the background.
 
 
-class Redactor:
-    """Redacts text, and remembers what it took out so that the answer can say so."""
+class Fingerprints:
+    """Anchors as they are now, traced ahead of the write lock."""
 
-    def __init__(self) -> None:
-        self.kinds: list[str] = []
-        self._clean = {""}
+    def __init__(self, checkout: Checkout, fresh: Iterable[Anchor] = ()) -> None:
+        self._checkout = checkout
+        self._now = {anchor: anchor for anchor in fresh}
+        self.missing: set[Anchor] = set()
 
-    @cached_property
-    def _allowed(self) -> frozenset[str]:
-        return runtime.current().config.allowed_secrets
+    def take(self, anchors: Iterable[Anchor]) -> None:
+        for anchor in set(anchors) - self._now.keys():
+            [self._now[anchor]] = self._checkout.refresh([anchor])
+        self.missing = set()
 
-    def text(self, text: str) -> str:
-        if text in self._clean:
-            return text
-        redacted = redact(text, self._allowed)
-        self.kinds += redacted.kinds
-        self._clean.add(redacted.text)
-        return redacted.text
-
-    def revision(self, revision: Revision) -> Revision:
-        texts = {
-            name: self.text(getattr(revision, name))
-            for name in ("title", "content", "topic_key", "note")
-        }
-        unchanged = all(text == getattr(revision, name) for name, text in texts.items())
-        return revision if unchanged else replace(revision, **texts)  # type: ignore[arg-type]
+    def now(self, anchor: Anchor) -> Anchor:
+        """It never traces. An anchor that was not taken is noted, and comes back as it is."""
+        if anchor not in self._now:
+            self.missing.add(anchor)
+        return self._now.get(anchor, anchor)
 
 
 class Batch:
     """Changes waiting for their commit. `catalog` shows the store as it will be after it."""
 
-    def __init__(self, actor: Actor, stored: Catalog, redactor: Redactor) -> None:
+    def __init__(
+        self, workspace: Workspace, actor: Actor, stored: Records, redactor: Redactor
+    ) -> None:
+        self.workspace = workspace
         self.actor = actor
-        self.catalog = Catalog(stored)
+        self.catalog = Overlay(stored)
+        self.fingerprints = Fingerprints(workspace.checkout)
         self.redactor = redactor
         self.notices: list[str] = []  # Filled at the commit: what fell back, and why.
         self.rows: list[Row] = []
@@ -116,10 +113,10 @@ class Batch:
         return self.put(revisions.advance(self.catalog.get(head.memory_id), head))
 
 
-def prepare(texts: Sequence[Text]) -> dict[Text, Row]:
+def prepare(workspace: Workspace, texts: Sequence[Text]) -> dict[Text, Row]:
     """Index rows for redacted texts, made before the lock is taken. Never waits for the model."""
     short = sum(len(text.content) for text in texts) <= _CHARACTERS_EMBEDDED_AT_ONCE
-    embedder = runtime.current().models.ready() if short else None
+    embedder = workspace.models.ready() if short else None
     return _index_rows(texts, embedder)
 
 
@@ -133,7 +130,11 @@ def _index_rows(texts: Sequence[Text], embedder: Embedder | None) -> dict[Text, 
 
 @contextmanager
 def transaction(
-    actor: Actor, *, prepared: dict[Text, Row] | None = None, redactor: Redactor | None = None
+    workspace: Workspace,
+    actor: Actor,
+    *,
+    prepared: dict[Text, Row] | None = None,
+    redactor: Redactor | None = None,
 ) -> Iterator[Batch]:
     """Lock, read the newest state, and commit what the block staged unless it raises.
 
@@ -141,15 +142,47 @@ def transaction(
     """
     if not actor.can_write:
         raise Forbidden("This token can only read. Use one with the `write` scope.")
-    here = runtime.current()
-    with here.writing() as stored:
-        batch = Batch(actor, stored, redactor or Redactor())
+    redactor = redactor or workspace.redactor()
+    with workspace.store.writing() as stored:
+        batch = Batch(workspace, actor, stored, redactor)
         yield batch
+        if batch.fingerprints.missing:
+            raise _Untraced
         if batch.rows:
-            _commit(here, batch, prepared or {})
+            _commit(batch, prepared or {})
 
 
-def _commit(here: Runtime, batch: Batch, prepared: dict[Text, Row]) -> None:
+class _Untraced(Exception):
+    """A batch needs fingerprints that were not taken before the lock."""
+
+
+def transact(
+    workspace: Workspace,
+    actor: Actor,
+    stage: Callable[[Batch], T],
+    *,
+    prepared: dict[Text, Row] | None = None,
+    redactor: Redactor | None = None,
+    fingerprints: Fingerprints | None = None,
+) -> tuple[Batch, T]:
+    """A transaction for changes that look at anchored code. `stage` may run more than once.
+
+    Tracing code can run git for seconds, so the lock is let go while missing anchors are traced.
+    """
+    fingerprints = fingerprints or Fingerprints(workspace.checkout)
+    redactor = redactor or workspace.redactor()
+    redacted = len(redactor.kinds)
+    while True:
+        with suppress(_Untraced):
+            with transaction(workspace, actor, prepared=prepared, redactor=redactor) as batch:
+                batch.fingerprints = fingerprints
+                staged = stage(batch)
+            return batch, staged
+        del redactor.kinds[redacted:]
+        fingerprints.take(fingerprints.missing)
+
+
+def _commit(batch: Batch, prepared: dict[Text, Row]) -> None:
     unprepared = [text for text in batch.new_texts.values() if text not in prepared]
     made = prepared | (_index_rows(unprepared, None) if unprepared else {})
     index_rows = [
@@ -157,11 +190,6 @@ def _commit(here: Runtime, batch: Batch, prepared: dict[Text, Row]) -> None:
         for memory_id, text in batch.new_texts.items()
         if text in made
     ]
-    upkeep.append(here, batch.rows + index_rows)
-    try:
-        mirror.follow(here)
-    except Unavailable as error:
-        logger.warning("The mirror is behind: %s", error)
-        batch.notices.append(f"Saved, but the admin's lists are behind. {error}")
+    batch.notices += batch.workspace.store.commit(batch.rows + index_rows)
     if not all(row.model for row in index_rows):
-        upkeep.fill_vectors_soon(here)
+        vectors.fill_vectors_soon(batch.workspace)

@@ -14,6 +14,7 @@ from memories.admin.forms import TextForm
 from memories.admin.lists import Listing, by_value
 from memories.admin.site import MemorySite
 from memories.errors import Collision, InvalidInput, NotFound, StaleRevision, Unavailable
+from memories.runtime.workspace import workspace_of
 from memories.sql import visibility
 from sync.merge.conflict import KEEP_BOTH, Conflict
 from sync.models import ConflictRecord
@@ -43,15 +44,21 @@ class ConflictAdmin(Listing):
 
 def _view(request: HttpRequest, conflict_id: str) -> HttpResponse:
     if request.method != "POST":
-        return _page(request, resolving.get(access.reader(request), conflict_id))
+        return _page(
+            request, resolving.get(workspace_of(request), access.reader(request), conflict_id)
+        )
     actor = access.reviewer(request)
     seen = pages.revision_seen(request.POST.get("revision", ""))
     form = None if "keep" in request.POST else TextForm(request.POST)
     try:
         if form and not form.is_valid():
-            return _page(request, resolving.get(actor, conflict_id), form, seen)
+            return _page(
+                request, resolving.get(workspace_of(request), actor, conflict_id), form, seen
+            )
         choice = form.cleaned_data if form else {"keep": request.POST["keep"]}
-        resolved = resolving.resolve(actor, conflict_id, expected_revision=seen, **choice)
+        resolved = resolving.resolve(
+            workspace_of(request), actor, conflict_id, expected_revision=seen, **choice
+        )
     except (StaleRevision, NotFound):
         return _overtaken(request, form)
     except (InvalidInput, Collision, Unavailable) as error:
@@ -59,7 +66,7 @@ def _view(request: HttpRequest, conflict_id: str) -> HttpResponse:
             form.refuse(error)
         else:
             messages.error(request, str(error))
-        return _page(request, resolving.get(actor, conflict_id), form, seen)
+        return _page(request, resolving.get(workspace_of(request), actor, conflict_id), form, seen)
     messages.success(request, _("Settled. The next sync shares it with the team."))
     pages.warn(request, pages.warnings(resolved.redacted, resolved.notices))
     return redirect(pages.memory_url(resolved.memory.id))
@@ -67,7 +74,7 @@ def _view(request: HttpRequest, conflict_id: str) -> HttpResponse:
 
 def _overtaken(request: HttpRequest, typed: TextForm | None) -> HttpResponse:
     """Show what there is to settle now. Whatever was typed stays on the page."""
-    for conflict in resolving.open_conflicts(access.reader(request)):
+    for conflict in resolving.open_conflicts(workspace_of(request), access.reader(request)):
         if conflict.memory.id == request.POST.get("memory"):
             messages.warning(request, _MOVED)
             return _page(request, conflict, typed, status=409)

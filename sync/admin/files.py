@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memories.admin import access, labels
 from memories.admin.lists import Listing, TimeFilter, by_value
+from memories.runtime.workspace import workspace_of
 from memories.sql import visibility
 from sync.models import SyncArtifact, SyncRun
 from sync.sql import file_rows
@@ -33,7 +34,9 @@ class ArtifactAdmin(Listing):
         return SyncArtifact.objects.filter(visibility.in_projects(access.reader(request)))
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        file_rows.refresh()  # A pull changes the files, and no command need have run since.
+        file_rows.refresh(
+            workspace_of(request)
+        )  # A pull changes the files, and no command need have run since.
         return super().changelist_view(request, extra_context)
 
 

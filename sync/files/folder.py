@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from memories import limits, runtime
+from memories import limits
+from memories.config import Config
 from memories.errors import NotFound
 from sync.files import formats
 from sync.files.formats import JOURNAL, SNAPSHOT, Damaged, Document
@@ -31,13 +32,13 @@ def folder_name(project: str) -> str:
     return f"{start}%-{hashlib.sha256(project.encode()).hexdigest()[:12]}"
 
 
-def exports_root() -> Path:
-    return runtime.current().config.memory_path / "exports"
+def exports_root(config: Config) -> Path:
+    return config.memory_path / "exports"
 
 
-def shown(path: Path) -> str:
+def shown(config: Config, path: Path) -> str:
     """A path as people know it: from the workspace, when it is inside."""
-    workspace = runtime.current().config.workspace
+    workspace = config.workspace
     return path.relative_to(workspace).as_posix() if path.is_relative_to(workspace) else str(path)
 
 
@@ -84,9 +85,10 @@ def records_in(files: Sequence[File]) -> list[Record]:
 
 
 class ExportFolder:
-    def __init__(self, project: str) -> None:
+    def __init__(self, config: Config, project: str) -> None:
+        self.config = config
         self.project = project
-        self.path = exports_root() / folder_name(project)
+        self.path = exports_root(config) / folder_name(project)
         self.journal_path = self.path / "journal"
 
     @property
@@ -122,21 +124,27 @@ class ExportFolder:
         if Path(os.path.realpath(path)) != path:
             advice = "Put the real file or folder in the link's place."
             raise Damaged(
-                shown(path), "is reached through a link that may leave the folder", advice
+                shown(self.config, path),
+                "is reached through a link that may leave the folder",
+                advice,
             )
         return path
 
     def read(self, path: Path) -> File:
         kind = JOURNAL if path.parent == self.journal_path else SNAPSHOT
-        return read_file(self._confined(path), self.project, [kind])
+        return read_file(self.config, self._confined(path), self.project, [kind])
 
     def baseline_named_in(self, manifest: Path) -> Path | None:
         if not self._confined(manifest).exists():
             return None
-        path = self.path / formats.decode_manifest(_bytes(manifest), shown(manifest), self.project)
+        path = self.path / formats.decode_manifest(
+            _bytes(self.config, manifest), shown(self.config, manifest), self.project
+        )
         if not path.exists():
             advice = "Ask whoever made that snapshot to commit it, or restore it from git."
-            raise Damaged(shown(manifest), f"names {path.name}, which is missing", advice)
+            raise Damaged(
+                shown(self.config, manifest), f"names {path.name}, which is missing", advice
+            )
         return path
 
     def chain(self) -> Chain:
@@ -179,15 +187,15 @@ def checked(document: Document) -> tuple[bytes, Document]:
     return raw, formats.decode(raw, f"The new {document.kind}", document.project, [document.kind])
 
 
-def read_file(path: Path, project: str, kinds: Sequence[str]) -> File:
-    return File(path, formats.decode(_bytes(path), shown(path), project, kinds))
+def read_file(config: Config, path: Path, project: str, kinds: Sequence[str]) -> File:
+    return File(path, formats.decode(_bytes(config, path), shown(config, path), project, kinds))
 
 
-def _bytes(path: Path) -> bytes:
+def _bytes(config: Config, path: Path) -> bytes:
     if not path.is_file():
-        raise Damaged(shown(path), "is missing, or is not a file", "Check the path.")
+        raise Damaged(shown(config, path), "is missing, or is not a file", "Check the path.")
     if path.stat().st_size > limits.IMPORT_FILE_BYTES:
-        raise Damaged(shown(path), "is larger than the limit of 512 MiB")
+        raise Damaged(shown(config, path), "is larger than the limit of 512 MiB")
     return path.read_bytes()
 
 

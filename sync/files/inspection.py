@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from memories import runtime
+from memories.config import Config
 from memories.errors import InvalidInput
 from memories.rules import validation
 from memories.types import Memory
@@ -18,32 +18,32 @@ from sync.merge.heads import current_heads
 from sync.merge.records import Record, grouped
 
 
-def projects() -> list[str]:
+def projects(config: Config) -> list[str]:
     """Those with a folder of sync files in this checkout."""
-    names = {runtime.current().config.project}
-    for folder in exports_root().glob("*/"):
+    names = {config.project}
+    for folder in exports_root(config).glob("*/"):
         with suppress(InvalidInput):
             names.add(validation.project(unquote(folder.name)))
         # A very long name is shortened in the folder's, and whole only in the files.
         with suppress(InvalidInput, OSError, ValueError, LookupError, TypeError, RecursionError):
             if (manifest := folder / MANIFEST_NAME).is_file():
                 names.add(validation.project(str(json.loads(manifest.read_bytes())["project"])))
-    return sorted(name for name in names if (exports_root() / folder_name(name)).is_dir())
+    return sorted(name for name in names if (exports_root(config) / folder_name(name)).is_dir())
 
 
-def shared_memories(project: str) -> list[Memory]:
+def shared_memories(config: Config, project: str) -> list[Memory]:
     """Each memory as the files have it, deleted ones too. Other heads are its `rivals`."""
     found = []
-    for group in grouped(ExportFolder(project).chain().records):
+    for group in grouped(ExportFolder(config, project).chain().records):
         heads = current_heads(group.records)
         if not heads[0].revision.erased:
             found.append(merged_state.merged(heads[0].revision.memory_id, [], heads, group.records))
     return found
 
 
-def files_holding(project: str, memory_ids: Collection[str]) -> list[str]:
+def files_holding(config: Config, project: str, memory_ids: Collection[str]) -> list[str]:
     """Files with text of a memory, given all its ids: covered, manual and damaged ones too."""
-    folder = ExportFolder(project)
+    folder = ExportFolder(config, project)
     found = []
     for path in sorted(folder.path.rglob("*.json")):
         if path.is_symlink() or not path.is_file():
@@ -56,7 +56,7 @@ def files_holding(project: str, memory_ids: Collection[str]) -> list[str]:
             except Damaged:
                 holds = True
             if holds:
-                found.append(shown(path))
+                found.append(shown(config, path))
     return found
 
 
@@ -70,10 +70,10 @@ class Health:
     damaged: list[Damaged]  # Each has `file`, `fault` and `advice`.
 
 
-def check_files() -> Health:
+def check_files(config: Config) -> Health:
     """Read every manifest, snapshot and journal of every project, in the active chain or not."""
     count, damaged = 0, []
-    for folder in map(ExportFolder, projects()):
+    for folder in (ExportFolder(config, project) for project in projects(config)):
         try:
             paths = [
                 *filter(Path.exists, folder.manifests),

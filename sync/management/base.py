@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from memories.management.base import MemoryCommand, add_project_argument, project_option
+from memories.runtime.workspace import Workspace
 from sync.files import inspection
 from sync.files.folder import ExportFolder
 from sync.management import presenting
@@ -24,31 +25,38 @@ class SyncCommand(MemoryCommand, ABC):
         add_project_argument(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.run(ExportFolder(project_option(options)), options)
+        self.run(
+            ExportFolder(self.workspace.config, project_option(self.workspace, options)), options
+        )
 
     @abstractmethod
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None: ...
 
     def report_export(self, exported: Exported) -> None:
-        self.report(presenting.export_json(exported), presenting.export_text(exported))
+        self.report(
+            presenting.export_json(self.workspace, exported),
+            presenting.export_text(self.workspace, exported),
+        )
 
     def apply(self, plan: Plan) -> Plan:
         with self.progress("Importing") as progress:
-            return importing.apply(self.actor, plan, progress)
+            return importing.apply(self.workspace, self.actor, plan, progress)
 
     def finish(self, plan: Plan, *, applied: bool, exported: Exported | None = None) -> None:
         """Embed what was imported, report, and exit 3 if an applied import leaves conflicts."""
         notices = list(plan.notices)
         if applied:
             with self.progress("Embedding") as progress:
-                notices += importing.embed(progress)
-        notices += _what_else_is_shared(plan)
-        still_open = len(resolving.open_conflicts(self.actor, plan.incoming.folder.project))
-        data = presenting.plan_json(plan, applied) | {"openConflicts": still_open}
-        blocks = [presenting.plan_text(plan, applied)]
+                notices += importing.embed(self.workspace, progress)
+        notices += _what_else_is_shared(self.workspace, plan)
+        still_open = len(
+            resolving.open_conflicts(self.workspace, self.actor, plan.incoming.folder.project)
+        )
+        data = presenting.plan_json(self.workspace, plan, applied) | {"openConflicts": still_open}
+        blocks = [presenting.plan_text(self.workspace, plan, applied)]
         if exported:
-            data["export"] = presenting.export_json(exported)
-            blocks.append(presenting.export_text(exported))
+            data["export"] = presenting.export_json(self.workspace, exported)
+            blocks.append(presenting.export_text(self.workspace, exported))
         if still_open:
             notices.append(f"{counted(still_open, 'conflict is', 'conflicts are')} open.")
         unwritten = exported and exported.records and not exported.file
@@ -61,12 +69,17 @@ class SyncCommand(MemoryCommand, ABC):
     how_to_apply = "Add --apply to carry it out."
 
 
-def _what_else_is_shared(plan: Plan) -> list[str]:
+def _what_else_is_shared(workspace: Workspace, plan: Plan) -> list[str]:
     project = plan.incoming.folder.project
-    if left := importing.changes_left_out(plan):
-        changes, command = counted(left, "more change"), pending_imports.sync_command(project)
+    if left := importing.changes_left_out(workspace, plan):
+        changes, command = (
+            counted(left, "more change"),
+            pending_imports.sync_command(workspace, project),
+        )
         return [f"This checkout's other files hold {changes}: see `{command}`."]
-    if not plan.incoming.files and (others := [p for p in inspection.projects() if p != project]):
+    if not plan.incoming.files and (
+        others := [p for p in inspection.projects(workspace.config) if p != project]
+    ):
         return [f"The project is `{project}`. To import {', '.join(others)}, use --project."]
     return []
 
@@ -88,10 +101,14 @@ class ImportCommand(SyncCommand):
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
         named = options["file"]
-        incoming = self.latest(folder) if named is None else importing.one_file(folder, named)
+        incoming = (
+            self.latest(folder)
+            if named is None
+            else importing.one_file(self.workspace, folder, named)
+        )
         if not options["apply"]:
-            self.finish(importing.plan(incoming), applied=False)
+            self.finish(importing.plan(self.workspace, incoming), applied=False)
             return
-        with runs.sync_lock():
-            done = self.apply(importing.plan(incoming))
+        with runs.sync_lock(self.workspace):
+            done = self.apply(importing.plan(self.workspace, incoming))
         self.finish(done, applied=True)

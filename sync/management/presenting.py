@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from memories.management.terminal import indented
+from memories.runtime.workspace import Workspace
 from memories.types import Revision
 from sync.files.folder import shown
 from sync.merge.conflict import Conflict
@@ -22,12 +23,12 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def plan_json(plan: Plan, applied: bool) -> dict[str, Any]:
+def plan_json(workspace: Workspace, plan: Plan, applied: bool) -> dict[str, Any]:
     return {
         "counts": plan.counts,
         "items": [_item_json(item) for item in _ordered(plan.items)],
         "project": plan.incoming.folder.project,
-        "files": [shown(file.path) for file in plan.incoming.files],
+        "files": [shown(workspace.config, file.path) for file in plan.incoming.files],
         "applied": applied,
         "redacted": dict(Counter(plan.redactor.kinds)),
     }
@@ -54,9 +55,11 @@ def _ordered(items: Sequence[Item]) -> list[Item]:
     return sorted(items, key=lambda i: (ACTIONS.index(i.action), i.shown.title, i.shown.memory_id))
 
 
-def plan_text(plan: Plan, applied: bool) -> str:
+def plan_text(workspace: Workspace, plan: Plan, applied: bool) -> str:
     files = plan.incoming.files
-    source = shown(files[0].path) if len(files) == 1 else counted(len(files), "file")
+    source = (
+        shown(workspace.config, files[0].path) if len(files) == 1 else counted(len(files), "file")
+    )
     counts = ", ".join(f"{count:,} {action}" for action, count in plan.counts.items())
     lines = [f"{'Imported' if applied else 'Import plan'} from {source}: {counts}."]
     if not files:
@@ -120,10 +123,10 @@ def _change(record: Record) -> str:
     return "erase" if revision.erased else "delete" if revision.deleted else "share"
 
 
-def export_json(exported: Exported) -> dict[str, Any]:
+def export_json(workspace: Workspace, exported: Exported) -> dict[str, Any]:
     file = exported.file
     return {
-        "file": shown(file.path) if file else None,
+        "file": shown(workspace.config, file.path) if file else None,
         "kind": file.document.kind if file else None,
         "written": exported.written,
         "records": len(file.document.records) if file else 0,
@@ -131,13 +134,13 @@ def export_json(exported: Exported) -> dict[str, Any]:
     }
 
 
-def export_text(exported: Exported) -> str:
+def export_text(workspace: Workspace, exported: Exported) -> str:
     file, changes = exported.file, counted(len(exported.records), "change")
     if file and exported.written:
         records = counted(len(file.document.records), "record")
-        first = f"Wrote {shown(file.path)}: {records}, with {changes} made here."
+        first = f"Wrote {shown(workspace.config, file.path)}: {records}, with {changes} made here."
     elif file:
-        return f"Nothing new to export: {shown(file.path)} has it all."
+        return f"Nothing new to export: {shown(workspace.config, file.path)} has it all."
     elif exported.records:
         first = f"To export: {changes}."
     else:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from memories.index.catalog import Catalog
+from memories.index.catalog import Overlay, Records
 from memories.rules import names
 from memories.types import Memory, Revision
 from sync.merge.heads import Ancestry, with_ancestors
@@ -24,8 +24,8 @@ def ids_of(memory: Memory) -> set[str]:
 
 
 class Local:
-    def __init__(self, stored: Catalog, read_history: HistoryReader) -> None:
-        self.catalog = Catalog(stored)
+    def __init__(self, stored: Records, read_history: HistoryReader) -> None:
+        self.catalog = Overlay(stored)
         self.changes: list[Change] = []
         self._stored = stored
         self._read_history = read_history

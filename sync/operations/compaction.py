@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Final
 
+from memories.runtime.workspace import Workspace
 from memories.types import Actor
 from sync.files.folder import Chain, ExportFolder, File, is_manual, records_in
 from sync.merge.export_plan import Shared
@@ -44,8 +45,10 @@ def plan_cleanup(folder: ExportFolder, chain: Chain) -> Cleanup:
     return cleanup
 
 
-def clean_up(actor: Actor, folder: ExportFolder, chain: Chain, cleanup: Cleanup) -> None:
+def clean_up(
+    workspace: Workspace, actor: Actor, folder: ExportFolder, chain: Chain, cleanup: Cleanup
+) -> None:
     for file in cleanup.needless:
         file.path.unlink(missing_ok=True)
     if cleanup.needless:
-        runs.record(actor, "cleanup", folder, chain, cleanup.needless)
+        runs.record(workspace, actor, "cleanup", folder, chain, cleanup.needless)

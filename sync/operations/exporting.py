@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memories.errors import InvalidInput
+from memories.runtime.workspace import Workspace
 from memories.types import Actor
-from memories.write.transaction import Redactor
 from sync.files import formats
 from sync.files.folder import (
     MANIFEST_NAME,
@@ -41,9 +41,11 @@ def unshared(local: Local, chain: Chain, project: str) -> list[Record]:
     return records_to_export(local, Shared(chain.records), project)
 
 
-def _whole(folder: ExportFolder, chain: Chain) -> tuple[list[Record], Document]:
+def _whole(
+    workspace: Workspace, folder: ExportFolder, chain: Chain
+) -> tuple[list[Record], Document]:
     """All that is here and all that was pulled, imported or not."""
-    local, redactor = local_state(), Redactor()
+    local, redactor = local_state(workspace.store), workspace.redactor()
     new = unshared(local, chain, folder.project)
     records = [
         record if _is_as_stored(record, local) else redacted(record, redactor)
@@ -58,9 +60,11 @@ def _is_as_stored(record: Record, local: Local) -> bool:
     return bool(same) and not record.approved
 
 
-def snapshot(actor: Actor, folder: ExportFolder, chain: Chain, action: str = "export") -> Exported:
+def snapshot(
+    workspace: Workspace, actor: Actor, folder: ExportFolder, chain: Chain, action: str = "export"
+) -> Exported:
     """A new baseline, unless the present one says it all."""
-    new, document = _whole(folder, chain)
+    new, document = _whole(workspace, folder, chain)
     if chain.baseline and not new and not chain.active:
         folder.point_to(chain.baseline)
         return Exported(new, chain.baseline)
@@ -71,59 +75,79 @@ def snapshot(actor: Actor, folder: ExportFolder, chain: Chain, action: str = "ex
         covers |= set(chain.baseline.document.covers).intersection(present)
     file = folder.add(replace(document, covers=sorted(covers)))
     folder.point_to(file)
-    runs.record(actor, action, folder, Chain(file, [], []), [file], exported=len(document.records))
+    runs.record(
+        workspace,
+        actor,
+        action,
+        folder,
+        Chain(file, [], []),
+        [file],
+        exported=len(document.records),
+    )
     return Exported(new, file, written=True)
 
 
-def snapshot_to(actor: Actor, folder: ExportFolder, chain: Chain, out: Path) -> Exported:
+def snapshot_to(
+    workspace: Workspace, actor: Actor, folder: ExportFolder, chain: Chain, out: Path
+) -> Exported:
     """One file, for a hand-off, that no chain reads."""
     path = out.expanduser().resolve()
     managed = path.name == MANIFEST_NAME or formats.SNAPSHOT_NAME.fullmatch(path.name)
     in_journals = path.parent.name == folder.journal_path.name
     not_a_file = path.exists() and not path.is_file()
-    if not_a_file or (path.is_relative_to(exports_root()) and (managed or in_journals)):
+    if not_a_file or (
+        path.is_relative_to(exports_root(workspace.config)) and (managed or in_journals)
+    ):
         raise InvalidInput(
             "--out names a folder, a device, or a place that sync manages itself. "
             "Name a file such as hand-off.json."
         )
-    _refuse_to_overwrite(path, folder.project)
-    new, document = _whole(folder, chain)
+    _refuse_to_overwrite(workspace, path, folder.project)
+    new, document = _whole(workspace, folder, chain)
     raw, document = checked(document)
     write_atomically(path, raw)
     file = File(path, document)
-    runs.record(actor, "export", folder, chain, [file], exported=len(document.records))
+    runs.record(workspace, actor, "export", folder, chain, [file], exported=len(document.records))
     return Exported(new, file, written=True, hand_off=True)
 
 
-def _refuse_to_overwrite(path: Path, project: str) -> None:
+def _refuse_to_overwrite(workspace: Workspace, path: Path, project: str) -> None:
     if not path.exists() or not path.stat().st_size:
         return
     try:
-        read_file(path, project, [SNAPSHOT])
+        read_file(workspace.config, path, project, [SNAPSHOT])
     except Damaged:
         raise InvalidInput(
-            f"{shown(path)} exists and is not a snapshot of this project, so it was not replaced. "
-            "Name a new file."
+            f"{shown(workspace.config, path)} exists and is not a snapshot of this project, "
+            "so it was not replaced. Name a new file."
         ) from None
 
 
-def journal(actor: Actor, folder: ExportFolder, chain: Chain) -> Exported:
+def journal(workspace: Workspace, actor: Actor, folder: ExportFolder, chain: Chain) -> Exported:
     base = chain.required_baseline().document.checksum
-    new = unshared(local_state(), chain, folder.project)
-    return _add_journal(actor, folder, chain, Document(JOURNAL, folder.project, new, base=base))
+    new = unshared(local_state(workspace.store), chain, folder.project)
+    return _add_journal(
+        workspace, actor, folder, chain, Document(JOURNAL, folder.project, new, base=base)
+    )
 
 
-def manual_journal(actor: Actor, folder: ExportFolder, chain: Chain, base: Document) -> Exported:
+def manual_journal(
+    workspace: Workspace, actor: Actor, folder: ExportFolder, chain: Chain, base: Document
+) -> Exported:
     """What is here that someone who has only `base` is missing."""
     erased = [record for record in chain.records if record.revision.erased]
-    new = records_to_export(local_state(), Shared([*base.records, *erased]), folder.project)
+    new = records_to_export(
+        local_state(workspace.store), Shared([*base.records, *erased]), folder.project
+    )
     had = {record.id for record in base.records}
     new += baseline([marker for marker in erased if marker.id not in had])
     document = Document(JOURNAL, folder.project, new, base=base.checksum, manual=True)
-    return _add_journal(actor, folder, chain, document)
+    return _add_journal(workspace, actor, folder, chain, document)
 
 
-def _add_journal(actor: Actor, folder: ExportFolder, chain: Chain, document: Document) -> Exported:
+def _add_journal(
+    workspace: Workspace, actor: Actor, folder: ExportFolder, chain: Chain, document: Document
+) -> Exported:
     if not document.records:
         return Exported([])
     before = folder.journals()
@@ -132,14 +156,14 @@ def _add_journal(actor: Actor, folder: ExportFolder, chain: Chain, document: Doc
         return Exported(document.records, file)
     if not is_manual(file.path):
         chain = replace(chain, journals=[*chain.journals, file])
-    runs.record(actor, "export", folder, chain, [file], exported=len(document.records))
+    runs.record(workspace, actor, "export", folder, chain, [file], exported=len(document.records))
     return Exported(document.records, file, written=True)
 
 
-def what_is_new(actor: Actor, folder: ExportFolder, chain: Chain) -> Exported:
+def what_is_new(workspace: Workspace, actor: Actor, folder: ExportFolder, chain: Chain) -> Exported:
     """A journal, or a first snapshot. An empty one would only make manifests to merge."""
     if chain.baseline:
-        return journal(actor, folder, chain)
-    if chain.active or unshared(local_state(), chain, folder.project):
-        return snapshot(actor, folder, chain)
+        return journal(workspace, actor, folder, chain)
+    if chain.active or unshared(local_state(workspace.store), chain, folder.project):
+        return snapshot(workspace, actor, folder, chain)
     return Exported([])

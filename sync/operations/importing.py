@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from memories import runtime, upkeep
+from memories.redaction.redactor import Redactor
 from memories.rules import revisions
-from memories.types import Actor
-from memories.upkeep import Progress
-from memories.write.transaction import Redactor, transaction
+from memories.runtime import vectors
+from memories.runtime.workspace import Workspace
+from memories.types import Actor, Progress
+from memories.write.transaction import transaction
 from sync.files.folder import Chain, ExportFolder, File, read_file, records_in
 from sync.files.formats import JOURNAL, SNAPSHOT, Damaged
 from sync.merge import import_plan as planning
@@ -50,8 +51,12 @@ def active_chain(folder: ExportFolder) -> Incoming:
     return Incoming(folder, chain.active, chain)
 
 
-def one_file(folder: ExportFolder, named: str) -> Incoming:
-    file = read_file(located(folder, named), folder.project, [SNAPSHOT, JOURNAL])
+def one_file(
+    workspace: Workspace, folder: ExportFolder, named: str, cwd: Path = Path()
+) -> Incoming:
+    file = read_file(
+        workspace.config, located(folder, named, cwd), folder.project, [SNAPSHOT, JOURNAL]
+    )
     try:
         return Incoming(folder, [file], folder.chain())
     except Damaged as error:
@@ -59,11 +64,11 @@ def one_file(folder: ExportFolder, named: str) -> Incoming:
         return Incoming(folder, [file], None, [notice])
 
 
-def located(folder: ExportFolder, named: str) -> Path:
+def located(folder: ExportFolder, named: str, cwd: Path = Path()) -> Path:
     """A path from the working folder or the workspace, or the name of a file among the exports."""
     path = Path(named).expanduser()
-    places = (Path.cwd(), runtime.current().config.workspace, folder.path, folder.journal_path)
-    return next((place / path for place in places if (place / path).exists()), path.absolute())
+    places = (cwd.absolute(), folder.config.workspace, folder.path, folder.journal_path)
+    return next((place / path for place in places if (place / path).exists()), places[0] / path)
 
 
 @dataclass(frozen=True)
@@ -85,13 +90,13 @@ class Plan:
         return {action: found[action] for action in planning.ACTIONS}
 
 
-def plan(incoming: Incoming) -> Plan:
+def plan(workspace: Workspace, incoming: Incoming) -> Plan:
     """Writes nothing."""
-    local, redactor = local_state(), Redactor()
+    local, redactor = local_state(workspace.store), workspace.redactor()
     records = records_in(incoming.files)
     others = _records_left_out(incoming)
     published = Published.of([*records, *others])
-    published = replace(published, memory_ids=published.memory_ids | shared_topics())
+    published = replace(published, memory_ids=published.memory_ids | shared_topics(workspace))
     groups = [
         group
         if planning.is_level(local, group)
@@ -116,29 +121,29 @@ def _with_markers(records: list[Record], others: list[Record], local: Local) -> 
     return [group for group in groups if not wanted.isdisjoint(group.ids)]
 
 
-def changes_left_out(done: Plan) -> int:
+def changes_left_out(workspace: Workspace, done: Plan) -> int:
     """How many memories the checkout's other files would still change."""
     chain = done.incoming.chain
     if chain is None or not _records_left_out(done.incoming):
         return 0
-    local = local_state(done.outcome.catalog)
+    local = local_state(workspace.store, done.outcome.catalog)
     steps = Planner(local, done.published, revisions.now()).plan(
         grouped(chain.records, local.same_as)
     )
     return sum(item.writes and item.action != planning.SKIP for _, item in steps)
 
 
-def apply(actor: Actor, planned: Plan, progress: Progress) -> Plan:
+def apply(workspace: Workspace, actor: Actor, planned: Plan, progress: Progress) -> Plan:
     """Returns what was done. Each batch is planned again under the lock, as saves go on."""
     steps = list(planned.steps)
     to_write = [place for place, (_, item) in enumerate(steps) if item.writes]
     notices = list(planned.notices)
     if to_write:
-        _vectors_owed().touch()
+        _vectors_owed(workspace).touch()
     for start in range(0, len(to_write), _MEMORIES_PER_BATCH):
         places = {steps[p][0].ids: p for p in to_write[start : start + _MEMORIES_PER_BATCH]}
-        with transaction(actor, redactor=planned.redactor) as batch:
-            local = local_state(batch.catalog)
+        with transaction(workspace, actor, redactor=planned.redactor) as batch:
+            local = local_state(workspace.store, batch.catalog)
             planner = Planner(local, planned.published, revisions.now())
             planner.recall(group for group, _ in steps)
             for group, item in planner.plan([steps[place][0] for place in places.values()]):
@@ -149,13 +154,14 @@ def apply(actor: Actor, planned: Plan, progress: Progress) -> Plan:
         progress(start + len(places), len(to_write))
     done = replace(planned, steps=steps, notices=list(dict.fromkeys(notices)))
     if done.incoming.files:
-        _record(actor, done)
+        _record(workspace, actor, done)
     return done
 
 
-def _record(actor: Actor, done: Plan) -> None:
+def _record(workspace: Workspace, actor: Actor, done: Plan) -> None:
     incoming, counts = done.incoming, done.counts
     runs.record(
+        workspace,
         actor,
         "import",
         incoming.folder,
@@ -169,15 +175,15 @@ def _record(actor: Actor, done: Plan) -> None:
     )
 
 
-def _vectors_owed() -> Path:
+def _vectors_owed(workspace: Workspace) -> Path:
     """Outlives an interrupted import, so that only then does an idle sync load the model."""
-    return runtime.current().config.local_folder / "import.unfinished"
+    return workspace.config.local_folder / "import.unfinished"
 
 
-def embed(progress: Progress) -> list[str]:
+def embed(workspace: Workspace, progress: Progress) -> list[str]:
     """Give imported memories their vectors. Returns notices."""
-    if not _vectors_owed().exists():
+    if not _vectors_owed(workspace).exists():
         return []
-    notice = upkeep.fill_vectors(progress) if runtime.current().config.use_vectors else ""
-    _vectors_owed().unlink(missing_ok=True)
+    notice = vectors.fill_vectors(workspace, progress) if workspace.config.use_vectors else ""
+    _vectors_owed(workspace).unlink(missing_ok=True)
     return [f"Imported without vectors for now; text search finds them. {notice}"] if notice else []

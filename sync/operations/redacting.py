@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from memories.redaction.redactor import Redactor
 from memories.rules import names
 from memories.types import Revision
-from memories.write.transaction import Redactor
 from sync.merge.records import Record
 
 

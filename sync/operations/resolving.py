@@ -7,9 +7,10 @@ from memories import limits
 from memories.errors import Collision, InvalidInput, NotFound
 from memories.read import lookup
 from memories.rules import revisions, validation
+from memories.runtime.workspace import Workspace
 from memories.types import Actor, Link, Memory, Revision
 from memories.write import anchoring
-from memories.write.transaction import Batch, transaction
+from memories.write.transaction import Batch, transact
 from sync.merge.conflict import KEEP_BOTH, KEEP_LOCAL, KEEPS, Conflict, conflicts_of
 from sync.merge.local_state import ids_of
 from sync.merge.records import RESOLVE, SEPARATE, equivalent
@@ -29,15 +30,19 @@ class Resolved:
     notices: list[str]
 
 
-def open_conflicts(actor: Actor, project: str | None = None) -> list[Conflict]:
+def open_conflicts(
+    workspace: Workspace, actor: Actor, project: str | None = None
+) -> list[Conflict]:
     """Those that the actor may see, the newest incoming change first."""
-    memories = [memory for memory in lookup.records(actor, project) if memory.conflicting]
+    memories = [
+        memory for memory in lookup.records(workspace, actor, project) if memory.conflicting
+    ]
     found = [conflict for memory in memories for conflict in conflicts_of(memory)]
     return sorted(found, key=lambda conflict: (conflict.incoming.time, conflict.id), reverse=True)
 
 
-def get(actor: Actor, conflict_id: str) -> Conflict:
-    for conflict in open_conflicts(actor):
+def get(workspace: Workspace, actor: Actor, conflict_id: str) -> Conflict:
+    for conflict in open_conflicts(workspace, actor):
         if conflict.id == conflict_id:
             return conflict
     raise NotFound(
@@ -47,12 +52,14 @@ def get(actor: Actor, conflict_id: str) -> Conflict:
     )
 
 
-def named(actor: Actor, file_name: str, project: str | None = None) -> list[Conflict]:
+def named(
+    workspace: Workspace, actor: Actor, file_name: str, project: str | None = None
+) -> list[Conflict]:
     """The conflicts of the memory with this handle, which may be the incoming side's."""
     name = validation.file_name(file_name)
-    every = open_conflicts(actor, project)
+    every = open_conflicts(workspace, actor, project)
     try:
-        memory = lookup.get(actor, name)
+        memory = lookup.get(workspace, actor, name)
         found = [conflict for conflict in every if conflict.memory.id == memory.id]
     except NotFound:
         found = [conflict for conflict in every if conflict.incoming.file_name == name]
@@ -67,6 +74,7 @@ def named(actor: Actor, file_name: str, project: str | None = None) -> list[Conf
 
 
 def resolve(
+    workspace: Workspace,
     actor: Actor,
     conflict_id: str,
     *,
@@ -82,18 +90,19 @@ def resolve(
             "changes, `title`.",
             "keep",
         )
-    other = None
-    with transaction(actor) as batch:
-        conflict = get(actor, conflict_id)
+
+    def stage(batch: Batch) -> tuple[Memory, Memory | None]:
+        conflict = get(batch.workspace, actor, conflict_id)
         batch.current(conflict.memory.file_name, expected_revision)
         _refuse_if_overtaken(batch, conflict)
         if content is not None:
-            memory = _settle(batch, conflict, _merged_by_hand(batch, conflict, title, content))
-        elif (keep := _choice(conflict, keep or "")) == KEEP_BOTH:
-            memory, other = _keep_both(batch, conflict)
-        else:
-            kept = conflict.local if keep == KEEP_LOCAL else conflict.incoming
-            memory = _settle(batch, conflict, kept)
+            return _settle(batch, conflict, _merged_by_hand(batch, conflict, title, content)), None
+        if (side := _choice(conflict, keep or "")) == KEEP_BOTH:
+            return _keep_both(batch, conflict)
+        kept = conflict.local if side == KEEP_LOCAL else conflict.incoming
+        return _settle(batch, conflict, kept), None
+
+    batch, (memory, other) = transact(workspace, actor, stage)
     return Resolved(memory, other, batch.redactor.kinds, batch.notices)
 
 
@@ -103,7 +112,8 @@ def _refuse_if_overtaken(batch: Batch, conflict: Conflict) -> None:
     if held and held.id != conflict.memory.id:
         raise Collision(
             "The incoming memory has since been stored on its own, so this conflict is outdated. "
-            "Run `aimemory sync --apply` first."
+            "Run `aimemory sync --apply` first.",
+            code="outdated_conflict",
         )
 
 
@@ -127,7 +137,7 @@ def _merged_by_hand(batch: Batch, conflict: Conflict, title: str | None, content
         batch.actor,
         title=validation.title(clean(validation.title(title or conflict.local.title))),
         content=validation.content(clean(validation.content(content))),
-        files=anchoring.refreshed(files, batch.actor, conflict.local.project),
+        files=anchoring.refreshed(batch, files, conflict.local.project),
     )
 
 
@@ -158,7 +168,7 @@ def _keep_both(batch: Batch, conflict: Conflict) -> tuple[Memory, Memory]:
     incoming, rivals = conflict.incoming, conflict.memory.conflicting
     moving = [rival for rival in rivals if rival.memory_id == incoming.memory_id]
     ours = replace(conflict.memory, conflicting=tuple(r for r in rivals if r not in moving))
-    head = local_state(batch.catalog).with_free_handle(incoming)
+    head = local_state(batch.workspace.store, batch.catalog).with_free_handle(incoming)
     theirs = batch.put(Memory(head=head, conflicting=tuple(r for r in moving if r != incoming)))
     ours, theirs = (
         batch.put(revisions.advance(side, revisions.successor(side, batch.actor, SEPARATE)))

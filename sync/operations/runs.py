@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
-from memories import runtime
 from memories.errors import Unavailable
 from memories.rules import revisions
-from memories.sql import audit, database
+from memories.runtime.workspace import Workspace
+from memories.sql import audit
 from memories.store import folder as store_folder
 from memories.types import Actor
 from sync.files.folder import Chain, ExportFolder, File, records_in
@@ -23,9 +23,9 @@ _WAIT_SECONDS = 120
 
 
 @contextmanager
-def sync_lock() -> Iterator[None]:
+def sync_lock(workspace: Workspace) -> Iterator[None]:
     """Not the store's write lock, which editors need for their saves while a long import runs."""
-    local_folder = runtime.current().config.local_folder
+    local_folder = workspace.config.local_folder
     store_folder.prepare(local_folder)
     lock = FileLock(local_folder / "sync.lock")
     try:
@@ -42,6 +42,7 @@ def sync_lock() -> Iterator[None]:
 
 
 def record(
+    workspace: Workspace,
     actor: Actor,
     action: str,
     folder: ExportFolder,
@@ -50,12 +51,17 @@ def record(
     **counts: int,
 ) -> None:
     """`chain` is the checkout after the run. The deed is done, so an SQL failure only warns."""
-    shared_topics.note(records_in(files))
+    shared_topics.note(workspace, records_in(files))
     detail = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
-    audit.record(actor, action, project=folder.project, detail=detail or f"{len(files)} files")
+    audit.record(
+        workspace.database,
+        actor,
+        action,
+        project=folder.project,
+        detail=detail or f"{len(files)} files",
+    )
     try:
-        database.ensure(runtime.current())
-        with database.explained():
+        with workspace.database.use():
             SyncRun.objects.create(
                 time=revisions.now(),
                 project=folder.project,
@@ -65,6 +71,6 @@ def record(
                 **counts,
             )
             if chain is not None:
-                file_rows.record(folder, chain)
+                file_rows.record(workspace, folder, chain)
     except Unavailable as error:
         logger.warning("This %s is missing from the list of sync runs. %s", action, error)

@@ -7,43 +7,44 @@ topic may replace a local one only if nobody else can have it.
 from collections.abc import Iterable
 from pathlib import Path
 
-from memories import runtime
 from memories.errors import Unavailable
-from memories.sql import database
+from memories.runtime.workspace import Workspace
 from sync.merge.records import Record
 from sync.models import SyncRun
 
 
-def _path() -> Path:
-    return runtime.current().config.local_folder / "shared-topics.txt"
+def _path(workspace: Workspace) -> Path:
+    return workspace.config.local_folder / "shared-topics.txt"
 
 
-def shared_topics() -> frozenset[str]:
+def shared_topics(workspace: Workspace) -> frozenset[str]:
     try:
-        return frozenset(_path().read_text(encoding="ascii", errors="replace").split())
+        return frozenset(_path(workspace).read_text(encoding="ascii", errors="replace").split())
     except FileNotFoundError:
-        return _perhaps_shared()
+        return _perhaps_shared(workspace)
 
 
-def _perhaps_shared() -> frozenset[str]:
+def _perhaps_shared(workspace: Workspace) -> frozenset[str]:
     """A backup holds the list of runs but not this file. In doubt, a topic counts as shared."""
-    here = runtime.current()
-    with here.catalog() as catalog:
+    with workspace.store.catalog() as catalog:
         topics = [memory for memory in catalog.records() if memory.head.topic_key]
     if not topics:
         return frozenset()
     try:
-        database.ensure(here)
-        with database.explained():
+        with workspace.database.use():
             synced = set(SyncRun.objects.values_list("project", flat=True))
     except Unavailable:
         synced = {memory.head.project for memory in topics}
     return frozenset(memory.id for memory in topics if memory.head.project in synced)
 
 
-def note(records: Iterable[Record]) -> None:
+def note(workspace: Workspace, records: Iterable[Record]) -> None:
     """Call while holding `runs.sync_lock`."""
     ids = {record.revision.memory_id for record in records if record.revision.topic_key}
-    new = ids - shared_topics() if _path().exists() else ids | _perhaps_shared()
-    with _path().open("a", encoding="ascii") as ledger:
+    new = (
+        ids - shared_topics(workspace)
+        if _path(workspace).exists()
+        else ids | _perhaps_shared(workspace)
+    )
+    with _path(workspace).open("a", encoding="ascii") as ledger:
         ledger.writelines(f"{memory_id}\n" for memory_id in sorted(new))

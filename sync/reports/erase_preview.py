@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from memories import git, runtime
+from memories import files, git
 from memories.config import Config
+from memories.errors import InvalidInput
+from memories.import_export.folders import SUFFIXES
 from memories.read import lookup
 from memories.redaction.spans import MARK
+from memories.runtime.workspace import Workspace
 from memories.types import Actor, Memory, Revision
 from sync.files import inspection
 from sync.files.folder import shown
@@ -21,26 +24,33 @@ class ErasePreview:
     revisions: int
     export_files: list[str]
     markdown_files: list[str]
+    unreadable_files: list[str]  # Notes that could not be searched, and so may hold a copy.
     other_memories: list[str]  # Handles of those that quote it or name it.
 
 
-def find(actor: Actor, memory: Memory) -> ErasePreview:
+def find(workspace: Workspace, actor: Actor, memory: Memory) -> ErasePreview:
     """Look before erasing: afterwards there is no text to look for."""
-    config = runtime.current().config
-    revisions = {past.revision.id: past.revision for past in lookup.history(memory)}
-    revisions |= {rival.id: rival for rival in memory.conflicting}
+    config = workspace.config
+    revisions = {past.revision.id: past.revision for past in lookup.history(workspace, memory)}
+    revisions |= {other.id: other for other in memory.conflicting}
     with_text = [revision for revision in revisions.values() if not revision.erased]
     traces = {trace for revision in with_text for trace in _traces(revision)}
     ids = ids_of(memory)
+    copies, unreadable = [], []
+    for path in _markdown_files(config):
+        try:
+            if _holds(files.decode(files.read_bytes(path))[0], traces):
+                copies.append(shown(config, path))
+        except InvalidInput:
+            unreadable.append(shown(config, path))
     return ErasePreview(
         revisions=len(with_text),
-        export_files=inspection.files_holding(memory.head.project, ids),
-        markdown_files=[
-            shown(path) for path in _markdown_files(config) if _holds(_text(path), traces)
-        ],
+        export_files=inspection.files_holding(workspace.config, memory.head.project, ids),
+        markdown_files=copies,
+        unreadable_files=unreadable,
         other_memories=sorted(
             other.file_name
-            for other in lookup.records(actor)
+            for other in lookup.records(workspace, actor)
             if other.id not in ids and _holds(f"{other.head.title}\n{other.head.content}", traces)
         ),
     )
@@ -61,12 +71,7 @@ def _holds(text: str, traces: set[str]) -> bool:
 
 
 def _markdown_files(config: Config) -> list[Path]:
-    arguments = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", "*.md")
-    listed = (git.run(config.workspace, *arguments) or "").split("\0")[:-1]
-    return sorted({*config.memory_path.rglob("*.md"), *(config.workspace / n for n in listed)})
-
-
-def _text(path: Path) -> str:
-    if path.is_symlink() or not path.is_file():
-        return ""
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+    listed = git.run(config.workspace, "ls-files", "-z", "-co", "--exclude-standard") or ""
+    paths = {*config.memory_path.rglob("*"), *(config.workspace / n for n in listed.split("\0"))}
+    notes = (path for path in paths if path.suffix.lower() in SUFFIXES)
+    return sorted(path for path in notes if path.is_file() and not path.is_symlink())

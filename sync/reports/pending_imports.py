@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from memories import runtime
 from memories.rules import revisions, validation
+from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.store.rows import Cursor
 from memories.types import Actor
@@ -33,19 +33,16 @@ class _Pending:
     changes: int
 
 
-_last: dict[tuple[str, str], _Pending] = {}
-
-
-def notice(actor: Actor, project: str | None = None) -> str:
+def notice(workspace: Workspace, actor: Actor, project: str | None = None) -> str:
     """One line, or none when nothing waits. It never raises, and loads no model."""
     try:
-        own = runtime.current().config.project
+        own = workspace.config.project
         project = validation.project(project) if project else own
         if not actor.may_use(project):
             return ""
-        command = sync_command(project)
+        command = sync_command(workspace, project)
         try:
-            count = _changes_waiting(ExportFolder(project))
+            count = _changes_waiting(workspace, ExportFolder(workspace.config, project))
         except Damaged:  # Its name and fault are a stranger's text, so the command shows them.
             return f"A shared memory file cannot be imported: `{command}` says why."
     except Exception as error:  # A briefing is worth more than this line.
@@ -57,48 +54,51 @@ def notice(actor: Actor, project: str | None = None) -> str:
     return f"{what} waiting to be imported: run `{command} --apply`."
 
 
-def sync_command(project: str) -> str:
-    if project == runtime.current().config.project:
+def sync_command(workspace: Workspace, project: str) -> str:
+    if project == workspace.config.project:
         return "aimemory sync"
     quoted = project if re.fullmatch(r"[\w.-]+", project) else f'"{project}"'
     return f"aimemory sync --project {quoted}"
 
 
-def _changes_waiting(folder: ExportFolder) -> int:
+def _changes_waiting(workspace: Workspace, folder: ExportFolder) -> int:
     stamp = folder.stamp()
     if not stamp:
         return 0
-    here = runtime.current()
-    key = (here.config.store_uri, str(folder.path))
-    cursor = here.read(lambda store: store.cursor)
-    last = _last.get(key)
+    key = ("pending imports", folder.path)
+    cursor = workspace.store.read(lambda table: table.cursor)
+    last: _Pending | None = workspace.store.cache.get(key)
     if last and (last.stamp, last.cursor) == (stamp, cursor):
         return last.changes
     # While the store only grows, what was here is still here.
-    if last and last.stamp == stamp and not _lost_rows(last.cursor):
+    if last and last.stamp == stamp and not _lost_rows(workspace, last.cursor):
         published, records = last.published, [r for group in last.groups for r in group.records]
     else:
-        records = _not_known_imported(folder, stamp)
+        records = _not_known_imported(workspace, folder, stamp)
         published = Published.of(records)
-    pending = _pending(records, published)
+    pending = _pending(workspace, records, published)
     changes = sum(item.action != SKIP for _, item in pending)
-    _last[key] = _Pending(stamp, cursor, published, [group for group, _ in pending], changes)
+    workspace.store.cache[key] = _Pending(
+        stamp, cursor, published, [group for group, _ in pending], changes
+    )
     if records and not pending:
-        _note(folder, stamp, cursor)
+        _note(workspace, folder, stamp, cursor)
     return changes
 
 
-def _pending(records: list[Record], published: Published) -> list[tuple[Group, Item]]:
+def _pending(
+    workspace: Workspace, records: list[Record], published: Published
+) -> list[tuple[Group, Item]]:
     if not records:
         return []
-    local = local_state()
+    local = local_state(workspace.store)
     planned = Planner(local, published, revisions.now()).plan(grouped(records, local.same_as))
     return [(group, item) for group, item in planned if item.writes]
 
 
-def _not_known_imported(folder: ExportFolder, stamp: Stamp) -> list[Record]:
+def _not_known_imported(workspace: Workspace, folder: ExportFolder, stamp: Stamp) -> list[Record]:
     """A pull mostly just adds journals, and then the baseline need not be read again."""
-    imported = _imported(folder)
+    imported = _imported(workspace, folder)
     added = [Path(entry[0]) for entry in stamp if _digest(entry) not in imported]
     only_added = imported <= set(map(_digest, stamp))
     if not (only_added and set(added) <= set(folder.journals()) and imported):
@@ -107,34 +107,34 @@ def _not_known_imported(folder: ExportFolder, stamp: Stamp) -> list[Record]:
     return records_in([file for file in journals if not file.document.manual])
 
 
-def note_imported(folder: ExportFolder, stamp: Stamp) -> None:
+def note_imported(workspace: Workspace, folder: ExportFolder, stamp: Stamp) -> None:
     """Call when the store has all that the files held at `stamp`."""
     if stamp:
-        _note(folder, stamp, runtime.current().read(lambda store: store.cursor))
+        _note(workspace, folder, stamp, workspace.store.read(lambda table: table.cursor))
 
 
-def _note(folder: ExportFolder, stamp: Stamp, cursor: Cursor) -> None:
+def _note(workspace: Workspace, folder: ExportFolder, stamp: Stamp, cursor: Cursor) -> None:
     """For the next process, such as a start hook, which then need not read those files."""
     note = {"files": list(map(_digest, stamp)), "cursor": cursor}
     with suppress(OSError):  # No store yet, or a read-only one.
-        _note_path(folder).write_text(json.dumps(note), encoding="utf-8")
+        _note_path(workspace, folder).write_text(json.dumps(note), encoding="utf-8")
 
 
-def _imported(folder: ExportFolder) -> set[str]:
+def _imported(workspace: Workspace, folder: ExportFolder) -> set[str]:
     try:
-        note = json.loads(_note_path(folder).read_bytes())
-        return set() if _lost_rows(Cursor(*note["cursor"])) else set(note["files"])
+        note = json.loads(_note_path(workspace, folder).read_bytes())
+        return set() if _lost_rows(workspace, Cursor(*note["cursor"])) else set(note["files"])
     except (OSError, ValueError, TypeError, KeyError):
         return set()
 
 
-def _note_path(folder: ExportFolder) -> Path:
-    return runtime.current().config.local_folder / f"imported-{_digest(str(folder.path))}.json"
+def _note_path(workspace: Workspace, folder: ExportFolder) -> Path:
+    return workspace.config.local_folder / f"imported-{_digest(str(folder.path))}.json"
 
 
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
-def _lost_rows(since: Cursor) -> bool:
-    return runtime.current().read(lambda store: store.changes(since, rows.MEMORY).reset)
+def _lost_rows(workspace: Workspace, since: Cursor) -> bool:
+    return workspace.store.read(lambda table: table.changes(since, rows.MEMORY).reset)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from memories.runtime.workspace import Workspace
 from memories.types import Actor
 from memories.write import erase
 from sync.files.folder import ExportFolder
@@ -18,8 +19,8 @@ class PurgePreview:
         return self.memories - self.exported
 
 
-def preview(actor: Actor, project: str) -> PurgePreview:
-    records = erase.purgeable(actor, project)
+def preview(workspace: Workspace, actor: Actor, project: str) -> PurgePreview:
+    records = erase.purgeable(workspace, actor, project)
     memories = [m for m in records if not (m.merged_into or m.head.erased)]
-    shared = Shared(ExportFolder(project).chain().records)
+    shared = Shared(ExportFolder(workspace.config, project).chain().records)
     return PurgePreview(len(memories), sum(m.curated and shared.holds(m.head) for m in memories))

@@ -6,10 +6,8 @@ from pathlib import Path
 
 from django.contrib.auth.models import User
 
-from memories import runtime
 from memories.models import AuditEntry, Token
 from memories.read import lookup
-from memories.sql import mirror
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -20,7 +18,7 @@ def _plain(value):
 
 def heads(sandbox):
     """An erasure travels as a bare id, with no author or time."""
-    found = [memory.head for memory in lookup.records(sandbox.actor)]
+    found = [memory.head for memory in lookup.records(sandbox.workspace, sandbox.actor)]
     return _plain({h.memory_id: {"erased": True} if h.erased else asdict(h) for h in found})
 
 
@@ -31,9 +29,9 @@ def _as_recorded(memory):
 
 
 def everything(sandbox):
-    memories = lookup.records(sandbox.actor)
-    histories = lookup.histories(memories)
-    mirror.catch_up(runtime.current())
+    memories = lookup.records(sandbox.workspace, sandbox.actor)
+    histories = lookup.histories(sandbox.workspace, memories)
+    sandbox.workspace.store.mirror.catch_up()
     audit = AuditEntry.objects.exclude(action__in=("backup", "restore_backup"))
     return _plain(
         {

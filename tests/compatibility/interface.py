@@ -9,13 +9,14 @@ from mcp import Client
 
 from aimemory_site.web.api import api
 from mcp_bridge.server import build_server
+from memories.runtime import default_workspace
 
 RELEASES = Path(__file__).parent / "interfaces"
 
 
 def tools():
     async def listed():
-        async with Client(build_server()) as client:
+        async with Client(build_server(default_workspace())) as client:
             return (await client.list_tools()).tools
 
     return [tool.model_dump(by_alias=True, exclude_none=True) for tool in anyio.run(listed)]

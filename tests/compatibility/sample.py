@@ -6,9 +6,8 @@ import zipfile
 
 from django.contrib.auth.models import Group, User
 
-from memories import upkeep
 from memories.auth import tokens
-from memories.sql import database
+from memories.runtime import default_workspace, vectors
 from memories.write import review
 from memories.write.erase import erase
 from tests.compatibility import holdings
@@ -23,9 +22,9 @@ def make(scratch, fixture):
     _write_with_a_teammate(ours, _clone(scratch / "theirs"), topic)
     user = User.objects.create(username="reviewer")
     user.groups.add(Group.objects.get(name="reviewers"))
-    tokens.create(ours.actor, user, "review", ["shop"])
+    tokens.create(ours.workspace.database, ours.actor, user, "review", ["shop"])
     ours.restart(USE_VECTOR_SEARCH="true")
-    assert upkeep.fill_vectors() == ""
+    assert vectors.fill_vectors(default_workspace()) == ""
 
     fixture.mkdir(parents=True)
     _run(ours, "backup", fixture / "backup.zip")
@@ -67,18 +66,18 @@ def _write_alone(ours):
     ours.commit()
     topic = ours.save("Caché", "Redis guarda las sesiones. ✅", topic_key="cache")
     anchored = ours.save("Keys", "Keys are strings.", "convention", files=["src/cache.py::get"])
-    review.review(actor, anchored.file_name, "approved", note="Agreed")
+    review.review(default_workspace(), actor, anchored.file_name, "approved", note="Agreed")
     old = ours.save("Pool size", "The pool holds 10.", "config")
     gone = ours.save("Old fix", "Restart it.", "bugfix")
     leaked = ours.save("To erase", "Soon erased.", "pattern")
     ours.save("Elsewhere", "A note of another project.", "general", project="other")
     ours.tool("mem_checkpoint", summary=SUMMARY, prompt="Move the sessions to Redis")
     _run(ours, "import_markdown", "docs/adr", "--apply")
-    erase(actor, leaked.file_name)
+    erase(default_workspace(), actor, leaked.file_name)
     _run(ours, "export_curated_sync")
     ours.save("Larger pool", "The pool holds 100.", "config", supersedes=old.file_name)
     ours.tool("actualizar_memoria", fileName=anchored.file_name, content="Keys are bytes.")
-    review.delete(actor, gone.file_name)
+    review.delete(default_workspace(), actor, gone.file_name)
     _run(ours, "export_curated_journal")
     return topic
 
@@ -94,7 +93,7 @@ def _write_with_a_teammate(ours, theirs, topic):
 
 
 def _pack_store(sandbox, path):
-    database.scrub()
+    sandbox.workspace.database.scrub()
     folder = sandbox.restart().config.local_folder
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in sorted(folder.rglob("*")):

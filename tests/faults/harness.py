@@ -101,14 +101,12 @@ def logged(root):
 
 def verify(sandbox):
     """Nothing acknowledged is lost, nothing is doubled or half there, and the mirror agrees."""
-    from memories import runtime
     from memories.models import AuditEntry
     from memories.read import lookup
-    from memories.sql import mirror
 
     began, acknowledged = logged(sandbox.root)
-    memories = lookup.records(sandbox.actor)
-    histories = lookup.histories(memories)
+    memories = lookup.records(sandbox.workspace, sandbox.actor)
+    histories = lookup.histories(sandbox.workspace, memories)
     revisions = [past.revision for history in histories.values() for past in history]
     stored = Counter(re.search(r"op\w+z", revision.content)[0] for revision in revisions)
     assert set(stored) <= set(began)
@@ -123,7 +121,7 @@ def verify(sandbox):
         for earlier, later in itertools.pairwise(history):
             assert later.revision.parents == (earlier.revision.id,)
 
-    mirror.catch_up(runtime.current())  # As any reader of the mirror does first.
+    sandbox.workspace.store.mirror.catch_up()  # As any reader of the mirror does first.
     assert AuditEntry.objects.exclude(memory_id="").count() == len(revisions)
     examined = sandbox.command("doctor")
     assert examined.status == 0, examined.out

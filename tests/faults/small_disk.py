@@ -31,8 +31,6 @@ def try_to_save(sandbox, title):
 
 def survive_a_full_disk(sandbox, ballast):
     """With ever more room, the disk runs out at each step of a save in turn."""
-    from memories import runtime
-    from memories.sql import mirror
     from tests.faults import stores
 
     errors = {"first": try_to_save(sandbox, "first")}
@@ -49,8 +47,8 @@ def survive_a_full_disk(sandbox, ballast):
     assert not errors["room 5"]
     assert all("disk is full" in error for error in errors.values() if error), errors
     acknowledged = sorted(title for title, error in errors.items() if not error)
-    assert stores.titles(runtime.current()) == acknowledged
-    mirror.catch_up(runtime.current())
+    assert stores.titles(sandbox.workspace.store) == acknowledged
+    sandbox.workspace.store.mirror.catch_up()
     assert sandbox.command("doctor").status == 0
 
 

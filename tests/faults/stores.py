@@ -2,10 +2,10 @@
 
 from django.contrib.auth.models import Group, Permission, User
 
-from memories import runtime
 from memories.auth import tokens
 from memories.models import AuditEntry, Token
 from memories.read import lookup
+from memories.runtime.open_store import OpenStore
 from memories.sql import audit
 from memories.store.repair import table_folder
 from memories.write import review
@@ -17,22 +17,24 @@ ODD_TEXT = 'Índice ÁRBOL, año → ✅\u2028otra línea \\n "citada"'
 def fill(sandbox):
     actor = sandbox.actor
     topic = sandbox.save("Sesiones", "Redis guarda las sesiones.", topic_key="sessions")
-    review.review(actor, topic.file_name, "approved", note="Visto")
+    review.review(sandbox.workspace, actor, topic.file_name, "approved", note="Visto")
     sandbox.save("Sesiones", "Valkey guarda las sesiones.", topic_key="sessions")
     sandbox.save("Texto raro", ODD_TEXT, "general", project="other")
-    review.delete(actor, sandbox.save("Gone", "No longer true.", "config").file_name)
+    review.delete(
+        sandbox.workspace, actor, sandbox.save("Gone", "No longer true.", "config").file_name
+    )
     sandbox.tool("mem_checkpoint", summary=SUMMARY, prompt="Move the sessions to Redis")
-    audit.record(actor, "export", project="shop", detail=ODD_TEXT)
+    audit.record(sandbox.workspace.database, actor, "export", project="shop", detail=ODD_TEXT)
     team = Group.objects.create(name="team")
     team.permissions.add(Permission.objects.get(codename="change_memoryrecord"))
     user = User.objects.create(username="iñigo", password="a-hash")
     user.groups.add(team)
-    tokens.create(actor, user, "write", ["shop"])
+    tokens.create(sandbox.workspace.database, actor, user, "write", ["shop"])
 
 
 def histories(sandbox):
-    memories = lookup.records(sandbox.actor)
-    found = lookup.histories(memories)
+    memories = lookup.records(sandbox.workspace, sandbox.actor)
+    found = lookup.histories(sandbox.workspace, memories)
     return {memory.id: (memory, found[memory.id]) for memory in memories}
 
 
@@ -86,7 +88,7 @@ def problems(outcome):
 
 def other_process(sandbox):
     """What a server that stays up holds: handles and caches that know nothing of a repair."""
-    server = runtime.Runtime(sandbox.config)
+    server = OpenStore(sandbox.config.store)
     titles(server)
     return server
 

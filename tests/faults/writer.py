@@ -9,6 +9,8 @@ import random
 from contextlib import contextmanager
 from pathlib import Path
 
+from memories.runtime import default_workspace
+
 ACTIVITIES = ("start", "save", "topic", "checkpoint", "import", "maintenance")
 TOPIC = "shared/topic"
 PARTS = {"save": 1, "topic": 1, "checkpoint": 4, "import": 3, "maintenance": 0}
@@ -27,20 +29,18 @@ def main(root, name, activities, limit, state, barrier):
 
 class Writer:
     def __init__(self, root, name, state):
-        from memories import runtime
         from memories.embedding import loading
-        from memories.read import lookup
         from tests.fakes import WordEmbedder
 
         loading.load_embedder = lambda model, backend: WordEmbedder(model)
         self.root, self.name, self.state = root, name, state
         self.random = random.Random(name)
-        self.here = runtime.current()
-        self.actor = lookup.local_actor()
+        self.workspace = default_workspace()
+        self.actor = self.workspace.local_actor()
         self._show_the_lock()
 
     def _show_the_lock(self):
-        held = self.here.write_lock.held
+        held = self.workspace.store.write_lock.held
 
         @contextmanager
         def shown():
@@ -51,23 +51,22 @@ class Writer:
                 finally:
                     self.state[1] -= 1
 
-        self.here.write_lock.held = shown
+        self.workspace.store.write_lock.held = shown
 
     def work(self, activities, limit, barrier):
-        from memories import upkeep
-        from memories.sql import database
+        from memories import runtime
 
         if barrier:
             barrier.wait(120)
-        database.ensure(self.here)
-        upkeep.warm_up()  # As a server does: vectors and compaction follow in the background.
+        self.workspace.database.ensure()
+        runtime.host.warm_up(self.workspace)  # As a server does, so that vectors follow.
         for number in itertools.islice(itertools.count(), limit):
             activity, token = self.random.choice(activities), f"op{self.name}n{number}z"
             self.state[0] = ACTIVITIES.index(activity)
             self.log("began", activity, token)
             getattr(self, f"do_{activity}")(token)
             self.log("acknowledged", activity, token)
-        self.here.background.close()
+        self.workspace.store.background.close()
 
     def log(self, *event):
         with (self.root / "logs" / self.name).open("ab", buffering=0) as file:
@@ -82,12 +81,12 @@ class Writer:
     def do_save(self, token):
         from memories.write.save import save
 
-        save(self.actor, self.draft(token, token))
+        save(self.workspace, self.actor, self.draft(token, token))
 
     def do_topic(self, token):
         from memories.write.save import save
 
-        save(self.actor, self.draft("The topic", token, topic_key=TOPIC))
+        save(self.workspace, self.actor, self.draft("The topic", token, topic_key=TOPIC))
 
     def do_checkpoint(self, token):
         from memories.write import sessions
@@ -95,7 +94,9 @@ class Writer:
 
         durable = [self.draft(f"{token} {part}", token) for part in "ab"]
         summary, prompt = f"{SUMMARY}\n{token}", f"Please do {token}"
-        sessions.checkpoint(self.actor, summary=summary, prompt=prompt, durable=durable)
+        sessions.checkpoint(
+            self.workspace, self.actor, summary=summary, prompt=prompt, durable=durable
+        )
 
     def do_import(self, token):
         from django.core.management import call_command
@@ -107,13 +108,13 @@ class Writer:
         call_command("import_markdown", str(folder), "--apply", stdout=io.StringIO())
 
     def do_maintenance(self, token):
-        from memories import upkeep
+        from memories.recovery.reindex import reindex
 
         chore = self.random.random()
         if chore < 0.05:
-            upkeep.reindex(self.actor)
+            reindex(self.workspace, self.actor)
         elif chore < 0.5:
-            upkeep.compact(self.here)
+            self.workspace.store.compact()
         else:
-            with self.here.write_lock.held():  # With no grace, as after erasing a memory.
-                self.here.store.compact(dt.timedelta(0))
+            with self.workspace.store.write_lock.held():  # With no grace, as after an erase.
+                self.workspace.store.table.compact(dt.timedelta(0))

@@ -14,7 +14,7 @@ from tests.sandbox import SUMMARY, names_in
 
 def store(sandbox, *many):
     defaults = {"project": "shop", "type": "decision", "content": "cache"}
-    with transaction(sandbox.actor) as batch:
+    with transaction(sandbox.workspace, sandbox.actor) as batch:
         heads = [revisions.first(batch.actor, **(defaults | fields)) for fields in many]
         return [batch.advance(head).file_name for head in heads]
 
@@ -62,7 +62,7 @@ def test_the_largest_values_still_fit_one_answer(sandbox):
     answer = sandbox.tool("mem_checkpoint", project=project, summary=summary, durableMemories=items)
     names = names_in(answer)
     assert len(names) == 26
-    review(sandbox.actor, names[1], "approved", note="😀" * 2000)
+    review(sandbox.workspace, sandbox.actor, names[1], "approved", note="😀" * 2000)
     sandbox.tool("actualizar_memoria", fileName=names[1], content="😀 cache " * 3000)
     assert "offset=" in sandbox.tool("buscar_en_memoria", query=names[1])
     assert "listar_memorias" in sandbox.tool("mem_context", limit=100)
@@ -95,7 +95,7 @@ def test_an_alias_works_as_a_handle_and_an_ambiguous_one_lists_candidates(sandbo
     )
     assert names_in(sandbox.tool("actualizar_memoria", fileName="0001.md", content="x"))[0] == one
     with pytest.raises(InvalidInput, match=f"{two}.*{one}|{one}.*{two}"):
-        sandbox.tool("buscar_en_memoria", query="notes.md")
+        sandbox.tool("actualizar_memoria", fileName="notes.md", content="x")
 
 
 def test_the_preview_of_a_decision_record_shows_its_outcome(sandbox):

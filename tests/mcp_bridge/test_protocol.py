@@ -7,6 +7,7 @@ from mcp import Client, MCPError, types
 from mcp_bridge.server import build_server
 from memories.models import AuditEntry
 from memories.read import lookup
+from memories.runtime import default_workspace
 
 NOTE = {"title": "Queue", "content": "Kafka", "type": "decision"}
 BAD_CALLS = [
@@ -43,7 +44,7 @@ BAD_CALLS = [
 
 def talk(conversation, **options):
     async def run():
-        async with Client(build_server(), **options) as client:
+        async with Client(build_server(default_workspace()), **options) as client:
             return await conversation(client)
 
     return anyio.run(run)
@@ -56,7 +57,7 @@ def test_bad_input_says_what_to_do_writes_nothing_and_the_server_goes_on(sandbox
             result = await client.call_tool(name, arguments)
             assert result.is_error, name
             assert advice in result.content[0].text
-        assert lookup.records(sandbox.actor) == []
+        assert lookup.records(sandbox.workspace, sandbox.actor) == []
         assert not (await client.call_tool("guardar_en_memoria", NOTE)).is_error
 
     talk(conversation, mode=mode, client_info=types.Implementation(name="Editor", version="1"))

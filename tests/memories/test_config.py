@@ -44,7 +44,7 @@ def test_home_and_root_are_refused_unless_named(tmp_path, monkeypatch):
     assert named.workspace == tmp_path
     (tmp_path / ".git").mkdir()
     (tmp_path / "app").mkdir()
-    assert Config.from_environment({}, tmp_path / "app").sandbox == tmp_path / "app"
+    assert Config.from_environment({}, tmp_path / "app").workspace == tmp_path / "app"
 
 
 @pytest.mark.parametrize(("value", "on"), [("TRUE", True), ("1", False), ("yes", False)])
@@ -65,7 +65,7 @@ def test_only_true_turns_vectors_on(tmp_path, value, on):
         ("LANCEDB_STORAGE_PATH", ".github/memory"),
     ],
 )
-def test_a_bad_setting_is_named.workspace, name, value):
+def test_a_bad_setting_is_named(sandbox, name, value):
     sandbox.write("docs/index.md", "Ours")
     sandbox.commit()
     with pytest.raises(Misconfigured, match=name):

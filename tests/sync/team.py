@@ -3,8 +3,8 @@
 import json
 import subprocess
 
-from memories import runtime
 from memories.read import lookup
+from memories.runtime import default_workspace
 from memories.write import review as reviewing
 from memories.write import save
 from sync.files import formats
@@ -58,13 +58,15 @@ class Clone(Sandbox):
         return done
 
     def edit(self, memory, content, **more):
-        return save.update(self.actor, memory.file_name, content=content, **more).memory
+        return save.update(
+            self.workspace, self.actor, memory.file_name, content=content, **more
+        ).memory
 
     def review(self, memory, status):
-        return reviewing.review(self.actor, memory.file_name, status)
+        return reviewing.review(self.workspace, self.actor, memory.file_name, status)
 
     def delete(self, memory):
-        return reviewing.delete(self.actor, memory.file_name)
+        return reviewing.delete(self.workspace, self.actor, memory.file_name)
 
     def resolve(self, memory, keep, *more):
         return self.ok("resolve_conflict", memory.file_name, "--keep", keep, *more)
@@ -73,17 +75,22 @@ class Clone(Sandbox):
         return self.get(memory.file_name).head
 
     def history(self, memory):
-        return [past.revision.content for past in lookup.history(self.get(memory.file_name))]
+        return [
+            past.revision.content
+            for past in lookup.history(default_workspace(), self.get(memory.file_name))
+        ]
 
     def conflicts(self):
-        return resolving.open_conflicts(self.actor)
+        return resolving.open_conflicts(self.workspace, self.actor)
 
     def stored(self):
         self.use()
-        return runtime.current().read(lambda store: store.history_rows())
+        return default_workspace().store.read(lambda table: table.history_rows())
 
     def contents(self):
-        return sorted(m.head.content for m in lookup.records(self.actor) if m.exists)
+        return sorted(
+            m.head.content for m in lookup.records(self.workspace, self.actor) if m.exists
+        )
 
 
 class Team:

@@ -2,9 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from memories import runtime
 from memories.errors import InvalidInput, NotFound, StaleRevision
-from memories.sql import mirror
+from memories.runtime import default_workspace
 from sync.models import ConflictRecord
 from sync.operations import resolving
 from tests.sync.team import actions
@@ -81,12 +80,14 @@ def test_a_review_of_an_outdated_conflict_is_refused(ana, ben, disputed):
     [seen] = ben.conflicts()
     ben.edit(disputed, "Ben's second.")
     with pytest.raises(StaleRevision):
-        resolving.resolve(ben.actor, seen.id, keep="local", expected_revision=seen.memory.number)
+        resolving.resolve(
+            ben.workspace, ben.actor, seen.id, keep="local", expected_revision=seen.memory.number
+        )
     ana.edit(disputed, "Ana's second.")
     ana.share(status=3)
     ben.share(status=3)
     with pytest.raises(NotFound):
-        resolving.resolve(ben.actor, seen.id, keep="incoming")
+        resolving.resolve(ben.workspace, ben.actor, seen.id, keep="incoming")
     assert [conflict.incoming.content for conflict in ben.conflicts()] == ["Ana's second."]
     assert "Ana's." in ben.history(disputed)
 
@@ -95,8 +96,10 @@ def test_a_merge_by_hand_is_redacted_and_proposed(ben, disputed):
     [conflict] = ben.conflicts()
     for bad in ({}, {"keep": "both"}, {"keep": "mine"}, {"content": " "}):
         with pytest.raises(InvalidInput):
-            resolving.resolve(ben.actor, conflict.id, **bad)
-    done = resolving.resolve(ben.actor, conflict.id, title="Both", content="<private>x</private>!")
+            resolving.resolve(ben.workspace, ben.actor, conflict.id, **bad)
+    done = resolving.resolve(
+        ben.workspace, ben.actor, conflict.id, title="Both", content="<private>x</private>!"
+    )
     head = done.memory.head
     assert (head.title, head.content, head.status) == ("Both", "[REDACTED]!", "proposed")
     assert len(done.redacted) == 1
@@ -108,19 +111,21 @@ def test_a_merge_by_hand_starts_to_watch_only_code_that_is_its_own(ben, disputed
     ben.edit(disputed, "Ours", files=["later.py"])
     ben.write("later.py", "LIMIT = 1\n")
     [conflict] = ben.conflicts()
-    done = resolving.resolve(replace(ben.actor, remote=remote), conflict.id, content="Merged")
+    done = resolving.resolve(
+        default_workspace(), replace(ben.actor, remote=remote), conflict.id, content="Merged"
+    )
     assert [bool(anchor.fingerprint) for anchor in done.memory.head.files] == [watched]
 
 
 def test_conflicts_are_mirrored_and_seen_only_within_ones_projects(ben, disputed):
     [conflict] = ben.conflicts()
     ConflictRecord.objects.all().delete()
-    mirror.rebuild(runtime.current())
+    default_workspace().store.mirror.rebuild()
     assert list(ConflictRecord.objects.values_list("id", "project")) == [(conflict.id, "shop")]
     stranger = replace(ben.actor, projects=frozenset({"other"}))
-    assert resolving.open_conflicts(stranger) == []
+    assert resolving.open_conflicts(default_workspace(), stranger) == []
     with pytest.raises(NotFound):
-        resolving.resolve(stranger, conflict.id, keep="local")
+        resolving.resolve(default_workspace(), stranger, conflict.id, keep="local")
     ben.resolve(disputed, "local")
     assert not ConflictRecord.objects.exists()
 

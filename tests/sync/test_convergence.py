@@ -14,6 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from memories import runtime
 from memories.errors import Collision
 from memories.read import lookup
+from memories.runtime import default_workspace
 from memories.types import STATUSES
 from memories.write import review as reviewing
 from memories.write.erase import erase
@@ -50,7 +51,11 @@ class ThreeClones(RuleBasedStateMachine):
 
     def pick(self, who, which):
         clone = self.clones[who]
-        found = [m for m in lookup.records(clone.actor) if m.head.content and not m.merged_into]
+        found = [
+            m
+            for m in lookup.records(clone.workspace, clone.actor)
+            if m.head.content and not m.merged_into
+        ]
         found.sort(key=lambda memory: memory.head.time)
         return clone, found[which % len(found)] if found else None
 
@@ -82,7 +87,7 @@ class ThreeClones(RuleBasedStateMachine):
     def delete_or_undo(self, who, which, how):
         clone, memory = self.pick(who, which)
         if memory and how == "erase":
-            self.erased.add(erase(clone.actor, memory.file_name).id)
+            self.erased.add(erase(clone.workspace, clone.actor, memory.file_name).id)
         elif memory:
             (reviewing.delete if memory.exists else reviewing.undelete)(
                 clone.actor, memory.file_name
@@ -94,7 +99,7 @@ class ThreeClones(RuleBasedStateMachine):
         if found := clone.conflicts():
             conflict = found[which % len(found)]
             ways = [{"keep": choice} for choice in conflict.choices] + [{"content": self.text()}]
-            resolving.resolve(clone.actor, conflict.id, **ways[keep % len(ways)])
+            resolving.resolve(clone.workspace, clone.actor, conflict.id, **ways[keep % len(ways)])
 
     @rule(
         who=who,
@@ -112,7 +117,7 @@ class ThreeClones(RuleBasedStateMachine):
     def run(self, who, command):
         outcome = self.clones[who].command(*command.split())
         assert outcome.status in (0, 3), outcome
-        records = ExportFolder("shop").chain().records
+        records = ExportFolder(default_workspace().config, "shop").chain().records
         self.exported |= {(r.revision.memory_id, r.revision.content) for r in records}
 
     @rule(who=who, side=st.sampled_from(["--ours", "--theirs"]))
@@ -149,7 +154,10 @@ class ThreeClones(RuleBasedStateMachine):
         raise AssertionError("The clones keep on writing.")
 
     def everything(self):
-        return [(clone.files(), set(lookup.records(clone.actor))) for clone in self.clones]
+        return [
+            (clone.files(), set(lookup.records(clone.workspace, clone.actor)))
+            for clone in self.clones
+        ]
 
     def teardown(self):
         try:
@@ -174,8 +182,12 @@ class ThreeClones(RuleBasedStateMachine):
     def assert_no_text_is_lost(self):
         kept, erased = {""}, set()
         for clone in self.clones:
-            memories = lookup.records(clone.actor)
-            kept |= {p.revision.content for h in lookup.histories(memories).values() for p in h}
+            memories = lookup.records(clone.workspace, clone.actor)
+            kept |= {
+                p.revision.content
+                for h in lookup.histories(default_workspace(), memories).values()
+                for p in h
+            }
             kept |= {rival.content for memory in memories for rival in memory.conflicting}
             erased |= {i for memory in memories if memory.head.erased for i in ids_of(memory)}
             assert self.erased <= {i for m in memories if m.head.erased for i in ids_of(m)}
@@ -188,7 +200,7 @@ def view(clone):
         frozenset({m.file_name, *(link.file_name for link in m.links)}): (
             (m.head.title, m.head.content, m.head.status)
         )
-        for m in lookup.records(clone.actor)
+        for m in lookup.records(clone.workspace, clone.actor)
         if m.exists
     }
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memories.rules import revisions
+from memories.runtime import default_workspace
 from memories.types import Actor, Anchor, Link
 from sync.files import formats, inspection
 from sync.files.formats import JOURNAL, Damaged, Document
@@ -78,11 +79,11 @@ def test_every_command_refuses_every_damaged_file(ana, ben, shared):
                 assert f"/shop/{name} " in outcome.err
                 assert fault in outcome.err
             assert ben.files() == files
-            [found] = inspection.check_files().damaged
+            [found] = inspection.check_files(default_workspace().config).damaged
             assert found.file.endswith(name)
             (ben.exports / name).write_bytes(raw)
     assert ben.stored() == stored
-    assert inspection.check_files() == inspection.Health(4, [])
+    assert inspection.check_files(default_workspace().config) == inspection.Health(4, [])
 
 
 @pytest.mark.parametrize(

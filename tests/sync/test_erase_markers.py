@@ -1,12 +1,13 @@
 import json
 
+from memories.runtime import default_workspace
 from memories.write import erase as destroying
 from sync.files import inspection
 from tests.sync.team import actions
 
 
 def erase(clone, memory):
-    return destroying.erase(clone.actor, memory.file_name)
+    return destroying.erase(clone.workspace, clone.actor, memory.file_name)
 
 
 def stored_text(clone):
@@ -43,9 +44,10 @@ def test_erased_text_stays_out_of_imports_and_new_baselines(team, ana, ben, shar
     new = (ben.root / ben.ok("sync_compact")["export"]["file"]).read_text(encoding="utf-8")
     assert "First text." not in new
     assert "jwt" not in new.lower()
-    assert [name.rpartition("/")[2] for name in inspection.files_holding("shop", [shared.id])] == [
-        old
-    ]
+    assert [
+        name.rpartition("/")[2]
+        for name in inspection.files_holding(default_workspace().config, "shop", [shared.id])
+    ] == [old]
 
 
 def test_a_marker_wins_against_a_concurrent_edit(ana, ben, shared):

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from memories.read import lookup
 from memories.rules import revisions
+from memories.runtime import default_workspace
 from memories.write.transaction import transaction
 from sync.files import inspection
 from sync.files.folder import folder_name
@@ -16,7 +16,7 @@ from tests.sync.team import EXPORTS, actions, rewrite
 
 def put(clone, title, **fields):
     defaults = {"project": "shop", "type": "decision", "content": "Some content."}
-    with transaction(clone.actor) as batch:
+    with transaction(clone.workspace, clone.actor) as batch:
         return batch.advance(revisions.first(batch.actor, title=title, **(defaults | fields)))
 
 
@@ -53,8 +53,11 @@ def test_all_that_belongs_to_a_memory_travels(ana, ben):
     assert '"Línea",' in ana.exported_text()
     assert "\u202e" not in ana.exported_text()
     ben.write("src/auth.py", "def login():\n    return 2\n")
-    assert lookup.staleness(ben.get(memory.file_name))
-    assert {m.id for m in inspection.shared_memories("shop")} == {memory.id, imported.id}
+    assert default_workspace().staleness(ben.get(memory.file_name))
+    assert {m.id for m in inspection.shared_memories(default_workspace().config, "shop")} == {
+        memory.id,
+        imported.id,
+    }
 
 
 def test_an_odd_author_does_not_make_our_own_file_unreadable(ana, ben):
@@ -257,7 +260,7 @@ def test_an_awkward_project_syncs(ana, ben, project):
     ana.push()
     ben.pull()
     assert actions(ben.ok("sync", "--apply", "--project", project)) == {"create": 1}
-    assert inspection.projects() == [project]
+    assert inspection.projects(default_workspace().config) == [project]
 
 
 def test_a_file_cannot_change_a_memory_of_another_project(ana, shared):

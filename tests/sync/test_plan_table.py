@@ -189,7 +189,7 @@ def test_a_deletion_can_be_undone_on_another_machine(ana, ben, shared):
     ana.delete(shared)
     ana.share()
     assert actions(ben.share()) == {"delete": 1}
-    review.undelete(ben.actor, shared.file_name)
+    review.undelete(ben.workspace, ben.actor, shared.file_name)
     ben.share()
     assert actions(ana.share()) == {"update": 1}
     assert ana.contents() == ["First text."]

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memories import runtime, upkeep
 from memories.models import AuditEntry
+from memories.runtime import default_workspace, vectors
 from sync.files.folder import ExportFolder
 from sync.models import SyncArtifact, SyncRun
 from sync.operations import importing
@@ -16,8 +16,8 @@ from tests.sync.team import Clone, actions
 
 
 def plan_everything():
-    folder = ExportFolder("shop")
-    return importing.plan(importing.everything(folder, folder.chain()))
+    folder = ExportFolder(default_workspace().config, "shop")
+    return importing.plan(default_workspace(), importing.everything(folder, folder.chain()))
 
 
 def interrupt(*arguments):
@@ -32,19 +32,19 @@ def test_an_interrupted_import_is_finished_by_the_next(ana, ben, fake_model, mon
     ben.restart(USE_VECTOR_SEARCH="true")
     monkeypatch.setattr(importing, "_MEMORIES_PER_BATCH", 2)
     with pytest.raises(KeyboardInterrupt):
-        importing.apply(ben.actor, plan_everything(), interrupt)
+        importing.apply(ben.workspace, ben.actor, plan_everything(), interrupt)
     assert len(ben.contents()) == 2
 
     with monkeypatch.context() as patch:
-        patch.setattr(upkeep, "fill_vectors", interrupt)
+        patch.setattr(vectors, "fill_vectors", interrupt)
         with pytest.raises(KeyboardInterrupt):
             ben.sync()
     assert actions(ben.sync()) == {"skip": 5}
-    assert runtime.current().models.ready()
-    assert upkeep.lacking_vectors(runtime.current()) == []
+    assert default_workspace().models.ready()
+    assert vectors.lacking_vectors(default_workspace()) == []
 
     ben.restart().sync()
-    assert not runtime.current().models.ready()
+    assert not default_workspace().models.ready()
 
 
 def test_a_save_between_plan_and_apply_is_not_overwritten(ana, ben, shared):
@@ -54,7 +54,7 @@ def test_a_save_between_plan_and_apply_is_not_overwritten(ana, ben, shared):
     ben.use()
     plan = plan_everything()
     ben.edit(shared, "Ben's.")
-    done = importing.apply(ben.actor, plan, lambda done, total: None)
+    done = importing.apply(ben.workspace, ben.actor, plan, lambda done, total: None)
     assert (plan.counts["update"], done.counts["conflict"]) == (1, 1)
     assert ben.contents() == ["Ben's."]
 
@@ -72,7 +72,7 @@ def test_two_windows_that_sync_at_once_do_it_once(ana, ben, shared):
 
 
 def test_the_briefing_says_when_changes_wait(ana, ben, shared, monkeypatch):
-    assert pending_imports.notice(ben.actor) == ""
+    assert pending_imports.notice(ben.workspace, ben.actor) == ""
     ana.save("Use Redis")
     ana.edit(shared, "Ana's.")
     ana.share()
@@ -82,29 +82,29 @@ def test_the_briefing_says_when_changes_wait(ana, ben, shared, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(ExportFolder, "chain", None)  # The files are not read again.
         ben.edit(shared, "Ben's.")
-        assert pending_imports.notice(ben.actor) == line
+        assert pending_imports.notice(ben.workspace, ben.actor) == line
     ben.sync(status=3)
-    assert pending_imports.notice(ben.actor) == ""
-    assert pending_imports.notice(ben.actor, "other") == ""
+    assert pending_imports.notice(ben.workspace, ben.actor) == ""
+    assert pending_imports.notice(ben.workspace, ben.actor, "other") == ""
     with monkeypatch.context() as patch:
         patch.setattr(ExportFolder, "chain", None)  # Nor does the next process read them.
-        patch.setattr(pending_imports, "_last", {})
-        assert pending_imports.notice(ben.actor) == ""
+        patch.setattr(ben.workspace.store, "cache", {})
+        assert pending_imports.notice(ben.workspace, ben.actor) == ""
 
-    monkeypatch.setattr(pending_imports, "_last", {})
+    monkeypatch.setattr(ben.workspace.store, "cache", {})
     shutil.rmtree(ben.root / ".memoria" / "memories.lance")
-    assert pending_imports.notice(ben.restart().actor) == line
+    assert pending_imports.notice(ben.restart().workspace, ben.actor) == line
     (ben.exports / "latest.json").write_bytes(b"<<<<<<<")
-    assert "cannot be imported" in pending_imports.notice(ben.actor)
+    assert "cannot be imported" in pending_imports.notice(ben.workspace, ben.actor)
 
 
 def test_a_new_process_reads_only_the_journals_pulled_since_the_sync(ana, ben, shared, monkeypatch):
     def notice(reading_all=False):
         with monkeypatch.context() as patch:
-            patch.setattr(pending_imports, "_last", {})
+            patch.setattr(ben.workspace.store, "cache", {})
             if not reading_all:
                 patch.setattr(ExportFolder, "chain", None)
-            return pending_imports.notice(ben.actor)
+            return pending_imports.notice(ben.workspace, ben.actor)
 
     ben.save("Use Celery")
     ben.share()
@@ -156,7 +156,7 @@ def test_runs_and_files_are_listed_without_any_title(ana, shared):
     states = [("journal", "covered"), ("snapshot", "active"), ("snapshot", "covered")]
     assert sorted(SyncArtifact.objects.values_list("kind", "state")) == states
     SyncArtifact.objects.all().delete()
-    file_rows.refresh()
+    file_rows.refresh(default_workspace())
     assert sorted(SyncArtifact.objects.values_list("kind", "state")) == states
     ana.ok("sync_cleanup")
     assert SyncArtifact.objects.count() == 2

@@ -19,7 +19,7 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with self.progress("Examining") as progress:
-            result = examine(progress, repair=options["repair"])
+            result = examine(lambda: self.workspace, progress, repair=options["repair"])
         checks = [
             {"check": name, "status": found.status, "message": found.message, "fix": found.fix}
             for name, findings in result.findings.items()

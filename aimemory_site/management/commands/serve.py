@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from aimemory_site.web import addresses
-from memories import runtime, upkeep
+from memories import runtime
 from memories.auth import accounts
 from memories.errors import Unavailable
 from memories.management.base import MemoryCommand
@@ -31,7 +31,7 @@ class Command(MemoryCommand):
         )
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        runtime.current()  # Refuses bad settings before anything else.
+        workspace = self.workspace  # Refuses bad settings before anything else.
         host = host.strip("[]") or "127.0.0.1"
         with _listen(host, port) as listener:
             from aimemory_site.asgi import build_application  # `help` imports every command.
@@ -41,11 +41,11 @@ class Command(MemoryCommand):
             settings.ALLOWED_HOSTS.append(name.lower())
             self._welcome(f"http://{name}:{listener.getsockname()[1]}", host)
             connection.close()
-            upkeep.warm_up()
+            runtime.host.warm_up(workspace)
             _run(application, listener)
 
     def _welcome(self, listening: str, host: str) -> None:
-        first = accounts.create_first_administrator(self.actor)
+        first = accounts.create_first_administrator(self.workspace.database, self.actor)
         url = next(iter(settings.PUBLIC_ORIGINS), listening)
         self.say(f"AI Memory is listening on {listening}. Stop it with Ctrl+C.")
         self.say(f"  Admin: {url}/admin/\n  REST:  {url}/api/v1/docs\n  MCP:   {url}/mcp")
@@ -59,7 +59,7 @@ class Command(MemoryCommand):
                 "Passwords and tokens will cross the network unencrypted. Put a TLS proxy in "
                 "front, and set AIMEMORY_PUBLIC_URL to its https:// address."
             )
-        if runtime.current().config.on_s3 and connection.vendor != "postgresql":
+        if self.workspace.config.on_s3 and connection.vendor != "postgresql":
             self.warn(
                 "Only this machine may write to the store on S3: writers take turns through a "
                 "local file. For more machines, give them all one PostgreSQL DATABASE_URL."

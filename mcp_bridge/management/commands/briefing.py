@@ -7,7 +7,6 @@ from django.core.management.base import CommandParser
 from mcp_bridge.editors.hooks import hook_output
 from mcp_bridge.editors.registration import team_server
 from mcp_bridge.tools.session import briefing
-from memories import runtime
 from memories.management.base import MemoryCommand, add_project_argument, project_option
 from memories.read.briefing import DEFAULT_LIMIT
 
@@ -34,21 +33,28 @@ class Command(MemoryCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if options["hook"] is None:
             text = self._text(options, use_model=True)
-            self.report({"project": project_option(options), "text": text}, text)
+            self.report({"project": project_option(self.workspace, options), "text": text}, text)
         else:
             self._as_hook(options)
 
     def _text(self, options: dict[str, Any], *, use_model: bool) -> str:
         query = " ".join(options["query"]) or None
-        return briefing(self.actor, query, project_option(options), options["limit"], use_model)
+        return briefing(
+            self.workspace,
+            self.actor,
+            query,
+            project_option(self.workspace, options),
+            options["limit"],
+            use_model,
+        )
 
     def _as_hook(self, options: dict[str, Any]) -> None:
         texts = [_INSTEAD]
 
         def load() -> None:
             try:
-                if team_server(runtime.current().config.workspace, options["hook"]):
-                    texts.append(_REMOTE.format(project_option(options)))
+                if team_server(self.workspace.config.workspace, options["hook"]):
+                    texts.append(_REMOTE.format(project_option(self.workspace, options)))
                 else:
                     texts.append(self._text(options, use_model=False))
             except Exception as error:  # Nothing may keep the editor's session from starting.

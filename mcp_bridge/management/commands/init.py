@@ -14,10 +14,10 @@ from mcp_bridge.editors.installing import install, record_project
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
 from mcp_bridge.editors.registration import team_server
 from mcp_bridge.editors.remote import TOKEN_VARIABLE, Remote, check_remote, parse_remote
-from memories import runtime
 from memories.errors import Unavailable
 from memories.import_export.suggestions import Suggestion, suggestions
 from memories.management.base import MemoryCommand, project_option
+from memories.runtime.workspace import Workspace
 
 
 @dataclass
@@ -52,9 +52,9 @@ class Command(MemoryCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        root, project = runtime.current().config.workspace, project_option(options)
+        root, project = self.workspace.config.workspace, project_option(self.workspace, options)
         clients = list(dict.fromkeys(options["client"] or [DEFAULT_CLIENT]))
-        target = _target(root, options)
+        target = _target(self.workspace, root, options)
         templates = Path(settings.TEMPLATES_DIR) / "assistant"
         files = [
             record_project(root, project, replace=bool(options["project"])),
@@ -97,7 +97,7 @@ class Command(MemoryCommand):
         self._fetch_model(result)
         if any(file.state in ("created", "updated") for file in result.files):
             self._notify(result, *launch.notices(), *_settings_notices())
-        result.importable = suggestions(root, runtime.current().config.memory_path)
+        result.importable = suggestions(root, self.workspace.config.memory_path)
         if result.importable:
             self._tell("", "Notes that you could import (without --apply, each shows a plan):")
         for found in result.importable:
@@ -113,7 +113,7 @@ class Command(MemoryCommand):
         self._tell("", f"Connected: `{line}` offers {len(result.tools)} tools.")
 
     def _fetch_model(self, result: Result) -> None:
-        models = runtime.current().models
+        models = self.workspace.models
         if not models.enabled:
             self._notify(result, models.notice)
             return
@@ -137,9 +137,9 @@ class Command(MemoryCommand):
         self.stdout.flush()
 
 
-def _target(root: Path, options: dict[str, Any]) -> Launch | Remote:
+def _target(workspace: Workspace, root: Path, options: dict[str, Any]) -> Launch | Remote:
     if options["url"] is not None:
-        return parse_remote(options["url"], project_option(options))
+        return parse_remote(options["url"], project_option(workspace, options))
     return find_launch(root) if options["command"] is None else parse_launch(options["command"])
 
 

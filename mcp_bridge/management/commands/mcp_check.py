@@ -2,7 +2,6 @@ from pathlib import Path
 from typing import Any
 
 from mcp_bridge.editors import connection_check
-from memories import runtime
 from memories.errors import Unavailable
 from memories.management.base import MemoryCommand
 
@@ -11,7 +10,7 @@ class Command(MemoryCommand):
     help = "Start the server as an editor would, list its tools and call three of them."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        config = runtime.current().config
+        config = self.workspace.config
         model, model_ready = self._fetch_model()
         command, *arguments = connection_check.own_command()
         with self.progress("Starting the server"):
@@ -35,7 +34,7 @@ class Command(MemoryCommand):
 
     def _fetch_model(self) -> tuple[str, bool]:
         """Fetch it now, where someone is watching. The server works without it."""
-        models = runtime.current().models
+        models = self.workspace.models
         if not models.enabled:
             return models.notice, False
         try:

@@ -1,7 +1,6 @@
 from typing import Any
 
 from mcp_bridge import stdio
-from memories import runtime
 from memories.management.base import MemoryCommand
 
 
@@ -10,5 +9,4 @@ class Command(MemoryCommand):
     reports = False
 
     def handle(self, *args: Any, **options: Any) -> None:
-        runtime.current()  # Bad settings stop us now, with one message.
-        stdio.serve()
+        stdio.serve(self.workspace)

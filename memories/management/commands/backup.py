@@ -17,7 +17,7 @@ class Command(MemoryCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         path = Path(options["file"]).expanduser().resolve()
         with self.progress("Backing up"):
-            totals = back_up(self.actor, path)
+            totals = back_up(self.workspace.store, self.actor, path)
         self.report(
             {"file": path, **asdict(totals)},
             f"Wrote {path} ({totals}).\nIt holds personal memories too: keep it out of git.",

@@ -36,7 +36,9 @@ class Command(MemoryCommand):
         projects = [validation.project(project) for project in options["project"]]
         actor = self.actor
         account = (
-            accounts.for_tokens(actor, user) if options["create_user"] else accounts.named(user)
+            accounts.for_tokens(self.workspace.database, actor, user)
+            if options["create_user"]
+            else accounts.named(self.workspace.database, user)
         )
-        _, secret = tokens.create(actor, account, scope, projects, name)
+        _, secret = tokens.create(self.workspace.database, actor, account, scope, projects, name)
         self.say(secret)

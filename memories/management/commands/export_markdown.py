@@ -24,6 +24,7 @@ class Command(MemoryCommand):
         folder = user_path(options["folder"])
         with self.progress("Exporting"):
             done = exporter.export(
+                self.workspace,
                 self.actor,
                 folder,
                 project=options["project"],

@@ -4,7 +4,6 @@ from typing import Any, get_args
 
 from django.core.management.base import CommandParser
 
-from memories import runtime
 from memories.errors import NotFound
 from memories.import_export.dates import DateOrder
 from memories.import_export.folders import read_paths
@@ -24,7 +23,7 @@ class Command(ImportCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        config = runtime.current().config
+        config = self.workspace.config
         paths = [path for text in options["paths"] for path in _matching(user_path(text))]
         if not paths and not config.memory_path.is_dir():
             raise NotFound(

@@ -1,8 +1,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from memories import upkeep
 from memories.management.base import MemoryCommand
+from memories.recovery.reindex import reindex
 
 
 class Command(MemoryCommand):
@@ -10,6 +10,6 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with self.progress("Reindexing") as progress:
-            done = upkeep.reindex(self.actor, progress)
+            done = reindex(self.workspace, self.actor, progress)
         how = f"with {done.model}." if done.model else f"by their text alone. {done.notice}"
         self.report(asdict(done), f"Reindexed {done.memories} memories {how}")

@@ -22,7 +22,7 @@ class Command(MemoryCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         path = Path(options["file"]).expanduser().resolve()
         with self.progress("Restoring"):
-            done = restore(self.actor, path, force=options["force"])
+            done = restore(self.workspace.store, self.actor, path, force=options["force"])
         lines = [f"Restored {path} ({done.totals})."]
         if done.replaced:
             lines.append(f"What it replaced is backed up in {done.replaced}.")

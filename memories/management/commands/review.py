@@ -21,16 +21,19 @@ class Command(MemoryCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        memory = review(
+        receipt = review(
+            self.workspace,
             self.actor,
             options["file_name"],
             options["status"],
             note=options["note"],
             expected_revision=options["expected_revision"],
         )
-        text = terminal.heading(memory)
+        self.warn_of(receipt)
+        memory = receipt.memory
+        text = terminal.heading(self.workspace, memory)
         if memory.head.status != options["status"]:
             text = f"The edit is rejected, and the approved text is back.\n{text}"
-        if old := lookup.succession(self.actor, memory).predecessor:
+        if old := lookup.succession(self.workspace, self.actor, memory).predecessor:
             text += f"\nWhat it supersedes, {old.file_name}, is now {old.head.status}."
-        self.report(shapes.summary(memory), text)
+        self.report(shapes.summary(self.workspace, memory), text)

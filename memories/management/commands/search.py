@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories import runtime
 from memories.management import terminal
 from memories.management.base import MemoryCommand, add_project_argument, project_option
 from memories.read import shapes
-from memories.read.search import Hit, Results, named_exactly, search
+from memories.read.search import Hit, Results, search
+from memories.runtime.workspace import Workspace
 from memories.types import TYPES
 
 
@@ -23,36 +23,35 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         query = " ".join(options["query"])
-        project = None if options["all_projects"] else project_option(options)
-        if named := named_exactly(self.actor, query, project):
-            results = Results([Hit(named, 1.0, named.head.content)], False, "fileName")
-        else:
+        project = None if options["all_projects"] else project_option(self.workspace, options)
+        wanted = {"memory_type": options["type"], "limit": options["limit"], "deleted": True}
+
+        def found(*, use_model: bool) -> Results:
+            paging = {"offset": options["offset"], "use_model": use_model}
+            return search(self.workspace, self.actor, query, project=project, **wanted, **paging)
+
+        models = self.workspace.models
+        results = found(use_model=not models.enabled or bool(models.ready()))  # A name needs none.
+        if models.enabled and not (results.exact or models.ready()):
             with self.progress("Loading the model"):
-                runtime.current().models.get(wait_for_download=True)
-            results = search(
-                self.actor,
-                query,
-                project=project,
-                memory_type=options["type"],
-                limit=options["limit"],
-                offset=options["offset"],
-            )
-        blocks = [_block(hit) for hit in results.hits]
+                models.get(wait_for_download=True)
+            results = found(use_model=True)
+        blocks = [_block(self.workspace, hit) for hit in results.hits]
         if not blocks:
             where = f" in project {project}. Try --all-projects" if project else ""
             blocks.append(f"Nothing relevant{where}.")
         if results.more:
             blocks.append(f"More with --offset {options['offset'] + len(results.hits)}.")
         data = {
-            "items": [shapes.hit(hit) for hit in results.hits],
+            "items": [shapes.hit(self.workspace, hit) for hit in results.hits],
             "count": len(results.hits),
             "more": results.more,
-            "mode": results.mode,
+            "mode": "fileName" if results.exact else results.mode,
             "notice": results.notice,
         }
         self.report(data, "\n\n".join(filter(None, [results.notice, *blocks])))
 
 
-def _block(hit: Hit) -> str:
+def _block(workspace: Workspace, hit: Hit) -> str:
     score = f"score {hit.score:.2f}" + " (weak)" * hit.weak
-    return f"{terminal.heading(hit.memory, score)}\n{terminal.indented(hit.section)}"
+    return f"{terminal.heading(workspace, hit.memory, score)}\n{terminal.indented(hit.section)}"

@@ -15,17 +15,20 @@ class Command(MemoryCommand):
         parser.add_argument("file_name", metavar="FILENAME")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        memory = lookup.get(self.actor, options["file_name"])
-        history = lookup.history(memory)
+        memory = lookup.get(self.workspace, self.actor, options["file_name"])
+        history = lookup.history(self.workspace, memory)
         head = memory.head
-        blocks = [terminal.heading(memory, *filter(None, [head.topic_key])), head.content]
+        blocks = [
+            terminal.heading(self.workspace, memory, *filter(None, [head.topic_key])),
+            head.content,
+        ]
         if head.files:
             blocks.append("Files: " + ", ".join(anchor.entry for anchor in head.files))
         if approved := memory.approved:
             text = terminal.indented(f"{approved.title}\n\n{approved.content}")
             blocks.append(f"The approved text that it replaces:\n{text}")
         blocks.append("\n".join(["History:", *map(_line, history)]))
-        data = shapes.whole(memory) | {"history": list(map(shapes.past, history))}
+        data = shapes.whole(self.workspace, memory) | {"history": list(map(shapes.past, history))}
         self.report(data, "\n\n".join(blocks))
 
 

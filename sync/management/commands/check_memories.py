@@ -27,8 +27,8 @@ class Command(MemoryCommand):
         add_project_argument(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project, ref = project_option(options), options["diff"]
-        result = stale_memories.check(self.actor, project, ref)
+        project, ref = project_option(self.workspace, options), options["diff"]
+        result = stale_memories.check(self.workspace, self.actor, project, ref)
         for warning in result.warnings:
             self.warn(warning)
         data = {

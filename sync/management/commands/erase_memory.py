@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories import runtime
 from memories.management.base import MemoryCommand
 from memories.read import lookup
+from memories.runtime.workspace import Workspace
 from memories.types import Memory
 from memories.write.erase import erase
 from sync.reports import erase_preview
@@ -19,11 +19,11 @@ class Command(MemoryCommand):
         parser.add_argument("--apply", action="store_true", help="Erase it. This cannot be undone.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        memory = lookup.get(self.actor, options["file_name"])
-        left = erase_preview.find(self.actor, memory)
+        memory = lookup.get(self.workspace, self.actor, options["file_name"])
+        left = erase_preview.find(self.workspace, self.actor, memory)
         if applied := options["apply"]:
-            memory = erase(self.actor, memory.file_name)
-        warnings = _warnings(memory)
+            memory = erase(self.workspace, self.actor, memory.file_name)
+        warnings = _warnings(self.workspace, memory)
         data = {
             "applied": applied,
             "id": memory.id,
@@ -31,6 +31,7 @@ class Command(MemoryCommand):
             "revisions": left.revisions,
             "exportFiles": left.export_files,
             "markdownFiles": left.markdown_files,
+            "unreadableFiles": left.unreadable_files,
             "otherMemories": left.other_memories,
             "warnings": warnings,
         }
@@ -38,6 +39,7 @@ class Command(MemoryCommand):
             _outcome(memory, left, applied=applied),
             *_listed("Export files that still hold its text", left.export_files),
             *_listed("Markdown files that still hold its text or name", left.markdown_files),
+            *_listed("Markdown files that could not be read", left.unreadable_files),
             *_listed("Other memories that quote it or name it", left.other_memories),
             "",
             *(f"Warning: {warning}" for warning in warnings),
@@ -58,7 +60,7 @@ def _listed(heading: str, names: list[str]) -> list[str]:
     return ["", f"{heading}:", *(f"  {name}" for name in names)] if names else []
 
 
-def _warnings(memory: Memory) -> list[str]:
+def _warnings(workspace: Workspace, memory: Memory) -> list[str]:
     warnings = [
         "Git history and backups keep their copies. If the text has a credential, revoke it."
     ]
@@ -68,7 +70,7 @@ def _warnings(memory: Memory) -> list[str]:
             "--apply` and commit: their next sync names the command. To drop the text from the "
             "exports, run `aimemory sync_compact`, then delete the older files that hold it."
         )
-    quarantine = runtime.current().config.local_folder / "quarantine"
+    quarantine = workspace.config.local_folder / "quarantine"
     if quarantine.exists():
         warnings.append(
             f"A repair or restore kept old store files in {quarantine}, which may hold the text. "

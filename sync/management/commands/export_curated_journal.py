@@ -20,12 +20,12 @@ class Command(SyncCommand):
         )
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
-        with runs.sync_lock():
+        with runs.sync_lock(self.workspace):
             chain = folder.chain()
             if options["base"] is None:
-                exported = exporting.journal(self.actor, folder, chain)
+                exported = exporting.journal(self.workspace, self.actor, folder, chain)
             else:
                 path = importing.located(folder, options["base"])
-                base = read_file(path, folder.project, [SNAPSHOT]).document
-                exported = exporting.manual_journal(self.actor, folder, chain, base)
+                base = read_file(self.workspace.config, path, folder.project, [SNAPSHOT]).document
+                exported = exporting.manual_journal(self.workspace, self.actor, folder, chain, base)
         self.report_export(exported)

@@ -18,10 +18,12 @@ class Command(SyncCommand):
         )
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
-        with runs.sync_lock():
+        with runs.sync_lock(self.workspace):
             chain = folder.chain()
             if options["out"] is None:
-                exported = exporting.snapshot(self.actor, folder, chain)
+                exported = exporting.snapshot(self.workspace, self.actor, folder, chain)
             else:
-                exported = exporting.snapshot_to(self.actor, folder, chain, Path(options["out"]))
+                exported = exporting.snapshot_to(
+                    self.workspace, self.actor, folder, chain, Path(options["out"])
+                )
         self.report_export(exported)

@@ -10,4 +10,4 @@ class Command(SyncCommand):
     how_to_apply = "`aimemory import_curated_journal --latest --apply` carries it out."
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
-        self.finish(importing.plan(importing.active_chain(folder)), applied=False)
+        self.finish(importing.plan(self.workspace, importing.active_chain(folder)), applied=False)

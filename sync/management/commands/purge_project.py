@@ -19,9 +19,9 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         project, apply = validation.project(options["project"]), options["apply"]
-        cost = purge_preview.preview(self.actor, project)
+        cost = purge_preview.preview(self.workspace, self.actor, project)
         if apply:
-            erase.purge(self.actor, project)
+            erase.purge(self.workspace, self.actor, project)
         data = {
             "project": project,
             "applied": apply,

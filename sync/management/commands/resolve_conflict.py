@@ -6,6 +6,7 @@ from memories.errors import InvalidInput, NotFound
 from memories.management import terminal
 from memories.management.base import MemoryCommand, add_project_argument
 from memories.read import shapes
+from memories.runtime.workspace import Workspace
 from memories.types import Actor
 from sync.merge.conflict import KEEP_BOTH, KEEP_INCOMING, KEEPS, Conflict
 from sync.operations import resolving
@@ -28,19 +29,24 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         done = [
-            resolving.resolve(self.actor, conflict.id, keep=options["keep"])
-            for conflict in _meant(self.actor, options)
+            resolving.resolve(self.workspace, self.actor, conflict.id, keep=options["keep"])
+            for conflict in _meant(self.workspace, self.actor, options)
         ]
         memories = [done[-1].memory, *(resolved.other for resolved in done if resolved.other)]
         for notice in dict.fromkeys(notice for resolved in done for notice in resolved.notices):
             self.warn(notice)
-        others = [shapes.summary(memory) for memory in memories[1:]]
-        lines = ["Settled. `aimemory sync --apply` shares it.", *map(terminal.heading, memories)]
-        self.report(shapes.summary(memories[0]) | {"alsoKept": others}, "\n".join(lines))
+        others = [shapes.summary(self.workspace, memory) for memory in memories[1:]]
+        lines = [
+            "Settled. `aimemory sync --apply` shares it.",
+        ]
+        lines += [terminal.heading(self.workspace, memory) for memory in memories]
+        self.report(
+            shapes.summary(self.workspace, memories[0]) | {"alsoKept": others}, "\n".join(lines)
+        )
 
 
-def _meant(actor: Actor, options: dict[str, Any]) -> list[Conflict]:
-    found = resolving.named(actor, options["file_name"], options["project"])
+def _meant(workspace: Workspace, actor: Actor, options: dict[str, Any]) -> list[Conflict]:
+    found = resolving.named(workspace, actor, options["file_name"], options["project"])
     if options["conflict"]:
         found = [conflict for conflict in found if conflict.id == options["conflict"]]
         if not found:

@@ -18,15 +18,17 @@ class Command(SyncCommand):
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
         if options["apply"]:
-            with runs.sync_lock():
+            with runs.sync_lock(self.workspace):
                 stamp = folder.stamp()  # First, so that a file pulled meanwhile counts as unread.
                 chain = folder.chain()
-                plan = self.apply(importing.plan(importing.everything(folder, chain)))
-                pending_imports.note_imported(folder, stamp)
-                exported = exporting.what_is_new(self.actor, folder, chain)
+                plan = self.apply(
+                    importing.plan(self.workspace, importing.everything(folder, chain))
+                )
+                pending_imports.note_imported(self.workspace, folder, stamp)
+                exported = exporting.what_is_new(self.workspace, self.actor, folder, chain)
         else:
             chain = folder.chain()
-            plan = importing.plan(importing.everything(folder, chain))
+            plan = importing.plan(self.workspace, importing.everything(folder, chain))
             exported = Exported(exporting.unshared(plan.outcome, chain, folder.project))
         if compaction.is_advised(chain):
             plan.notices.append("The chain of journals is long: consider `aimemory sync_compact`.")

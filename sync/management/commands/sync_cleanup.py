@@ -18,13 +18,16 @@ class Command(SyncCommand):
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
         dry_run = options["dry_run"]
-        with nullcontext() if dry_run else runs.sync_lock():
+        with nullcontext() if dry_run else runs.sync_lock(self.workspace):
             chain = folder.chain()
             cleanup = compaction.plan_cleanup(folder, chain)
             if not dry_run:
-                compaction.clean_up(self.actor, folder, chain, cleanup)
-        needless = [shown(file.path) for file in cleanup.needless]
-        kept = [{"file": shown(file.path), "reason": reason} for file, reason in cleanup.kept]
+                compaction.clean_up(self.workspace, self.actor, folder, chain, cleanup)
+        needless = [shown(self.workspace.config, file.path) for file in cleanup.needless]
+        kept = [
+            {"file": shown(self.workspace.config, file.path), "reason": reason}
+            for file, reason in cleanup.kept
+        ]
         verb = "Would delete" if dry_run else "Deleted"
         lines = [f"{verb} {counted(len(needless), 'journal')}, keeping {len(kept):,}."]
         lines += [f"  delete  {name}" for name in needless]

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from memories.runtime.workspace import Workspace
 from sync.files.folder import Chain, ExportFolder, shown
 from sync.management import presenting
 from sync.management.base import SyncCommand
@@ -17,20 +18,22 @@ class Command(SyncCommand):
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
         if options["dry_run"]:
-            self.report(*_state(folder.chain()))
+            self.report(*_state(self.workspace, folder.chain()))
             return
-        with runs.sync_lock():
+        with runs.sync_lock(self.workspace):
             chain = folder.chain()
-            exported = exporting.snapshot(self.actor, folder, chain, "compact")
-        data, text = _state(chain)
-        blocks = [text, presenting.export_text(exported)]
+            exported = exporting.snapshot(self.workspace, self.actor, folder, chain, "compact")
+        data, text = _state(self.workspace, chain)
+        blocks = [text, presenting.export_text(self.workspace, exported)]
         if chain.journals:
             blocks.append("`aimemory sync_cleanup` deletes the journals that it covers.")
-        self.report(data | {"export": presenting.export_json(exported)}, "\n\n".join(blocks))
+        self.report(
+            data | {"export": presenting.export_json(self.workspace, exported)}, "\n\n".join(blocks)
+        )
 
 
-def _state(chain: Chain) -> tuple[dict[str, Any], str]:
-    baseline = shown(chain.baseline.path) if chain.baseline else None
+def _state(workspace: Workspace, chain: Chain) -> tuple[dict[str, Any], str]:
+    baseline = shown(workspace.config, chain.baseline.path) if chain.baseline else None
     events, advised = compaction.events(chain), compaction.is_advised(chain)
     data = {
         "baseline": baseline,

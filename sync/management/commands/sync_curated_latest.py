@@ -10,7 +10,7 @@ class Command(SyncCommand):
     how_to_apply = "`aimemory import_curated_sync --latest --apply` carries it out."
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
-        with runs.sync_lock():
-            exported = exporting.snapshot(self.actor, folder, folder.chain())
-        plan = importing.plan(importing.latest_snapshot(folder))
+        with runs.sync_lock(self.workspace):
+            exported = exporting.snapshot(self.workspace, self.actor, folder, folder.chain())
+        plan = importing.plan(self.workspace, importing.latest_snapshot(folder))
         self.finish(plan, applied=False, exported=exported)

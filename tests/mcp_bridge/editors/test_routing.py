@@ -3,13 +3,11 @@
 import re
 from pathlib import Path
 
-import anyio
 import pytest
 import yaml
-from mcp import Client
 
 from mcp_bridge.editors.texts import sealed
-from mcp_bridge.server import build_server
+from mcp_bridge.server import tool_list
 
 pytestmark = pytest.mark.critical
 
@@ -52,11 +50,7 @@ CASES = table(PAGE, "Case matrix")
 
 @pytest.fixture(scope="module")
 def tools():
-    async def listed():
-        async with Client(build_server()) as client:
-            return (await client.list_tools()).tools
-
-    return {tool.name: tool for tool in anyio.run(listed)}
+    return {tool.name: tool for tool in tool_list()}
 
 
 def test_the_specialists_hold_every_tool_of_the_server_and_no_other(tools):

@@ -5,10 +5,9 @@ from html.parser import HTMLParser
 from django.contrib.auth.models import Group, User
 from django.test import Client
 
-from memories import runtime
 from memories.admin.cards import Card
 from memories.auth import accounts
-from memories.sql import database
+from memories.runtime import default_workspace
 from memories.write import save
 from memories.write.review import review
 from sync.operations import resolving
@@ -53,13 +52,17 @@ class Page(HTMLParser):
 
 class Person:
     def __init__(self, name, group=None, *, superuser=False):
-        database.ensure(runtime.current())
+        default_workspace().database.ensure()
         self.user = User.objects.create_user(
             name, password=PASSWORD, is_staff=True, is_superuser=superuser
         )
         self.user.groups.set(Group.objects.filter(name=group))
         self.client = Client()
         self.client.force_login(self.user)
+
+    @property
+    def workspace(self):
+        return default_workspace()
 
     @property
     def actor(self):
@@ -86,15 +89,15 @@ def url(memory, page=""):
 
 
 def item(memory):
-    return Card(memory).item
+    return Card(default_workspace(), memory).item
 
 
 def approve(sandbox, memory):
-    return review(sandbox.actor, memory.file_name, "approved")
+    return review(sandbox.workspace, sandbox.actor, memory.file_name, "approved").memory
 
 
 def update(sandbox, memory, content):
-    return save.update(sandbox.actor, memory.file_name, content=content).memory
+    return save.update(sandbox.workspace, sandbox.actor, memory.file_name, content=content).memory
 
 
 def teammate(sandbox):
@@ -117,5 +120,5 @@ def conflict(sandbox, title="Archive orders", ours="After 18 months.", theirs="A
     update(other, memory, theirs)
     update(sandbox, memory, ours)
     sync(other, sandbox)
-    (found,) = resolving.open_conflicts(sandbox.actor)
+    (found,) = resolving.open_conflicts(sandbox.workspace, sandbox.actor)
     return found

@@ -7,6 +7,7 @@ from django.test import Client
 from memories.auth import tokens
 from memories.models import Token
 from memories.rules import revisions
+from memories.runtime import default_workspace
 from memories.sql import visibility
 from memories.types import Actor
 from memories.write.transaction import transaction
@@ -29,7 +30,7 @@ USERS = "/admin/auth/user/"
 
 
 def add_personal(actor, title, project="diary"):
-    with transaction(actor) as batch:
+    with transaction(default_workspace(), actor) as batch:
         fields = {"content": "Quokka thoughts about my salary.", "type": "general"}
         return batch.advance(
             revisions.first(actor, title=title, project=project, personal=True, **fields)
@@ -144,17 +145,19 @@ def test_a_token_is_shown_once_and_works_until_it_is_revoked(writer):
     (secret,) = re.findall(r"aimem_\w{20,}", writer.post(TOKENS + "add/", **form).text)
 
     assert "Never" in writer.get(TOKENS).text
-    token = tokens.authenticate(secret)
+    token = tokens.authenticate(default_workspace().database, secret)
     assert (token.scope, token.projects) == ("read", ["shop"])
     listed = writer.get(TOKENS)
     assert listed.order_of("Never", "just now", secret, token.digest) == ["just now"]
     assert writer.get(f"{TOKENS}{token.pk}/revoke/").status == 405
     writer.post(f"{TOKENS}{token.pk}/revoke/")
-    assert tokens.authenticate(secret) is None
+    assert tokens.authenticate(default_workspace().database, secret) is None
 
 
 def test_only_a_superuser_reaches_beyond_their_own_tokens_and_scope(owner, writer):
-    theirs, secret = tokens.create(owner.actor, owner.user, "review", name="Theirs")
+    theirs, secret = tokens.create(
+        owner.workspace.database, owner.actor, owner.user, "review", name="Theirs"
+    )
 
     writer.post(TOKENS + "add/", user=writer.user.pk, scope="review")
     writer.post(TOKENS + "add/", user=owner.user.pk, scope="read")
@@ -164,7 +167,7 @@ def test_only_a_superuser_reaches_beyond_their_own_tokens_and_scope(owner, write
     assert Token.objects.count() == 1
     assert "Theirs" not in writer.get(TOKENS).text
     assert writer.post(f"{TOKENS}{theirs.pk}/revoke/").status == 404
-    assert tokens.authenticate(secret)
+    assert tokens.authenticate(default_workspace().database, secret)
     owner.post(TOKENS + "add/", user=writer.user.pk, scope="write")
     assert writer.user.tokens.count() == 1
 

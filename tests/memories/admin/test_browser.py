@@ -115,4 +115,4 @@ def test_the_queue_by_keyboard(sandbox, page):
     page.get_by_label("Select all").check()
     assert press("r", 7) == "adaarar"
     expect(page.get_by_text("All done")).to_be_visible()
-    assert len(lookup.history(memories[0])) == 2
+    assert len(lookup.history(sandbox.workspace, memories[0])) == 2

@@ -42,17 +42,20 @@ def test_two_memories_that_only_share_a_title_can_both_be_kept(sandbox, reviewer
     other.save("Pool", "Theirs.")
     sandbox.save("Pool", "Ours.")
     sync(other, sandbox)
-    (found,) = resolving.open_conflicts(sandbox.actor)
+    (found,) = resolving.open_conflicts(sandbox.workspace, sandbox.actor)
 
     assert "both" in reviewer.get(address(found)).values("keep")
     settle(reviewer, found, keep="both")
 
-    assert {m.head.content for m in lookup.records(sandbox.actor)} == {"Ours.", "Theirs."}
+    assert {m.head.content for m in lookup.records(sandbox.workspace, sandbox.actor)} == {
+        "Ours.",
+        "Theirs.",
+    }
 
 
 def test_a_deleted_side_is_named_as_such(sandbox, reviewer):
     found = conflict(sandbox)
-    review.delete(sandbox.actor, found.memory.file_name)
+    review.delete(sandbox.workspace, sandbox.actor, found.memory.file_name)
 
     assert "Keep it deleted" in reviewer.get(address(found)).text
 
@@ -64,7 +67,7 @@ def test_a_merge_that_comes_too_late_keeps_what_was_typed(sandbox, reviewer):
 
     update(sandbox, found.memory, "After 6 months.")
     moved = settle(reviewer, found, **typed)
-    resolving.resolve(sandbox.actor, found.id, keep="local")
+    resolving.resolve(sandbox.workspace, sandbox.actor, found.id, keep="local")
     settled = settle(reviewer, found, **typed)
 
     assert (moved.status, settled.status) == (409, 409)

@@ -19,7 +19,7 @@ def test_a_new_memory_is_proposed_and_found_by_assistants(sandbox, writer):
 
     writer.post(LIST + "add/", **NEW, files="src/a.py\r\n\r\n", topic_key="db/index")
 
-    (memory,) = lookup.records(sandbox.actor)
+    (memory,) = lookup.records(sandbox.workspace, sandbox.actor)
     head = memory.head
     assert (head.title, head.content, head.project) == ("Índice ✅", "Uno\ndos", "shop")
     assert (head.status, head.author, head.origin) == ("proposed", "developer", "admin")
@@ -42,7 +42,7 @@ def test_a_refused_form_says_why_beside_the_field_and_keeps_the_text(sandbox, wr
         page = writer.post(LIST + "add/", **NEW | {"topic_key": "", field: value})
         assert advice in page.response.context["form"].errors[field][0]
         assert ("é" * 600_000 if field == "content" else "Uno dos") in page.text
-    assert len(lookup.records(sandbox.actor)) == 1
+    assert len(lookup.records(sandbox.workspace, sandbox.actor)) == 1
 
 
 def test_a_store_that_fails_keeps_the_text(sandbox, writer, monkeypatch):
@@ -100,7 +100,7 @@ def test_an_invalid_form_does_not_pick_up_a_revision_that_it_never_showed(sandbo
 
 def test_a_form_for_a_memory_that_was_merged_away_does_not_overwrite_the_other(sandbox, writer):
     kept, merged = sandbox.save("Kept"), sandbox.save("Merged")
-    with transaction(sandbox.actor) as batch:
+    with transaction(sandbox.workspace, sandbox.actor) as batch:
         batch.put(replace(kept, links=(Link(merged.id, merged.file_name),)))
         batch.put(replace(merged, merged_into=kept.id))
 
@@ -157,11 +157,11 @@ def test_history_shows_each_change_and_restores_older_text(sandbox, writer):
 
 def test_the_admin_keeps_no_title_that_erasing_would_miss(sandbox, reviewer):
     reviewer.post(LIST + "add/", **NEW | {"title": "zanzibar plan"})
-    (memory,) = lookup.records(sandbox.actor)
+    (memory,) = lookup.records(sandbox.workspace, sandbox.actor)
     reviewer.edit(memory, content="More.", approve="")
     reviewer.client.post(url(memory, "delete/"), {"revision": 3})  # Its message stays unread.
 
-    erase(sandbox.actor, memory.file_name)
+    erase(sandbox.workspace, sandbox.actor, memory.file_name)
 
     files = [path for path in sandbox.config.local_folder.rglob("*") if path.is_file()]
     assert [path for path in files if b"zanzibar" in path.read_bytes()] == []
@@ -173,7 +173,7 @@ def test_the_admin_keeps_no_title_that_erasing_would_miss(sandbox, reviewer):
 
 def test_a_deletion_that_arrived_without_text_is_named_and_cannot_be_undone(sandbox, writer):
     memory = sandbox.save("Pool")
-    with transaction(sandbox.actor) as batch:
+    with transaction(sandbox.workspace, sandbox.actor) as batch:
         batch.put(replace(memory, head=replace(memory.head, title="", content="", deleted=True)))
 
     assert memory.file_name in writer.get(LIST, status="deleted").text

@@ -15,7 +15,7 @@ from tests.memories.admin.desk import AUDIT, LIST, LISTS, TOKENS, conflict, url
 def add_many(sandbox, count, title, *, days_ago=0, **fields):
     defaults = {"content": "Text.", "type": "decision", "project": "shop"}
     defaults["date"] = timezone.localdate() - dt.timedelta(days=days_ago)
-    with transaction(sandbox.actor) as batch:
+    with transaction(sandbox.workspace, sandbox.actor) as batch:
         for number in range(count):
             first = revisions.first(batch.actor, title=f"{title} {number}", **defaults | fields)
             batch.advance(first)
@@ -30,7 +30,7 @@ def test_the_search_box_ranks_by_the_real_search(hybrid, reviewer):
     best = hybrid.save("Sesiones", "Redis guarda las sesiones de usuario.")
     hybrid.save("Locks", "Redis holds locks for sesiones.")
     hybrid.save("Images", "Thumbnails are cropped by a worker.")
-    review(hybrid.actor, best.file_name, "rejected")
+    review(hybrid.workspace, hybrid.actor, best.file_name, "rejected")
     titles = ("Images", "Locks", "Sesiones")
 
     found = reviewer.get(LIST, q="redis guarda sesiones de usuario")
@@ -82,7 +82,7 @@ def test_pages_cost_the_same_queries_however_many_rows_they_show(sandbox, owner)
     def grow(count):
         add_many(sandbox, count, "Choice", project=f"project-{count}")
         for _ in range(count):
-            tokens.create(owner.actor, owner.user, "read")
+            tokens.create(owner.workspace.database, owner.actor, owner.user, "read")
 
     grow(2)
     few = queries()
@@ -121,7 +121,7 @@ def test_statistics_count_by_type_status_project_and_period(sandbox):
     add_many(sandbox, 1, "Old", days_ago=800, status="approved")
     add_many(sandbox, 1, "Deleted", deleted=True)
 
-    figures = statistics.of(sandbox.actor)
+    figures = statistics.of(sandbox.workspace, sandbox.actor)
 
     assert figures.total == 6
     assert figures.by_project == {"billing": 3, "shop": 3}
@@ -130,4 +130,4 @@ def test_statistics_count_by_type_status_project_and_period(sandbox):
     assert [week.count for week in figures.by_week] == [0] * 10 + [3, 2]
     assert figures.by_month[-1].start == today.replace(day=1)
     assert sum(month.count for month in figures.by_month) == 5
-    assert statistics.of(sandbox.actor, "Billing").total == 3
+    assert statistics.of(sandbox.workspace, sandbox.actor, "Billing").total == 3

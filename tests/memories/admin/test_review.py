@@ -1,7 +1,7 @@
 import pytest
 
 from memories.models import AuditEntry
-from memories.read import lookup, search
+from memories.read import search
 from memories.write import review
 from tests.memories.admin.desk import DECIDE, LIST, QUEUE, approve, item, update, url
 from tests.sandbox import SUMMARY
@@ -51,7 +51,7 @@ def test_a_bulk_review_leaves_out_what_changed_since_it_was_seen(sandbox, review
     steady, moved, gone = (sandbox.save(title) for title in ("Steady", "Moved", "Gone"))
     seen = reviewer.get(QUEUE).values("item")
     update(sandbox, moved, "Nobody has read this.")
-    review.delete(sandbox.actor, gone.file_name)
+    review.delete(sandbox.workspace, sandbox.actor, gone.file_name)
 
     page = reviewer.post(DECIDE, status="approved", item=seen)
 
@@ -131,7 +131,7 @@ def test_an_approval_never_vouches_for_code_that_changed_after_the_page(sandbox,
     seen = reviewer.get(QUEUE).values("item")
     sandbox.write("auth.py", CODE.replace("15", "99999") + "ELSEWHERE = 1\n")
     assert "1 memory approved" in reviewer.post(DECIDE, status="approved", item=seen).text
-    assert lookup.staleness(sandbox.get(memory.file_name)) == ()
+    assert sandbox.workspace.staleness(sandbox.get(memory.file_name)) == ()
 
 
 def test_retiring_a_memory_does_not_depend_on_its_code(sandbox, reviewer):
@@ -190,7 +190,7 @@ def test_keeping_one_duplicate_deprecates_the_other_unless_either_changed(hybrid
     reviewer.decide("deprecated", one, kept=item(other))  # From a second window, unaware.
 
     assert [status_of(hybrid, memory) for memory in (one, other)] == ["proposed", "deprecated"]
-    assert search.likely_duplicates(hybrid.actor) == []
+    assert search.likely_duplicates(hybrid.workspace, hybrid.actor) == []
     assert "No likely duplicates" in reviewer.get("/admin/duplicates/").text
 
 

@@ -31,11 +31,15 @@ def test_markup_in_any_field_stays_text_on_every_page(hybrid, owner):
     found = conflict(hybrid, MARKUP + " title", CONTENT + "\nours", CONTENT + "\ntheirs")
     author = Actor(name=MARKUP, door=MARKUP)
     draft = {"content": CONTENT, "type": "decision", "project": MARKUP, "files": ["a'&b.py"]}
-    save.save(author, save.Draft(title=MARKUP + " twin", **draft))
-    memory = save.save(author, save.Draft(title=MARKUP, topic_key=MARKUP, **draft)).memory
-    review(author, memory.file_name, "approved", note=MARKUP)
-    save.update(author, memory.file_name, title=MARKUP + "!", content=CONTENT + MARKUP)
-    tokens.create(author, owner.user, "read", [MARKUP], MARKUP)
+    save.save(hybrid.workspace, author, save.Draft(title=MARKUP + " twin", **draft))
+    memory = save.save(
+        hybrid.workspace, author, save.Draft(title=MARKUP, topic_key=MARKUP, **draft)
+    ).memory
+    review(hybrid.workspace, author, memory.file_name, "approved", note=MARKUP)
+    save.update(
+        hybrid.workspace, author, memory.file_name, title=MARKUP + "!", content=CONTENT + MARKUP
+    )
+    tokens.create(hybrid.workspace.database, author, owner.user, "read", [MARKUP], MARKUP)
     own = [url(memory, page) for page in ("", "history/", "change/")]
     own += [f"{CONFLICTS}{found.id}/change/", LIST + "add/", "/admin/auth/user/1/change/"]
     pages = [owner.get(address) for address in (*LISTS, *own)]

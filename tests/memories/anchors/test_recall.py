@@ -80,7 +80,7 @@ def test_a_save_names_a_close_memory_and_retires_nothing(request, mode):
     later, *related = names_in(save(sandbox, "Auth timeout", "Tokens expire after 60 minutes"))
     assert related == [earlier]
     assert sandbox.get(earlier).served
-    pairs = search.likely_duplicates(sandbox.actor)
+    pairs = search.likely_duplicates(sandbox.workspace, sandbox.actor)
     assert [{a.file_name, b.file_name} for a, b, _ in pairs] == [{earlier, later}]
 
 

@@ -14,8 +14,8 @@ from django.test import Client
 
 from aimemory_site.asgi import build_application
 from memories.auth import tokens
-from memories.read import lookup
 from memories.rules import revisions
+from memories.runtime import default_workspace
 from memories.write.transaction import transaction
 from sync.operations import resolving
 
@@ -28,7 +28,13 @@ def make_user(name, group=None, **fields):
 
 
 def make_token(scope="review", user="ana", projects=()):
-    return tokens.create(lookup.local_actor(), make_user(user), scope, projects)[1]
+    return tokens.create(
+        default_workspace().database,
+        default_workspace().local_actor(),
+        make_user(user),
+        scope,
+        projects,
+    )[1]
 
 
 def bearer(secret):
@@ -37,11 +43,15 @@ def bearer(secret):
 
 def make_conflict(sandbox, memory):
     """As an import would leave it when both sides edited the memory. Returns the conflict's id."""
-    with transaction(sandbox.actor) as batch:
+    with transaction(sandbox.workspace, sandbox.actor) as batch:
         theirs = revisions.rewrite(memory, batch.actor, content="Their text.")
         ours = batch.advance(revisions.rewrite(memory, batch.actor, content="Our text."))
         batch.put(replace(ours, conflicting=(theirs,)))
-    return next(c.id for c in resolving.open_conflicts(batch.actor) if c.memory.id == memory.id)
+    return next(
+        c.id
+        for c in resolving.open_conflicts(sandbox.workspace, batch.actor)
+        if c.memory.id == memory.id
+    )
 
 
 class Rest:

@@ -6,10 +6,9 @@ import pytest
 from django.contrib.auth.models import User
 
 from aimemory_site.web.api import api
-from memories import runtime
 from memories.auth import tokens
 from memories.models import Token
-from memories.read import lookup
+from memories.runtime import default_workspace
 from memories.sql import audit
 from memories.write import sessions
 from tests.memories.api.callers import Rest, make_conflict, make_token, make_user
@@ -43,7 +42,7 @@ READS = [path for method, path, *_ in ROUTES if method == "GET" and "{" not in p
 
 
 def store_position():
-    return runtime.current().read(lambda store: store.cursor)
+    return default_workspace().store.read(lambda table: table.cursor)
 
 
 def logged_in(user, *, csrf=True):
@@ -56,7 +55,11 @@ def logged_in(user, *, csrf=True):
 
 def revoked_token():
     secret = make_token()
-    tokens.revoke(lookup.local_actor(), tokens.authenticate(secret))
+    tokens.revoke(
+        default_workspace().database,
+        default_workspace().local_actor(),
+        tokens.authenticate(default_workspace().database, secret),
+    )
     return secret
 
 
@@ -118,7 +121,7 @@ def test_a_token_bound_to_a_project_cannot_tell_that_others_exist(sandbox):
 
     hidden = sandbox.save("Other words entirely")
     make_conflict(sandbox, hidden)
-    audit.record(sandbox.actor, "export", project="shop")
+    audit.record(sandbox.workspace.database, sandbox.actor, "export", project="shop")
     make_token(projects=["blog", "shop"])
     assert sandbox.command("export_curated_sync").status == 0
     assert Rest(make_token()).get("sync/artifacts")["count"] == 1
@@ -145,7 +148,7 @@ def test_personal_memories_are_seen_by_their_author_and_superusers_only(sandbox)
     as_first, as_second = (Rest(make_token(user=user.username)) for user in (first, second))
     before = [luis.get(path) for path in READS]
 
-    local = sessions.save_summary(sandbox.actor, SUMMARY).memory
+    local = sessions.save_summary(sandbox.workspace, sandbox.actor, SUMMARY).memory
     prompt = ana.save("Redis prompt", "How does redis hold sessions?", "prompt")["fileName"]
 
     assert [luis.get(path) for path in READS] == before
@@ -185,5 +188,5 @@ def test_the_description_needs_a_token_or_a_login(sandbox, path):
 def test_a_revocation_holds_at_once(sandbox):
     rest = Rest(make_token())
     rest.get("stats")
-    tokens.revoke(sandbox.actor, Token.objects.get())
+    tokens.revoke(sandbox.workspace.database, sandbox.actor, Token.objects.get())
     assert rest.send("GET", "stats").status_code == 401

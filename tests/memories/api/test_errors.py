@@ -3,7 +3,6 @@
 import pytest
 from django.db import connection
 
-from memories import runtime
 from memories.errors import Unavailable
 from memories.read import lookup
 from memories.store.table import Table
@@ -57,13 +56,13 @@ BAD_REQUESTS = [
 
 def test_a_bad_request_names_its_field_and_writes_nothing(sandbox, rest):
     name = sandbox.save("Kept").file_name
-    before = runtime.current().read(lambda store: store.cursor)
+    before = sandbox.workspace.store.read(lambda table: table.cursor)
     for method, path, body, status, field in BAD_REQUESTS:
         response = rest.send(method, path.format(name), body)
         problem = response.json()
         assert (response.status_code, problem["field"]) == (status, field), (path[:80], problem)
         assert field in problem["message"]
-    assert runtime.current().read(lambda store: store.cursor) == before
+    assert sandbox.workspace.store.read(lambda table: table.cursor) == before
 
 
 def test_advice_names_routes_rather_than_tools(rest):

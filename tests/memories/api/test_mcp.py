@@ -51,7 +51,11 @@ def test_the_nine_tools_work_as_the_tokens_user(site, mode, door):
 def test_no_working_token_no_answer(sandbox, site):
     revoked = make_token()
     assert post(site, revoked, "tools/list", {}).status_code == 200
-    tokens.revoke(sandbox.actor, tokens.authenticate(revoked))
+    tokens.revoke(
+        sandbox.workspace.database,
+        sandbox.actor,
+        tokens.authenticate(sandbox.workspace.database, revoked),
+    )
     for refusal in (post(site, revoked, "tools/list", {}), site.post("/mcp"), site.get("/mcp/")):
         assert (refusal.status_code, refusal.headers["WWW-Authenticate"]) == (401, "Bearer")
         assert "create_token" in refusal.json()["error"]["message"]
@@ -115,7 +119,7 @@ def test_a_header_names_the_callers_project(sandbox, site):
 def test_the_servers_checkout_says_nothing_of_the_callers(sandbox, site):
     sandbox.write("auth.py", "OLD = 1\n")
     sandbox.commit()
-    sessions.save_summary(sandbox.actor, SUMMARY)  # On the server's branch.
+    sessions.save_summary(sandbox.workspace, sandbox.actor, SUMMARY)  # On the server's branch.
     secret = make_token(user=make_user("root", is_superuser=True).username)
 
     [name] = names_in(call(site, secret, "guardar_en_memoria", NEW | {"files": ["auth.py"]}))

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from memories.read import shapes
 from memories.write import save, sessions
-from memories.write.transaction import Redactor, transaction
+from memories.write.transaction import transaction
 from tests.memories.api.callers import Rest, make_conflict, make_token, make_user
 from tests.sandbox import SUMMARY, names_in
 
@@ -22,7 +22,7 @@ def test_a_saved_memory_comes_back_and_reaches_assistants(sandbox, rest):
     assert (response.status_code, response.json()["outcome"]) == (201, "created")
     read = rest.get(f"memories/{name}")
     assert (read["content"], read["author"], read["status"]) == (text, "ana", "proposed")
-    assert read.keys() == shapes.whole(sandbox.get(name)).keys()
+    assert read.keys() == shapes.whole(sandbox.workspace, sandbox.get(name)).keys()
     assert names_in(sandbox.tool("buscar_en_memoria", query="arbol")) == [name]
 
 
@@ -149,7 +149,7 @@ def test_stale_memories_are_marked_and_listed(sandbox, rest):
 
 def test_bootstrap_gives_the_parts_and_the_assistants_text(sandbox):
     rest = Rest(make_token(user=make_user("root", is_superuser=True).username))
-    sessions.save_summary(sandbox.actor, SUMMARY)
+    sessions.save_summary(sandbox.workspace, sandbox.actor, SUMMARY)
     sandbox.save("Redis holds sessions")
     briefing = rest.get("bootstrap?query=redis")
 
@@ -207,9 +207,12 @@ def test_lists_and_stats_use_a_constant_number_of_queries(sandbox, rest):
 
     sandbox.save("First")
     few = queries()
-    with transaction(sandbox.actor) as batch:
+    with transaction(sandbox.workspace, sandbox.actor) as batch:
         for number in range(40):
             draft = save.Draft(title=f"M{number}", content="Text.", type="bugfix")
-            save.stage(batch, save.check(draft, batch.actor, Redactor()))
+            save.stage(
+                batch,
+                save.check(sandbox.workspace, draft, batch.actor, sandbox.workspace.redactor()),
+            )
     assert queries() == few
     assert max(few) <= 4

@@ -43,7 +43,7 @@ def test_create_token_refuses_and_makes_nothing(sandbox, arguments, advice):
 
 def test_an_account_made_for_a_token_logs_in_once_given_a_password_and_a_group(sandbox):
     done = sandbox.command("create_token", "--user=ci", "--scope=read", "--create-user")
-    user = tokens.authenticate(done.out.strip()).user
+    user = tokens.authenticate(sandbox.workspace.database, done.out.strip()).user
     assert not user.has_usable_password()
 
     user.set_password("right")
@@ -56,21 +56,21 @@ def test_an_account_made_for_a_token_logs_in_once_given_a_password_and_a_group(s
 
 def test_last_use_is_written_once_a_minute(sandbox):
     secret = make_token()
-    tokens.authenticate(secret)
+    tokens.authenticate(sandbox.workspace.database, secret)
     first = Token.objects.get().last_used_at
     with CaptureQueriesContext(connection) as captured:
-        tokens.authenticate(secret)
+        tokens.authenticate(sandbox.workspace.database, secret)
     assert [query["sql"].split()[0] for query in captured] == ["SELECT"]
 
     Token.objects.update(last_used_at=first - dt.timedelta(seconds=61))
-    tokens.authenticate(secret)
+    tokens.authenticate(sandbox.workspace.database, secret)
     assert Token.objects.get().last_used_at > first
 
 
 def test_making_and_revoking_are_audited_once(sandbox):
-    token = tokens.authenticate(make_token())
-    tokens.revoke(sandbox.actor, token)
-    tokens.revoke(sandbox.actor, token)
+    token = tokens.authenticate(sandbox.workspace.database, make_token())
+    tokens.revoke(sandbox.workspace.database, sandbox.actor, token)
+    tokens.revoke(sandbox.workspace.database, sandbox.actor, token)
     actions = AuditEntry.objects.values_list("action", flat=True)
     assert list(actions) == ["revoke_token", "create_token"]
 
@@ -78,8 +78,8 @@ def test_making_and_revoking_are_audited_once(sandbox):
 @pytest.mark.parametrize("header", ["", "Bearer", "Bearer aimem_ñ", "Token {}", "Bearer {}0", "{}"])
 def test_only_a_whole_bearer_token_is_accepted(sandbox, header):
     secret = make_token()
-    assert tokens.from_header(header.format(secret)) is None
-    assert tokens.from_header(f"bearer  {secret}")
+    assert tokens.from_header(sandbox.workspace.database, header.format(secret)) is None
+    assert tokens.from_header(sandbox.workspace.database, f"bearer  {secret}")
 
 
 def test_a_user_has_the_widest_scope_of_their_groups(sandbox):
@@ -93,10 +93,10 @@ def test_a_user_has_the_widest_scope_of_their_groups(sandbox):
 
 def test_the_first_administrator_is_made_once_and_takes_over_no_account(sandbox):
     make_user("admin")
-    user, password = accounts.create_first_administrator(sandbox.actor)
+    user, password = accounts.create_first_administrator(sandbox.workspace.database, sandbox.actor)
 
     assert (user.username, user.check_password(password)) == ("admin2", True)
-    assert accounts.create_first_administrator(sandbox.actor) is None
+    assert accounts.create_first_administrator(sandbox.workspace.database, sandbox.actor) is None
     others = [make_user("admin"), make_user("later", is_superuser=True)]
     owners = [accounts.actor_for(each, "admin").owns_local for each in (user, *others)]
     assert owners == [True, False, False]

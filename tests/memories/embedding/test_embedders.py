@@ -50,7 +50,7 @@ def test_both_backends_agree_and_another_model_serves(sandbox, capfd):
     sandbox.restart(USE_VECTOR_SEARCH="true", AIMEMORY_EMBEDDING_MODEL=other)
     wanted = sandbox.save("Retry payments", "A declined card is charged again three times.")
     sandbox.save("Logging", "Write JSON lines.")
-    found = search(sandbox.actor, "failed credit transactions")
+    found = search(sandbox.workspace, sandbox.actor, "failed credit transactions")
     assert (found.mode, [hit.memory.id for hit in found.hits]) == (HYBRID, [wanted.id])
-    assert search(sandbox.actor, "how to prune roses").hits == []
+    assert search(sandbox.workspace, sandbox.actor, "how to prune roses").hits == []
     assert capfd.readouterr().out == ""

@@ -16,7 +16,7 @@ def states(sandbox):
     """All that a memory is, apart from how its current revision came to be."""
     return {
         m.id: replace(m.head, id="", parents=(), action="", origin="", source="")
-        for m in lookup.records(sandbox.actor)
+        for m in lookup.records(sandbox.workspace, sandbox.actor)
         if m.exists
     }
 
@@ -26,8 +26,8 @@ def test_an_export_imports_into_an_empty_store_as_the_same_memories(sandbox, tmp
         sandbox.save(title, CONTENTS[number % 3], "general", project=["no", "1.10"][number % 2])
     old = sandbox.save("Old", topic_key="null", files=["src/a, b.py::f"])
     new = sandbox.save("New", supersedes=old.file_name)
-    review.review(sandbox.actor, new.file_name, "approved")
-    review.delete(sandbox.actor, sandbox.save("Deleted").file_name)
+    review.review(sandbox.workspace, sandbox.actor, new.file_name, "approved")
+    review.delete(sandbox.workspace, sandbox.actor, sandbox.save("Deleted").file_name)
     sandbox.tool("mem_checkpoint", summary=SUMMARY, prompt="Move sessions to Redis")
     sandbox.write("notes/mine.local.md", "# Mine\nText")
     sandbox.command("import_markdown", "notes", "--apply")
@@ -55,7 +55,7 @@ def test_personal_memories_stay_out_unless_asked_for(sandbox):
 def test_an_old_export_does_not_undo_later_work_but_an_edited_one_is_imported(sandbox):
     name = sandbox.save("Pool", "Size 10").file_name
     sandbox.command("export_markdown", "out")
-    save.update(sandbox.actor, name, content="Size 20")
+    save.update(sandbox.workspace, sandbox.actor, name, content="Size 20")
     sandbox.command("import_markdown", "out", "--apply")
     assert sandbox.get(name).head.content == "Size 20"
 
@@ -80,5 +80,5 @@ def test_a_copied_file_cannot_take_its_originals_place(sandbox):
 def test_files_of_deleted_memories_are_pointed_out(sandbox):
     name = sandbox.save("Pool").file_name
     sandbox.command("export_markdown", "out")
-    review.delete(sandbox.actor, name)
+    review.delete(sandbox.workspace, sandbox.actor, name)
     assert sandbox.command("export_markdown", "out", "--json").json["outdated"] == [name]

@@ -55,7 +55,9 @@ def chunks(sandbox, *contents):
 
 
 def stored(sandbox):
-    return {m.head.title: m.head for m in lookup.records(sandbox.actor) if m.exists}
+    return {
+        m.head.title: m.head for m in lookup.records(sandbox.workspace, sandbox.actor) if m.exists
+    }
 
 
 def test_an_export_with_every_kind_of_record(sandbox):
@@ -107,7 +109,9 @@ def test_a_personal_note_neither_leaves_nor_revises_the_teams(sandbox, scope):
     both = [observation("team", topic_key="t"), observation("mine", topic_key="t", scope=scope)]
     assert export(sandbox, observations=both) == {"create": 2}
     sandbox.command("export_markdown", "out")
-    assert [m.head.title for m in lookup.records(sandbox.actor) if m.curated] == ["team"]
+    assert [
+        m.head.title for m in lookup.records(sandbox.workspace, sandbox.actor) if m.curated
+    ] == ["team"]
     shared = [path.read_text(encoding="utf-8") for path in (sandbox.root / "out").iterdir()]
     assert [("About team" in text, "mine" in text) for text in shared] == [(True, False)]
 
@@ -129,8 +133,8 @@ def test_a_later_deletion_follows_and_an_older_export_cannot_undo_it(sandbox):
     assert export(sandbox, **first) == {"skip": 1}
     assert stored(sandbox) == {}
 
-    [memory] = lookup.records(sandbox.actor)
-    review.undelete(sandbox.actor, memory.file_name)
+    [memory] = lookup.records(sandbox.workspace, sandbox.actor)
+    review.undelete(sandbox.workspace, sandbox.actor, memory.file_name)
     assert run(sandbox, ".engram") == {"skip": 1}
     assert list(stored(sandbox)) == ["a"]
 

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from memories import runtime, upkeep
 from memories.import_export import importer
 from memories.read import lookup
+from memories.runtime import default_workspace, vectors
 from memories.write import review, save
 from memories.write.erase import erase
 from tests.sandbox import Sandbox, names_in
@@ -40,7 +40,7 @@ def imported(sandbox):
 def test_a_plan_writes_nothing_and_is_what_applying_does(sandbox):
     source = sandbox.write(PATH, adr())
     plan = sandbox.command("import_markdown", "docs", "--json").json
-    assert lookup.records(sandbox.actor) == []
+    assert lookup.records(sandbox.workspace, sandbox.actor) == []
     assert "--apply" in sandbox.command("import_markdown", "docs").out
     done = sandbox.command("import_markdown", "docs", "--apply", "--json").json
     assert done == plan | {"applied": True}
@@ -69,7 +69,7 @@ def test_again_adds_nothing_and_an_edit_is_a_revision(imported):
     for text in (adr(decision="Use advisory locks."), adr()):
         imported.write(PATH, text)
         assert run(imported) == {"update": 1}
-    history = lookup.history(imported.get(NAME))
+    history = lookup.history(default_workspace(), imported.get(NAME))
     assert [p.revision.content.split()[-1] for p in history] == ["LOCKED.", "locks.", "LOCKED."]
     assert len({past.revision.id for past in history}) == 3
 
@@ -86,9 +86,9 @@ def test_a_retired_record_is_not_served(imported, status):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda actor: save.update(actor, NAME, content="Ours now."),
-        lambda actor: review.review(actor, NAME, "deprecated"),
-        lambda actor: review.delete(actor, NAME),
+        lambda actor: save.update(default_workspace(), actor, NAME, content="Ours now."),
+        lambda actor: review.review(default_workspace(), actor, NAME, "deprecated"),
+        lambda actor: review.delete(default_workspace(), actor, NAME),
     ],
     ids=["edit", "review", "deletion"],
 )
@@ -106,7 +106,7 @@ def test_a_change_made_here_stands_until_the_source_changes(imported, change):
 def test_a_review_outlives_a_change_of_the_files_date(sandbox):
     sandbox.write(PATH, "---\ndate: 2024-01-01\n---\n# A\nText")
     run(sandbox)
-    review.review(sandbox.actor, NAME, "approved")
+    review.review(sandbox.workspace, sandbox.actor, NAME, "approved")
     sandbox.write(PATH, "---\ndate: 2024-02-02\n---\n# A\nText")
     assert run(sandbox) == {"update": 1}
     head = sandbox.get(NAME).head
@@ -114,10 +114,12 @@ def test_a_review_outlives_a_change_of_the_files_date(sandbox):
 
 
 def test_an_erased_memory_never_returns(imported):
-    erase(imported.actor, NAME)
+    erase(imported.workspace, imported.actor, NAME)
     imported.write(PATH, adr(decision="Changed."))
     assert run(imported) == {"skip": 1}
-    assert [memory.head.content for memory in lookup.records(imported.actor)] == [""]
+    assert [
+        memory.head.content for memory in lookup.records(imported.workspace, imported.actor)
+    ] == [""]
 
 
 def test_a_change_of_type_replaces_the_memory_unless_it_was_erased(sandbox):
@@ -125,9 +127,11 @@ def test_a_change_of_type_replaces_the_memory_unless_it_was_erased(sandbox):
         sandbox.write(PATH, f"---\ntype: {name}\n---\n# A\nText")
         run(sandbox)
         assert run(sandbox) == {"skip": 1}
-        assert [m.head.type for m in lookup.records(sandbox.actor) if m.exists] == [name]
+        assert [
+            m.head.type for m in lookup.records(sandbox.workspace, sandbox.actor) if m.exists
+        ] == [name]
         assert sandbox.get(NAME).head.type == name
-    erase(sandbox.actor, NAME)
+    erase(sandbox.workspace, sandbox.actor, NAME)
     sandbox.write(PATH, "---\ntype: config\n---\n# A\nText")
     assert run(sandbox) == {"skip": 1}
 
@@ -159,9 +163,11 @@ def test_a_note_that_was_already_saved_is_not_doubled_even_after_an_edit(sandbox
     saved = sandbox.save("A", "Text", "general")
     sandbox.write("docs/a.md", "# A\nText")
     assert run(sandbox) == {"skip": 1}
-    save.update(sandbox.actor, saved.file_name, content="Better")
+    save.update(sandbox.workspace, sandbox.actor, saved.file_name, content="Better")
     assert run(sandbox) == {"skip": 1}
-    assert [memory.head.content for memory in lookup.records(sandbox.actor)] == ["Better"]
+    assert [memory.head.content for memory in lookup.records(sandbox.workspace, sandbox.actor)] == [
+        "Better"
+    ]
 
 
 def test_notes_on_one_topic_are_revisions_by_date_and_then_rest(sandbox, monkeypatch):
@@ -170,7 +176,7 @@ def test_notes_on_one_topic_are_revisions_by_date_and_then_rest(sandbox, monkeyp
         sandbox.write(f"docs/{name}.md", f"---\ntopic_key: t\ndate: {year}-01-01\n---\n{year}")
     assert run(sandbox) == {"create": 1, "update": 2}
     assert run(sandbox) == {"skip": 3}
-    history = lookup.history(sandbox.get("b.md"))
+    history = lookup.history(sandbox.workspace, sandbox.get("b.md"))
     assert [past.revision.content for past in history] == ["2023", "2024", "2025"]
 
 
@@ -216,7 +222,7 @@ def test_a_files_own_project_stands_unless_renamed(sandbox):
 def test_imported_memories_get_their_vectors(hybrid):
     hybrid.write(PATH, adr(decision="Long. " * 5000))
     run(hybrid)
-    assert upkeep.lacking_vectors(runtime.current()) == []
+    assert vectors.lacking_vectors(hybrid.workspace) == []
 
 
 def test_teammates_who_import_the_same_records_agree_when_they_sync(imported, tmp_path):
@@ -229,9 +235,11 @@ def test_teammates_who_import_the_same_records_agree_when_they_sync(imported, tm
     early, late = (Sandbox(tmp_path / name / "shop") for name in ("early", "late"))
     early.write(PATH, adr())
     run(early)
-    save.update(imported.actor, NAME, content="Ours now.")
+    save.update(imported.workspace, imported.actor, NAME, content="Ours now.")
     for teammate in (early, late):
         pull(imported, teammate)
         teammate.write(PATH, adr())
         assert run(teammate) == {"skip": 1}
-        assert [m.head.content for m in lookup.records(teammate.actor)] == ["Ours now."]
+        assert [m.head.content for m in lookup.records(teammate.workspace, teammate.actor)] == [
+            "Ours now."
+        ]

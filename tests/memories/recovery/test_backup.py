@@ -8,7 +8,6 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 
-from memories import runtime
 from memories.errors import InvalidInput, Unavailable
 from memories.recovery import archive
 from memories.store.table import Table
@@ -81,7 +80,7 @@ def test_a_store_with_data_is_replaced_only_by_force_and_can_be_had_back(
 
     forced = elsewhere.command("restore", backup, "--force", "--json")
     assert stores.everything(elsewhere) == stores.everything(sandbox)
-    assert stores.titles(server) == stores.titles(runtime.current())
+    assert stores.titles(server) == stores.titles(sandbox.workspace.store)
 
     elsewhere.command("restore", forced.json["replaced"], "--force")
     assert stores.everything(elsewhere) == before

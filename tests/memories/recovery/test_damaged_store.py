@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from memories import runtime, upkeep
 from memories.errors import Unavailable
+from memories.recovery.reindex import reindex
 from memories.sql import mirror
 from memories.store import table
 from memories.store.repair import table_folder
@@ -36,7 +36,7 @@ def truncate_newest_manifest(sandbox):
 
 
 def truncate_only_manifest(sandbox):
-    runtime.current().store.compact(dt.timedelta(0))
+    sandbox.workspace.store.table.compact(dt.timedelta(0))
     [manifest] = stores.manifests(sandbox)
     stores.truncate(manifest)
 
@@ -51,7 +51,7 @@ def delete_all_manifests(sandbox):
 
 def truncate_compacted_file_whose_sources_remain(sandbox):
     sources = stores.data_files(sandbox)
-    upkeep.compact(runtime.current())
+    sandbox.workspace.store.compact()
     [compacted] = stores.data_files(sandbox) - sources
     stores.truncate(compacted)
 
@@ -115,13 +115,16 @@ def test_a_store_that_fell_back_takes_no_write_that_would_bury_the_loss(sandbox,
     if restarted:
         sandbox.restart()
 
-    for attempt in (lambda: sandbox.save("Refused"), lambda: mirror.verify(runtime.current())):
+    for attempt in (
+        lambda: sandbox.save("Refused"),
+        sandbox.workspace.store.verify_mirror,
+    ):
         with pytest.raises(Unavailable, match=r"lacks writes.*doctor --repair"):
             attempt()
 
     assert "No memory or revision was lost." in repair(sandbox)
     sandbox.save("Later")
-    assert stores.titles(runtime.current()) == ["Acknowledged", "First", "Later"]
+    assert stores.titles(sandbox.workspace.store) == ["Acknowledged", "First", "Later"]
 
 
 def test_a_purge_does_not_bury_a_lost_write_either(sandbox):
@@ -130,10 +133,10 @@ def test_a_purge_does_not_bury_a_lost_write_either(sandbox):
     delete_newest_manifest(sandbox)
 
     with pytest.raises(Unavailable, match=r"lacks writes.*doctor --repair"):
-        purge(sandbox.restart().actor, "other")
+        purge(sandbox.restart().workspace, sandbox.actor, "other")
 
     assert "No memory or revision was lost." in repair(sandbox)
-    assert stores.titles(runtime.current()) == ["Acknowledged", "Purged"]
+    assert stores.titles(sandbox.workspace.store) == ["Acknowledged", "Purged"]
 
 
 def test_nor_does_a_reindex_with_nothing_to_index(sandbox):
@@ -141,29 +144,29 @@ def test_nor_does_a_reindex_with_nothing_to_index(sandbox):
     delete_newest_manifest(sandbox)
 
     with pytest.raises(Unavailable, match=r"lacks writes.*doctor --repair"):
-        upkeep.reindex(sandbox.restart().actor)
+        reindex(sandbox.restart().workspace, sandbox.actor)
 
     assert "No memory or revision was lost." in repair(sandbox)
-    assert stores.titles(runtime.current()) == ["Acknowledged"]
+    assert stores.titles(sandbox.workspace.store) == ["Acknowledged"]
 
 
 def test_an_interrupted_purge_is_not_taken_for_damage(sandbox, monkeypatch):
     sandbox.save("Kept")
     sandbox.save("Purged", project="other")
     with monkeypatch.context() as dying:
-        dying.setattr(mirror, "rebuild", lambda here: None)
-        purge(sandbox.actor, "other")
+        dying.setattr(mirror.Mirror, "rebuild", lambda self: None)
+        purge(sandbox.workspace, sandbox.actor, "other")
 
     sandbox.restart().save("Later")
 
-    assert stores.titles(runtime.current()) == ["Kept", "Later"]
+    assert stores.titles(sandbox.workspace.store) == ["Kept", "Later"]
     assert sandbox.command("doctor").status == 0
 
 
 def test_a_repair_revives_neither_erased_text_nor_an_uncommitted_write(sandbox, monkeypatch):
-    erase(sandbox.actor, sandbox.save("Secret").file_name)
+    erase(sandbox.workspace, sandbox.actor, sandbox.save("Secret").file_name)
     with monkeypatch.context() as dying:
-        dying.setattr(mirror, "follow", lambda here: None)
+        dying.setattr(mirror.Mirror, "follow", lambda self: None)
         sandbox.save("Never committed")
     delete_newest_manifest(sandbox)
     (table_folder(sandbox.config) / "_versions/latest_version_hint.json").unlink()
@@ -174,7 +177,7 @@ def test_a_repair_revives_neither_erased_text_nor_an_uncommitted_write(sandbox, 
 
     assert lost(repair(sandbox)) == []
     assert stores.histories(sandbox) == before
-    assert stores.titles(runtime.current()) == ["", "Committed", "Last"]
+    assert stores.titles(sandbox.workspace.store) == ["", "Committed", "Last"]
 
 
 def test_a_loss_that_cannot_be_named_is_still_told(sandbox):

@@ -10,11 +10,12 @@ import lancedb
 import pytest
 from django.db import connection
 
-from memories import runtime, upkeep
 from memories.errors import Unavailable
 from memories.models import AuditEntry, MemoryRecord
 from memories.read import lookup
-from memories.sql import database, mirror
+from memories.runtime import default_workspace, open_store, vectors
+from memories.runtime.open_store import OpenStore
+from memories.sql import mirror
 from memories.store import table
 from memories.store.locking import WriteLock
 from memories.store.table import Table
@@ -24,7 +25,7 @@ from tests.sandbox import MANAGE, names_in
 
 
 def mirrored():
-    mirror.catch_up(runtime.current())
+    default_workspace().store.mirror.catch_up()
     return sorted(MemoryRecord.objects.values_list("title", "status", "revision"))
 
 
@@ -34,11 +35,11 @@ def audited():
 
 def test_the_mirror_and_audit_trail_come_back_from_lancedb(sandbox):
     [name] = names_in(sandbox.tool("guardar_en_memoria", title="A", content="a", type="config"))
-    review(sandbox.actor, name, "approved")
+    review(sandbox.workspace, sandbox.actor, name, "approved")
     expected = [("create", "Test Author", "mcp:test"), ("review", "Test Author", "command")]
     assert audited() == expected
     sandbox.restart()
-    database.sqlite_path().unlink()
+    sandbox.workspace.database.sqlite_path.unlink()
     assert mirrored() == [("A", "approved", 2)]
     assert audited() == expected
     assert sandbox.command("reindex").status == 0
@@ -46,7 +47,7 @@ def test_the_mirror_and_audit_trail_come_back_from_lancedb(sandbox):
 
 
 def test_a_save_outlives_a_mirror_that_fails_and_the_next_one_heals_it(sandbox, monkeypatch):
-    def fail(changes):
+    def fail(database, changes):
         raise Unavailable("The SQL database cannot be used.")
 
     with monkeypatch.context() as patch:
@@ -60,13 +61,13 @@ def test_a_save_outlives_a_mirror_that_fails_and_the_next_one_heals_it(sandbox, 
 def test_a_server_notices_rows_removed_from_the_mirror(sandbox):
     sandbox.save("A")
     MemoryRecord.objects.all().delete()
-    mirror.verify(runtime.current())
+    sandbox.workspace.store.verify_mirror()
     assert mirrored() == [("A", "proposed", 1)]
 
 
 def test_a_running_process_follows_a_store_that_was_deleted_and_made_again(sandbox):
     sandbox.save("Old")
-    other = runtime.Runtime(sandbox.config)
+    other = OpenStore(sandbox.config.store)
     with other.catalog() as catalog:
         assert len(catalog.records()) == 1
     shutil.rmtree(sandbox.config.local_folder / "memories.lance")
@@ -93,18 +94,18 @@ def test_content_is_in_lancedb(sandbox):
 
 
 def test_single_saves_leave_a_bounded_number_of_files(sandbox, monkeypatch):
-    monkeypatch.setattr(upkeep, "GRACE", dt.timedelta(microseconds=1))
-    saves = upkeep.COMMITS_PER_COMPACTION * 4
+    monkeypatch.setattr(open_store, "GRACE", dt.timedelta(microseconds=1))
+    saves = open_store.COMMITS_PER_COMPACTION * 4
     for number in range(saves):
         sandbox.save(f"Note {number}")
     files = list(sandbox.restart().config.local_folder.glob("memories.lance/*/*"))
-    assert len(files) < 3 * upkeep.COMMITS_PER_COMPACTION + 10  # Three files to a commit.
-    assert lookup.context(sandbox.actor).total == saves
+    assert len(files) < 3 * open_store.COMMITS_PER_COMPACTION + 10  # Three files to a commit.
+    assert lookup.context(sandbox.workspace, sandbox.actor).total == saves
 
 
 def test_a_reader_survives_a_clean_up_that_took_its_version(sandbox):
     sandbox.save("A")
-    reader = runtime.Runtime(sandbox.config)
+    reader = OpenStore(sandbox.config.store)
     with reader.catalog():
         pass
     for title in "BCD":
@@ -119,11 +120,11 @@ def test_threads_writing_one_topic_make_one_chain(sandbox):
 
     def write(number):
         draft = Draft(title="T", content=f"v{number}", type="config", topic_key="t")
-        return save(actor, draft).memory
+        return save(sandbox.workspace, actor, draft).memory
 
     with ThreadPoolExecutor(6) as pool:
         saved = list(pool.map(write, range(24)))
-    history = lookup.history(saved[0])
+    history = lookup.history(sandbox.workspace, saved[0])
     assert [past.number for past in history] == list(range(1, 25))
     assert {past.revision.content for past in history} == {f"v{n}" for n in range(24)}
     assert [p.revision.parents for p in history[1:]] == [(p.revision.id,) for p in history[:-1]]
@@ -145,13 +146,13 @@ def test_a_search_embeds_a_small_backlog_without_the_write_lock(sandbox, fake_mo
         answer = sandbox.tool("buscar_en_memoria", query="kafka queue")
     assert (names_in(answer), "Note:" in answer) == ([name], False)
     sandbox.restart()
-    assert runtime.current().models.get()
-    assert upkeep.lacking_vectors(runtime.current()) == []
+    assert sandbox.workspace.models.get()
+    assert vectors.lacking_vectors(sandbox.workspace) == []
 
 
 def test_another_application_s_database_is_left_untouched(sandbox):
-    database.sqlite_path().unlink()
-    with closing(sqlite3.connect(database.sqlite_path())) as theirs:
+    sandbox.workspace.database.sqlite_path.unlink()
+    with closing(sqlite3.connect(sandbox.workspace.database.sqlite_path)) as theirs:
         theirs.execute("CREATE TABLE shop_order (id)")
     answer = sandbox.tool("guardar_en_memoria", title="A", content="a", type="config")
     assert "another application's tables" in answer

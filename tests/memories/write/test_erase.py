@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from memories import upkeep
+from memories.runtime import vectors
 from tests.fakes import WordEmbedder
 from tests.memories.anchors.repository import Repository
 from tests.sandbox import Sandbox, names_in
@@ -73,7 +73,7 @@ def test_vectors_that_were_being_made_are_not_stored(sandbox, name, fake_model, 
 
     sandbox.restart(USE_VECTOR_SEARCH="true")
     monkeypatch.setattr(WordEmbedder, "embed", erase_meanwhile)
-    upkeep.fill_vectors()
+    vectors.fill_vectors(sandbox.workspace)
     assert_erased(sandbox.restart(USE_VECTOR_SEARCH="false"))
 
 
@@ -135,3 +135,17 @@ def test_other_copies_are_named_and_an_import_does_not_revive_it(sandbox):
     sandbox.command("erase_memory", *report["otherMemories"], "--apply")
     assert sandbox.command("import_markdown", source, "--apply").status == 0
     assert files_holding(sandbox.config.local_folder, *WORDS) == []
+
+
+def test_the_preview_finds_copies_however_they_were_saved_and_lists_what_it_cannot_read(sandbox):
+    text = "La contraseña del almacén está en el cajón."
+    name = sandbox.save("Almacén", text).file_name
+    copies = {"a.md": "utf-16", "b.MD": "cp1252", "c.markdown": "utf-8", "d.mdc": "utf-8-sig"}
+    for file, encoding in copies.items():
+        (sandbox.root / file).write_bytes(f"# Notas\r\n\r\n{text}\r\n".encode(encoding))
+    (sandbox.root / "broken.mdx").write_bytes(b"# Notes\n\nhalf text, \x00 half binary")
+
+    preview = sandbox.command("erase_memory", name, "--json").json
+
+    assert preview["markdownFiles"] == list(copies)
+    assert preview["unreadableFiles"] == ["broken.mdx"]

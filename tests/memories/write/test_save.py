@@ -4,13 +4,14 @@ import pytest
 
 from memories.errors import Collision, InvalidInput, NotFound, StaleRevision
 from memories.read import lookup
+from memories.runtime import default_workspace
 from memories.types import Anchor
 from memories.write import review, save
 from tests.sandbox import names_in
 
 
 def texts(memory):
-    return [past.revision.content for past in lookup.history(memory)]
+    return [past.revision.content for past in lookup.history(default_workspace(), memory)]
 
 
 def test_text_comes_back_as_given_but_for_line_ends_and_outer_space(sandbox):
@@ -26,7 +27,7 @@ def test_similar_text_is_never_refused_merged_or_retired(sandbox):
     sandbox.save("Production pool", "production pool size is 100")
     sandbox.save("Billing database", "Billing uses PostgreSQL")
     sandbox.save("Billing locks", "Billing uses Redis for locks")
-    assert lookup.context(sandbox.actor).total == 4
+    assert lookup.context(sandbox.workspace, sandbox.actor).total == 4
 
 
 def test_a_topic_gets_revisions_within_its_project_and_type(sandbox):
@@ -49,11 +50,11 @@ def test_a_duplicate_writes_nothing_and_names_the_memory(sandbox):
 
 def test_a_taken_title_names_the_memory_and_both_ways_on(sandbox):
     first = sandbox.save("Queue", "Kafka")
-    with pytest.raises(Collision, match=f"{first.file_name}.*actualizar_memoria.*topic_key"):
+    with pytest.raises(Collision, match=f"{first.file_name}.*update.*topic_key"):
         sandbox.save("Queue", "RabbitMQ")
     other = sandbox.save("Broker", "RabbitMQ")
     with pytest.raises(Collision, match=first.file_name):
-        save.update(sandbox.actor, other.file_name, title="Queue")
+        save.update(sandbox.workspace, sandbox.actor, other.file_name, title="Queue")
 
 
 def test_the_second_of_two_edits_of_one_revision_is_told_the_current_one(sandbox):
@@ -76,9 +77,9 @@ def test_cutting_a_long_memory_to_under_half_needs_the_revision(sandbox):
 def test_new_text_proposes_a_topic_again(sandbox, fate):
     name = sandbox.save("Queue", "Kafka", topic_key="queue").file_name
     if fate == "deleted":
-        review.delete(sandbox.actor, name)
+        review.delete(sandbox.workspace, sandbox.actor, name)
     else:
-        review.review(sandbox.actor, name, fate)
+        review.review(sandbox.workspace, sandbox.actor, name, fate)
     assert not names_in(sandbox.tool("buscar_en_memoria", query="kafka"))
     assert not names_in(sandbox.tool("mem_context") + sandbox.tool("mem_bootstrap"))
     assert fate in sandbox.tool("buscar_en_memoria", query=name)
@@ -88,7 +89,7 @@ def test_new_text_proposes_a_topic_again(sandbox, fate):
 
 def test_rejecting_edits_of_an_approved_memory_restores_the_approved_text(sandbox):
     name = sandbox.save("Queue", "Kafka").file_name
-    review.review(sandbox.actor, name, "approved")
+    review.review(sandbox.workspace, sandbox.actor, name, "approved")
     for content in ("Pulsar", "Use NATS"):
         sandbox.tool("actualizar_memoria", fileName=name, content=content, title="Broker")
     sandbox.restart()
@@ -96,7 +97,7 @@ def test_rejecting_edits_of_an_approved_memory_restores_the_approved_text(sandbo
     whole = sandbox.tool("buscar_en_memoria", query=name)
     assert whole.index("Use NATS") < whole.index("Kafka")
 
-    back = review.review(sandbox.actor, name, "rejected")
+    back = review.review(sandbox.workspace, sandbox.actor, name, "rejected").memory
     assert (back.head.title, back.head.content, back.head.status) == ("Queue", "Kafka", "approved")
     assert back.approved is None
     assert texts(back) == ["Kafka", "Kafka", "Pulsar", "Use NATS", "Kafka"]
@@ -105,29 +106,31 @@ def test_rejecting_edits_of_an_approved_memory_restores_the_approved_text(sandbo
 
 def test_an_approval_is_of_the_revision_that_the_reviewer_saw(sandbox):
     name = sandbox.save("Queue", "Kafka").file_name
-    save.update(sandbox.actor, name, content="Pulsar")
+    save.update(sandbox.workspace, sandbox.actor, name, content="Pulsar")
     with pytest.raises(StaleRevision):
-        review.review(sandbox.actor, name, "approved", expected_revision=1)
+        review.review(sandbox.workspace, sandbox.actor, name, "approved", expected_revision=1)
 
 
 def test_deletion_and_edits_can_be_undone(sandbox):
     first = sandbox.save("Queue", "Kafka")
     name, actor = first.file_name, sandbox.actor
-    save.update(actor, name, content="Pulsar")
-    review.delete(actor, name)
+    save.update(sandbox.workspace, actor, name, content="Pulsar")
+    review.delete(sandbox.workspace, actor, name)
     assert sandbox.tool("listar_memorias") == "Total: 0"
-    assert review.undelete(actor, name).head.content == "Pulsar"
+    assert review.undelete(sandbox.workspace, actor, name).memory.head.content == "Pulsar"
     assert names_in(sandbox.tool("buscar_en_memoria", query="pulsar")) == [name]
-    assert review.restore(actor, name, first.head.id).head.content == "Kafka"
+    assert (
+        review.restore(sandbox.workspace, actor, name, first.head.id).memory.head.content == "Kafka"
+    )
     with pytest.raises(NotFound):
-        review.restore(actor, name, "no-such-revision")
+        review.restore(sandbox.workspace, actor, name, "no-such-revision")
 
 
 def test_adding_an_anchor_where_the_code_is_not_seen_keeps_the_other_fingerprints(sandbox):
     sandbox.write("a.py", "x = 1\n")
     before = sandbox.save("Queue", files=["a.py"])
     remote = replace(sandbox.actor, remote=True)
-    after = save.update(remote, before.file_name, files=["a.py", "b.py"]).memory
+    after = save.update(sandbox.workspace, remote, before.file_name, files=["a.py", "b.py"]).memory
     assert before.head.files[0].fingerprint
     assert after.head.files == (before.head.files[0], Anchor("b.py"))
 
@@ -151,7 +154,7 @@ def test_rejecting_a_successor_brings_back_what_it_retired(sandbox):
     old = sandbox.save("Kafka").file_name
     new = sandbox.save("Pulsar", supersedes=old).file_name
     assert names_in(sandbox.tool("buscar_en_memoria", query=old)) == [old, new]
-    review.review(sandbox.actor, new, "rejected")
+    review.review(sandbox.workspace, sandbox.actor, new, "rejected")
     assert names_in(sandbox.tool("mem_context")) == [old]
 
 
@@ -167,7 +170,7 @@ def test_a_repeated_save_does_not_retire_what_a_person_approved_again(sandbox):
     old = sandbox.save("Mongo").file_name
     new = sandbox.save("Postgres", supersedes=old).file_name
     for name in (new, old):
-        review.review(sandbox.actor, name, "approved")
+        review.review(sandbox.workspace, sandbox.actor, name, "approved")
     sandbox.save("Postgres", supersedes=old)
     assert sandbox.get(old).head.status == "approved"
 
@@ -176,16 +179,16 @@ def test_a_retired_memory_gets_its_status_back_however_its_successor_goes(sandbo
     actor = sandbox.actor
     old = sandbox.save("Mongo").file_name
     topic = sandbox.save("Store", "Files", topic_key="store").file_name
-    review.review(actor, topic, "approved")
+    review.review(sandbox.workspace, actor, topic, "approved")
     sandbox.save("Store", "Postgres", topic_key="store", supersedes=old)
-    review.review(actor, topic, "rejected")
+    review.review(sandbox.workspace, actor, topic, "rejected")
     assert sandbox.get(old).head.status == "proposed"
 
     new = sandbox.save("Postgres", supersedes=topic).file_name
-    review.review(actor, new, "approved")
-    review.delete(actor, new)
+    review.review(sandbox.workspace, actor, new, "approved")
+    review.delete(sandbox.workspace, actor, new)
     assert sandbox.get(topic).head.status == "approved"
-    review.undelete(actor, new)
+    review.undelete(sandbox.workspace, actor, new)
     assert sandbox.get(topic).head.status == "deprecated"
 
 
@@ -193,11 +196,15 @@ def test_this_checkout_is_not_taken_for_a_remote_branch_or_another_project(sandb
     sandbox.write("a.py", "x = 1\n")
     account = replace(sandbox.actor, owner="lead")
     name = sandbox.save("Queue", files=["a.py"]).file_name
-    edited = save.update(replace(account, remote=True), name, content="x is 2")
+    edited = save.update(sandbox.workspace, replace(account, remote=True), name, content="x is 2")
     assert edited.memory.head.files == (Anchor("a.py"),)
     assert "Watched for changes once a person approves it: `a.py`." in edited.notices
-    assert review.review(account, name, "approved").head.files[0].fingerprint
+    assert (
+        review.review(sandbox.workspace, account, name, "approved").memory.head.files[0].fingerprint
+    )
 
     draft = save.Draft(title="B", content="b", type="config", project="blog", files=["a.py"])
-    foreign = save.save(account, draft).memory.file_name
-    assert review.review(account, foreign, "approved").head.files == (Anchor("a.py"),)
+    foreign = save.save(sandbox.workspace, account, draft).memory.file_name
+    assert review.review(sandbox.workspace, account, foreign, "approved").memory.head.files == (
+        Anchor("a.py"),
+    )

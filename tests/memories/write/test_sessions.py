@@ -2,7 +2,6 @@ import datetime as dt
 
 import pytest
 
-from memories import runtime
 from memories.errors import InvalidInput
 from memories.read import lookup
 from memories.rules import revisions
@@ -54,7 +53,7 @@ def test_summaries_and_prompts_never_collide_within_one_second(sandbox, monkeypa
 
 def test_a_checkpoint_is_one_commit_and_repeating_it_adds_nothing(sandbox):
     sandbox.save("Earlier")
-    store = runtime.current().store
+    store = sandbox.workspace.store.table
     before = store.version
     parts = {
         "summary": SUMMARY,
@@ -86,13 +85,16 @@ def test_one_bad_part_saves_none_and_is_named(sandbox, bad, named):
     good = {"summary": SUMMARY, "prompt": "Move the sessions", "durableMemories": [DECISION]}
     with pytest.raises(InvalidInput, match=named):
         sandbox.tool("mem_checkpoint", **(good | bad))
-    assert lookup.records(sandbox.actor) == []
+    assert lookup.records(sandbox.workspace, sandbox.actor) == []
 
 
 def test_a_checkpoint_leaves_out_what_it_is_told_to(sandbox):
     sandbox.tool("mem_checkpoint", summary=SUMMARY, prompt="ok", savePrompt=False)
     sandbox.tool("mem_checkpoint", summary="?", prompt="A real request", saveSummary="false")
-    assert lookup.context(sandbox.actor).counts == {"session_summary": 1, "prompt": 1}
+    assert lookup.context(sandbox.workspace, sandbox.actor).counts == {
+        "session_summary": 1,
+        "prompt": 1,
+    }
     with pytest.raises(InvalidInput, match="nothing to save"):
         sandbox.tool("mem_checkpoint", summary=SUMMARY, saveSummary=False)
 
@@ -116,7 +118,7 @@ def test_the_current_branch_summary_is_preferred(sandbox):
 
 def test_approved_comes_before_proposed_and_nothing_is_printed_twice(sandbox):
     approved = sandbox.save("Tabs", "Indent with tabs", type="convention").file_name
-    review(sandbox.actor, approved, "approved")
+    review(sandbox.workspace, sandbox.actor, approved, "approved")
     proposed = sandbox.save("Redis", "Sessions live in Redis").file_name
     fix = sandbox.save("Pool leak", "Close Redis connections", type="bugfix").file_name
     [summary] = names_in(sandbox.tool("mem_session_summary", content=SUMMARY))

@@ -2,23 +2,23 @@
 
 from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, Finding
 from mcp_bridge.editors.registration import registrations
-from memories import runtime
+from memories.runtime.workspace import Workspace
 from sync.files import inspection
 
 
-def check_editors() -> list[Finding]:
+def check_editors(workspace: Workspace) -> list[Finding]:
     findings = [
         Finding(PROBLEM, f"{entry.path}: {entry.problem}", entry.fix)
         if entry.problem
         else Finding(OK, f"Registered in {entry.path}.")
-        for entry in registrations(runtime.current().config.workspace)
+        for entry in registrations(workspace.config.workspace)
     ]
     # No problem in itself: it may be in the user's own settings, or this may be a team server.
     absent = Finding(NOTE, "No editor is set up in this repository.", "Run `aimemory init`.")
     return findings or [absent]
 
 
-def check_sync() -> list[Finding]:
-    health = inspection.check_files()
+def check_sync(workspace: Workspace) -> list[Finding]:
+    health = inspection.check_files(workspace.config)
     findings = [Finding(PROBLEM, f"{d.file} {d.fault}.", d.advice) for d in health.damaged]
     return findings or [Finding(OK, f"Sync files, all whole: {health.files}.")]

@@ -1,0 +1,71 @@
+"""Lets many threads read one table, each on the newest commit."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from memories.config import StoreConfig
+from memories.errors import Unavailable
+from memories.store.locking import StateLock
+
+if TYPE_CHECKING:
+    from memories.store.table import Table
+
+T = TypeVar("T")
+_OUTAGE_PAUSE_SECONDS = 2.0
+_request_began: ContextVar[int] = ContextVar("request_began", default=0)
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """For a request that only reads: one look for new commits serves all its steps."""
+    token = _request_began.set(time.perf_counter_ns())
+    try:
+        yield
+    finally:
+        _request_began.reset(token)
+
+
+class Reader:
+    def __init__(self, config: StoreConfig) -> None:
+        self.config = config
+        self.lock = StateLock(config)  # Guards the table handle, and what is derived from it.
+        self.only_writer = False  # Set under the write lock, when no other process can commit.
+        self._refreshed_at = 0
+        self._outage = (0.0, "")  # Until when reads fail at once, and with what message.
+
+    @cached_property
+    def table(self) -> "Table":
+        from memories.store.table import Table  # LanceDB takes a second or two to import.
+
+        return Table(self.config)
+
+    def read(self, reader: Callable[["Table"], T]) -> T:
+        """Run a read on the newest commit, again if a clean-up took its files meanwhile."""
+        asked_at = _request_began.get() or time.perf_counter_ns()
+        with self.lock:
+            # A refresh that began while we queued is as good as our own.
+            if not self.only_writer and self._refreshed_at <= asked_at:
+                started_at = time.perf_counter_ns()
+                self._refresh()
+                self._refreshed_at = started_at
+            try:
+                return reader(self.table)
+            except Unavailable:
+                self._refresh()
+                return reader(self.table)
+
+    def _refresh(self) -> None:
+        # S3 takes seconds to fail, so the reads that queued behind a failure share it.
+        until, message = self._outage
+        if time.monotonic() < until:
+            raise Unavailable(message)
+        try:
+            self.table.refresh()
+        except Unavailable as error:
+            if self.config.on_s3:
+                self._outage = (time.monotonic() + _OUTAGE_PAUSE_SECONDS, str(error))
+            raise
