@@ -14,6 +14,7 @@ from memories import git
 from memories.embedding.base import DEFAULT_MODEL
 from memories.errors import InvalidInput, Misconfigured
 from memories.rules import validation
+from memories.rules.variables import refuse_unexpanded
 
 REPOSITORY_FILE = ".aimemory.toml"
 
@@ -46,10 +47,16 @@ class Config(StoreConfig):
         def setting(name: str) -> str:
             return environment.get(name, "").strip()
 
-        workspace = _workspace(setting("AIMEMORY_WORKSPACE"), cwd)
+        def path_setting(name: str, base: Path) -> str:
+            refuse_unexpanded(name, setting(name), base)
+            return setting(name)
+
+        workspace = _workspace(path_setting("AIMEMORY_WORKSPACE", cwd), cwd)
         main = git.main_checkout(workspace)
-        store_uri, local_folder = _storage(setting("LANCEDB_STORAGE_PATH"), main)
+        store_uri, local_folder = _storage(path_setting("LANCEDB_STORAGE_PATH", main), main)
         on_s3 = store_uri.startswith("s3://")
+        if setting("DATABASE_URL").startswith("sqlite:"):  # Other URLs may hold a password.
+            refuse_unexpanded("DATABASE_URL", setting("DATABASE_URL").partition(":///")[2], cwd)
         return cls(
             workspace=workspace,
             main_checkout=main,
@@ -57,9 +64,11 @@ class Config(StoreConfig):
             local_folder=local_folder,
             database_url=setting("DATABASE_URL"),
             s3_endpoint=(setting("AWS_ENDPOINT_URL") or setting("AWS_ENDPOINT")) * on_s3,
-            memory_path=_path(setting("MEMORY_PATH") or ".github/memory", workspace),
+            memory_path=_path(
+                path_setting("MEMORY_PATH", workspace) or ".github/memory", workspace
+            ),
             use_vectors=environment.get("USE_VECTOR_SEARCH", "true").strip().lower() == "true",
-            model=_model(setting("AIMEMORY_EMBEDDING_MODEL"), workspace),
+            model=_model(path_setting("AIMEMORY_EMBEDDING_MODEL", workspace), workspace),
             embedder=_embedder(setting("AIMEMORY_EMBEDDER")),
             threshold=_threshold(setting("AIMEMORY_SCORE_THRESHOLD")),
             named_project=_project(setting("AIMEMORY_PROJECT"), "AIMEMORY_PROJECT"),
