@@ -14,6 +14,7 @@ from memories.runtime.workspace import Workspace
 _LIBRARIES = (
     *("lancedb", "pyarrow", "numpy", "sentencepiece", "Stemmer", "huggingface_hub"),
     *("mcp", "ninja", "uvicorn", "whitenoise", "yaml", "tomlkit", "markdown_it", "tree_sitter"),
+    "memories.embedding.encoder",  # Imports onnxruntime, with its telemetry off.
 )
 _OLDEST_SQLITE = (3, 31)  # Django's floor.
 

@@ -28,8 +28,8 @@ class Embedder(Protocol):
         """One vector."""
 
 
-def quietened(query: str) -> str:
-    """A cased model takes text in capitals for gibberish, and finds it close to everything."""
+def lower_if_capitals(query: str) -> str:
+    """The model finds a query in capitals close to every text, so it gets lower case instead."""
     return query.lower() if query.isupper() else query
 
 

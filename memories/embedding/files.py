@@ -1,19 +1,23 @@
 """Where a model's files are, and how they get there. Only `fetch` touches the network."""
 
+import errno
 import fnmatch
 import functools
 import hashlib
 import os
+import re
 from pathlib import Path
 from typing import Final
 
 from memories.embedding.base import DEFAULT_MODEL
-from memories.errors import Unavailable
+from memories.errors import Misconfigured, Unavailable
+from memories.rules.variables import refuse_unexpanded
 
 WEIGHTS: Final = "model.safetensors"
 VOCABULARY: Final = "sentencepiece.bpe.model"
+GRAPH: Final = Path(__file__).with_name("encoder.onnx")
 
-# Pinned: the light embedder and the thresholds are made for exactly these weights.
+# The revision is pinned, because the light embedder and the thresholds fit only these weights.
 _DEFAULT_REVISION: Final = "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
 _DEFAULT_WEIGHTS_SHA256: Final = "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283"
 DEFAULT_WEIGHTS_SIZE: Final = 214_000_232
@@ -29,6 +33,8 @@ _FULL_FILES: Final = (
     "tokenizer_config.json",
 )
 _WEIGHT_PATTERNS: Final = ("*.safetensors", "*pytorch_model*.bin")
+_DISK_ERRORS: Final = (errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
+_PROXY_SCHEMES: Final = ("http://", "https://", "socks5://", "socks5h://")
 
 
 def is_folder(model: str) -> bool:
@@ -90,8 +96,12 @@ def space_name(model: str) -> str:
 
 def fetch(model: str, *, light: bool, afresh: bool, progress: bool) -> None:
     """Download into the hub's shared cache. `afresh` replaces files that are already there."""
+    try:
+        refuse_unexpanded("HF_HOME or HF_HUB_CACHE", str(_cache()), Path())
+    except Misconfigured as error:
+        raise Unavailable(str(error)) from error
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    # Slow to import, and needed once in an installation's life.
+    # The hub's client is slow to import, and only a download needs it.
     from huggingface_hub import hf_hub_download, model_info
     from huggingface_hub.utils.tqdm import disable_progress_bars, enable_progress_bars
 
@@ -100,23 +110,42 @@ def fetch(model: str, *, light: bool, afresh: bool, progress: bool) -> None:
     revision = _DEFAULT_REVISION if model == DEFAULT_MODEL else None
     try:
         offered = [] if light else model_info(repository, revision=revision).siblings or []
-        # One by one: the workers of `snapshot_download` would keep a closing server alive.
+        # Files come one by one, as `snapshot_download`'s workers would keep a closing server alive.
         for name in _LIGHT_FILES if light else _needed([file.rfilename for file in offered]):
             hf_hub_download(
                 repository, name, revision=revision, cache_dir=_cache(), force_download=afresh
             )
     except Exception as error:  # The hub's client raises many unrelated kinds.
-        raise _not_fetched(model, type(error).__name__) from error
+        raise _not_fetched(model, _reason(error)) from error
     if not is_present(model, light=light):
         raise _not_fetched(model, "it has no weights that sentence-transformers reads")
 
 
 def _needed(offered: list[str]) -> list[str]:
-    """Settings, then one format of the weights: once those are there, the model is whole."""
+    """The files to fetch. Weights come last, because `is_present` takes them for a whole model."""
     names = [name for name in offered if not name.startswith(("onnx/", "openvino/"))]
     formats = (fnmatch.filter(names, pattern) for pattern in _WEIGHT_PATTERNS)
     settings = [name for name in names if name.endswith((".json", ".txt", ".model"))]
     return settings + next(filter(None, formats), [])
+
+
+def _reason(error: Exception) -> str:
+    """Why a download failed, with the proxies that it went through, less their passwords."""
+    from urllib.request import getproxies
+
+    if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+        return f"{_cache()} cannot be written: {error.strerror}; HF_HOME moves it"
+    proxies = {
+        f"{scheme.upper()}_PROXY": re.sub(r"^(\w+://)?.*@", r"\1", url)
+        for scheme, url in getproxies().items()
+        if scheme in ("all", "http", "https")
+    }
+    reason = type(error).__name__
+    for name, url in proxies.items():
+        reason += f"; {name} names the proxy {url}"
+        if "://" in url and not url.lower().startswith(_PROXY_SCHEMES):
+            reason += f", which must start with one of {' '.join(_PROXY_SCHEMES)}"
+    return reason
 
 
 def _not_fetched(model: str, reason: str) -> Unavailable:

@@ -1,4 +1,4 @@
-"""The default model without torch: sentencepiece and numpy."""
+"""The default model without torch: sentencepiece and ONNX Runtime."""
 
 import re
 import zlib
@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
 from memories.embedding import files
-from memories.embedding.base import DEFAULT_MODEL, quietened
+from memories.embedding.base import DEFAULT_MODEL, lower_if_capitals
 from memories.embedding.encoder import PADDING, WIDTH, Encoder
 from memories.embedding.weights import WeightsFile
 
-_ENCODER_CRC32: Final = 0xAFABA1A5
+_ENCODER_CRC32: Final = 0xBF3A4EF0
 _VOCABULARY_CRC32: Final = 0xDE7A1F7E
 _MOST_TOKENS: Final = 512
 _START, _END, _UNKNOWN = 0, 2, 3
@@ -32,16 +32,9 @@ _AT_SPECIAL: Final = re.compile(f"({'|'.join(_SPECIAL)})")
 class LightEmbedder:
     def __init__(self, folder: Path) -> None:
         self.name = DEFAULT_MODEL
-        weights = WeightsFile(folder / files.WEIGHTS)
-        self._encoder = Encoder(weights)
-        vocabulary = (folder / files.VOCABULARY).read_bytes()
-        if (
-            (folder / files.WEIGHTS).stat().st_size != files.DEFAULT_WEIGHTS_SIZE
-            or weights.checksum != _ENCODER_CRC32
-            or zlib.crc32(vocabulary) != _VOCABULARY_CRC32
-        ):
-            raise ValueError("wrong checksum")
-        self._pieces = SentencePieceProcessor(model_proto=vocabulary)
+        # The encoder loads first, so that the vocabulary reuses the memory that it frees.
+        self._encoder = _load_encoder(folder / files.WEIGHTS)
+        self._pieces = _load_vocabulary(folder / files.VOCABULARY)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         rows = np.empty((len(texts), WIDTH), np.float32)
@@ -50,7 +43,7 @@ class LightEmbedder:
         return rows
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
-        return self._encoder.encode(self._tokens(quietened(text)))
+        return self._encoder.encode(self._tokens(lower_if_capitals(text)))
 
     def _tokens(self, text: str) -> list[int]:
         tokens: list[int] = []
@@ -62,3 +55,18 @@ class LightEmbedder:
                 pieces = self._pieces.encode(part.encode("utf-8", "replace"))
                 tokens.extend(piece + 1 if piece else _UNKNOWN for piece in pieces)
         return [_START, *tokens[: _MOST_TOKENS - 2], _END]
+
+
+def _load_vocabulary(path: Path) -> SentencePieceProcessor:
+    vocabulary = path.read_bytes()
+    if zlib.crc32(vocabulary) != _VOCABULARY_CRC32:
+        raise ValueError("the vocabulary has a wrong checksum")
+    return SentencePieceProcessor(model_proto=vocabulary)
+
+
+def _load_encoder(path: Path) -> Encoder:
+    weights = WeightsFile(path)
+    encoder = Encoder(weights)
+    if path.stat().st_size != files.DEFAULT_WEIGHTS_SIZE or weights.checksum != _ENCODER_CRC32:
+        raise ValueError("the weights have a wrong checksum")
+    return encoder

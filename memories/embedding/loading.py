@@ -38,7 +38,8 @@ def load_embedder(model: str, backend: str) -> Embedder:
         return _load(model, light=light)
     except (ImportError, MemoryError) as error:
         raise Unavailable(
-            f"The embedding runtime cannot start ({error!r}). Free some memory, or reinstall."
+            f"The embedding runtime cannot start ({error!r}). Free some memory, or reinstall. "
+            "On Windows it needs the Microsoft Visual C++ Redistributable."
         ) from error
     except Exception as error:  # Each file format's reader has errors of its own.
         raise (Unavailable if local else ModelDamaged)(

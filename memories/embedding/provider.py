@@ -87,14 +87,14 @@ class ModelProvider:
             embedder = self._obtain(progress=False)
         except Unavailable as error:
             self._fail(str(error))
-        except Exception as error:  # Whatever went wrong, those who wait must be released.
+        except Exception as error:  # Whatever went wrong, the callers of `get` must wake up.
             logger.exception("The embedding model failed to load")
             self._fail(f"The embedding model failed to load ({type(error).__name__}). Run doctor.")
         else:
             self._publish(embedder)
 
     def _obtain(self, *, progress: bool) -> Embedder:
-        """Load; else fetch what is missing; else replace the files, but once only."""
+        """Load the model, fetching missing files. Damaged ones are replaced once per process."""
         fetched = False
         while True:
             try:

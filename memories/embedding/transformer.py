@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 from transformers.utils import logging as transformers_logging
 
-from memories.embedding.base import quietened
+from memories.embedding.base import lower_if_capitals
 
 
 class TransformerEmbedder:
@@ -21,7 +21,7 @@ class TransformerEmbedder:
         self._model = SentenceTransformer(
             str(folder), local_files_only=True, model_kwargs={"dtype": torch.float32}
         )
-        self._lock = threading.Lock()  # Its tokenizer refuses concurrent use.
+        self._lock = threading.Lock()  # The tokenizer refuses concurrent use.
         self._width = len(self.embed_query("width"))
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -36,6 +36,6 @@ class TransformerEmbedder:
     def embed_query(self, text: str) -> NDArray[np.float32]:
         with self._lock:
             row = self._model.encode_query(
-                quietened(text), normalize_embeddings=True, show_progress_bar=False
+                lower_if_capitals(text), normalize_embeddings=True, show_progress_bar=False
             )
         return np.asarray(row, np.float32)

@@ -1,6 +1,7 @@
 """Reads bfloat16 tensors from a safetensors file, whole or a few rows at a time."""
 
 import json
+import math
 import threading
 import weakref
 import zlib
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 
 class WeightsFile:
-    """Plain reads rather than a memory map, whose touched pages would count in every process."""
+    """Uses plain reads, because the touched pages of a memory map would stay in the process."""
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("rb", buffering=0)
@@ -24,21 +25,27 @@ class WeightsFile:
         header = self._file.read(header_size)
         self._tensors = json.loads(header)
         self._data_start = 8 + header_size
+        self.names = sorted(self._tensors.keys() - {"__metadata__"})
         self.checksum = zlib.crc32(header)
-        """Of the header and of every whole tensor read so far."""
+        """The CRC-32 of the header and of every whole tensor read so far."""
 
-    def tensor(self, name: str, *, transposed: bool = False) -> NDArray[np.float32]:
-        start, end = self._tensors[name]["data_offsets"]
-        raw = self._read(start, end - start)
-        self.checksum = zlib.crc32(raw, self.checksum)
-        halves = np.frombuffer(raw, "<u2").reshape(self._tensors[name]["shape"])
-        return _widen(halves.T if transposed else halves)
+    def tensors(self, names: Sequence[str]) -> list[NDArray[np.float32]]:
+        """Whole tensors. They share one block, which the system gets back when they are dropped."""
+        shapes = [self._tensors[name]["shape"] for name in names]
+        ends = np.cumsum([math.prod(shape) for shape in shapes])
+        parts = np.split(np.empty(ends[-1], np.float32), ends[:-1])
+        for name, part in zip(names, parts, strict=True):
+            raw = self._read(self._tensors[name]["data_offsets"][0], part.size * 2)
+            self.checksum = zlib.crc32(raw, self.checksum)
+            _widen(raw, part)
+        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
     def rows(self, name: str, numbers: Sequence[int]) -> NDArray[np.float32]:
         start = self._tensors[name]["data_offsets"][0]
-        size = self._tensors[name]["shape"][1] * 2
-        raw = b"".join(self._read(start + number * size, size) for number in numbers)
-        return _widen(np.frombuffer(raw, "<u2").reshape(len(numbers), size // 2))
+        width = self._tensors[name]["shape"][1]
+        rows = np.empty(len(numbers) * width, np.float32)
+        _widen(b"".join(self._read(start + n * width * 2, width * 2) for n in numbers), rows)
+        return rows.reshape(-1, width)
 
     def _read(self, offset: int, size: int) -> bytes:
         with self._lock:
@@ -46,8 +53,6 @@ class WeightsFile:
             return self._file.read(size)
 
 
-def _widen(halves: NDArray[np.uint16]) -> NDArray[np.float32]:
+def _widen(raw: bytes, result: NDArray[np.float32]) -> None:
     """A bfloat16 is the upper half of a float32."""
-    wide = halves.astype(np.uint32, order="C")
-    wide <<= 16
-    return wide.view(np.float32)
+    np.left_shift(np.frombuffer(raw, "<u2"), 16, out=result.view(np.uint32), dtype=np.uint32)
