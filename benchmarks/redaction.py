@@ -1,8 +1,9 @@
 """How often redaction alters ordinary documents, and how its time grows with the input.
 
-    python -m benchmarks.redaction DATA [--show]
+    python -m benchmarks.redaction DATA [--show] [--no-timing]
 
-DATA is a folder of Markdown files and `corpus.jsonl` files that hold no real secret.
+DATA is a folder of text that holds no real secret: source code, documentation, `corpus.jsonl`
+files. Example passwords are rightly replaced, so read what `--show` prints.
 Exits with 1 if it alters 0.5% of them or more, or if its time is not linear.
 """
 
@@ -13,11 +14,13 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from memories.redaction.redact import redact
 
 MIB = 1024 * 1024
+LARGEST = 200_000  # Bytes. Larger files are generated, as a rule.
 MAX_ALTERED_SHARE = 0.005
 MAX_GROWTH = 24  # For 8 times the input: linear is 8, quadratic is 64.
 
@@ -32,17 +35,23 @@ AWKWARD = (
     "mysql -p", "sshpass -p ", "a:@tcp(", "?sig=", "contraseña: ñ",
     "clave de a, (a) es A1 ", "password to A1b2 ", "password:\n```\n", "|", "|pwd|\n|-|\n|a1|\n",
     "login: a:", "auth=(a,'", "sqlplus a/", "ConvertTo-SecureString ", "'pwd'=>'a|a|a|a|a|1'",
+    'password" {', 'token" {{}', "SECRET || ", "${PWD:-", "a:5432:a:a:", "pgpass a:1:a:", "a,pwd\n",
+    ",", "gh secret set ", "ssm put-parameter SecureString ", "echo secret | ",
+    "Private-Lines: 1\n", "password: a.a.a.a.a.a.a", "password: [a", "password: `a", "senha: ",
 )  # fmt: skip
 
 
 def documents(folder: Path) -> Iterator[tuple[str, str]]:
-    for path in sorted(folder.rglob("*.md")):
-        yield path.name, path.read_text(encoding="utf-8")
-    for path in sorted(folder.rglob("corpus.jsonl")):
-        with path.open(encoding="utf-8") as lines:
-            for record in map(json.loads, lines):
-                name = f"{path.parent.name}/{record['id']}"
-                yield name, f"{record['title']}\n{record['content']}"
+    """Each record of a `corpus.jsonl`, and each other file that is UTF-8 text of a usual size."""
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.name == "corpus.jsonl":
+            with path.open(encoding="utf-8") as lines:
+                for record in map(json.loads, lines):
+                    yield f"{name}/{record['id']}", f"{record['title']}\n{record['content']}"
+        elif path.is_file() and ".git" not in path.parts and 0 < path.stat().st_size <= LARGEST:
+            with suppress(UnicodeDecodeError):
+                yield name, path.read_text(encoding="utf-8")
 
 
 def seconds(text: str, repeats: int) -> float:
@@ -55,15 +64,18 @@ def seconds(text: str, repeats: int) -> float:
 
 
 def report_alterations(texts: dict[str, str], *, show: bool) -> bool:
-    results = {name: redact(text) for name, text in texts.items()}
-    altered = {name: result for name, result in results.items() if result.kinds}
-    share = len(altered) / len(texts)
-    print(f"Altered {len(altered)} of {len(texts)} documents ({share:.2%})")
+    replaced = 0
+    altered = {name: result for name, text in texts.items() if (result := redact(text)).kinds}
     for name, result in altered.items():
-        print(f"  {name}: {', '.join(result.kinds)}")
+        replaced += len(result.kinds)
+        print(f"  {name}: {', '.join(dict.fromkeys(result.kinds))}")
         if show:
             lines = difflib.unified_diff(texts[name].splitlines(), result.text.splitlines(), n=0)
-            print(*(f"    {line}" for line in list(lines)[3:]), sep="\n")
+            print(*(f"    {line[:200]}" for line in list(lines)[3:]), sep="\n")
+    share = len(altered) / len(texts)
+    line_count = sum(len(text.splitlines()) for text in texts.values())
+    print(f"Altered {len(altered)} of {len(texts)} documents ({share:.2%})")
+    print(f"Replaced {replaced} values in {line_count} lines")
     return share < MAX_ALTERED_SHARE
 
 
@@ -90,13 +102,16 @@ def report_growth() -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description="Measure redaction's false alarms and its time.")
-    parser.add_argument("data", type=Path, help="a folder of .md and corpus.jsonl files")
+    parser.add_argument("data", type=Path, help="a folder of text files")
     parser.add_argument("--show", action="store_true", help="print each altered line")
+    parser.add_argument("--no-timing", action="store_true", help="count alterations only")
     options = parser.parse_args()
     texts = dict(documents(options.data))
     if not texts:
-        parser.error(f"no .md or corpus.jsonl file under {options.data}")
+        parser.error(f"no text file under {options.data}")
     quiet = report_alterations(texts, show=options.show)
+    if options.no_timing:
+        return 0 if quiet else 1
     report_usual_time(texts)
     return 0 if report_growth() and quiet else 1
 

@@ -1,31 +1,46 @@
 """Find secrets by the name that they are given, in code, configuration or a sentence."""
 
 import re
+import string
 from collections.abc import Iterator
 from functools import cache
 from typing import Final, NamedTuple
 
-from memories.redaction import sentences, values
+from memories.redaction import expressions, sentences, values
 from memories.redaction.spans import MARK, Span
 
 _HINTS: Final = (
     "pass", "pwd", "contrase", "clave", "llave", "secret", "token", "key", "credenti", "sess",
+    "senha", "segredo", "chave", "kennwort", "geheimnis", "schl",
 )  # fmt: skip
 _NAMES: Final = (
-    r"(?P<password>pass(?:word|wd|phrase)?|pwd|contrase(?:ñ|n\u0303?|ni)a)"
+    r"(?P<password>pass(?:wor[dt]|wd|phrase)?|pwd|contrase(?:ñ|n\u0303?|ni)a"
+    r"|(?<!re)(?<!de)senha|palavra[_ -]?passe|kennwort|mot[_ ]de[_ ]passe)"
     r"|(?P<key>(?:api|access|secret|private|account|signing|encryption|master|app|auth|license"
-    r"|subscription|client)[_ -]?key(?:[_-](?:base|data))?|[cl]lave[_ ](?:de[_ ](?:la[_ ])?)?api)"
-    r"|(?P<secret>secret[oa]?|credential)|(?P<clave>clave|llave)|(?P<token>token|(?<=[_?&])key|sess(?:ion)?id)"
+    r"|subscription|client)[_ -]?key(?:[_-](?:base|data))?|[cl]lave[_ ](?:de[_ ](?:la[_ ])?)?api"
+    r"|chave[_ ]?(?:d[ae][_ ])?(?:api|secreta|privada|acesso)"
+    r"|(?:api|zugangs|zugriffs|geheim|lizenz)[_ -]?schl(?:ü|ue|u\u0308)ssel)"
+    r"|(?P<secret>secret[oa]?|credential|segredo|geheimnis)|(?P<clave>clave|llave)"
+    r"|(?P<token>token|(?<=[_?&])key|sess(?:ion)?id)"
 )
 _KINDS: Final = {"key": "API key", "clave": "password"}
-_QUALIFIER: Final = r"(?:_(?:prod|production|dev|staging|test|db|bd|admin|root|\d{1,2}))?"
+_QUALIFIER: Final = r"(?:_(?:prod|production|dev|staging|test|db|bd|banco|admin|root|\d{1,2}))?"
 _SIGN: Final = r"[ \t\xa0]{0,40}+(?::=|=>|=(?!=)|:(?![:/]))[ \t\xa0]{0,40}+"
 _NEXT_LINE: Final = (
     r":(?:\*\*| [|>]-?)?(?:\r?\n){1,2}(?:[ \t]{0,40}+```\w{0,20}\r?\n)?[ \t]{0,40}+"
     r"(?![\w.\"'-]{1,200}+ ?[:=])"
 )
-# How a name leads to its value, besides a sentence. The looser the link, the surer we must be.
+_FALLBACK: Final = (
+    r"""[\"']?[\])]{0,2}!?\s{0,20}+"""
+    r"""(?:\|\|=?|\?\?=?|\?:|or|\{|\.(?:unwrap_or|orElse)\(|, default ?=)"""
+    r"""\s{0,20}+(?=[\"'])|:[-=](?=[^\s}]{1,200}+\})"""
+)
+_TERRAFORM_DEFAULT: Final = r'"? \{(?:[^{}]|\{[^{}]{0,300}+\}){0,400}?\sdefault {0,20}+= ?(?=")'
+# What can stand between a name and its value, besides a sentence. After the looser links, "line"
+# and "beside", a value must look more like a secret.
 _LINKS: Final = {
+    "fallback": _FALLBACK,
+    "default": _TERRAFORM_DEFAULT,
     "typed": r": ?(?:str|string|String) ?= ?| string = ",
     "line": _NEXT_LINE,
     "sign": rf"(?:[\"'`]\]?|\\\"|\*\*)?{_SIGN}(?:\*\* )?",
@@ -43,6 +58,12 @@ _VALUE: Final = (
 _REST_OF_VALUE: Final = re.compile(r"[\w+/=-]*")
 _LONG_VALUE: Final = 40
 _LOOK_BACK: Final = 40
+_LOOK_AHEAD: Final = 80
+_VARIABLE_LETTERS: Final = string.ascii_uppercase + "_"
+_LINK_TEXT: Final = re.compile(r"\[[^\[\]\n]{1,200}+\][(\[]")
+_VERSION: Final = re.compile(r"[~^>=]{0,2}\d{1,3}\.\d{1,3}\.\d{1,3}")
+_BEFORE_THE_VERB: Final = re.compile(r"(?i)\b(?:must|should|to|will|all|now|not|\w+s) \Z")
+_TEST_NAME: Final = re.compile(r"test|spec\b", re.IGNORECASE)
 _NOT_A_PASSWORD: Final = re.compile(r"(?:by|com|sur|tres|over|under|first.|second.|render.)\Z")
 _NOT_A_SECRET: Final = re.compile(
     r"(?:public|publishable|primary|foreign|partition|sort|cache|idempotency|topic|object|page"
@@ -59,7 +80,9 @@ _CONSTANT: Final = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
 _KEY_TYPE: Final = re.compile(r"[\w.]*(?:Private|Public|Secret)Key")
 _PIN_OR_JOINED_WORDS: Final = re.compile(r"\d{4,}|(?:[A-ZÑ][a-zñ]{2,}){2,}!?")
 _COMMIT: Final = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
-_LABEL: Final = re.compile(r"(?i:pass|contrase|clave|secret)| > |^[A-Z][a-z]+ [a-z]|^[ ,+)]|[ (]$")
+_LABEL: Final = re.compile(
+    r"(?i:pass|contrase|clave|secret|senha|kennwort)| > |^[A-Z][a-z]+ [a-z]|^[ ,+)]|[ (]$"
+)
 
 
 class _Assignment(NamedTuple):
@@ -71,17 +94,32 @@ class _Assignment(NamedTuple):
     value: str
     start: int
     before: str  # The text before the name.
-    after: str  # The character after the value.
+    rest: str  # The text from the value's start on, cut short.
+
+    @property
+    def after(self) -> str:
+        """The character after the value."""
+        return self.rest[len(self.value) : len(self.value) + 1]
 
     @property
     def assigned(self) -> bool:
-        return self.link in ("typed", "sign", "markup")
+        return self.link in ("fallback", "default", "typed", "sign", "markup")
 
     @property
     def is_variable(self) -> bool:
-        """Named as environment variables are, where even a plain word is a value."""
+        """Whether the name is an environment variable's, whose value can be a plain word."""
         last = self.before[-1:]
         return self.name.isupper() and (last.isupper() or "_" in last + self.name)
+
+    @property
+    def may_be_a_test_result(self) -> bool:
+        """Whether this may be "the tests must pass:" or a test runner's "PASS:"."""
+        if self.name.lower() != "pass" or re.search(r"[\w.-]\Z", self.before):
+            return False
+        is_verb = self.name.isupper() or _BEFORE_THE_VERB.search(self.before) is not None
+        return ":" in self.sign and (
+            self.quoting == "ticks" or (is_verb and self.quoting == "bare")
+        )
 
     @property
     def is_direct(self) -> bool:
@@ -101,20 +139,21 @@ def assigned_secrets(text: str, lowered: str) -> Iterator[Span]:
             end = found.start + len(found.value)
             if (
                 len(found.value) >= 4
+                and not _is_code(found)
                 and _is_secret(found)
                 and not values.is_placeholder(found.value)
             ):
-                rest = _REST_OF_VALUE.match(text, end)  # Only its start was judged.
+                rest = _REST_OF_VALUE.match(text, end)  # A long value was cut to be judged.
                 position = rest.end() if rest else end
                 yield Span(found.start, position, _KINDS.get(found.family, found.family))
                 break
             if found.quoting == "bare" and found.link == "sign" and len(found.value) > _LONG_VALUE:
-                position = end  # Or each name inside it would have us judge it again.
+                position = end  # Skipping the names inside a long value keeps the time linear.
 
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]], re.Pattern[str]]:
-    names = re.compile(rf"(?=[acelkmpst])(?:{_NAMES}){_QUALIFIER}(?![\w-])", re.IGNORECASE)
+    names = re.compile(rf"(?=[acegklmpstz])(?:{_NAMES}){_QUALIFIER}(?![\w-])", re.IGNORECASE)
     return names, {link: re.compile(form) for link, form in _LINKS.items()}, re.compile(_VALUE)
 
 
@@ -131,10 +170,10 @@ def _readings(text: str, name: re.Match[str]) -> Iterator[_Assignment]:
         quoting = found.lastgroup or ""
         start = found.start(quoting)
         value = _trimmed(found[quoting]) if quoting == "bare" else found[quoting]
-        after = text[start + len(value) : start + len(value) + 1]
+        rest = text[start : start + len(value) + _LOOK_AHEAD]
         family = name.lastgroup or ""
-        yield _Assignment(name[0], family, link, sign, quoting, value, start, before, after)
-        if link in ("typed", "sign"):
+        yield _Assignment(name[0], family, link, sign, quoting, value, start, before, rest)
+        if link in ("fallback", "default", "typed", "sign"):
             return
 
 
@@ -149,6 +188,25 @@ def _links(text: str, start: int) -> Iterator[tuple[str, str]]:
 def _trimmed(value: str) -> str:
     """Leave out the punctuation of the sentence or the code around a bare value."""
     return "" if MARK in value else value.rstrip(".,;:)]}\\")
+
+
+def _is_code(found: _Assignment) -> bool:
+    value = found.value
+    if found.quoting == "ticks":
+        # A span of several words is a command, unless it is called a passphrase.
+        is_command = " " in value and not found.name.lower().startswith("passphrase")
+        return is_command or expressions.is_code_span(value)
+    if _VERSION.fullmatch(value):
+        return True
+    if found.quoting != "bare":
+        # `errors.password || "Invalid"` falls back on a message, not on a password.
+        return found.link == "fallback" and not (found.is_variable or values.looks_chosen(value))
+    if found.sign == ":" and found.before.rstrip(_VARIABLE_LETTERS).endswith("${"):
+        return value.startswith(("?", "+"))  # The shell's `${NAME:?message}`.
+    in_code = found.after in (",", ")") or (found.after == ";" and found.sign != "=")
+    if found.assigned and in_code and expressions.is_variable_name(value):
+        return True
+    return expressions.is_expression(value) or bool(_LINK_TEXT.match(found.rest))
 
 
 def _is_secret(found: _Assignment) -> bool:
@@ -173,7 +231,9 @@ def _is_password(found: _Assignment) -> bool:
     value = found.value
     if _CONSTANT.fullmatch(value) or _RULES.fullmatch(value) or values.is_reference(value):
         return False
-    if " " in value:  # A passphrase, unless it is a label or a message.
+    if found.may_be_a_test_result:
+        return values.looks_like_password(value) and not _TEST_NAME.match(value)
+    if " " in value:  # Several words are a passphrase, unless they are a label or a message.
         return not _LABEL.search(value)
     if found.quoting != "bare" or found.link == "markup":
         return True
@@ -198,7 +258,7 @@ def _is_plain_setting(found: _Assignment) -> bool:
 
 
 def _is_told_password(found: _Assignment) -> bool:
-    """A sentence says many things about a password. The less direct, the odder a value must be."""
+    """Judge a value in a sentence. The further from the name, the more random it must look."""
     value = found.value
     if found.name.lower() == "pass" or value.startswith("-"):
         return False
@@ -216,7 +276,7 @@ def _is_told_password(found: _Assignment) -> bool:
 
 
 def _is_clave(found: _Assignment) -> bool:
-    """The word also means a lookup key, a code, and whatever matters most."""
+    """Spanish "clave" also means a lookup key or the crux of a matter, so it needs more proof."""
     value = found.value
     if values.is_uuid(value) or _COMMIT.fullmatch(value):
         return False

@@ -16,7 +16,7 @@ def private_spans(text: str) -> Iterator[Span]:
     """Spans with their tags. They may overlap."""
     if tags := list(_TAG.finditer(text)):
         yield from _outside_code(text, tags)
-        # People also mark a value inside a pasted configuration, and that is no mere quotation.
+        # Inside code, a pair still counts if it wraps something that looks like a credential.
         for pair in _PAIR.finditer(text):
             if any(re.search(r"\d", word) and looks_chosen(word) for word in pair[1].split()):
                 yield Span(pair.start(), pair.end(), "private text")
@@ -28,7 +28,7 @@ def _outside_code(text: str, tags: list[re.Match[str]]) -> Iterator[Span]:
     code_start = code_end = depth = start = closed_at = 0
     for tag in tags:
         if depth:
-            # Backticks inside a secret must not hide its end, so only a bare quote counts here.
+            # Backticks inside a secret must not hide its end, so only `<tag>` alone is skipped.
             if text[tag.start() - 1] == "`" == text[tag.end() : tag.end() + 1]:
                 continue
             depth += -1 if tag[1] else 1
@@ -45,7 +45,7 @@ def _outside_code(text: str, tags: list[re.Match[str]]) -> Iterator[Span]:
 
 
 def _code_ranges(text: str) -> Iterator[tuple[int, int]]:
-    """Closed fences and code spans, in order. What is left open protects nothing."""
+    """Closed fences and code spans, in order. One that is never closed is not code."""
     fence: re.Match[str] | None = None
     ticks: re.Match[str] | None = None
     for mark in _FENCE_OR_TICKS.finditer(text):

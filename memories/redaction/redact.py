@@ -12,7 +12,8 @@ from memories.redaction.providers import provider_tokens
 from memories.redaction.spans import MARK, Span
 from memories.redaction.tables import tabled_secrets
 
-# A replacement can lay bare a secret that was glued to it. The bound keeps the time linear.
+# Replacing one secret can reveal another that touched it, so the text is searched again.
+# The limit keeps the time linear.
 _MAX_PASSES: Final = 6
 
 

@@ -8,13 +8,13 @@ from typing import Final
 _REACH: Final = 160
 _MAX_LINKS: Final = 3
 _NEAR_WORDS: Final = 6
-# As far as the sentence goes on in plain words: a full stop or a colon ends it.
+# The plain words that follow a name, up to a full stop or a colon.
 _CLAUSE: Final = re.compile(r"[`*]{0,2},?(?: \(?[\w.@/`'-]{1,40}+(?<!\.)\)?,?){0,14}[`*]{0,2}")
 _LINK: Final = re.compile(
     r"(?: (?:is|was|es|era|será|sería|to|a|por):?|:(?:\*\*)?)(?: (?:now|ahora|still))? "
     r"(?![a-záéíóúñü]++[.,]?(?:\s|\Z))"  # A plain word is never taken for a secret.
 )
-# What may follow "password" while it is still the subject. After a noun, it is not.
+# After these words the sentence is still about the password: "password for", not "password hasher".
 _COMPLEMENT: Final = re.compile(
     r"[`*,]* (?:\(|(?:for|of|on|in|at|to|used|de|del|para|en|nueva|actual|temporal|inicial) )"
 )

@@ -1,42 +1,79 @@
-"""Find the secrets in a Markdown table by the heading of their column."""
+"""Find the secrets in a table, Markdown or CSV, by the heading of their column."""
 
 import re
 from collections.abc import Iterator
 from typing import Final
 
-from memories.redaction import values
+from memories.redaction import expressions, values
 from memories.redaction.spans import Span
 
 _ROW: Final = re.compile(r"^[ \t]*+\|.*", re.MULTILINE)
 _RULE: Final = re.compile(r"\r?\n[ \t]*+\|[ :]*+-")
 _CELL: Final = re.compile(r"\|[ \t]*+([^|\n]*+)")
 _HEADING: Final = re.compile(
-    r"(?P<password>password|contraseña|pwd)|(?P<secret>secreto?|token|api key)|clave", re.IGNORECASE
+    r"(?P<password>(?:login_)?password|contraseña|pwd|senha|passwort|kennwort)"
+    r"|(?P<secret>secreto?|token|api key|secret access key|client[ _]secret)|clave",
+    re.IGNORECASE,
 )
+_CSV_LINE: Final = re.compile(r"^[^\n,;\t]*+([,;\t]).*", re.MULTILINE)
+_CSV_HEADINGS: Final = re.compile(r'\ufeff?[\w ,;\t"-]{1,400}+\r?')
 
 
 def tabled_secrets(text: str) -> Iterator[Span]:
+    yield from _in_markdown(text)
+    yield from _in_csv(text)
+
+
+def _in_markdown(text: str) -> Iterator[Span]:
     if "|" not in text:
         return
-    headings: dict[int, re.Match[str]] = {}
+    kinds: dict[int, str] = {}
     end = 0
     for row in _ROW.finditer(text):
         if row.start() != end + 1:
-            headings = {}
+            kinds = {}
         end = row.end()
-        cells = enumerate(_CELL.finditer(text, *row.span()))
+        cells = list(_CELL.finditer(text, *row.span()))
         if _RULE.match(text, end):
-            named = ((column, _HEADING.fullmatch(cell[1].strip(" \r*`"))) for column, cell in cells)
-            headings = {column: heading for column, heading in named if heading}
-        elif headings:
-            for column, cell in cells:
-                if column in headings:
-                    yield from _secret_in(cell, headings[column].lastgroup)
+            kinds = _kinds_by_column(cells)
+        else:
+            yield from _secrets_in(cells, kinds)
 
 
-def _secret_in(cell: re.Match[str], kind: str | None) -> Iterator[Span]:
-    value = cell[1].rstrip().strip("`")
-    is_secret = values.could_be_password if kind == "password" else values.looks_random
-    if len(value) <= values.LONGEST and is_secret(value) and not values.is_placeholder(value):
-        start = cell.start(1) + cell[1].index(value)
-        yield Span(start, start + len(value), kind or "password")
+def _in_csv(text: str) -> Iterator[Span]:
+    """The rows under a line of headings, for as long as they have as many cells as it has."""
+    kinds: dict[int, str] = {}
+    end = width = 0
+    for line in _CSV_LINE.finditer(text):
+        if line.start() != end + 1:
+            kinds = {}
+        end = line.end()
+        if not kinds and not _CSV_HEADINGS.fullmatch(line[0]):
+            continue
+        cell = re.compile(rf'(?:^|(?<={line[1]}))("[^"\n]*+"|[^{line[1]}\n]*+)', re.MULTILINE)
+        cells = list(cell.finditer(text, *line.span()))
+        if kinds and len(cells) == width:
+            yield from _secrets_in(cells, kinds)
+        else:
+            # A list of arguments has a space after each comma, and a CSV file has none.
+            kinds, width = {} if ", " in line[0] else _kinds_by_column(cells), len(cells)
+
+
+def _kinds_by_column(cells: list[re.Match[str]]) -> dict[int, str]:
+    headings = (_HEADING.fullmatch(cell[1].strip(' \r*`"\ufeff')) for cell in cells)
+    return {column: each.lastgroup or "clave" for column, each in enumerate(headings) if each}
+
+
+def _secrets_in(cells: list[re.Match[str]], kinds: dict[int, str]) -> Iterator[Span]:
+    for column, cell in enumerate(cells):
+        value = cell[1].strip().strip('`"')
+        if column not in kinds or len(value) > values.LONGEST:
+            continue
+        is_secret = values.could_be_password if kinds[column] == "password" else values.looks_random
+        if is_secret(value) and not (
+            values.is_placeholder(value) or expressions.is_expression(value)
+        ):
+            start = cell.start(1) + cell[1].index(value)
+            yield Span(
+                start, start + len(value), "secret" if kinds[column] == "secret" else "password"
+            )

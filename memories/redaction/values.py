@@ -5,7 +5,7 @@ from typing import Final
 
 from memories.redaction.spans import MARK
 
-LONGEST: Final = 512  # No longer value is judged, which keeps the time linear.
+LONGEST: Final = 512  # Longer values are not judged, which keeps the time linear.
 
 # Words that stand where a secret would: stand-ins, types, states and stock development logins.
 _STAND_INS: Final = frozenset(
@@ -20,6 +20,7 @@ _STAND_INS: Final = frozenset(
         string str text bytes int bool boolean any varchar secretstr securestring required optional
         hidden masked omitted removed unset obligatoria obligatorio opcional oculta todo tbd
         include omit inherit read write my mi the a an la el de some x id
+        senha segredo chave minha nova obrigatória passwort kennwort geheimnis erforderlich unknown
         """,
     )
 )
@@ -29,13 +30,16 @@ _TELLTALES: Final = frozenset(
         """
         your yours tu tus here aqui aquí example ejemplo sample placeholder dummy fake redacted
         changeme changeit change replace replaceme cambiame cámbiame cambiar insert xxx xxxx
-        yourpassword mypassword mysecret mytoken mysecretpassword
+        yourpassword mypassword mysecret mytoken mysecretpassword sua seu ihr dein
         """,
     )
 )
 _TEMPLATE: Final = re.compile(
-    r"\$[{(]|\$env:|\{\{|\{[a-z_.]+(?:![rs])?\Z|#\{|<%|ENC\[|!(?:vault|Ref|Sub|secret)\b"
-    r"|(?:\$[A-Z_][A-Z0-9_]*|\$[A-Za-z_]+|\$\d|%\w+%|%(?:\(\w+\))?[sv]|[:@][A-Za-z_]+|__\w+__"
+    r"\\?\$?\$[{(]|\$env:|%env\(|\(\([a-z_./-]+\)*\Z|@Microsoft\.KeyVault\("
+    r"|os\.environ|process\.env\."
+    r"|\{\{|\{[a-z_.]+(?:![rs])?\Z|#\{|<%|ENC\[|!(?:vault|Ref|Sub|secret)\b"
+    r"|(?:\\?\$?\$(?:[A-Z_][A-Z0-9_]*|[A-Za-z_]+|[a-z]+(?:_[a-z]+)+\d?|\d)|%%?\w+%%?|![A-Z_]+!"
+    r"|%(?:\(\w+\))?[sv]|[:@][A-Za-z_]+|__\w+__"
     r"|<[^<>]*>?|\{[\w.\[\]'\"()]*\}|\[[\w -]*\])\Z"
 )
 _MASK: Final = re.compile(r"\*{3}|•{3}|x{5}|X{5}|\.{3}|…")
@@ -62,10 +66,10 @@ _VERSIONED: Final = re.compile(
     r"|[a-z][\w.-]*@v?\d{1,3}(?:\.\d+)*",
     re.IGNORECASE,
 )
-# Punctuation, an extension or a version: a path, a rule, an expression or a file.
+# Punctuation, an extension or a version marks a path, a rule, an expression or a file.
 _STRUCTURE: Final = re.compile(r"[/\\|:,<>=(){}\[\]]|\.[a-z]{2,5}\Z|\d\.\d|\A[A-Z]+[-#][\d-]+\Z")
 _HASHED_NAME: Final = re.compile(r"[:{]|\.[a-z]{2,5}\Z|\A[a-z_-]{3,}/")
-# Holds an algorithm's name, or is a class's: `OAuth2Client`, `LoginFormV2`.
+# A value that holds an algorithm's name or is a class's name: `OAuth2Client`, `LoginFormV2`.
 _TECHNICAL: Final = re.compile(
     r"(?i:sha-?(?:256|384|512)|pbkdf|argon2|bcrypt|chacha20|oauth|unicode)"
     r"|\A(?:[A-Z]{1,4}[a-z]{0,8}\d{1,2}(?:[A-Z][a-z]{3,12}){1,4}|(?:[A-Z][a-z]{1,12}){2,6}V\d)\Z"
