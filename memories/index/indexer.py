@@ -127,6 +127,8 @@ class Indexer:
 
     def take(self, rows: Iterable[Row], catalog: Catalog, unindexed: set[str]) -> None:
         """Use the rows that index a current text for the first time, or bring it vectors."""
+        from memories.index import document
+
         for row in rows:
             adds_vectors = row.memory_id in self.lacking_vectors and row.model == self.model
             useful = row.memory_id in unindexed or adds_vectors
@@ -134,7 +136,8 @@ class Indexer:
             if memory is None or row.details != self._stamps.get(row.memory_id):
                 continue
             try:
-                self._put(row, Group.of(memory))
+                terms = document.up_to_date(row.terms, *Text.of(memory.head))
+                self._put(row._replace(terms=terms), Group.of(memory))
             except ValueError as error:
                 logger.warning("A damaged index row was ignored (%s); `reindex` drops it.", error)
             else:

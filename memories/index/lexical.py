@@ -7,7 +7,7 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from memories.index import terms
+from memories.index import bigrams, terms
 from memories.index.corpus import Corpus
 
 _K1: Final = 1.2
@@ -33,7 +33,7 @@ class Evidence:
 def weigh(corpus: Corpus, query: str, admitted: NDArray[np.bool_]) -> Evidence:
     """Score the admitted documents. Statistics omit the others, so no score reveals them."""
     asked, identifiers = terms.query_terms(query), terms.identifiers(query)
-    words = max(1, len(query.split()))
+    words = max(1, bigrams.count_words(query))
     bm25, coverage = _bm25(corpus, asked, admitted)
     best = corpus.highest(coverage)
     literal = np.maximum(best - _MOST_WORDS, 0) / (1 - _MOST_WORDS)

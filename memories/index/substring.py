@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterable
 
+from memories.index import bigrams
 from memories.index.chunking import chunks
 from memories.index.match import Match
 from memories.index.words import STOP_WORDS, WORD, folded
@@ -20,7 +21,8 @@ def search(query: str, documents: Iterable[tuple[str, str, str]], limit: int) ->
 
 def _needles(query: str) -> set[str]:
     phrase = folded(query).strip()
-    words = set(WORD.findall(phrase))
+    words = set(WORD.findall(folded(bigrams.without_runs(query))))
+    words.update(map(folded, bigrams.of_query(query)))
     return (words - STOP_WORDS or words or {phrase}) - {""}
 
 

@@ -15,6 +15,7 @@ from typing import Final
 
 import Stemmer
 
+from memories.index import bigrams
 from memories.index.words import STOP_WORDS, folded, unaccented
 
 _TOKEN: Final = re.compile(r"[^\W_]++(?:[_./\\:-]{1,5}[^\W_]++)*+(?:\+\+|#(?!\w))?")
@@ -26,24 +27,27 @@ _LONGEST_WORD: Final = 40
 
 _SPANISH: Final = Stemmer.Stemmer("spanish", 0)
 _ENGLISH: Final = Stemmer.Stemmer("english", 0)
-_STEMMING: Final = threading.Lock()  # A stemmer keeps state.
+_STEMMING: Final = threading.Lock()  # A stemmer keeps state, so threads take turns.
 
 
 @dataclass(frozen=True, slots=True)
 class Term:
     code: int
-    name: int | None = None  # For a part, its whole name: `github` answers for `Git` and `Hub`.
-    compound: bool = False  # Made of other terms of the same token.
+    # For a part of a name, the whole name's code. It lets the query `GitHub` find `github`.
+    name: int | None = None
+    compound: bool = False  # The term joins other terms of the same token.
 
 
 def codes(text: str) -> list[int]:
     """Every occurrence of a term in a text."""
-    return [term.code for token in _tokens(text) for term in _terms_of(token)]
+    words = [term.code for token in _tokens(text) for term in _terms_of(token)]
+    return words + [_code(bigram) for bigram in bigrams.of_text(text)]
 
 
 def query_terms(query: str) -> list[Term]:
     """The distinct terms of a query."""
     found = {term.code: term for token in _tokens(query) for term in _terms_of(token)}
+    found |= {code: Term(code) for code in map(_code, bigrams.of_query(query))}
     return list(found.values())
 
 
@@ -69,7 +73,7 @@ def may_be_path(word: str) -> bool:
 
 
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(unaccented(text))
+    return _TOKEN.findall(unaccented(bigrams.without_runs(text)))
 
 
 def _terms_of(token: str) -> tuple[Term, ...]:
@@ -97,11 +101,11 @@ def _split(token: str) -> Iterator[Term]:
 
 
 def _stem(word: str) -> str:
-    """One stem whatever the language, which a short or mixed text does not reveal."""
+    """Both languages' stemmers run, since a short or mixed text does not reveal its language."""
     if len(word) > _LONGEST_WORD or not word.isalpha():
         return word
     with _STEMMING:
-        # Spanish again at the end, or `servers` would stop at `server` and `server` at `serv`.
+        # Without the second Spanish pass, `servers` would give `server` and `server` `serv`.
         return str(_SPANISH.stemWord(_ENGLISH.stemWord(_SPANISH.stemWord(word))))
 
 
