@@ -7,6 +7,7 @@ from typing import Any
 
 from memories.config import StoreConfig
 from memories.errors import AIMemoryError, Unavailable
+from memories.store import hard_links
 from memories.store.library import lancedb
 
 _LOCAL_OPTIONS = {"local_fsync": "true"}  # Off by default, and ignored if given to `connect`.
@@ -49,6 +50,11 @@ def _explain(error: Exception, verb: str, config: StoreConfig) -> Unavailable:
     cause = re.sub(r",? (location: )?\S*/\S+\.rs:\d+:\d+", "", " ".join(str(error).split()))
     if re.search("no space left|not enough space|quota", cause, re.IGNORECASE):
         advice = "The disk is full: free some space and try again."
+    elif verb != "read" and not config.on_s3 and hard_links.are_unsupported(config.local_folder):
+        advice = (
+            "Its file system has no hard links, which LanceDB needs: FAT, exFAT and many shared or "
+            "cloud drives lack them. Set LANCEDB_STORAGE_PATH to a folder on another disk."
+        )
     elif re.search("permission denied|read-only|access is denied", cause, re.IGNORECASE):
         advice = "Check that you may write there, and try again."
     elif config.on_s3:
