@@ -11,6 +11,7 @@ from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, REPAIR, Finding
 from memories.models import MemoryRecord
 from memories.runtime.workspace import Workspace
 from memories.sql import mirror
+from memories.store import hard_links
 
 _LOW_SPACE_BYTES = 200 << 20  # A compaction or a repair needs room for a second copy.
 
@@ -29,6 +30,9 @@ def check_folder(workspace: Workspace) -> list[Finding]:
     except OSError as error:
         message = f"{folder} cannot be written ({error.strerror})."
         return [Finding(PROBLEM, message, "Free some disk space, or correct its permissions.")]
+    if not workspace.config.on_s3 and hard_links.are_unsupported(folder):
+        message = f"{folder} cannot hold a store. {hard_links.PROBLEM}"
+        return [Finding(PROBLEM, message, hard_links.ADVICE)]
     free = shutil.disk_usage(folder).free
     if free < _LOW_SPACE_BYTES:
         return [Finding(NOTE, f"Only {free >> 20} MB are free at {folder}.", "Free some space.")]

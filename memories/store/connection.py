@@ -51,10 +51,7 @@ def _explain(error: Exception, verb: str, config: StoreConfig) -> Unavailable:
     if re.search("no space left|not enough space|quota", cause, re.IGNORECASE):
         advice = "The disk is full: free some space and try again."
     elif verb != "read" and not config.on_s3 and hard_links.are_unsupported(config.local_folder):
-        advice = (
-            "Its file system has no hard links, which LanceDB needs: FAT, exFAT and many shared or "
-            "cloud drives lack them. Set LANCEDB_STORAGE_PATH to a folder on another disk."
-        )
+        advice = f"{hard_links.PROBLEM} {hard_links.ADVICE}"
     elif re.search("permission denied|read-only|access is denied", cause, re.IGNORECASE):
         advice = "Check that you may write there, and try again."
     elif config.on_s3:

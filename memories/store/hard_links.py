@@ -3,6 +3,13 @@
 import os
 import tempfile
 from pathlib import Path
+from typing import Final
+
+PROBLEM: Final = (
+    "Its file system has no hard links, which LanceDB needs: FAT, exFAT and many shared or cloud "
+    "drives lack them."
+)
+ADVICE: Final = "Set LANCEDB_STORAGE_PATH to a folder on another disk."
 
 
 def are_unsupported(folder: Path) -> bool:
