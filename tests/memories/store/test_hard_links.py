@@ -30,6 +30,6 @@ def test_the_cause_is_named_only_where_a_link_really_fails(sandbox, monkeypatch)
     message = failure_to_write(sandbox)
     assert "no hard links" in message
     assert "LANCEDB_STORAGE_PATH" in message
+    assert set(sandbox.config.local_folder.iterdir()) == before
     doctor = sandbox.command("doctor")
     assert (doctor.status, "no hard links" in doctor.out) == (3, True)
-    assert set(sandbox.config.local_folder.iterdir()) == before
