@@ -1,0 +1,1 @@
+import memories.moved  # noqa: F401 (old import paths)

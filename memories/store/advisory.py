@@ -24,7 +24,7 @@ class AdvisoryLock:
     It has a connection to itself: the ORM's is closed after an error, which would free the lock.
     """
 
-    def __init__(self, alias: str) -> None:
+    def __init__(self, alias: str = "default") -> None:
         self._connection = connections.create_connection(alias)
         self._connection.inc_thread_sharing()
 

@@ -37,9 +37,11 @@ def write_wheel(folder, version):
 
 def make_checkout(folder):
     checkout = folder / "mi año"
-    (checkout / "aimemory_site").mkdir(parents=True)
-    for name in ("manage.py", "aimemory_site/__init__.py", "aimemory_site/bootstrap.py"):
-        shutil.copy(ROOT / name, checkout / name)
+    for package, module in (("aimemory_site", "bootstrap.py"), ("memories", "moved.py")):
+        (checkout / package).mkdir(parents=True)
+        for name in ("__init__.py", module):
+            shutil.copy(ROOT / package / name, checkout / package)
+    shutil.copy(ROOT / "manage.py", checkout)
     (checkout / "aimemory_site/cli.py").write_text(COMMAND_LINE, encoding="utf-8")
     pin(checkout, "tiny==1.0\nelsewhere==1.0 ; sys_platform == 'none'")
     for version in ("1.0", "2.0"):

@@ -11,6 +11,7 @@ from aimemory_site.web.api import api
 from mcp_bridge.server import build_server
 from memories.runtime import default_workspace
 
+ROOT = Path(__file__).resolve().parents[2]
 RELEASES = Path(__file__).parent / "interfaces"
 
 
