@@ -98,8 +98,8 @@ def _replace(draft: Path, path: Path) -> None:
 
 
 def remove_drafts(folder: Path) -> None:
-    """Delete what killed writers left in a folder. Release 1.0.0 left files, not folders."""
-    for path in folder.glob(f".{'[0-9a-f]' * 12}.tmp"):
+    """Delete what killed writers left under a folder. Release 1.0.0 left files, not folders."""
+    for path in list(folder.rglob(f".{'[0-9a-f]' * 12}.tmp")):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:

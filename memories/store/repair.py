@@ -6,7 +6,6 @@ one, and only the rows of a file that is itself damaged are lost.
 """
 
 import re
-import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from pathlib import Path
 from memories.config import StoreConfig
 from memories.errors import Unavailable
 from memories.store import rows
+from memories.store.manifests import with_data_file
 from memories.store.rows import Row
 from memories.store.table import TABLE_NAME, Table
 
@@ -118,35 +118,10 @@ class _DataFileReader:
         if len(data) < 8 or not data.endswith(_MAGIC):
             return []
         self._copy.write_bytes(data)
-        self._manifest.write_bytes(_listing(self._empty_manifest, self._copy.name, data))
+        self._manifest.write_bytes(with_data_file(self._empty_manifest, self._copy.name, data))
         store = Table(self._scratch)  # A new one each time, with nothing cached.
         try:
             store.refresh()
             return list(store.all_rows())
         except Unavailable:
             return []
-
-
-def _listing(manifest: bytes, name: str, data: bytes) -> bytes:
-    """The manifest with one more fragment, by the field numbers of Lance's table.proto.
-
-    A manifest ends with a length, a protobuf message, and 16 bytes that start with the length's
-    position. Bytes added to a protobuf message add to its repeated fields.
-    """
-    major, minor = struct.unpack("<HH", data[-8:-4])
-    columns = bytes(range(len(Row._fields)))
-    data_file = _field(1, name.encode()) + _field(2, columns) + _field(3, columns)
-    data_file += _field(4, major) + _field(5, minor)
-    (start,) = struct.unpack("<q", manifest[-16:-8])
-    message = manifest[start + 4 : -16] + _field(2, _field(2, data_file))
-    return manifest[:start] + struct.pack("<I", len(message)) + message + manifest[-16:]
-
-
-def _field(number: int, value: bytes | int) -> bytes:
-    if isinstance(value, int):
-        return _varint(number << 3) + _varint(value)
-    return _varint(number << 3 | 2) + _varint(len(value)) + value
-
-
-def _varint(value: int) -> bytes:
-    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + _varint(value >> 7)

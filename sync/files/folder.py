@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Final, NamedTuple
 from memories import limits
 from memories.config import Config
 from memories.errors import NotFound
+from memories.files import atomic_write
 from sync.files import formats
 from sync.files.formats import JOURNAL, SNAPSHOT, Damaged, Document
 from sync.merge.records import Record
@@ -202,12 +202,5 @@ def _bytes(config: Config, path: Path) -> bytes:
 def write_atomically(path: Path, raw: bytes) -> None:
     """Readers, and git, see the old file or the whole new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
-    try:
-        with partial.open("xb") as stream:
-            stream.write(raw)
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic_write(path) as file:
+        file.write(raw)

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from memories.errors import Unavailable
+from memories.files import remove_drafts
 from memories.rules import revisions
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.store import folder as store_folder
 from memories.types import Actor
-from sync.files.folder import Chain, ExportFolder, File, records_in
+from sync.files.folder import Chain, ExportFolder, File, exports_root, records_in
 from sync.models import SyncRun
 from sync.operations import shared_topics
 from sync.sql import file_rows
@@ -36,6 +37,7 @@ def sync_lock(workspace: Workspace) -> Iterator[None]:
             "Run this again when it has finished."
         ) from None
     try:
+        remove_drafts(exports_root(workspace.config))
         yield
     finally:
         lock.release()

@@ -2,6 +2,8 @@
 
 import codecs
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -14,6 +16,7 @@ from memories.types import Actor, Anchor, Link
 from sync.files import formats, inspection
 from sync.files.formats import JOURNAL, Damaged, Document
 from sync.merge.records import Record
+from tests.sandbox import MANAGE
 from tests.sync.team import rewrite
 
 WRITERS = [
@@ -219,3 +222,33 @@ def test_any_signed_value_is_refused_or_can_be_written_again(place, value):
     assert [r.revision.content for r in again.records] == [
         r.revision.content for r in document.records
     ]
+
+
+KILLED_EXPORT = """
+import os, sys
+from pathlib import Path
+from memories.files import atomic_write
+
+with atomic_write(Path(sys.argv[1])) as file:
+    file.write(b"half a journal")
+    file.flush()
+    os._exit(9)
+"""
+
+
+def test_what_a_killed_export_leaves_is_not_staged_and_the_next_sync_removes_it(ana):
+    ana.save("Pool")
+    ana.share()
+    shared = ana.files()
+    [journals] = ana.exports.rglob("journal")
+    command = [sys.executable, "-c", KILLED_EXPORT, journals / "next.json"]
+
+    assert subprocess.run(command, cwd=MANAGE.parent, check=False).returncode == 9
+    assert b"half a journal" in ana.files().values()
+    assert ana.git("add", "--verbose", ana.exports) == ""
+
+    (journals.parent / ".0123456789ab.tmp").write_bytes(b"left by release 1.0.0")
+    ana.sync()
+
+    assert ana.files() == shared
+    assert not list(ana.exports.rglob("*.tmp"))
