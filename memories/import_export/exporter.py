@@ -1,6 +1,5 @@
 """Memories as Markdown files, in the form that `import_markdown` reads back."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import yaml
 
 from memories.errors import InvalidInput, Unavailable
-from memories.files import decode, read_bytes
+from memories.files import atomic_write, decode, read_bytes
 from memories.import_export.incoming import HANDLE
 from memories.import_export.markdown import read_markdown
 from memories.import_export.notes import LeftOut
@@ -93,13 +92,8 @@ def _export_one(workspace: Workspace, memory: Memory, folder: Path, result: Expo
         reason = "It holds text that the store lacks. Import it or delete it, then export again."
         result.failed.append(LeftOut(path.name, reason))
     else:
-        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-        try:
-            draft.touch(0o600 if memory.head.personal else 0o666)
-            draft.write_bytes(data)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with atomic_write(path, 0o600 if memory.head.personal else 0o666) as file:
+            file.write(data)
         result.written.append(path.name)
 
 

@@ -3,8 +3,6 @@
 import base64
 import json
 import lzma
-import os
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -15,6 +13,7 @@ from typing import Any, Final
 from django.db.migrations.loader import MigrationLoader
 
 from memories.errors import InvalidInput, Unavailable
+from memories.files import atomic_write
 from memories.rules import revisions
 from memories.store.repair import is_whole
 from memories.store.rows import FORMAT_VERSION, Row
@@ -49,18 +48,13 @@ def write(path: Path, contents: Contents) -> None:
         "records": len(contents.records),
     }
     try:
-        descriptor, name = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-                    _write_lines(archive, _MANIFEST, [json.dumps(manifest, indent=2)])
-                    _write_lines(archive, _STORE, map(_encode, contents.rows))
-                    _write_lines(archive, _DATABASE, contents.records)
-                file.flush()
-                os.fsync(file.fileno())
-            Path(name).replace(path)
-        finally:
-            Path(name).unlink(missing_ok=True)
+        with (
+            atomic_write(path, 0o600) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
+        ):
+            _write_lines(archive, _MANIFEST, [json.dumps(manifest, indent=2)])
+            _write_lines(archive, _STORE, map(_encode, contents.rows))
+            _write_lines(archive, _DATABASE, contents.records)
     except OSError as error:
         raise Unavailable(
             f"{path} could not be written ({error.strerror}). "

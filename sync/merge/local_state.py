@@ -1,4 +1,4 @@
-"""This machine's memories as sync sees them, with planned changes laid over them. Pure."""
+"""This machine's memories as sync sees them, with the planned changes applied on top."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
@@ -31,19 +31,20 @@ class Local:
         self._read_history = read_history
         self._loaded: set[str] = set()
         self._histories: dict[str, list[Revision]] = {}
-        self._hosts: dict[str, set[str]] = {}  # By a rival's memory id, where it may be waiting.
+        # By an incoming memory's id, the local memories that may be in conflict with it.
+        self._hosts: dict[str, set[str]] = {}
         for memory in stored.records():
-            self._note_rivals(memory)
+            self._note_conflicts(memory)
 
     def put(self, memory: Memory, history: Sequence[Revision] = ()) -> None:
         self.changes.append(Change(memory, history))
         self.catalog.put(memory)
         self._histories.setdefault(memory.id, []).extend((*history, memory.head))
-        self._note_rivals(memory)
+        self._note_conflicts(memory)
 
-    def _note_rivals(self, memory: Memory) -> None:
-        for rival in memory.conflicting:
-            self._hosts.setdefault(rival.memory_id, set()).add(memory.id)
+    def _note_conflicts(self, memory: Memory) -> None:
+        for incoming in memory.conflicting:
+            self._hosts.setdefault(incoming.memory_id, set()).add(memory.id)
 
     def held(self, ids: Iterable[str]) -> list[Memory]:
         """The memories that these ids stand for."""
@@ -55,9 +56,9 @@ class Local:
         return memory.id if memory else memory_id
 
     def disputed_by(self, ids: Collection[str]) -> list[Memory]:
-        """The memories that hold a rival with one of these ids."""
+        """The memories that are in conflict with one of these ids."""
         found = self.held(host for i in ids for host in self._hosts.get(i, ()))
-        return [m for m in found if any(rival.memory_id in ids for rival in m.conflicting)]
+        return [m for m in found if any(r.memory_id in ids for r in m.conflicting)]
 
     def duplicates_of(self, revision: Revision) -> list[Memory]:
         """Other shareable memories with its text, its topic, or its title and no topic."""
@@ -77,7 +78,7 @@ class Local:
         )
 
     def with_free_handle(self, new: Revision) -> Revision:
-        """Two memories with one handle could neither be read nor changed."""
+        """Give the revision another handle if its own is taken, since a handle must be unique."""
         if all(memory.file_name != new.file_name for memory in self.catalog.named(new.file_name)):
             return new
         return replace(new, file_name=f"{names.slug(new.title)}-{new.memory_id}.md")
