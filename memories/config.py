@@ -27,6 +27,10 @@ class StoreConfig:
     s3_endpoint: str = ""
 
     @property
+    def baselines_folder(self) -> Path:
+        return self.local_folder / "baselines"
+
+    @property
     def on_s3(self) -> bool:
         return self.store_uri.startswith("s3://")
 
@@ -167,8 +171,9 @@ def _holds_repository_files(folder: Path, checkout: Path) -> bool:
         return False
     if checkout.is_relative_to(folder) or (checkout / ".github/memory").is_relative_to(folder):
         return True
-    tracked = git.run(folder, "ls-files") if folder.is_relative_to(checkout) else None
-    return bool(set((tracked or "").split()) - {".gitignore", ".gitkeep"})
+    if not (folder.is_relative_to(checkout) and any(folder.glob("*"))):
+        return False
+    return bool(set(git.ask(folder, "ls-files").split()) - {b".gitignore", b".gitkeep"})
 
 
 def _model(named: str, workspace: Path) -> str:

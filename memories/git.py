@@ -1,35 +1,91 @@
 """What we ask of git. The frequent questions are answered from its files, with no process."""
 
+import logging
 import os
+import re
 import subprocess
+from collections.abc import Collection, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 
+from memories.errors import Unavailable
+
+logger = logging.getLogger(__name__)
+
 _TIMEOUT_SECONDS = 20
-# Set inside git hooks, where they would point every command at the hook's repository.
-_REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_REASON_CHARACTERS = 500
+# Git sets these for its hooks and aliases. They would point a command at another repository,
+# or change how it reads a path.
+_INHERITED_NAMES = """
+    GIT_DIR GIT_WORK_TREE GIT_IMPLICIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_PREFIX
+    GIT_INTERNAL_SUPER_PREFIX GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES
+    GIT_QUARANTINE_PATH GIT_NAMESPACE GIT_SHALLOW_FILE GIT_GRAFT_FILE GIT_CONFIG
+    GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS GIT_ICASE_PATHSPECS
+"""
+_INHERITED = frozenset(_INHERITED_NAMES.split())
+
+environment: ContextVar[Mapping[str, str]] = ContextVar("environment", default=os.environ)
+"""The variables that git runs with. A process that serves several callers sets each one's."""
+
+
+class GitError(Unavailable):
+    """Git could not answer, which is never the same as an empty answer."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = " ".join(reason.split())[:_REASON_CHARACTERS]
+        super().__init__(f"Git could not answer: {self.reason}")
+
+
+def ask(
+    root: Path, *args: str, stdin: bytes = b"", no: Collection[int] = (), offline: bool = False
+) -> bytes:
+    """Git's output, or a `GitError`. `no` holds the exit codes by which this command says no.
+
+    An `offline` command does not fetch the objects that a partial clone lacks.
+    """
+    variables = {k: v for k, v in environment.get().items() if k not in _INHERITED}
+    variables["GIT_OPTIONAL_LOCKS"] = "0"
+    if offline:
+        variables["GIT_ALLOW_PROTOCOL"] = ""
+    try:
+        done = subprocess.run(
+            ["git", *args],
+            cwd=root,
+            env=variables,
+            input=stdin,  # Git must not inherit our input, which carries the MCP protocol.
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise GitError(f"it was still running after {_TIMEOUT_SECONDS} seconds.") from None
+    except (OSError, ValueError) as error:
+        raise GitError(f"it did not start ({error}). Check that git is on the PATH.") from None
+    if done.returncode and done.returncode not in no:
+        said = done.stderr.decode("utf-8", errors="replace").strip()
+        # The last fatal message is the cause: earlier lines come from the commands that it ran.
+        raise GitError(said.rpartition("fatal: ")[2] or f"it exited with {done.returncode}.")
+    return done.stdout
 
 
 def run(root: Path, *args: str) -> str | None:
-    """Git's output, or None when it fails or is not installed."""
+    """Git's output, or None when it fails. The reason is logged."""
     output = run_bytes(root, *args)
     return None if output is None else output.decode("utf-8", errors="replace")
 
 
 def run_bytes(root: Path, *args: str) -> bytes | None:
-    environment = {k: v for k, v in os.environ.items() if k not in _REDIRECTING_VARIABLES}
     try:
-        done = subprocess.run(
-            ["git", *args],
-            cwd=root,
-            env=environment | {"GIT_OPTIONAL_LOCKS": "0"},
-            stdin=subprocess.DEVNULL,  # Ours carries the MCP protocol.
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
-            check=False,
-        )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return ask(root, *args)
+    except GitError as error:
+        logger.warning("%s", error)
         return None
-    return done.stdout if done.returncode == 0 else None
+
+
+def verify(root: Path) -> None:
+    """Raise a `GitError` if the folder is in a checkout that git cannot, or will not, read."""
+    if find_root(root):
+        ask(root, "rev-parse", "--git-dir")
 
 
 def read_file(path: Path) -> str:
@@ -81,4 +137,24 @@ def current_branch(root: Path) -> str:
 
 
 def config_value(root: Path, key: str) -> str:
-    return (run(root, "config", "--get", key) or "").strip()
+    """A setting such as `remote.origin.url`. If git cannot answer, the repository's file does."""
+    try:
+        value = ask(root, "config", "--get", key, no=(1,)).decode("utf-8", errors="replace")
+        if not value:
+            verify(root)  # In a repository that it distrusts, git reports every key as unset.
+    except GitError as error:
+        common = common_dir(root)
+        if common is None:
+            return ""
+        logger.warning("%s was read from the repository's config file. %s", key, error)
+        return _value_in(read_file(common / "config"), key)
+    return value.strip()
+
+
+def _value_in(config: str, key: str) -> str:
+    """A value as git itself writes it. Included files are not followed."""
+    section, *subsection, name = map(re.escape, key.split("."))
+    header = section + "".join(rf'\s+"{part}"' for part in subsection)
+    bodies = re.findall(rf"(?ims)^\s*\[{header}\](.*?)(?=^\s*\[|\Z)", config)
+    values = re.findall(rf"(?im)^\s*{name}[ \t]*=(.*)", "\n".join(bodies))
+    return values[-1].strip().strip('"').replace("\\\\", "\\") if values else ""

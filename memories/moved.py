@@ -143,7 +143,22 @@ NAMES: dict[str, dict[str, Any]] = {
             "after_edit", workspace, actor
         )(head, given, content),
     },
-    "memories.anchors.tracing": {"Fate": "AnchorState", "Trace.fate": "state"},
+    "memories.anchors.checkout": {"describe": "memories.anchors.released:describe"},
+    "memories.anchors.diffs": {"anchored_source": "memories.anchors.released:anchored_source"},
+    "memories.anchors.history": {
+        f"History.{name}": lambda self, name=name: getattr(
+            _find("memories.anchors.released:Questions")(self), name
+        )
+        for name in (
+            *("changes", "changes_if_known", "holds", "is_left_out", "knows", "last_mention"),
+            *("removal", "source", "untracked", "versions"),
+        )
+    },
+    "memories.anchors.tracing": {
+        "Fate": "AnchorState",
+        "Trace.fate": "state",
+        "Tracer": "memories.anchors.released:Tracer",
+    },
     "memories.api.outputs": {
         name: f"memories.read.shapes:{name}"
         for name in ("ApprovedText", "MemorySummary", "WholeMemory")
@@ -195,6 +210,7 @@ NAMES: dict[str, dict[str, Any]] = {
         "warm_up": lambda workspace: _find("memories.runtime:host").warm_up(workspace),
     },
     "memories.writing": {"branch_of": _method("branch_of")},
+    "sync.checking": {"Finding.stale": lambda self: self.assessment.stale},
     "sync.exporting": {"Exported.news": "records"},
     "sync.importing": {
         "located": lambda folder, named: _find("sync.operations.importing:located")(

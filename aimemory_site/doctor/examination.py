@@ -31,6 +31,7 @@ CHECKS = (
     Check("model", search.check_model, ("settings", "dependencies")),
     Check("text_index", search.check_text_index, ("store",)),
     Check("vectors", search.check_vectors, ("store", "model")),
+    Check("git", repository.check_git, ("settings",)),
     Check("editors", repository.check_editors, ("settings",)),
     Check("sync", repository.check_sync, ("settings",)),
 )

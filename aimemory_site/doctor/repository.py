@@ -1,9 +1,22 @@
-"""Checks of the files that a repository commits."""
+"""Checks of the repository, and of the files that it commits."""
 
 from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, Finding
 from mcp_bridge.editors.registration import registrations
+from memories import git
 from memories.runtime.workspace import Workspace
 from sync.files import inspection
+
+
+def check_git(workspace: Workspace) -> list[Finding]:
+    root = workspace.config.workspace
+    if not git.find_root(root):
+        return [Finding(NOTE, "This is not a git checkout, so no memory is marked stale.")]
+    try:
+        git.verify(root)
+    except git.GitError as error:
+        fix = "Make `git status` work in this folder. Until then, anchors cannot be checked."
+        return [Finding(PROBLEM, str(error), fix)]
+    return [Finding(OK, "Git can read this checkout.")]
 
 
 def check_editors(workspace: Workspace) -> list[Finding]:

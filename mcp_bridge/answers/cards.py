@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcp_bridge.answers.quoting import code, fitting, quoted, size
+from mcp_bridge.answers.quoting import clipped, code, fenced, fitting, quoted, size
+from memories.anchors.staleness import Stale
+from memories.read import code_changes
 from memories.read.search import Hit
 from memories.runtime.workspace import Workspace
 from memories.types import Memory
@@ -14,6 +16,7 @@ READ_WHOLE = "[…] marks cut text: call buscar_en_memoria with a fileName as qu
 _TITLE_BYTES = 1400
 _SHORTEST_PREVIEW = 120
 _MOST_STALE_REASONS = 3
+_HIT_DIFF_BYTES = 250
 _OUTCOME = re.compile(
     r"(?im)^## (decisi[oó]n|decision outcome|what|resultado de la decisi[oó]n) *$"
 )
@@ -40,15 +43,36 @@ def facts(workspace: Workspace, memory: Memory, *more: str) -> str:
 
 def _warnings(workspace: Workspace, memory: Memory) -> list[str]:
     lines = []
-    if stale := workspace.staleness(memory):
+    found = workspace.assessment(memory)
+    if stale := found.stale:
         reasons = "; ".join(code(item.reason, 200) for item in stale[:_MOST_STALE_REASONS])
         rest = len(stale) - _MOST_STALE_REASONS
-        lines.append(f"⚠ stale: {reasons}{f'; and {rest} more' * (rest > 0)}. Check the code.")
+        reasons += f"; and {rest} more" * (rest > 0)
+        if found.likely_wrong:
+            why = "".join(f": {code(text, 220)}" for text in found.contradictions[:1])
+            lines.append(f"⚠ stale: {reasons}. LIKELY WRONG{why}. Check the code and update it.")
+        else:
+            unknown = any(item.ungraded for item in stale)
+            lines.append(f"stale: {reasons}. {'Check the code' if unknown else 'It may hold'}.")
+    if found.unchecked:
+        lines.append(f"⚠ {code(found.unchecked[0].reason)}")
     if memory.approved:
         lines.append("⚠ This unreviewed edit replaces approved text; read the memory to see both.")
     if memory.conflicting:
         lines.append("⚠ In conflict with a teammate's version, until a person resolves it.")
     return lines
+
+
+def code_diffs(workspace: Workspace, stale: Sequence[Stale], most_bytes: int) -> list[str]:
+    """For each anchor, its commit and its first changed lines."""
+    blocks = []
+    for change in code_changes.of(workspace.checkout, stale[:_MOST_STALE_REASONS]):
+        origin, diff = change.evidence.origin, clipped(change.short_diff, most_bytes)
+        if origin or diff:
+            about = f" ({code(origin, 150)})" if origin else ""
+            caption = f"Change in {code(change.stale.anchor.entry, 200)}{about}"
+            blocks.append(f"{caption}:\n{fenced(diff)}" if diff else f"{caption}.")
+    return blocks
 
 
 def title(memory: Memory) -> str:
@@ -74,7 +98,10 @@ class Card(NamedTuple):
     @classmethod
     def of_hit(cls, workspace: Workspace, hit: Hit) -> "Card":
         score = f"score: {hit.score:.2f}" + " (weak match)" * hit.weak
-        return cls.of(workspace, hit.memory, hit.section, score)
+        wrong = [stale for stale in workspace.staleness(hit.memory) if stale.contradiction]
+        diffs = code_diffs(workspace, wrong[:1], _HIT_DIFF_BYTES)
+        heading = [facts(workspace, hit.memory, score), *diffs, title(hit.memory)]
+        return cls("\n".join(heading), hit.section)
 
 
 def laid_out(cards: Sequence[Card], most_bytes: int, longest_preview: int) -> list[str]:

@@ -12,6 +12,7 @@ from memories.rules import validation
 from memories.runtime.workspace import Workspace
 from memories.types import Actor, Memory
 
+_DIFF_BYTES = 600
 _FRAME_BYTES = 450  # Kept for the lines around the memories.
 _ROOM = limits.ANSWER_BYTES - _FRAME_BYTES
 _SECTION_BYTES = 2400
@@ -95,7 +96,8 @@ def whole(workspace: Workspace, memory: Memory, offset: int, succession: Success
         raise InvalidInput(
             f"`offset` is past the end: the memory has {total} characters.", "offset"
         )
-    heading = joined(_heading(workspace, memory), _succession(succession))
+    diffs = [] if offset else cards.code_diffs(workspace, workspace.staleness(memory), _DIFF_BYTES)
+    heading = joined(_heading(workspace, memory), *diffs, _succession(succession))
     length = limits.ANSWER_BYTES
     while True:
         end = min(total, offset + length)

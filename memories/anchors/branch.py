@@ -4,11 +4,13 @@ from pathlib import Path
 
 from memories.anchors import fingerprints
 from memories.anchors.checkout import Checkout
-from memories.anchors.entries import is_valid
+from memories.anchors.entries import is_valid, printable
 from memories.anchors.history import History
+from memories.anchors.survey import Survey
 from memories.anchors.symbols import definitions
 from memories.anchors.worktree import Worktree
 from memories.errors import InvalidInput, Unavailable
+from memories.git import GitError
 from memories.types import Anchor
 
 
@@ -18,13 +20,15 @@ class BranchDiff:
         self._worktree = Worktree(root)
         self._history = History(self._worktree.root, may_fetch=True)
         self._base = _base(self._history, ref)
-        changes = self._history.changes_if_known(self._base)
-        if changes is None:  # An empty list would let the check pass.
-            raise Unavailable(
-                f"Git could not compare with {ref!r}. Run `git diff` on it to see why."
-            )
-        self._changes: dict[str, str | None] = {path: path for path in self._history.untracked()}
-        self._changes |= changes
+        self._git = git = Survey(self._history)
+        try:
+            changes = git.one(git.uncommitted(self._base))
+            if changes.doubt:
+                raise changes.doubt
+        except GitError as error:
+            raise Unavailable(f"Git could not compare with {ref!r}: {error.reason}") from None
+        self._changes: dict[str, str | None] = {path: path for path in git.one(git.untracked())}
+        self._changes |= changes.names
         self._old_names = {new: old for old, new in self._changes.items() if new}
 
     def effect(self, anchor: Anchor) -> str:
@@ -41,13 +45,13 @@ class BranchDiff:
         return ""
 
     def _effect_on_file(self, anchor: Anchor, old: str, new: str | None) -> str:
-        before = self._history.source(self._base, old)
+        before = self._git.one(self._git.source(self._base, old))
         after = self._worktree.read(new) if new else None
-        if new and after is None:  # Too large to compare, or a link: git's word is all there is.
+        if new and after is None:  # A link or a large file is not compared, so git decides.
             return "is changed"
         then, now = _fingerprint(anchor, old, before), _fingerprint(anchor, new or old, after)
         if then == now:
-            return f"is moved to {new}" if now and new != old else ""
+            return f"is moved to {printable(new)}" if now and new and new != old else ""
         if not now:
             return "is removed"
         return "is changed" if then else "is added"
@@ -62,7 +66,8 @@ def _fingerprint(anchor: Anchor, path: str, source: bytes | None) -> str:
             return ""
         if fingerprints.matches(anchor.fingerprint, path, source, anchor.symbol):
             return anchor.fingerprint
-    return fingerprints.take(path, source, anchor.symbol)
+    symbol = fingerprints.watched_symbol(anchor) if anchor.fingerprint else anchor.symbol
+    return fingerprints.take(path, source, symbol)
 
 
 def _base(history: History, ref: str) -> str:

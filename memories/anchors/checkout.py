@@ -3,157 +3,280 @@
 import posixpath
 import threading
 import time
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Final
 
-from memories.anchors import diffs, fingerprints
-from memories.anchors.entries import is_valid, outside_workspace, parse_entry, split_entry
+from memories.anchors import diffs, fingerprints, staleness
+from memories.anchors.baselines import Baselines
+from memories.anchors.diffs import Evidence
+from memories.anchors.entries import (
+    is_valid,
+    outside_workspace,
+    parse_entry,
+    printable,
+    split_entry,
+)
 from memories.anchors.history import History
-from memories.anchors.tracing import AnchorState, Trace, Tracer
+from memories.anchors.staleness import Assessment, Stale, Unchecked
+from memories.anchors.survey import Asking, Survey
+from memories.anchors.tracing import AnchorState, AnchorTracer, Trace
 from memories.anchors.worktree import Worktree
+from memories.git import GitError
 from memories.types import Anchor
 
-_MAX_CACHED: Final = 20_000
 # Lost code can come back in any file, and watching them all would cost more than asking again.
 _GONE_SECONDS: Final = 60.0
+# The cache has no size limit, which a large store would hit at every pass. Unused entries expire.
+_UNUSED_SECONDS: Final = 3600.0
+# A survey holds the files that it reads, so this bounds its memory.
+_SURVEY_ANCHORS: Final = 2000
+_NEVER: Final = float("inf")
+_FRESH: Final = Assessment()
+
+Stamp = Callable[[str | None], Hashable]  # Of a path, or of git's state for None.
 
 
-@dataclass(frozen=True, slots=True)
-class Stale:
-    """An anchor whose code is no longer what the memory describes."""
-
-    anchor: Anchor
-    reason: str
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Verdict:
     trace: Trace
-    stamps: tuple[tuple[str, Hashable], ...] = ()
-    git_stamp: Hashable = None
-    expires: float = float("inf")
+    stamps: dict[str | None, Hashable]  # It holds while these stay the same.
+    expires: float = _NEVER
+    grades: dict[str, Stale | None] = field(default_factory=dict)  # By the memory's text.
+    evidence: tuple[Hashable, Evidence] | None = None  # With git's stamp at the time.
 
 
 class Checkout:
     """One working folder. Long-lived, and safe to share between threads."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(
+        self, root: Path, baselines: Path | None = None, *, may_fetch: bool = False
+    ) -> None:
+        """`baselines` is the folder for local copies of anchored code. None keeps no copies."""
         self._worktree = Worktree(root)
-        self._history = History(self._worktree.root)
-        self._tracer = Tracer(self._worktree, self._history)
+        self._history = History(self._worktree.root, may_fetch=may_fetch)
+        self.baselines = Baselines(baselines)
         self._verdicts: dict[Anchor, _Verdict] = {}
+        self._older_verdicts: dict[Anchor, _Verdict] = {}
+        self._next_sweep = time.monotonic() + _UNUSED_SECONDS
         self._lock = threading.Lock()
 
     def capture(self, entries: Sequence[str]) -> tuple[Anchor, ...]:
         """Anchors for the entries of `files`. Code that is not there gets no fingerprint."""
         places = dict.fromkeys(self._place(entry) for entry in entries)
-        with self._lock:
-            return tuple(self._fingerprinted(place.path, place.symbol) for place in places)
+        return tuple(self._fingerprinted(place.path, place.symbol) for place in places)
 
     def refresh(self, anchors: Iterable[Anchor]) -> tuple[Anchor, ...]:
-        """The anchors as of now, so that none is stale. One that is still right is not touched."""
-        refreshed = (self._refreshed(anchor) for anchor in anchors)
-        return tuple({anchor.entry: anchor for anchor in refreshed}.values())
+        """The anchors as of now. One whose symbol is gone from its file stays as it is, stale."""
+        return tuple({now.entry: now for now in self.refresh_each(anchors).values()}.values())
 
-    def staleness(self, anchors: Iterable[Anchor]) -> tuple[Stale, ...]:
+    def refresh_each(self, anchors: Iterable[Anchor]) -> dict[Anchor, Anchor]:
+        """What each anchor becomes, in the order given."""
+        traces = self.traces(anchors)
+        return {anchor: self._refreshed(anchor, trace) for anchor, trace in traces.items()}
+
+    def keep_baselines(self, anchors: Iterable[Anchor]) -> None:
+        """Copy the code of anchors that were just taken, since git may never get that version."""
+        head = self._history.head()
+        for anchor in anchors:
+            if anchor.commit == head and fingerprints.is_known(anchor.fingerprint):
+                source = self._worktree.read(anchor.path) if self._can_look_at(anchor) else None
+                if source is not None:
+                    self.baselines.keep(anchor, source)
+
+    def staleness(self, anchors: Iterable[Anchor], text: str = "") -> tuple[Stale, ...]:
         """The anchors whose code has changed or gone in this checkout."""
-        reasons = ((anchor, describe(anchor, self.trace(anchor))) for anchor in anchors)
-        return tuple(Stale(anchor, reason) for anchor, reason in reasons if reason)
+        return self.assess([(tuple(anchors), text)])[0].stale
 
-    def changes(self, anchor: Anchor) -> str:
-        """A unified diff of the anchored code since then. Empty if git cannot tell."""
-        trace = self.trace(anchor)
-        if trace.state in (AnchorState.SAME, AnchorState.UNSEEN):
-            return ""
-        with self._lock:
-            before = diffs.anchored_source(self._history, anchor)
-            if before is None:
-                return ""
-            now = replace(anchor, path=trace.path, symbol=trace.symbol)
-            return diffs.unified_diff(anchor, before, now, self._worktree.read(trace.path) or b"")
+    def assess(self, memories: Sequence[tuple[Sequence[Anchor], str]]) -> list[Assessment]:
+        """How each memory stands, given its anchors and its text. Git is asked for all at once."""
+        verdicts = self._judge([(anchor, text) for anchors, text in memories for anchor in anchors])
+        return [_assessment(anchors, text, verdicts) for anchors, text in memories]
 
     def trace(self, anchor: Anchor) -> Trace:
         """What became of the anchored code, and where it is now."""
+        return self.traces([anchor])[anchor]
+
+    def traces(self, anchors: Iterable[Anchor]) -> dict[Anchor, Trace]:
+        wanted = [(anchor, None) for anchor in anchors]
+        verdicts = self._judge(wanted)
+        return {anchor: verdicts[anchor].trace for anchor, _ in wanted}
+
+    def changes(self, anchor: Anchor) -> str:
+        """A unified diff of the anchored code since then. Empty if that code is not at hand."""
+        return self.evidence([anchor])[anchor].diff
+
+    def evidence(self, anchors: Sequence[Anchor]) -> dict[Anchor, Evidence]:
+        """The diff and the commit of each anchor's change."""
+        verdicts = self._judge([(anchor, None) for anchor in anchors])
+        git, stamp = Survey(self._history), self._history.stamp()
+        found = git.each({a: self._evidence(git, a, v, stamp) for a, v in verdicts.items()})
+        return {a: Evidence() if isinstance(e, GitError) else e for a, e in found.items()}
+
+    def _evidence(
+        self, git: Survey, anchor: Anchor, verdict: _Verdict, stamp: Hashable
+    ) -> Asking[Evidence]:
+        trace = verdict.trace
+        if trace.state not in (AnchorState.CHANGED, AnchorState.RENAMED, AnchorState.GONE):
+            return Evidence()
+        if verdict.evidence and verdict.evidence[0] == stamp:
+            return verdict.evidence[1]
+        after = self._worktree.read(trace.path) or b""
+        found = yield from diffs.evidence(git, self.baselines, anchor, trace, after)
+        if found.diff and (found.commit or found.uncommitted):
+            verdict.evidence = stamp, found
+        return found
+
+    def _judge(self, wanted: Sequence[tuple[Anchor, str | None]]) -> dict[Anchor, _Verdict]:
+        """A verdict on each anchor, graded for each text that is given with it."""
+        stamp: Stamp = cache(self._stamp)
+        verdicts: dict[Anchor, _Verdict] = {}
+        texts: dict[Anchor, list[str]] = {}
+        for anchor, text in wanted:
+            texts.setdefault(anchor, []).extend(() if text is None else (text,))
+        unsettled = []
+        for anchor, its_texts in texts.items():
+            verdict = self._cached(anchor, stamp)
+            if verdict and not any(_needs_grade(verdict, text) for text in its_texts):
+                verdicts[anchor] = verdict
+            else:
+                unsettled.append(anchor)
+        # Sorting brings the anchors of one file together, so that it is parsed once.
+        queue = sorted(unsettled, key=lambda anchor: anchor.path)
+        for start in range(0, len(queue), _SURVEY_ANCHORS):
+            with self._lock:
+                git = Survey(self._history)
+                tracer = AnchorTracer(self._worktree, git)
+                tasks = {
+                    anchor: self._settle(git, tracer, anchor, texts[anchor], stamp)
+                    for anchor in queue[start : start + _SURVEY_ANCHORS]
+                }
+                for anchor, result in git.each(tasks).items():
+                    verdicts[anchor] = (
+                        _failure(anchor, result) if isinstance(result, GitError) else result
+                    )
+        return verdicts
+
+    def _stamp(self, path: str | None) -> Hashable:
+        return self._history.stamp() if path is None else self._worktree.stamp(path)
+
+    def _cached(self, anchor: Anchor, stamp: Stamp) -> _Verdict | None:
+        now = time.monotonic()
+        if now > self._next_sweep:
+            self._next_sweep = now + _UNUSED_SECONDS
+            self._older_verdicts, self._verdicts = self._verdicts, {}
         verdict = self._verdicts.get(anchor)
-        if verdict and self._still_holds(verdict):
-            return verdict.trace
+        if verdict is None and (verdict := self._older_verdicts.pop(anchor, None)):
+            self._verdicts[anchor] = verdict
+        if verdict is None or now > verdict.expires:
+            return None
+        return verdict if all(stamp(path) == was for path, was in verdict.stamps.items()) else None
+
+    def _settle(
+        self, git: Survey, tracer: AnchorTracer, anchor: Anchor, texts: list[str], stamp: Stamp
+    ) -> Asking[_Verdict]:
+        # Another thread may have traced it while this one waited for the lock.
+        verdict = self._cached(anchor, stamp) or (yield from self._traced(tracer, anchor, stamp))
+        texts = [text for text in set(texts) if _needs_grade(verdict, text)]
+        trace = verdict.trace
+        if not texts:
+            return verdict
+        try:
+            before = yield from self.baselines.find(git, anchor)
+        except GitError as error:  # The grade is not cached, so the next look asks git again.
+            stale = Stale(anchor, trace, ungraded=f"git could not answer: {error.reason}")
+            return _Verdict(trace, {}, grades={**dict.fromkeys(texts, stale), **verdict.grades})
+        if before is None:  # A fetch may bring the earlier code.
+            verdict.expires = min(verdict.expires, time.monotonic() + _GONE_SECONDS)
+        after = self._worktree.read(trace.path) or b""
+        for text in texts:
+            verdict.grades[text] = staleness.of_edit(anchor, trace, text, before, after)
+        return verdict
+
+    def _traced(self, tracer: AnchorTracer, anchor: Anchor, stamp: Stamp) -> Asking[_Verdict]:
         if not (fingerprints.is_known(anchor.fingerprint) and self._can_look_at(anchor)):
-            return Trace(AnchorState.UNSEEN, anchor.path, anchor.symbol)
-        with self._lock:
-            if len(self._verdicts) >= _MAX_CACHED:
-                self._verdicts.clear()
-            verdict = self._verdicts[anchor] = self._judge(anchor)
-        return verdict.trace
+            return _Verdict(Trace(AnchorState.UNSEEN, anchor.path, anchor.symbol), {})
+        # Stamps are taken first, so that an edit during the look is noticed by the next one.
+        stamps: dict[str | None, Hashable] = {anchor.path: stamp(anchor.path)}
+        git_stamp = stamp(None)
+        verdict = _Verdict((yield from tracer.trace(anchor)), stamps)
+        trace = verdict.trace
+        if trace.searched:
+            stamps |= {None: git_stamp, trace.path: stamp(trace.path)}
+            if trace.state is AnchorState.GONE:
+                folder = posixpath.dirname(trace.path)
+                stamps[folder] = stamp(folder)
+            if trace.state in (AnchorState.GONE, AnchorState.UNSEEN):
+                verdict.expires = time.monotonic() + _GONE_SECONDS
+        self._verdicts[anchor] = verdict
+        return verdict
 
     def _can_look_at(self, anchor: Anchor) -> bool:
         return (
             self._history.exists() and is_valid(anchor) and bool(self._worktree.inside(anchor.path))
         )
 
-    def _judge(self, anchor: Anchor) -> _Verdict:
-        # Stamps are taken first, so that an edit during the look is noticed by the next one.
-        stamps = {anchor.path: self._worktree.stamp(anchor.path)}
-        git_stamp = self._history.stamp()
-        trace = self._tracer.trace(anchor)
-        if not trace.searched:
-            return _Verdict(trace, tuple(stamps.items()))
-        lost = trace.state is AnchorState.GONE
-        for path in (trace.path, posixpath.dirname(trace.path)) if lost else (trace.path,):
-            stamps.setdefault(path, self._worktree.stamp(path))
-        expires = time.monotonic() + _GONE_SECONDS if lost else float("inf")
-        return _Verdict(trace, tuple(stamps.items()), git_stamp, expires)
-
-    def _still_holds(self, verdict: _Verdict) -> bool:
-        if verdict.trace.searched and (
-            verdict.git_stamp != self._history.stamp() or time.monotonic() > verdict.expires
-        ):
-            return False
-        return all(self._worktree.stamp(path) == stamp for path, stamp in verdict.stamps)
-
     def _place(self, entry: str) -> Anchor:
         path, symbol = split_entry(entry)
-        # Merely resolving another machine's share would send it this user's Windows login.
+        # A path on another drive is not resolved: for a network share, Windows would send the
+        # user's login to that machine.
         if (
             not Path(path).is_absolute()
             or Path(path).drive.lower() != self._worktree.root.drive.lower()
         ):
             path = parse_entry(entry).path
         inside = self._worktree.inside(path)
-        if inside is None:
+        if inside is None or printable(inside) != inside:
             raise outside_workspace()
         return parse_entry(Anchor(inside, symbol).entry)
 
-    def _fingerprinted(self, path: str, symbol: str) -> Anchor:
+    def _fingerprinted(self, path: str, symbol: str, stored_as: str = "") -> Anchor:
         source = self._worktree.read(path)
-        if source is not None:
-            fingerprint = fingerprints.take(path, source, symbol)
-        elif self._worktree.is_folder(path):
-            fingerprint = fingerprints.FOLDER
-        else:
-            return Anchor(path, symbol)
-        return Anchor(path, symbol, fingerprint, self._history.head())
+        if source is None:
+            if self._worktree.is_folder(path):
+                return Anchor(stored_as or path, symbol, fingerprints.FOLDER, self._history.head())
+            return Anchor(stored_as or path, symbol)
+        fingerprint = fingerprints.take(path, source, symbol)
+        return Anchor(stored_as or path, symbol, fingerprint, self._history.head())
 
-    def _refreshed(self, anchor: Anchor) -> Anchor:
+    def _refreshed(self, anchor: Anchor, trace: Trace) -> Anchor:
         if not anchor.fingerprint and self._can_look_at(anchor):
-            trace = Trace(AnchorState.CHANGED, anchor.path, anchor.symbol)
-        else:
-            trace = self.trace(anchor)
-        if trace.state is AnchorState.UNSEEN or (
-            trace.state is AnchorState.SAME and trace.path == anchor.path
-        ):
+            return self._fingerprinted(anchor.path, anchor.symbol)
+        if trace.state in (AnchorState.UNSEEN, AnchorState.FAILED) or trace.file_remains:
             return anchor
-        with self._lock:
-            return self._fingerprinted(trace.path, trace.symbol)
+        # A name that is not UTF-8 cannot be stored, so such a file is followed from its old name.
+        path = trace.path if is_valid(Anchor(trace.path)) else anchor.path
+        if trace.state is AnchorState.SAME and path == anchor.path:
+            return anchor
+        return self._fingerprinted(trace.path, trace.symbol, stored_as=path)
 
 
-def describe(anchor: Anchor, trace: Trace) -> str:
-    """Why the anchor is stale, or nothing if it is not."""
-    if trace.state is AnchorState.CHANGED:
-        subject = anchor.entry if fingerprints.is_of_symbol(anchor.fingerprint) else anchor.path
-        moved = f" (now in {trace.path})" if trace.path != anchor.path else ""
-        return f"{subject} has changed{moved}"
-    if trace.state is AnchorState.RENAMED:
-        return f"{anchor.entry} was renamed to {trace.symbol}"
-    return f"{anchor.entry} is gone" if trace.state is AnchorState.GONE else ""
+def _needs_grade(verdict: _Verdict, text: str) -> bool:
+    return verdict.trace.state is AnchorState.CHANGED and text not in verdict.grades
+
+
+def _failure(anchor: Anchor, error: GitError) -> _Verdict:
+    return _Verdict(Trace(AnchorState.FAILED, anchor.path, anchor.symbol, failure=error.reason), {})
+
+
+def _assessment(
+    anchors: Sequence[Anchor], text: str, verdicts: dict[Anchor, _Verdict]
+) -> Assessment:
+    stale: list[Stale] = []
+    unchecked: list[Unchecked] = []
+    for anchor in anchors:
+        trace = verdicts[anchor].trace
+        if trace.state is AnchorState.GONE:
+            stale.append(Stale(anchor, trace))
+        elif trace.state is AnchorState.RENAMED:
+            stale.append(staleness.of_rename(anchor, trace, text))
+        elif trace.state is AnchorState.CHANGED:
+            stale += filter(None, [verdicts[anchor].grades[text]])
+        elif trace.state in (AnchorState.FAILED, AnchorState.UNPARSED):
+            unchecked.append(Unchecked(anchor, trace))
+    if not (stale or unchecked):
+        return _FRESH
+    stale.sort(key=lambda item: not item.likely_wrong)
+    return Assessment(tuple(stale), tuple(unchecked))

@@ -1,12 +1,18 @@
-"""Show a reviewer how anchored code has changed."""
+"""Show how anchored code has changed, and in which commit."""
 
 import difflib
+from dataclasses import dataclass, replace
 from typing import Final
 
-from memories.anchors import fingerprints
-from memories.anchors.history import History
+from memories.anchors import baselines, fingerprints
+from memories.anchors.baselines import Baselines
+from memories.anchors.entries import printable
+from memories.anchors.grading import Contradiction, shared_start
+from memories.anchors.survey import Asking, Commit, Survey
 from memories.anchors.symbols import definitions
 from memories.anchors.tokens import is_binary
+from memories.anchors.tracing import Trace
+from memories.git import GitError
 from memories.redaction.redact import redact
 from memories.types import Anchor
 
@@ -14,17 +20,72 @@ _MAX_VERSIONS: Final = 20
 _MAX_COMPARED_LINES: Final = 3000  # difflib is quadratic at worst.
 _MAX_SHOWN_LINES: Final = 200
 _MAX_LINE_CHARS: Final = 300
+_SHORT_LINES: Final = 8
+_SHORT_LINE_CHARS: Final = 120
 
 
-def anchored_source(history: History, anchor: Anchor) -> bytes | None:
-    """The file as it was fingerprinted, or else as the anchor's commit has it."""
-    commits = [anchor.commit] if history.knows(anchor.commit) else []
-    # Memories are often saved before the code that they describe is committed.
-    for commit in (*commits, *history.versions(anchor.path, _MAX_VERSIONS)):
-        source = history.source(commit, anchor.path)
-        if source and fingerprints.matches(anchor.fingerprint, anchor.path, source, anchor.symbol):
-            return source
-    return history.source(commits[0], anchor.path) if commits else None
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What a reader needs in order to judge a stale memory. It holds no secrets."""
+
+    diff: str = ""  # Unified. Empty if the earlier code is not at hand.
+    commit: str = ""  # The last commit that changed the code, if git can tell.
+    subject: str = ""
+    uncommitted: bool = False  # The code differs from HEAD's.
+
+    @property
+    def origin(self) -> str:
+        """Where the change comes from, in a few words. Empty if git cannot tell."""
+        if self.commit:
+            return f"commit {self.commit[:10]} {self.subject}".strip()
+        return "not committed yet" if self.uncommitted else ""
+
+    def short_diff(self, about: Contradiction | None = None) -> str:
+        """Only changed lines, starting with the contradiction if they do not all fit."""
+        hunks = [hunk.split("\n")[1:] for hunk in self.diff.split("\n@@")[1:]]
+        hunks = [[line for line in hunk if line.startswith(("+", "-"))] for hunk in hunks]
+        if about and sum(map(len, hunks)) > _SHORT_LINES:
+            sought = (about.now or about.said).strip('"…')
+            hunks.sort(key=lambda hunk: not any(sought in line for line in hunk))
+        lines = [line for hunk in hunks for line in hunk if line[1:].strip()]
+        shown = [_cut(f"{line[0]} {line[1:].strip()}", _SHORT_LINE_CHARS) for line in lines]
+        if len(shown) > _SHORT_LINES:
+            shown[_SHORT_LINES:] = [f"… and {len(shown) - _SHORT_LINES} more"]
+        return "\n".join(shown)
+
+
+def evidence(
+    git: Survey, kept: Baselines, anchor: Anchor, trace: Trace, after: bytes
+) -> Asking[Evidence]:
+    now = replace(anchor, path=trace.path, symbol=trace.symbol)
+    found = Evidence()
+    try:
+        if (before := (yield from kept.find(git, anchor))) is not None:
+            found = Evidence(unified_diff(anchor, before, now, after))
+        commit, uncommitted = yield from _last_change(git, now, after)
+    except GitError:  # The stale mark already says when git could not give the earlier code.
+        return found
+    if commit is None:
+        return replace(found, uncommitted=uncommitted)
+    subject = _cut(redact(printable(commit.subject)).text, _SHORT_LINE_CHARS)
+    return replace(found, commit=commit.id, subject=subject)
+
+
+def _last_change(git: Survey, now: Anchor, after: bytes) -> Asking[tuple[Commit | None, bool]]:
+    """The commit that made the code what it is, or whether no commit has done so yet."""
+    symbol = fingerprints.watched_symbol(now)
+
+    def state(source: bytes | None) -> str:
+        absent = not source or (symbol and not definitions(now.path, source, symbol))
+        return "" if absent else fingerprints.take(now.path, source or b"", symbol)
+
+    current = state(after)
+    if not git.head or state((yield from git.source(git.head, now.path))) != current:
+        return None, True
+    commits = [c for c in (yield from git.commits(now.path))[:_MAX_VERSIONS] if c.parent]
+    earlier = yield from git.sources([commit.parent for commit in commits], now.path)
+    changed = (c for c, source in zip(commits, earlier, strict=True) if state(source) != current)
+    return next(changed, None), False
 
 
 def unified_diff(then: Anchor, before: bytes, now: Anchor, after: bytes) -> str:
@@ -32,13 +93,11 @@ def unified_diff(then: Anchor, before: bytes, now: Anchor, after: bytes) -> str:
     if is_binary(before) or is_binary(after):
         return ""
     old, new = _lines(then, before), _lines(now, after)
-    skipped = max(0, _common_start(old, new) - 3) if len(old) > _MAX_COMPARED_LINES else 0
+    skipped = max(0, shared_start(old, new) - 3) if len(old) > _MAX_COMPARED_LINES else 0
     window = slice(skipped, skipped + _MAX_COMPARED_LINES)
-    diff = list(difflib.unified_diff(old[window], new[window], then.entry, now.entry, lineterm=""))
-    shown = [
-        line if len(line) <= _MAX_LINE_CHARS else f"{line[:_MAX_LINE_CHARS]}…"
-        for line in diff[:_MAX_SHOWN_LINES]
-    ]
+    names = then.entry, printable(now.entry)
+    diff = list(difflib.unified_diff(old[window], new[window], *names, lineterm=""))
+    shown = [_cut(line, _MAX_LINE_CHARS) for line in diff[:_MAX_SHOWN_LINES]]
     if len(diff) > len(shown) or max(len(old), len(new)) > _MAX_COMPARED_LINES:
         shown.append("… only a part is shown: `git diff` has the rest.")
     return "\n".join(shown)
@@ -48,9 +107,8 @@ def _lines(anchor: Anchor, source: bytes) -> list[str]:
     if fingerprints.is_of_symbol(anchor.fingerprint):
         found = fingerprints.outermost(definitions(anchor.path, source, anchor.symbol))
         source = b"\n".join(definition.source for definition in found)
-    return redact(source.decode(errors="replace")).text.splitlines()
+    return baselines.redacted(source).decode(errors="replace").splitlines()
 
 
-def _common_start(old: list[str], new: list[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((number for number, (a, b) in pairs if a != b), min(len(old), len(new)))
+def _cut(line: str, length: int) -> str:
+    return line if len(line) <= length else f"{line[:length]}…"

@@ -38,7 +38,7 @@ def parse_entry(entry: str) -> Anchor:
 
 
 def split_entry(entry: str) -> tuple[str, str]:
-    """Path (with forward slashes) and symbol. Line numbers are dropped: code moves."""
+    """Path (with forward slashes) and symbol. Line numbers are dropped, since code moves."""
     entry = entry.strip()
     if len(entry) > MAX_ENTRY_CHARS or _UNPRINTABLE.search(entry):
         raise InvalidInput(
@@ -56,6 +56,11 @@ def is_valid(anchor: Anchor) -> bool:
         return parse_entry(anchor.entry) == Anchor(anchor.path, anchor.symbol)
     except InvalidInput:
         return False
+
+
+def printable(path: str) -> str:
+    """A file's name with a replacement mark for each byte that is not UTF-8."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", path)
 
 
 def outside_workspace() -> InvalidInput:

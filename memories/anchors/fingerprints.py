@@ -1,17 +1,24 @@
-"""Fingerprints: `v1:file:HASH`, `v1:symbol:HASH` or `v1:folder`. They hold no source."""
+"""Fingerprints: `v1:file:HASH`, `v1:symbol:HASH`, `v2:symbol:HASH` or `v1:folder`.
+
+They hold no source. `v2` marks a symbol in a language that release 1.0.0 cannot parse: that
+release skips a version that it does not know, and would otherwise call the symbol gone.
+"""
 
 import hashlib
 import re
 from functools import lru_cache
 from typing import Final
 
+from memories.anchors import grammars
 from memories.anchors.symbols import Definition, definitions, names_in
 from memories.anchors.tokens import essence
+from memories.types import Anchor
 
 FOLDER: Final = "v1:folder"
 _FILE: Final = "v1:file:"
 _SYMBOL: Final = "v1:symbol:"
-_KNOWN: Final = re.compile(r"v1:(?:folder|(?:file|symbol):[0-9a-f]{16})")
+_SYMBOL_V2: Final = "v2:symbol:"
+_KNOWN: Final = re.compile(r"v1:folder|(?:v1:file|v[12]:symbol):[0-9a-f]{16}")
 
 
 def is_known(fingerprint: str) -> bool:
@@ -20,7 +27,7 @@ def is_known(fingerprint: str) -> bool:
 
 
 def is_of_symbol(fingerprint: str) -> bool:
-    return fingerprint.startswith(_SYMBOL)
+    return fingerprint.startswith((_SYMBOL, _SYMBOL_V2))
 
 
 def take(path: str, source: bytes, symbol: str = "") -> str:
@@ -29,12 +36,17 @@ def take(path: str, source: bytes, symbol: str = "") -> str:
     return _of_definitions(path, found, symbol) if found else _of_file(path, source)
 
 
+def watched_symbol(anchor: Anchor) -> str:
+    """The anchor's symbol, or nothing if its fingerprint covers the whole file."""
+    return anchor.symbol if is_of_symbol(anchor.fingerprint) else ""
+
+
 def matches(fingerprint: str, path: str, source: bytes, symbol: str) -> bool:
     """Whether the source still holds the code that was fingerprinted."""
     if not is_of_symbol(fingerprint):
         return fingerprint == _of_file(path, source)
     found = definitions(path, source, symbol)
-    # A namesake that was added elsewhere in the file is no change to this one.
+    # A definition of the same name that was added in another scope is no change to this one.
     same_name: dict[tuple[str, ...], list[Definition]] = {}
     for definition in found:
         same_name.setdefault(definition.names, []).append(definition)
@@ -43,7 +55,7 @@ def matches(fingerprint: str, path: str, source: bytes, symbol: str) -> bool:
 
 
 def outermost(found: list[Definition]) -> list[Definition]:
-    """What a symbol means: a class, not its constructor; a method with all its overloads."""
+    """The least nested definitions: a class and not its constructor, or all of some overloads."""
     depth = min((len(definition.names) for definition in found), default=0)
     return [definition for definition in found if len(definition.names) == depth]
 
@@ -55,10 +67,11 @@ def _of_file(path: str, source: bytes) -> str:
 
 def _of_definitions(path: str, found: list[Definition], symbol: str) -> str:
     # The name is in the anchor already. Leaving it out lets a renamed symbol be recognised.
-    name = names_in(symbol)[-1].encode()
+    name = "".join(names_in(symbol)[-1:]).encode()
+    version = _SYMBOL if grammars.language_of(path) in grammars.FIRST_RELEASE else _SYMBOL_V2
     bodies = (essence(path, definition.source).split(b"\0") for definition in found)
     masked = (b"\0".join(b"" if token == name else token for token in body) for body in bodies)
-    return _SYMBOL + _digest(b"\0\0\0".join(sorted(masked)))
+    return version + _digest(b"\0\0\0".join(sorted(masked)))
 
 
 def _digest(data: bytes) -> str:

@@ -1,31 +1,20 @@
 """Find where a symbol is defined, with tree-sitter."""
 
-import importlib
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Final
 
-from memories.anchors.tokens import is_binary, suffix
+from memories.anchors import declarations, grammars, keys
+from memories.anchors.grammars import text_of
+from memories.anchors.tokens import is_binary
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node, Tree
+    from tree_sitter import Node
 
-_GRAMMARS: Final = {
-    extension: grammar
-    for extensions, grammar in (
-        (".py .pyi .pyw", ("tree_sitter_python", "language")),
-        (".js .jsx .mjs .cjs", ("tree_sitter_javascript", "language")),
-        (".ts .mts .cts", ("tree_sitter_typescript", "language_typescript")),
-        (".tsx", ("tree_sitter_typescript", "language_tsx")),
-        (".go", ("tree_sitter_go", "language")),
-        (".java", ("tree_sitter_java", "language")),
-        (".cs", ("tree_sitter_c_sharp", "language")),
-    )
-    for extension in extensions.split()
-}
-# Node types that define a name, and the field that holds it. The grammars do not clash.
+# The tables below serve the languages of `grammars.FIRST_RELEASE`, and released fingerprints
+# depend on them. The other languages have theirs in `declarations`.
+# Node types that define a name, and the field that holds it.
 _NAMED_TYPES: Final = """
     function_definition class_definition function_declaration function_signature
     generator_function_declaration class_declaration abstract_class_declaration method_definition
@@ -51,6 +40,7 @@ _WRAPPERS: Final = frozenset(
     }
 )  # fmt: skip
 _NAME: Final = re.compile(r"[\w$]+")
+_IMPLIED_SCOPES: Final = ("module", "exports", "prototype", "crate")
 _MAX_MENTIONS: Final = 5000
 _MAX_DEFINITIONS: Final = 100
 _MAX_DEPTH: Final = 100
@@ -60,6 +50,7 @@ _MAX_DEPTH: Final = 100
 class Definition:
     names: tuple[str, ...]  # Outermost first, such as a class and its method.
     source: bytes  # Indented as in the file.
+    span: tuple[int, int]  # In bytes, from the start of the file.
 
 
 def names_in(symbol: str) -> tuple[str, ...]:
@@ -69,35 +60,53 @@ def names_in(symbol: str) -> tuple[str, ...]:
 
 def definitions(path: str, source: bytes, symbol: str) -> list[Definition]:
     """Every definition that the symbol may mean, in the order of the file."""
-    wanted = names_in(symbol)
-    if not wanted or suffix(path) not in _GRAMMARS or is_binary(source):
+    language = grammars.language_of(path)
+    if not (symbol and language) or is_binary(source):
+        return []
+    if language in keys.LANGUAGES:
+        pairs = keys.find(grammars.parse(language, source), symbol)
+        return [_definition((symbol,), n, n, source) for n in islice(pairs, _MAX_DEFINITIONS)]
+    wanted = names_in(symbol.replace("$", "") if language == "php" else symbol)
+    if not wanted:
         return []
     # Asking the tree about each mention of the name is far quicker than walking all of it.
     name = re.escape(wanted[-1].encode())
-    mentions = re.finditer(name + rb"(?![\w$])(?<![\w$]" + name + rb")", source)
+    before = rb"\w" if language == "php" else rb"\w$"  # A PHP property is declared as `$name`.
+    pattern = name + rb"(?![\w$])(?<![" + before + rb"]" + name + rb")"
+    if language == "ruby":  # `save`, `save!` and `save=` are three methods.
+        mark = re.escape(symbol[-1].encode()) if symbol[-1] in "?!=" else b""
+        pattern += rb"(?=%s)" % mark if mark else rb"(?![?!]|=[( ]*[a-z_]\w*\)?\s*[;\n)])"
+    mentions = re.finditer(pattern, source)
     found = []
     for mention in islice(mentions, _MAX_MENTIONS):
-        root = _parse(_GRAMMARS[suffix(path)], source).root_node
-        node = _defined_at(root.named_descendant_for_byte_range(*mention.span()))
-        if node and _means(wanted, names := _qualified(node), path, source):
-            found.append(Definition(names, _extent(node, source)))
+        word = grammars.parse(language, source).descendant_for_byte_range(*mention.span())
+        definition = _named_by(word, language, source) if word else None
+        if definition and _means(wanted, definition.names, path, source):
+            found.append(definition)
             if len(found) == _MAX_DEFINITIONS:
                 break
     return found
 
 
-@cache
-def _language(module: str, function: str) -> "Language":
-    from tree_sitter import Language  # Most processes never look at a symbol.
+def _named_by(word: "Node", language: str, source: bytes) -> Definition | None:
+    if language in grammars.FIRST_RELEASE:
+        node = _defined_at(word if word.is_named else word.parent)
+        return _definition(_qualified(node), *_extent(node), source) if node else None
+    if not (node := declarations.declared_at(word, language)):
+        return None
+    scopes = declarations.scopes(node, word, language)
+    names = tuple(name.lstrip("$") for scope in scopes for name in names_in(scope))
+    return _definition(names, *declarations.extent(node), source) if names else None
 
-    return Language(getattr(importlib.import_module(module), function)())
 
-
-@lru_cache(maxsize=4)
-def _parse(grammar: tuple[str, str], source: bytes) -> "Tree":
-    from tree_sitter import Parser
-
-    return Parser(_language(*grammar)).parse(source)
+def _definition(names: tuple[str, ...], first: "Node", last: "Node", source: bytes) -> Definition:
+    # Grammars differ on whether a comment after the last statement is part of the block.
+    while code := [child for child in last.children if not child.is_extra]:
+        last = code[-1]
+    line = source[source.rfind(b"\n", 0, first.start_byte) + 1 : first.start_byte]
+    indentation = b"" if line.strip() else line
+    text = source[first.start_byte : last.end_byte].rstrip(b";, \t\n")
+    return Definition(names, indentation + text, (first.start_byte, first.start_byte + len(text)))
 
 
 def _defined_at(name: "Node | None") -> "Node | None":
@@ -127,7 +136,9 @@ def _qualified(node: "Node") -> tuple[str, ...]:
 
 
 def _own_names(node: "Node", field: str) -> list[str]:
-    names = [word for name in node.children_by_field_name(field) for word in names_in(_text(name))]
+    names = [
+        word for name in node.children_by_field_name(field) for word in names_in(text_of(name))
+    ]
     if node.type in ("const_spec", "var_spec", "field_declaration"):
         return [",".join(names)] if names else []  # Go's `var a, b int`.
     return [name for name in names if name not in ("prototype", "module", "exports")] or names
@@ -135,11 +146,7 @@ def _own_names(node: "Node", field: str) -> list[str]:
 
 def _receiver(node: "Node") -> list[str]:
     receiver = node.child_by_field_name("receiver")
-    return list(names_in(_text(receiver))[-1:]) if receiver else []
-
-
-def _text(node: "Node") -> str:
-    return (node.text or b"").decode(errors="replace")
+    return list(names_in(text_of(receiver))[-1:]) if receiver else []
 
 
 def _means(wanted: tuple[str, ...], names: tuple[str, ...], path: str, source: bytes) -> bool:
@@ -148,25 +155,21 @@ def _means(wanted: tuple[str, ...], names: tuple[str, ...], path: str, source: b
         return False
     if len(wanted) <= len(names):
         return True
-    packages = b" ".join(re.findall(rb"(?m)^\s{0,8}(?:package|namespace) +([\w.]+)", source))
-    known = {"module", "exports", "prototype", *_NAME.findall(f"{path} {packages.decode()}")}
+    packages = b" ".join(re.findall(rb"(?m)^\s{0,8}(?:package|namespace) +([\w.\\]+)", source))
+    known = {*_IMPLIED_SCOPES, *_NAME.findall(f"{path} {packages.decode()}")}
     return set(wanted[: len(wanted) - len(names)]) <= known
 
 
-def _extent(node: "Node", source: bytes) -> bytes:
+def _extent(node: "Node") -> tuple["Node", "Node"]:
+    """The first and last node of a definition, with its decorators and modifiers."""
     while node.parent and (node.parent.type in _WRAPPERS or _counts_with_iota(node.parent)):
         node = node.parent
-    first = last = node
+    first = node
     while first.prev_named_sibling and first.prev_named_sibling.type == "decorator":
         first = first.prev_named_sibling
-    # Grammars differ on whether a comment after the last statement is part of the block.
-    while code := [child for child in last.children if not child.is_extra]:
-        last = code[-1]
-    line = source[source.rfind(b"\n", 0, first.start_byte) + 1 : first.start_byte]
-    indentation = b"" if line.strip() else line
-    return indentation + source[first.start_byte : last.end_byte].rstrip(b";, \t\n")
+    return first, node
 
 
 def _counts_with_iota(node: "Node") -> bool:
-    """Such a Go constant takes its value from its place in the group."""
-    return node.type == "const_declaration" and bool(re.search(r"\biota\b", _text(node)))
+    """A Go constant in a group with `iota` takes its value from its place in the group."""
+    return node.type == "const_declaration" and bool(re.search(r"\biota\b", text_of(node)))

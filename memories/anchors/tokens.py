@@ -1,6 +1,6 @@
 """Reduce source to what remains when a formatter changes its layout, quotes or semicolons.
 
-Fingerprints hash this, so it is a released format: a change here needs a new version there.
+Fingerprints hash this, so it is a released format: a change here needs a new fingerprint version.
 It uses no grammar, so that teammates with different parser versions agree.
 """
 
@@ -18,7 +18,7 @@ _PROSE: Final = frozenset({".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc"})
 _WORD_OR_SIGN: Final = rb"[\w\x80-\xff]+|\S"
 _STRING: Final = rb"""\\["'\\]|"(?:[^"\\\n]|\\.){0,500}"|'(?:[^'\\\n]|\\.){0,500}'"""
 _PROSE_TOKEN: Final = re.compile(_WORD_OR_SIGN)
-# Spacing counts inside a one-line string. The apostrophe of `don't` opens none.
+# Spacing counts inside a one-line string. The apostrophe of `don't` does not open a string.
 _CODE_TOKEN: Final = re.compile(rb"[\w\x80-\xff]+(?:'\w+)?|" + _STRING + rb"|\S")
 _PYTHON_TOKEN: Final = re.compile(
     rb"""[\w\x80-\xff]+|\n[ \t]*+|\\\n|#[^\n]*|"{3}(?:[^"\\]+|\\[\s\S]|"(?!""))*+(?:"{3})?"""
@@ -69,18 +69,18 @@ def essence(path: str, source: bytes) -> bytes:
 
 
 def _javascript_tokens(source: bytes) -> list[bytes]:
-    # With semicolons gone, only a mark tells `return; f()` from `return f()`.
+    # Semicolons are dropped, so a bare `return` is marked to tell `return; f()` from `return f()`.
     tokens = _CODE_TOKEN.findall(_BARE_RETURN.sub(b"return void", source))
     return [_requoted(token) if token[0] in b"'\"" else token for token in tokens if token != b";"]
 
 
 def _requoted(string: bytes) -> bytes:
-    """The same in either kind of quotes, whichever of them it then has to escape."""
+    """The string in double quotes, without the escapes that depend on the kind of quote."""
     return b'"' + _ESCAPED_QUOTE.sub(rb"\1\2", string[1:-1]) + b'"'
 
 
 def _nested(lines: Iterator[tuple[int | None, list[bytes]]]) -> list[bytes]:
-    """Start each line with its depth, whatever the width of one level. Comments have none."""
+    """Start each line but a comment with its depth, whatever the width of one level."""
     tokens: list[bytes] = []
     widths: list[int] = []
     for width, line in lines:

@@ -7,12 +7,12 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Final
 
-from memories.anchors.entries import is_valid
+from memories.anchors.entries import is_valid, printable
 from memories.anchors.tokens import decoded
 from memories.types import Anchor
 
 MAX_FILE_BYTES: Final = 4 * 1024 * 1024
-# Some file systems keep times to two seconds, so a younger file may change without showing it.
+# Some file systems round times to two seconds, so the stamp of a newer file includes its content.
 _SETTLED_NS: Final = 2_100_000_000
 
 
@@ -27,7 +27,7 @@ class Worktree:
         if not real.is_relative_to(self.root):
             return None
         relative = real.relative_to(self.root).as_posix()
-        return relative if relative == "." or is_valid(Anchor(relative)) else None
+        return relative if relative == "." or is_valid(Anchor(printable(relative))) else None
 
     def exists(self, path: str) -> bool:
         return os.path.lexists(self._prefix + path)

@@ -80,8 +80,10 @@ def _scanned(
         if not (memory.merged_into or memory.head.erased)
         and memory.head.deleted == params.deleted
         and admits(Group.of(memory))
-        and (params.stale is None or params.stale == bool(workspace.staleness(memory)))
     ]
+    if params.stale is not None:
+        assessed = zip(found, workspace.assess(memory.head for memory in found), strict=True)
+        found = [memory for memory, standing in assessed if params.stale == bool(standing.stale)]
     return sorted(found, key=lambda m: (m.head.date, m.head.time, m.id), reverse=True)
 
 

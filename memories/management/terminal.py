@@ -19,5 +19,9 @@ def heading(workspace: Workspace, memory: Memory, *more: str) -> str:
         lines.append("    This edit is not reviewed yet, and replaces approved text.")
     if memory.conflicting:
         lines.append("    In conflict with a teammate's version: see `resolve_conflict`.")
-    lines += [f"    stale: {stale.reason}" for stale in workspace.staleness(memory)]
+    found = workspace.assessment(memory)
+    lines += [
+        f"    stale: {s.explanation}{' (likely wrong)' * s.likely_wrong}" for s in found.stale
+    ]
+    lines += [f"    {item.reason}" for item in found.unchecked]
     return "\n".join(lines)

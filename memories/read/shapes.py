@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from memories.read import search
+from memories.anchors import staleness
+from memories.read import code_changes, search
 from memories.read.lookup import Past
 from memories.runtime.workspace import Workspace
 from memories.types import Memory
@@ -28,6 +29,11 @@ class MemorySummary(BaseModel):
     deleted: bool
     files: list[str]
     stale: list[str] = Field(description="Why it may no longer hold in the server's checkout.")
+    likely_wrong: bool = Field(
+        alias="likelyWrong", description="Its code is gone, or the change touches what it states."
+    )
+    contradictions: list[str] = Field(description="What it says, and what the code has now.")
+    unchecked: list[str] = Field(description="Anchors that could not be checked, and why.")
     replaces_approved: bool = Field(alias="replacesApproved")
     in_conflict: bool = Field(alias="inConflict")
 
@@ -37,10 +43,25 @@ class ApprovedText(BaseModel):
     content: str
 
 
+class CodeChange(BaseModel):
+    file: str
+    reason: str
+    likely_wrong: bool = Field(alias="likelyWrong")
+    diff: str = Field(description="The first changed lines. Empty if the old code is not at hand.")
+    since: str = Field(description="The commit that was checked out when it was anchored.")
+    commit: str = Field(description="The last commit that changed it. Empty if none has.")
+
+
 class WholeMemory(MemorySummary):
     content: str
     aliases: list[str]
     approved: ApprovedText | None = Field(description="What an unreviewed edit replaces.")
+    code_changes: list[CodeChange] = Field(
+        alias="codeChanges", description="Since this text, or the approved text that it replaces."
+    )
+    code_version: str = Field(
+        alias="codeVersion", description="Names the code in `codeChanges`, for `expectedCode`."
+    )
 
 
 class Hit(MemorySummary):
@@ -75,9 +96,9 @@ def summary(
         changed_at=memory.head.time,
         revision=memory.number,
         files=[anchor.entry for anchor in memory.head.files],
-        stale=[stale.reason for stale in workspace.staleness(memory)],
         replaces_approved=memory.approved is not None,
         in_conflict=bool(memory.conflicting),
+        **_standing(workspace.assessment(memory)),
         **more,
     )
 
@@ -85,7 +106,35 @@ def summary(
 def whole(workspace: Workspace, memory: Memory) -> dict[str, Any]:
     aliases = [*memory.head.aliases, *(link.file_name for link in memory.links)]
     approved = memory.approved and _filled(ApprovedText, memory.approved)
-    return summary(workspace, memory, WholeMemory, aliases=aliases, approved=approved)
+    stale = workspace.stale_for_review(memory)
+    now = workspace.checkout.refresh_each(item.anchor for item in stale)
+    code = {
+        "code_changes": list(map(code_change, code_changes.of(workspace.checkout, stale))),
+        "code_version": staleness.code_version(now.values()),
+    }
+    return summary(workspace, memory, WholeMemory, **code, aliases=aliases, approved=approved)
+
+
+def code_change(change: code_changes.CodeChange) -> dict[str, Any]:
+    anchor = change.stale.anchor
+    return _filled(
+        CodeChange,
+        change.stale,
+        file=anchor.entry,
+        reason=change.stale.explanation,
+        diff=change.short_diff,
+        since=anchor.commit,
+        commit=change.evidence.commit,
+    )
+
+
+def _standing(found: staleness.Assessment) -> dict[str, Any]:
+    return {
+        "stale": [stale.reason for stale in found.stale],
+        "likely_wrong": found.likely_wrong,
+        "contradictions": found.contradictions,
+        "unchecked": [item.reason for item in found.unchecked],
+    }
 
 
 def hit(workspace: Workspace, found: search.Hit) -> dict[str, Any]:

@@ -1,18 +1,21 @@
 """One checkout, with its settings, its store and its model."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import cast
 
 from django.http import HttpRequest
 
-from memories.anchors.checkout import Checkout, Stale
+from memories.anchors import claims
+from memories.anchors.checkout import Checkout
+from memories.anchors.staleness import Assessment, Stale
 from memories.config import Config
 from memories.embedding.provider import ModelProvider
 from memories.index.catalog import Catalog
 from memories.index.indexer import Indexer
 from memories.redaction.redactor import Redactor
 from memories.runtime.open_store import OpenStore
-from memories.types import SUMMARY, Actor, Memory
+from memories.types import SUMMARY, Actor, Memory, Revision
 
 
 class Workspace:
@@ -21,7 +24,7 @@ class Workspace:
         self.store = store
         self.database = store.database
         self.models = models
-        self.checkout = Checkout(config.workspace)
+        self.checkout = Checkout(config.workspace, config.baselines_folder)
         self.long_lived = False  # True in a server, which starts work that a command would not end.
 
     def index(self) -> AbstractContextManager[tuple[Catalog, Indexer | None]]:
@@ -32,7 +35,22 @@ class Workspace:
 
     def staleness(self, memory: Memory) -> tuple[Stale, ...]:
         """Why the memory may no longer hold in this checkout. Empty when nothing says so."""
-        return self.checkout.staleness(memory.head.files) if memory.head.files else ()
+        return self.assessment(memory).stale
+
+    def assessment(self, memory: Memory) -> Assessment:
+        return self.assess([memory.head])[0] if memory.head.files else Assessment()
+
+    def assess(self, revisions: Iterable[Revision]) -> list[Assessment]:
+        """Use this for many at once: git is then asked a few times, not for each."""
+        return self.checkout.assess([(each.files, claims.text_of(each)) for each in revisions])
+
+    def stale_for_review(self, memory: Memory) -> tuple[Stale, ...]:
+        """With what changed under the approved text, whose mark an unreviewed edit has cleared."""
+        if not (memory.served and memory.approved):
+            return self.staleness(memory) if memory.served else ()
+        head, approved = self.assess([memory.head, memory.approved])
+        own = {stale.anchor for stale in head.stale}
+        return head.stale + tuple(stale for stale in approved.stale if stale.anchor not in own)
 
     def local_actor(self, door: str = "command") -> Actor:
         """Whoever is at this machine."""

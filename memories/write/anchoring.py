@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from memories.anchors import fingerprints
 from memories.anchors.entries import parse_entry
+from memories.errors import InvalidInput
 from memories.runtime.workspace import Workspace
 from memories.types import Actor, Anchor, Revision
 from memories.write.transaction import Batch
@@ -30,6 +31,21 @@ def refreshed(batch: Batch, anchors: Iterable[Anchor], project: str) -> tuple[An
     may_start = not actor.remote and _is_about_this_checkout(batch.workspace, actor, project)
     after = (batch.fingerprints.now(a) if a.fingerprint or may_start else a for a in anchors)
     return tuple({anchor.entry: anchor for anchor in after}.values())
+
+
+def approved(batch: Batch, head: Revision, *, drop_gone: bool) -> tuple[Anchor, ...]:
+    """The anchors that an approval vouches for. The reviewer must decide on a lost symbol."""
+    anchors = refreshed(batch, head.files, head.project)
+    lost = [anchor.entry for anchor in anchors if anchor in batch.fingerprints.lost]
+    if lost and not drop_gone:
+        raise InvalidInput(
+            f"{head.file_name} is tied to code that is gone: {', '.join(lost)}. "
+            "Nothing was reviewed.",
+            "files",
+            advice="Give it another anchor, or approve it without that one.",
+            code="lost_symbol",
+        )
+    return tuple(anchor for anchor in anchors if anchor.entry not in lost)
 
 
 def after_edit(

@@ -107,6 +107,9 @@ def _destroy(
 ) -> None:
     workspace.store.read(lambda table: table.destroy([*memory_ids, *rewritten], up_to=up_to))
     workspace.store.mirror.rebuild()
+    left = lookup.records(workspace, workspace.local_actor())
+    texts = (text for memory in left for text in (memory.head, memory.approved) if text)
+    workspace.checkout.baselines.keep_only(anchor for text in texts for anchor in text.files)
     with workspace.database.selected():
         for start in range(0, len(memory_ids), 500):
             AuditEntry.objects.filter(memory_id__in=memory_ids[start : start + 500]).update(

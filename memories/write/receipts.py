@@ -71,7 +71,14 @@ def _anchor_notices(batch: Batch, written: list[Written]) -> list[str]:
     return [f"{reason}: `{', '.join(dict.fromkeys(found))}`." for reason, found in entries.items()]
 
 
+def review_receipt(batch: Batch, written: list[Written]) -> Receipt:
+    """An approval takes new fingerprints, so it says which anchors are watched less than asked."""
+    anchored = [item for item in written if batch.new_anchors & set(item.memory.head.files)]
+    notices = [*batch.notices, *_anchor_notices(batch, anchored)]
+    return Receipt(written, batch.redactor.kinds, notices)
+
+
 def plain_receipt(batch: Batch, memory: Memory) -> Receipt:
-    """For a change that brings no new text: a review, a deletion or a restore."""
+    """For a change that brings no new text: a deletion or a restore."""
     written = Written(memory, UPDATED if batch.rows else UNCHANGED)
     return Receipt([written], batch.redactor.kinds, batch.notices)

@@ -1,13 +1,23 @@
 """What people decide about a memory: its status, its deletion, and going back to older text."""
 
-from memories.errors import InvalidInput, NotFound
+from collections.abc import Sequence
+
+from memories.anchors import staleness
+from memories.errors import Collision, InvalidInput, NotFound
 from memories.read import lookup
 from memories.rules import revisions, validation
 from memories.runtime.workspace import Workspace
 from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED, Actor, Memory, Revision
 from memories.write import anchoring
-from memories.write.receipts import Receipt, plain_receipt
-from memories.write.transaction import Batch, transact, transaction
+from memories.write.receipts import (
+    UNCHANGED,
+    UPDATED,
+    Receipt,
+    Written,
+    plain_receipt,
+    review_receipt,
+)
+from memories.write.transaction import Batch, Fingerprints, transact, transaction
 
 
 def review(
@@ -18,14 +28,64 @@ def review(
     *,
     note: str = "",
     expected_revision: int | None = None,
+    expected_code: str | None = None,
+    drop_gone: bool = False,
 ) -> Receipt:
-    def stage(batch: Batch) -> Memory:
-        return stage_review(batch, batch.current(file_name, expected_revision), status, note)
+    """`expected_code` is the version of the anchored code that the reviewer saw."""
+    fingerprints = Fingerprints(workspace.checkout)
+    if expected_code is not None and validation.status(status) == APPROVED:
+        seen = lookup.get(workspace, actor, file_name)
+        if code_version(workspace, seen, fingerprints) != expected_code:
+            raise Collision(
+                "The anchored code is not the version that you saw. Nothing was reviewed.",
+                "expectedCode",
+                advice="Read the memory again, and send its new `codeVersion`.",
+            )
 
-    return plain_receipt(*transact(workspace, actor, stage))
+    def stage(batch: Batch) -> list[Written]:
+        memory = batch.current(file_name, expected_revision)
+        return [_written(memory, stage_review(batch, memory, status, note, drop_gone=drop_gone))]
+
+    return review_receipt(*transact(workspace, actor, stage, fingerprints=fingerprints))
 
 
-def stage_review(batch: Batch, memory: Memory, status: str, note: str = "") -> Memory:
+def review_all(
+    workspace: Workspace,
+    actor: Actor,
+    file_names: Sequence[str],
+    status: str,
+    *,
+    note: str = "",
+    drop_gone: bool = False,
+) -> Receipt:
+    """Review several memories in one commit: all of them, or none."""
+
+    def stage(batch: Batch) -> list[Written]:
+        # A memory that is named twice is reviewed once: a second rejection would go too far.
+        names = dict.fromkeys(batch.current(name).file_name for name in file_names)
+        return [
+            _written(memory, stage_review(batch, memory, status, note, drop_gone=drop_gone))
+            for memory in map(batch.current, names)
+        ]
+
+    return review_receipt(*transact(workspace, actor, stage))
+
+
+def _written(before: Memory, after: Memory) -> Written:
+    return Written(after, UNCHANGED if after.number == before.number else UPDATED)
+
+
+def code_version(workspace: Workspace, memory: Memory, fingerprints: Fingerprints) -> str:
+    """The version of the changed code that an approval with these fingerprints vouches for."""
+    fingerprints.take(memory.head.files)  # First, so that a later edit makes the versions differ.
+    stale = [item.anchor for item in workspace.stale_for_review(memory)]
+    fingerprints.take(stale)
+    return staleness.code_version(map(fingerprints.now, stale))
+
+
+def stage_review(
+    batch: Batch, memory: Memory, status: str, note: str = "", *, drop_gone: bool = False
+) -> Memory:
     """Set a status. Rejecting an edit of an approved memory brings the approved text back."""
     status, note = validation.status(status), validation.note(note)
     if memory.head.deleted:
@@ -38,9 +98,9 @@ def stage_review(batch: Batch, memory: Memory, status: str, note: str = "") -> M
         reverted = batch.advance(revisions.successor(memory, actor, "revert", **changes))
         _reinstate_predecessor(batch, memory)
         return reverted
-    files = (
-        anchoring.refreshed(batch, head.files, head.project) if status == APPROVED else head.files
-    )
+    files = head.files
+    if status == APPROVED:
+        files = anchoring.approved(batch, head, drop_gone=drop_gone)
     reviewed = revisions.successor(
         memory,
         actor,

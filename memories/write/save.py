@@ -10,7 +10,7 @@ from memories.read import lookup
 from memories.redaction.redactor import Redactor
 from memories.rules import names, revisions
 from memories.runtime.workspace import Workspace
-from memories.types import SESSION_TYPES, Actor, Memory, Revision
+from memories.types import APPROVED, SESSION_TYPES, Actor, Anchor, Memory, Revision
 from memories.write import anchoring, review
 from memories.write.drafts import (
     Checked,
@@ -212,9 +212,13 @@ def update(
         else anchoring.captured(workspace, entries, actor, seen.head.project)
     )
 
+    is_stale = seen.head.status == APPROVED and bool(workspace.staleness(seen))
+
     def stage_edit(batch: Batch) -> Written:
         memory = batch.current(file_name, expected_revision)
         text = content or memory.head.content
+        if _repeats_approved(memory, title or memory.head.title, text, anchors):
+            return _checked(batch, memory) if is_stale else Written(memory, UNCHANGED)
         now = anchoring.after_edit(batch, memory.head, anchors, text)
         head = revisions.rewrite(
             memory, actor, title=title or memory.head.title, content=text, files=now
@@ -240,6 +244,27 @@ def update(
         fingerprints=fingerprints,
     )
     return receipt(batch, [written], prepared)
+
+
+def _repeats_approved(
+    memory: Memory, title: str, content: str, anchors: Sequence[Anchor] | None
+) -> bool:
+    head = memory.head
+    same_files = anchors is None or {a.entry for a in anchors} == {a.entry for a in head.files}
+    same_text = (title, content) == (head.title, head.content)
+    return memory.exists and head.status == APPROVED and same_text and same_files
+
+
+def _checked(batch: Batch, memory: Memory) -> Written:
+    """Record that a stale memory was found to hold. Only an approval clears its mark."""
+    caveats = (
+        "Recorded as checked, unchanged. It stays approved, and stale until a person agrees.",
+    )
+    if memory.head.action == "check":
+        return Written(memory, UNCHANGED, caveats=caveats)
+    who = "the assistant" if batch.actor.door.startswith("mcp") else batch.actor.name
+    head = revisions.successor(memory, batch.actor, "check", note=f"Checked by {who}, unchanged.")
+    return Written(batch.advance(head), UPDATED, caveats=caveats)
 
 
 def _refuse_blind_cut(memory: Memory, head: Revision) -> None:

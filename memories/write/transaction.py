@@ -34,10 +34,12 @@ class Fingerprints:
         self._checkout = checkout
         self._now = {anchor: anchor for anchor in fresh}
         self.missing: set[Anchor] = set()
+        self.lost: set[Anchor] = set()  # Their symbol is gone from a file that is still there.
 
     def take(self, anchors: Iterable[Anchor]) -> None:
-        for anchor in set(anchors) - self._now.keys():
-            [self._now[anchor]] = self._checkout.refresh([anchor])
+        new = set(anchors) - self._now.keys()
+        self._now |= self._checkout.refresh_each(new)
+        self.lost |= {a for a, trace in self._checkout.traces(new).items() if trace.file_remains}
         self.missing = set()
 
     def now(self, anchor: Anchor) -> Anchor:
@@ -61,6 +63,7 @@ class Batch:
         self.notices: list[str] = []  # Filled at the commit: what fell back, and why.
         self.rows: list[Row] = []
         self.new_texts: dict[str, Text] = {}
+        self.new_anchors: set[Anchor] = set()
 
     def current(self, file_name: str, expected_revision: int | None = None) -> Memory:
         """The memory to change, provided that it is still the revision that the caller saw."""
@@ -102,6 +105,7 @@ class Batch:
         self.rows += [rows.from_revision(memory.id, self.redactor.revision(r)) for r in history]
         self.rows.append(rows.from_memory(memory, self.actor, revisions.now()))
         self.catalog.put(memory)
+        self.new_anchors |= set(memory.head.files) - set(before.head.files if before else ())
         if not memory.exists:
             self.new_texts.pop(memory.id, None)
         elif not (before and before.exists and Text.of(before.head) == Text.of(memory.head)):
@@ -150,6 +154,8 @@ def transaction(
             raise _Untraced
         if batch.rows:
             _commit(batch, prepared or {})
+    if batch.new_anchors:
+        workspace.checkout.keep_baselines(batch.new_anchors)
 
 
 class _Untraced(Exception):

@@ -1,5 +1,6 @@
 """Where a memory's text lives on after it is erased from the store."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +38,12 @@ def find(workspace: Workspace, actor: Actor, memory: Memory) -> ErasePreview:
     traces = {trace for revision in with_text for trace in _traces(revision)}
     ids = ids_of(memory)
     copies, unreadable = [], []
-    for path in _markdown_files(config):
+    try:
+        listed = _repository_files(config)
+    except git.GitError as error:
+        listed = []
+        unreadable.append(f"The notes outside {shown(config, config.memory_path)}. {error}")
+    for path in _markdown_files(config, listed):
         try:
             if _holds(files.decode(files.read_bytes(path))[0], traces):
                 copies.append(shown(config, path))
@@ -70,8 +76,14 @@ def _holds(text: str, traces: set[str]) -> bool:
     return any(trace in text for trace in traces)
 
 
-def _markdown_files(config: Config) -> list[Path]:
-    listed = git.run(config.workspace, "ls-files", "-z", "-co", "--exclude-standard") or ""
-    paths = {*config.memory_path.rglob("*"), *(config.workspace / n for n in listed.split("\0"))}
+def _repository_files(config: Config) -> list[Path]:
+    if not git.find_root(config.workspace):
+        return []
+    listed = git.ask(config.workspace, "ls-files", "-z", "-co", "--exclude-standard")
+    return [config.workspace / name for name in os.fsdecode(listed).split("\0")]
+
+
+def _markdown_files(config: Config, listed: list[Path]) -> list[Path]:
+    paths = {*config.memory_path.rglob("*"), *listed}
     notes = (path for path in paths if path.suffix.lower() in SUFFIXES)
     return sorted(path for path in notes if path.is_file() and not path.is_symlink())

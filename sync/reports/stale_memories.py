@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+from memories import git
+from memories.anchors import claims
 from memories.anchors.branch import BranchDiff
-from memories.anchors.checkout import Stale
+from memories.anchors.checkout import Checkout
 from memories.anchors.history import History
+from memories.anchors.staleness import Assessment
 from memories.read import lookup
+from memories.read.code_changes import CodeChange
 from memories.runtime.workspace import Workspace
 from memories.types import APPROVED, Actor, Anchor, Memory, Revision
 from sync.files import inspection
@@ -17,7 +21,8 @@ from sync.operations import redacting
 @dataclass(frozen=True)
 class Finding:
     head: Revision
-    stale: tuple[Stale, ...]
+    assessment: Assessment
+    changes: list[CodeChange]  # One for each stale anchor.
     touched: tuple[tuple[Anchor, str], ...]  # Each with what the branch does to it.
 
 
@@ -26,25 +31,41 @@ class Check:
     checked: int  # Memories with anchors.
     findings: list[Finding]
     warnings: list[str]
+    failed: bool = False  # Git could not answer for some anchor, so the check is not whole.
 
 
 def check(workspace: Workspace, actor: Actor, project: str, ref: str | None = None) -> Check:
     """Stale memories; or, given a ref, those whose code the branch has touched since."""
-    branch = (
-        None if ref is None else BranchDiff(workspace.config.workspace, ref, workspace.checkout)
-    )
+    root = workspace.config.workspace
+    git.verify(root)
+    # Unlike recall, this command may wait for a partial clone to fetch old versions.
+    checkout = Checkout(root, workspace.config.baselines_folder, may_fetch=True)
+    branch = None if ref is None else BranchDiff(root, ref, checkout)
     memories = _current(workspace, actor, project)
     # The report may be posted on a pull request, where nothing personal belongs.
     heads = [m.head for m in memories if m.served and m.head.files and not m.head.personal]
-    findings = []
-    for head in heads:
+    assessments = checkout.assess([(head.files, claims.text_of(head)) for head in heads])
+    listed = []
+    for head, found in zip(heads, assessments, strict=True):
         effects = ((anchor, branch.effect(anchor)) for anchor in head.files) if branch else ()
         touched = tuple((anchor, effect) for anchor, effect in effects if effect)
-        stale = workspace.checkout.staleness(head.files) if touched or not branch else ()
-        if touched or stale:
-            findings.append(Finding(head, stale, touched))
-    findings.sort(key=lambda f: (not f.stale, f.head.status != APPROVED, f.head.file_name))
-    return Check(len(heads), findings, _warnings(workspace, project, known=bool(memories)))
+        if touched or (found.stale and not branch):
+            listed.append((head, found, touched))
+    evidence = checkout.evidence([stale.anchor for _, found, _ in listed for stale in found.stale])
+    findings = [
+        Finding(head, found, [CodeChange(s, evidence[s.anchor]) for s in found.stale], touched)
+        for head, found, touched in listed
+    ]
+    unchecked = [item for found in assessments for item in found.unchecked]
+    warnings = _warnings(workspace, project, known=bool(memories))
+    warnings += dict.fromkeys(item.reason for item in unchecked)
+    failed = any(item.trace.failure for item in unchecked)
+    return Check(len(heads), sorted(findings, key=_urgency), warnings, failed)
+
+
+def _urgency(finding: Finding) -> tuple[bool, bool, bool, str]:
+    head, found = finding.head, finding.assessment
+    return not found.likely_wrong, not found.stale, head.status != APPROVED, head.file_name
 
 
 def _current(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:

@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from memories.management import terminal
 from memories.management.base import MemoryCommand
-from memories.read import lookup, shapes
+from memories.read import code_changes, lookup, shapes
 from memories.read.lookup import Past
 
 
@@ -24,6 +24,10 @@ class Command(MemoryCommand):
         ]
         if head.files:
             blocks.append("Files: " + ", ".join(anchor.entry for anchor in head.files))
+        stale = self.workspace.stale_for_review(memory)
+        for change in code_changes.of(self.workspace.checkout, stale):
+            caption = ", ".join(filter(None, [change.stale.reason, change.evidence.origin]))
+            blocks.append(f"{caption}\n{terminal.indented(change.short_diff)}".rstrip())
         if approved := memory.approved:
             text = terminal.indented(f"{approved.title}\n\n{approved.content}")
             blocks.append(f"The approved text that it replaces:\n{text}")

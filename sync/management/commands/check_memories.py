@@ -1,9 +1,13 @@
 import re
+from collections.abc import Callable
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 
+from memories.anchors.staleness import Assessment
 from memories.management.base import MemoryCommand, add_project_argument, project_option
+from memories.read import shapes
+from memories.read.code_changes import CodeChange
 from sync.reports import stale_memories
 from sync.reports.stale_memories import Check, Finding
 
@@ -13,6 +17,12 @@ _ADVICE = (
     "If a stale memory still holds, approve it again (`aimemory review FILENAME --status "
     "approved`); if not, update or deprecate it. Then run `aimemory sync --apply` and commit."
 )
+_FAILS: dict[str, Callable[[Assessment], bool]] = {
+    "any": lambda found: True,
+    "stale": lambda found: bool(found.stale),
+    # A change that could not be compared with the memory may contradict it, so it does not pass.
+    "likely-wrong": lambda found: found.likely_wrong or any(s.ungraded for s in found.stale),
+}
 
 
 class Command(MemoryCommand):
@@ -23,6 +33,12 @@ class Command(MemoryCommand):
             "--diff",
             metavar="REF",
             help="List the memories whose code has been touched since this branch left REF.",
+        )
+        parser.add_argument(
+            "--fail-on",
+            choices=list(_FAILS),
+            default="any",
+            help="Which of the listed memories make it exit with 3. Default: any.",
         )
         add_project_argument(parser)
 
@@ -40,7 +56,9 @@ class Command(MemoryCommand):
             "warnings": result.warnings,
         }
         self.report(data, _as_markdown(result, ref))
-        if result.findings:
+        if result.failed:
+            raise CommandError("Git could not answer for some anchors, so the check did not pass.")
+        if any(_FAILS[options["fail_on"]](finding.assessment) for finding in result.findings):
             self.exit_with_findings()
 
 
@@ -54,7 +72,10 @@ def _as_json(finding: Finding) -> dict[str, Any]:
         "status": head.status,
         "files": [anchor.entry for anchor in head.files],
         "touched": [f"{anchor.entry} {effect}" for anchor, effect in finding.touched],
-        "stale": [stale.reason for stale in finding.stale],
+        "stale": [stale.reason for stale in finding.assessment.stale],
+        "likelyWrong": finding.assessment.likely_wrong,
+        "contradictions": finding.assessment.contradictions,
+        "codeChanges": list(map(shapes.code_change, finding.changes)),
     }
 
 
@@ -65,7 +86,7 @@ def _as_markdown(result: Check, ref: str | None) -> str:
         f"{len(result.findings) or 'None'} of {result.checked} with anchors.",
         *map(_section, result.findings),
     ]
-    if any(finding.stale for finding in result.findings):
+    if any(finding.changes for finding in result.findings):
         blocks.append(_ADVICE)
     return "\n\n".join(blocks)
 
@@ -82,9 +103,23 @@ def _section(finding: Finding) -> str:
             f"> {_text(head.content[:_PREVIEW_CHARACTERS])}{cut}",
             "",
             *(f"- touched: {_code(f'{a.entry} {effect}')}" for a, effect in finding.touched),
-            *(f"- **stale**: {_code(stale.reason)}" for stale in finding.stale),
+            *(line for change in finding.changes for line in _change(change)),
         ]
     )
+
+
+def _change(change: CodeChange) -> list[str]:
+    stale, origin = change.stale, change.evidence.origin
+    lines = [f"- **stale**: {_code(stale.reason)}" + (f" ({_code(origin)})" if origin else "")]
+    if stale.likely_wrong:
+        why = f": {_code(str(stale.contradiction))}" if stale.contradiction else ""
+        lines.append(f"- **likely wrong**{why}")
+    if stale.ungraded:
+        lines.append(f"- not compared with the memory: {_code(stale.ungraded)}")
+    if diff := change.short_diff:
+        # Each line starts with a sign, so none can close the fence.
+        lines += ["", "```diff", *diff.splitlines(), "```", ""]
+    return lines
 
 
 def _text(text: str) -> str:

@@ -99,7 +99,7 @@ def test_damaged_anchors_from_sync_are_harmless(repository, checkout, tmp_path):
     ]
     for anchor in odd:
         checkout.changes(anchor)
-    assert checkout.staleness(checkout.refresh(odd)) == ()
+    assert all(stale.trace.file_remains for stale in checkout.staleness(checkout.refresh(odd)))
     assert not output.exists()
 
 

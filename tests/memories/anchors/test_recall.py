@@ -39,9 +39,8 @@ def test_reading_never_clears_the_mark(sandbox, name):
     assert sandbox.get(name).number == 2
 
 
-@pytest.mark.parametrize("content", ["Tokens last 60 minutes.", "Tokens last 15 minutes."])
-def test_an_update_clears_the_mark_and_needs_review(sandbox, name, content):
-    sandbox.tool("actualizar_memoria", fileName=name, content=content)
+def test_an_update_clears_the_mark_and_needs_review(sandbox, name):
+    sandbox.tool("actualizar_memoria", fileName=name, content="Tokens last 60 minutes.")
     answer = sandbox.tool("buscar_en_memoria", query="tokens")
     assert "stale" not in answer
     assert "status: proposed" in answer

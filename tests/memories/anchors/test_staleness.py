@@ -73,7 +73,7 @@ SYMBOLS = [
 WHOLE_FILES = [
     Sample("src/auth.yml", "", "tokens:\n    expiry: now + 15\n", "other:\n    size: 99\n"),
     Sample("src/auth.md", "", "Tokens don't last:\n    now + 15 (it's short)\n", "Other: 99\n"),
-    Sample("src/auth.rb", "expiry", "def expiry(now)\n    now + 15\nend\n", "OTHER = 99\n"),
+    Sample("src/auth.ex", "expiry", "def expiry(now) do\n    now + 15\nend\n", "OTHER = 99\n"),
 ]
 
 

@@ -61,9 +61,9 @@ WRITES = {
 
 @pytest.mark.parametrize("write", WRITES)
 def test_no_code_is_traced_under_the_write_lock(sandbox, moved, monkeypatch, write):
-    lock, trace, free = sandbox.workspace.store.write_lock, Checkout.trace, []
+    lock, trace, free = sandbox.workspace.store.write_lock, Checkout.traces, []
     monkeypatch.setattr(
-        Checkout, "trace", lambda *given: free.append(is_free(lock)) or trace(*given)
+        Checkout, "traces", lambda *given: free.append(is_free(lock)) or trace(*given)
     )
 
     WRITES[write](sandbox, moved)

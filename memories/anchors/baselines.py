@@ -1,0 +1,95 @@
+"""The code as it was when it was fingerprinted, which a diff and a grade start from."""
+
+import hashlib
+import logging
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Final
+
+from memories.anchors import fingerprints
+from memories.anchors.survey import Asking, Survey
+from memories.anchors.tokens import is_binary
+from memories.git import GitError
+from memories.redaction.redact import redact
+from memories.types import Anchor
+
+logger = logging.getLogger(__name__)
+
+MAX_BYTES: Final = 512 * 1024
+_MAX_VERSIONS: Final = 20
+
+
+class Baselines:
+    """Git has most of them. A local copy serves for code that had not been committed.
+
+    Copies are redacted, stay in their folder, and can be deleted at any time.
+    """
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    def keep(self, anchor: Anchor, source: bytes) -> None:
+        if self._folder is None or len(source) > MAX_BYTES or is_binary(source):
+            return
+        path = self._folder / _name(anchor)
+        try:
+            if self._copy(anchor) is None and is_exact(anchor, source):
+                self._folder.mkdir(exist_ok=True)
+                path.write_bytes(zlib.compress(redacted(source)))
+        except OSError as error:
+            logger.warning("The code of %s was not kept for later diffs: %s", anchor.entry, error)
+
+    def keep_only(self, anchors: Iterable[Anchor]) -> None:
+        """Delete the copies that none of these anchors needs."""
+        wanted = set(map(_name, anchors))
+        for path in self._folder.glob("*") if self._folder else ():
+            if path.name not in wanted:
+                path.unlink(missing_ok=True)
+
+    def find(self, git: Survey, anchor: Anchor) -> Asking[bytes | None]:
+        """The anchor's file. It fails to match the fingerprint only where a secret was redacted."""
+        copy = self._copy(anchor)
+        if copy is not None and is_exact(anchor, copy):
+            return copy
+        try:
+            committed = yield from _committed(git, anchor)
+        except GitError:
+            if copy is None:
+                raise
+            return copy
+        return copy if committed is None else committed
+
+    def _copy(self, anchor: Anchor) -> bytes | None:
+        if self._folder is None:
+            return None
+        try:
+            return zlib.decompress((self._folder / _name(anchor)).read_bytes())
+        except (OSError, zlib.error):  # The checksum exposes a copy that was only partly written.
+            return None
+
+
+def is_exact(anchor: Anchor, source: bytes) -> bool:
+    return fingerprints.matches(anchor.fingerprint, anchor.path, source, anchor.symbol)
+
+
+def redacted(source: bytes) -> bytes:
+    return redact(source.decode(errors="surrogateescape")).text.encode(errors="surrogateescape")
+
+
+def _committed(git: Survey, anchor: Anchor) -> Asking[bytes | None]:
+    if (yield from git.knows(anchor.commit)):
+        source = yield from git.source(anchor.commit, anchor.path)
+        if source is not None and is_exact(anchor, source):
+            return source
+    # A memory is often saved before its code is committed, so a later commit may have it.
+    commits = [commit.id for commit in (yield from git.commits(anchor.path, anywhere=True))]
+    for page in (commits[:_MAX_VERSIONS], commits[_MAX_VERSIONS : _MAX_VERSIONS * 10]):
+        for source in (yield from git.sources(page, anchor.path)):
+            if source is not None and is_exact(anchor, source):
+                return source
+    return None
+
+
+def _name(anchor: Anchor) -> str:
+    return hashlib.sha256(f"{anchor.entry}\n{anchor.fingerprint}".encode()).hexdigest()[:32]

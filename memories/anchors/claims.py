@@ -1,0 +1,135 @@
+"""What a memory's text states: the names, values and literals that code could contradict."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Final
+
+from memories.types import Revision
+
+_SPAN: Final = re.compile(r"`+([^`]{1,200})`+|\"([^\"\n]{1,200})\"|[“«]([^”»\n]{1,200})[”»]")
+_THOUSANDS: Final = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
+_TERM: Final = re.compile(r"\d+(?:[._]\d+)*|[^\W\d]\w*")
+_PART: Final = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
+_SENTENCE_END: Final = re.compile(r"(?<=[.;!?])\s+|\n+")
+# `snake_case`, `camelCase` and `CAPITALS` are names even outside a code span.
+_LOOKS_LIKE_A_NAME: Final = re.compile(r".*(?:_|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d)")
+_ABOUT_COMMENTS: Final = re.compile(r"(?i)\b(?:comment|comentario|doc-?string|[jt]sdoc|javadoc)")
+
+_ROOT_LETTERS: Final = 7
+_MAX_DIGITS: Final = 15
+# Code holds 900 for "15 minutes", 65536 for "64 KB" and 0.2 for "20%".
+_UNIT_FACTORS: Final = (60, 3600, 86_400, 1000, 60_000, 1024, 1024**2, 0.01, 0.001)
+
+_NUMBER_WORDS: Final = {
+    word: str(number)
+    for words in (
+        "two three four five six seven eight nine ten",
+        "dos tres cuatro cinco seis siete ocho nueve diez",
+    )
+    for number, word in enumerate(words.split(), start=2)
+}
+_COMMON_WORDS: Final = """
+    a an and any are as at be but by can do does each else for from has have if in into is it its
+    new no not of on one only or so than that the then there this to use uses was when which with
+    al como con de del el en es esta este la las lo los para por que se si sin su un una y o
+    const def end fn func function let mut pub return self var import
+"""
+_COMMON: Final = frozenset(_COMMON_WORDS.split())
+# These words make a claim that new code can break without removing anything.
+_EXCLUSIVE: Final = re.compile(
+    r"(?i)\b(?:always|every|only|just|exactly|solely|unconditionally|regardless"
+    r"|siempre|s[oó]lo|solamente|[uú]nicamente|exactamente|tod[oa]s)\b"
+)
+_NEGATIVE: Final = re.compile(
+    r"(?i)\b(?:no|not|never|nor|neither|without|cannot|ignor\w+|lacks?|unsupported|\w+n't"
+    r"|nunca|sin|ni|ning[uú]n\w*|tampoco)\b"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    names: frozenset[str]  # Written as code or as a number, so they surely speak of the code.
+    words: frozenset[str]  # The stems of all its words but the commonest.
+    phrases: tuple[str, ...]  # What stands in code spans and quotes.
+    # The clause that denies each word, by its root: the word follows a "not" or a "never".
+    denied: dict[str, str]
+    exclusive: str  # The first clause with a word such as "always" or "only", if there is one.
+    about_comments: bool
+
+    def states_number(self, number: str) -> str:
+        """The memory's number that equals this one, perhaps in another unit. Empty if none does."""
+        if number in self.names:
+            return number
+        if number.count(".") > 1 or len(number) > _MAX_DIGITS:
+            return ""
+        scaled = (f"{float(number) / factor:.12g}" for factor in _UNIT_FACTORS)
+        return next((n for n in scaled if n in self.names and n != "0"), "")
+
+    def mentions(self, term: str) -> bool:
+        return term in self.names or stem(term) in self.words
+
+
+def text_of(revision: Revision) -> str:
+    """All that a memory states about its anchors."""
+    return f"{revision.title}\n{revision.content}" if revision.files else ""
+
+
+def read(text: str) -> Claim:
+    text = _THOUSANDS.sub(lambda number: f"{number[0]} {number[0].replace(',', '')}", text)
+    phrases = tuple(dict.fromkeys("".join(groups).strip() for groups in _SPAN.findall(text)))
+    every = terms(text)
+    names = {term for phrase in phrases for term in terms(phrase) if term not in _COMMON}
+    names.update(term for term in every if is_number(term) or _LOOKS_LIKE_A_NAME.match(term))
+    names.update(_NUMBER_WORDS[term.lower()] for term in every if term.lower() in _NUMBER_WORDS)
+    denied: dict[str, str] = {}
+    for clause in _clauses(_NEGATIVE, text):
+        for word in _stems(terms(clause)[1:]):
+            denied.setdefault(root(word), clause)
+    return Claim(
+        frozenset(names),
+        _stems(every),
+        phrases,
+        denied,
+        next(_clauses(_EXCLUSIVE, text), ""),
+        bool(_ABOUT_COMMENTS.search(text)),
+    )
+
+
+def terms(text: str) -> list[str]:
+    """The words and numbers of prose or code. `1_000` is 1000, and `30.0` is 30."""
+    found = _TERM.findall(text)
+    return [re.sub(r"_|\A(\d+)\.0+\Z", r"\1", term) if is_number(term) else term for term in found]
+
+
+def is_number(term: str) -> bool:
+    return term[0].isdigit()
+
+
+def parts(name: str) -> list[str]:
+    """The words of a name such as `maxRetries` or `MAX_RETRIES`."""
+    return _PART.findall(name)
+
+
+def stem(word: str) -> str:
+    return re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)\Z", "", word.lower())
+
+
+def root(word: str) -> str:
+    """The start of a word, which `normalizer`, "normalisation" and "normaliza" share."""
+    return stem(word)[:_ROOT_LETTERS]
+
+
+def _clauses(opening: re.Pattern[str], text: str) -> Iterator[str]:
+    """From each sentence's first such word to the next pause."""
+    for sentence in _SENTENCE_END.split(text):
+        if found := opening.search(_outside_spans(sentence)):
+            yield re.split(r"[,:] ", sentence[found.start() :])[0].rstrip(".;")
+
+
+def _stems(words: list[str]) -> frozenset[str]:
+    return frozenset(stem(word) for word in words if len(word) > 1 and word.lower() not in _COMMON)
+
+
+def _outside_spans(text: str) -> str:
+    return _SPAN.sub(lambda span: " " * len(span[0]), text)

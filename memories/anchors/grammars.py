@@ -1,0 +1,64 @@
+"""The languages that tree-sitter parses for us, each from a package that ships its binary."""
+
+import importlib
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Final
+
+from memories.anchors.tokens import suffix
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+_SUFFIXES: Final = {
+    "python": ".py .pyi .pyw",
+    "javascript": ".js .jsx .mjs .cjs",
+    "typescript": ".ts .mts .cts",
+    "tsx": ".tsx",
+    "go": ".go",
+    "java": ".java",
+    "c_sharp": ".cs",
+    "rust": ".rs",
+    "ruby": ".rb .rake .gemspec .ru",
+    "php": ".php",
+    "kotlin": ".kt .kts",
+    "swift": ".swift",
+    "c": ".c",
+    "cpp": ".h .cc .cpp .cxx .hh .hpp .hxx",  # A `.h` may be either, and this grammar reads both.
+    "yaml": ".yml .yaml",
+    "toml": ".toml",
+    "json": ".json .jsonc",
+}
+_LANGUAGES: Final = {ending: name for name, all_ in _SUFFIXES.items() for ending in all_.split()}
+# The package and function of each grammar that is not `tree_sitter_NAME.language`.
+_ENTRY_POINTS: Final = {
+    "typescript": ("typescript", "language_typescript"),
+    "tsx": ("typescript", "language_tsx"),
+    "php": ("php", "language_php"),
+}
+FIRST_RELEASE: Final = frozenset(
+    {"python", "javascript", "typescript", "tsx", "go", "java", "c_sharp"}
+)
+
+
+def language_of(path: str) -> str:
+    """Empty for a file that we have no grammar for."""
+    return _LANGUAGES.get(suffix(path), "")
+
+
+@lru_cache(maxsize=4)
+def parse(language: str, source: bytes) -> "Node":
+    from tree_sitter import Parser  # Most processes never look at a symbol.
+
+    return Parser(_grammar(language)).parse(source).root_node
+
+
+def text_of(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+@cache
+def _grammar(language: str) -> "Language":
+    from tree_sitter import Language
+
+    package, function = _ENTRY_POINTS.get(language, (language, "language"))
+    return Language(getattr(importlib.import_module(f"tree_sitter_{package}"), function)())

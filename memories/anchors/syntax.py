@@ -1,0 +1,244 @@
+"""Read source as tokens, apart from its layout and from the notes that do not change what it does.
+
+No fingerprint depends on this module: it only compares two versions that are both at hand.
+"""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from memories.anchors import grammars, imports
+from memories.anchors.grammars import text_of
+from memories.anchors.tokens import essence, suffix
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_SCRIPTS: Final = frozenset({"javascript", "typescript", "tsx"})
+_ANY_QUOTES: Final = _SCRIPTS | {"python", "ruby", "php", "yaml", "toml", "json"}
+_OPTIONAL_SEMICOLONS: Final = _SCRIPTS | {"python", "ruby", "go", "kotlin", "swift"}
+_STRINGS: Final = frozenset(
+    {
+        "string", "concatenated_string", "encapsed_string", "string_literal", "raw_string_literal",
+        "interpreted_string_literal", "line_string_literal", "single_quote_scalar",
+        "double_quote_scalar", "string_scalar", "template_string",
+    }
+)  # fmt: skip
+_RUNNING_TEXT: Final = frozenset({"jsx_text", "preproc_arg"})
+_TYPESCRIPT_ANNOTATIONS: Final = frozenset(
+    {"type_annotation", "type_predicate_annotation", "asserts_annotation", "type_parameters"}
+)
+# A compiler or interpreter obeys these comments.
+_DIRECTIVE: Final = re.compile(r"#!/|//go:|// ?\+build|#\s*frozen_string_literal|#\s*syntax=")
+_QUOTED: Final = re.compile(r"(?s)([A-Za-z]*)(\"{3}|'{3}|[\"'])(.*)\2")
+_WORD: Final = re.compile(r"\w+")
+
+_STRING: Final = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_PLAIN_TOKEN: Final = re.compile(rf"\d+(?:\.\d+)+|\w+(?:'\w+)?|{_STRING}|\S")
+_BLOCK: Final = r"/\*[\s\S]*?(?:\*/|\Z)"
+# Comments in files that have no grammar, by suffix or by name.
+_COMMENTS: Final = {
+    kind: re.compile(rf"{_STRING}|(?P<comment>{pattern})")
+    for kinds, pattern in (
+        (".sh .bash .zsh .ps1 .r .pl .ex .exs .graphql .cmake gemfile", r"(?<!\S)#.*"),
+        (".ini .cfg .conf .properties .env dockerfile makefile", r"(?m:^[ \t]*#.*)"),
+        (".tf .hcl", rf"(?<!\S)(?:#|//).*|{_BLOCK}"),
+        (".sql", rf"--.*|{_BLOCK}"),
+        (".css", _BLOCK),
+        (".scss .less .dart .scala .groovy .gradle .proto .sol .zig", rf"(?<!\S)//.*|{_BLOCK}"),
+        (".html .xml .csproj .vue .svelte", r"<!--[\s\S]*?(?:-->|\Z)"),
+    )
+    for kind in kinds.split()
+}
+
+
+class Token(NamedTuple):
+    text: str
+    line: int
+
+
+@dataclass
+class Reading:
+    lines: list[str]  # Of the source. An import's tokens have a negative line, which is not here.
+    tokens: list[Token] = field(default_factory=list)
+    # The tokens' texts with marks for their nesting. Equal shapes are the same program.
+    shape: list[str] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+    annotations: list[str] = field(default_factory=list)  # With the imports that only they need.
+
+
+def read(path: str, source: bytes, spans: Sequence[tuple[int, int]]) -> Reading:
+    """The parts of a file that lie within `spans`, which count bytes."""
+    language = grammars.language_of(path)
+    if language:
+        reader = _Reader(language, path, source)
+        try:
+            return reader.read(spans)
+        except RecursionError:  # Generated code can nest deeper than Python allows.
+            pass
+    return _read_plainly(path, b"\n".join(source[start:end] for start, end in spans))
+
+
+def _read_plainly(path: str, source: bytes) -> Reading:
+    text = source.decode(errors="replace")
+    reading = Reading(text.split("\n"))
+
+    def set_aside(match: re.Match[str]) -> str:
+        if not match["comment"] or _DIRECTIVE.match(match[0]):
+            return match[0]
+        reading.comments.append(match[0])
+        return " " + "\n" * match[0].count("\n")
+
+    if comments := _COMMENTS.get(suffix(path) or path.rpartition("/")[2].lower()):
+        text = comments.sub(set_aside, text)
+    for number, line in enumerate(text.split("\n")):
+        reading.tokens += (Token(word, number) for word in _PLAIN_TOKEN.findall(line))
+    bare = text.encode() if comments else source
+    reading.shape.append(essence(path, bare).decode("latin-1"))
+    return reading
+
+
+class _Reader:
+    def __init__(self, language: str, path: str, source: bytes) -> None:
+        self._language, self._path, self._source = language, path, source
+        self._reading = Reading(source.decode(errors="replace").split("\n"))
+        self._imports: list[imports.Import] = []
+        self._start = self._end = 0
+
+    def read(self, spans: Sequence[tuple[int, int]]) -> Reading:
+        root, reading = grammars.parse(self._language, self._source), self._reading
+        for start, end in spans:
+            self._start, self._end = start, end
+            self._visit(root)
+        used = {word for token in reading.tokens for word in _WORD.findall(token.text)}
+        # A package's `__init__.py` imports names in order to offer them.
+        offers = self._path.endswith("__init__.py")
+        for number, item in enumerate(sorted(set(self._imports))):
+            if offers or not item.names or used.intersection(item.names):
+                reading.tokens += (Token(word, -1 - number) for word in item.words)
+                reading.shape += item.words
+            else:
+                reading.annotations.append(" ".join(item.words))
+        return reading
+
+    def _visit(self, node: "Node") -> bool:
+        """Add a node's tokens, and say whether it had any."""
+        if node.end_byte <= self._start or node.start_byte >= self._end:
+            return False
+        kind, inside = node.type, self._start <= node.start_byte
+        if inside and node.is_named and self._set_aside(node, kind):
+            return False
+        if kind in _STRINGS and node.is_named:
+            return self._add(self._string(node), node)
+        if kind == "block_scalar":
+            return self._add(_block_text(text_of(node)), node)
+        if not node.child_count:
+            text = self._leaf(node, kind)
+            return self._add(" ".join(text.split()) if kind in _RUNNING_TEXT else text, node)
+        shape = self._reading.shape
+        opened, parts, position = len(shape), 0, node.start_byte
+        for child in node.children:
+            parts += self._add_gap(position, child.start_byte, child) + self._visit(child)
+            position = child.end_byte
+        parts += self._add_gap(position, node.end_byte, node)
+        if parts > 1 and inside:
+            shape.insert(opened, "\0(")
+            shape.append("\0)")
+        return parts > 0
+
+    def _set_aside(self, node: "Node", kind: str) -> bool:
+        if kind.endswith("comment") or self._is_docstring(node):
+            if _DIRECTIVE.match(text := text_of(node)):
+                return False
+            self._reading.comments.append(text)
+        elif self._is_annotation(node, kind):
+            self._reading.annotations.append(text_of(node))
+        elif (found := imports.read(node, self._language)) is not None:
+            self._imports += found
+        else:
+            return False
+        return True
+
+    def _is_docstring(self, node: "Node") -> bool:
+        if self._language != "python" or node.type != "expression_statement":
+            return False
+        return node.child_count == 1 and node.children[0].type == "string"
+
+    def _is_annotation(self, node: "Node", kind: str) -> bool:
+        if self._language == "python":
+            return kind == "type" and _parent_type(node) != "type_alias_statement"
+        return self._language in _SCRIPTS and kind in _TYPESCRIPT_ANNOTATIONS
+
+    def _leaf(self, node: "Node", kind: str) -> str:
+        """A token's text, or nothing for punctuation that a formatter adds and drops."""
+        if kind == ";" and self._language in _OPTIONAL_SEMICOLONS:
+            return ""
+        if kind in ("(", ")") and self._is_optional_bracket(node):
+            return ""
+        if kind == "," and _is_trailing(node):
+            return ""
+        if kind in (":", "->") and self._language == "python":
+            following = node.next_sibling
+            return "" if following and following.type == "type" else kind
+        if self._language == "ruby" and _parent_type(node) == "pair":  # `:a => 1` is `a: 1`.
+            return {"=>": ":", "hash_key_symbol": f":{text_of(node)}"}.get(kind, text_of(node))
+        return "" if kind == "line_continuation" else text_of(node)
+
+    def _is_optional_bracket(self, node: "Node") -> bool:
+        group = node.parent
+        if group and group.type == "formal_parameters":  # `(x) => …` is `x => …`.
+            return _parent_type(group) == "arrow_function" and group.named_child_count == 1
+        return _parent_type(node) in ("parenthesized_expression", "parenthesized_type")
+
+    def _string(self, node: "Node") -> str:
+        text = text_of(node)
+        if self._language not in _ANY_QUOTES:
+            return text
+        if node.type == "string_scalar":
+            return f'"{text}"'
+        parts = node.named_children if node.type == "concatenated_string" else [node]
+        prefixes: set[str] = set()
+        content = ""
+        for part in (part for part in parts if not part.is_extra):
+            if not (quoted := _QUOTED.fullmatch(text_of(part))):
+                return text
+            # Only double quotes expand these in Ruby, PHP, YAML and TOML.
+            if self._language not in {*_SCRIPTS, "python"} and re.search(r"\\|#\{|\$", quoted[3]):
+                return text
+            prefixes.update(quoted[1].lower())
+            content += re.sub(r"""(\\\\)|\\(["'])""", r"\1\2", quoted[3])
+        return f'{"".join(sorted(prefixes))}"{content}"'
+
+    def _add_gap(self, start: int, end: int, near: "Node") -> bool:
+        """Add the text between two nodes, which some grammars give no node of its own."""
+        gap = self._source[max(start, self._start) : min(end, self._end)].strip(b" \t\n\\;")
+        return bool(gap) and self._add(gap.decode(errors="replace"), near)
+
+    def _add(self, text: str, node: "Node") -> bool:
+        if text.strip("\n"):
+            self._reading.tokens.append(Token(text, node.start_point.row))
+            self._reading.shape.append(text)
+            return True
+        return False
+
+
+def _parent_type(node: "Node") -> str:
+    return node.parent.type if node.parent else ""
+
+
+def _is_trailing(comma: "Node") -> bool:
+    """Whether a comma ends a list. In `(x,)` it makes the tuple, and so it counts."""
+    group, following = comma.parent, comma.next_sibling
+    while following and following.is_extra:
+        following = following.next_sibling
+    if not (group and following and following.type in (")", "]", "}", ">")):
+        return False
+    return not group.type.startswith("tuple") or sum(c.type == "," for c in group.children) > 1
+
+
+def _block_text(text: str) -> str:
+    """A YAML block of text, without the indentation that all its lines share."""
+    header, _, body = text.partition("\n")
+    return f"{header}\n{textwrap.dedent(body).rstrip()}"
