@@ -53,7 +53,7 @@ def _warnings(workspace: Workspace, memory: Memory) -> list[str]:
             lines.append(f"⚠ stale: {reasons}. LIKELY WRONG{why}. Check the code and update it.")
         else:
             unknown = any(item.ungraded for item in stale)
-            lines.append(f"stale: {reasons}. {'Check the code' if unknown else 'It may hold'}.")
+            lines.append(f"⚠ stale: {reasons}. {'Check the code' if unknown else 'It may hold'}.")
     if found.unchecked:
         lines.append(f"⚠ {code(found.unchecked[0].reason)}")
     if memory.approved:

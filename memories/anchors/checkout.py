@@ -125,7 +125,7 @@ class Checkout:
             return verdict.evidence[1]
         after = self._worktree.read(trace.path) or b""
         found = yield from diffs.evidence(git, self.baselines, anchor, trace, after)
-        if found.diff and (found.commit or found.uncommitted):
+        if not found.partial:
             verdict.evidence = stamp, found
         return found
 

@@ -32,6 +32,7 @@ class Evidence:
     commit: str = ""  # The last commit that changed the code, if git can tell.
     subject: str = ""
     uncommitted: bool = False  # The code differs from HEAD's.
+    partial: bool = False  # Git failed, so asking again may give more.
 
     @property
     def origin(self) -> str:
@@ -64,7 +65,7 @@ def evidence(
             found = Evidence(unified_diff(anchor, before, now, after))
         commit, uncommitted = yield from _last_change(git, now, after)
     except GitError:  # The stale mark already says when git could not give the earlier code.
-        return found
+        return replace(found, partial=True)
     if commit is None:
         return replace(found, uncommitted=uncommitted)
     subject = _cut(redact(printable(commit.subject)).text, _SHORT_LINE_CHARS)
