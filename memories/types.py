@@ -63,6 +63,7 @@ class Revision:
     date: dt.date
     topic_key: str = ""
     files: tuple[Anchor, ...] = ()
+    applies_to: tuple[str, ...] = ()  # Globs. Unlike anchors, they never make it stale.
     aliases: tuple[str, ...] = ()
     supersedes: str = ""  # A memory's id.
 
@@ -97,6 +98,12 @@ class Memory:
     conflicting: tuple[Revision, ...] = ()  # Incoming heads in open conflict with ours.
     links: tuple[Link, ...] = ()  # Memories merged into this one.
     merged_into: str = ""  # When set, this record only keeps its history for that memory.
+    # A pin is no revision, so it never conflicts with one. In a merge, the higher count wins.
+    pin_changes: int = 0
+
+    @property
+    def pinned(self) -> bool:
+        return self.pin_changes % 2 == 1
 
     @property
     def id(self) -> str:
@@ -114,6 +121,10 @@ class Memory:
     def served(self) -> bool:
         """Whether recall (search, context, bootstrap) may return it."""
         return self.exists and self.head.status in SERVED_STATUSES
+
+    @property
+    def pinnable(self) -> bool:
+        return self.served and self.head.type in DURABLE_TYPES
 
     @property
     def curated(self) -> bool:

@@ -7,6 +7,7 @@ _ADVICE = {
     "To keep both, use another title or a topic_key.",
     "no_topic": "revise it with actualizar_memoria.",
     "same_files": "set them with actualizar_memoria.",
+    "same_globs": "set it with actualizar_memoria.",
     "blind_cut": "read all of it (buscar_en_memoria with its fileName and offset). "
     "If the cut is meant, repeat with expectedRevision={revision}.",
 }

@@ -119,6 +119,10 @@ def _heading(workspace: Workspace, memory: Memory) -> str:
         details.append(f"review note: {code(head.note)}")
     if head.files:
         details.append(f"files: {code(', '.join(anchor.entry for anchor in head.files), 1500)}")
+    if head.applies_to:
+        details.append(f"applies_to: {code(', '.join(head.applies_to), 1000)}")
+    if memory.pinned:
+        details.append("pinned")
     return "\n".join([cards.facts(workspace, memory), " · ".join(details), cards.title(memory)])
 
 

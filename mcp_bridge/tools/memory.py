@@ -28,6 +28,10 @@ def files_field() -> Any:
     return Field(None, description="Code it depends on: `path` or `path::symbol`.")
 
 
+def globs_field() -> Any:
+    return Field(None, description="Files that a rule applies to: globs like `src/api/**/*.py`.")
+
+
 def topic_field() -> Any:
     return Field(None, description="Stable name of an evolving topic, like `auth/tokens`.")
 
@@ -70,6 +74,7 @@ class Save(Arguments):
     project: str | None = project_of_write()
     topic_key: str | None = topic_field()
     files: list[str] | None = files_field()
+    applies_to: list[str] | None = globs_field()
     supersedes: str | None = Field(None, description="fileName of the memory it makes obsolete.")
 
 
@@ -85,6 +90,7 @@ class Update(Arguments):
         None, alias="expectedRevision", description="The revision you read; refused if outdated."
     )
     files: list[str] | None = files_field()
+    applies_to: list[str] | None = globs_field()
 
 
 def _update(workspace: Workspace, actor: Actor, given: Update) -> str:

@@ -7,7 +7,13 @@ from pydantic import Field
 from mcp_bridge.answers import briefing as briefing_answer
 from mcp_bridge.answers import reads, writes
 from mcp_bridge.tools.base import Arguments, Tool, choice
-from mcp_bridge.tools.memory import files_field, project_filter, project_of_write, topic_field
+from mcp_bridge.tools.memory import (
+    files_field,
+    globs_field,
+    project_filter,
+    project_of_write,
+    topic_field,
+)
 from memories import limits
 from memories.read.briefing import DEFAULT_LIMIT, bootstrap
 from memories.runtime.workspace import Workspace
@@ -75,6 +81,7 @@ class Durable(Arguments):
     type: str = choice(DURABLE_TYPES, "Kind of knowledge.")
     topic_key: str | None = topic_field()
     files: list[str] | None = files_field()
+    applies_to: list[str] | None = globs_field()
 
 
 class Checkpoint(Arguments):

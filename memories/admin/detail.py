@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from memories.admin import access, cards, diffs, labels, pages
 from memories.read import lookup
 from memories.read.lookup import Past
+from memories.rules.revisions import wording
 from memories.runtime.workspace import workspace_of
 from memories.types import Memory, Revision
 
@@ -51,9 +52,8 @@ def history(request: HttpRequest, memory_id: str) -> HttpResponse:
 def _step(memory: Memory, past: Past, every: list[Past]) -> Step:
     revision = past.revision
     changes = diffs.between(_before(past, every), revision)
-    differs = (revision.title, revision.content, _entries(revision)) != (
-        memory.head.title,
-        memory.head.content,
+    differs = (wording(revision), _entries(revision)) != (
+        wording(memory.head),
         _entries(memory.head),
     )
     deed = labels.deed(revision.action, revision.status)

@@ -55,6 +55,7 @@ def _fields(revision: Revision) -> dict[str, str]:
         _("Title"): revision.title,
         _("Content"): revision.content,
         _("Files"): "\n".join(anchor.entry for anchor in revision.files),
+        _("Applies to"): "\n".join(revision.applies_to),
     }
 
 

@@ -1,6 +1,7 @@
 """Changing a memory through the one write path. A refused form comes back as it was typed."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -26,7 +27,8 @@ def add(request: HttpRequest) -> HttpResponse:
     data = request.POST if request.method == "POST" else None
     form = AddForm(data, initial={"project": workspace_of(request).default_project(actor)})
     if form.is_valid():
-        draft = save.Draft(**form.cleaned_data | {"files": form.entries() or None})
+        lists = {"files": form.entries() or None, "applies_to": form.globs() or None}
+        draft = save.Draft(**form.cleaned_data | lists)
         try:
             return _saved(request, save.save(workspace_of(request), actor, draft), added=True)
         except _REFUSALS as error:
@@ -77,6 +79,7 @@ def _update(
         title=form.cleaned_data["title"],
         content=form.cleaned_data["content"],
         files=None if untouched else form.entries(),
+        applies_to=form.globs() if "applies_to" in form.data else None,
         expected_revision=seen,
     )
 
@@ -149,6 +152,14 @@ def undelete(request: HttpRequest, memory_id: str) -> HttpResponse:
 def restore(request: HttpRequest, memory_id: str) -> HttpResponse:
     done = _("Restored as a new revision. It is proposed until somebody reviews it.")
     return _step(request, memory_id, review.restore, done, request.POST.get("restore", ""))
+
+
+@require_POST
+def pin(request: HttpRequest, memory_id: str) -> HttpResponse:
+    access.reviewer(request)
+    pinned = "off" not in request.POST
+    done = _("Pinned. Every briefing gives it in full.") if pinned else _("It is no longer pinned.")
+    return _step(request, memory_id, partial(review.pin, pinned=pinned), done)
 
 
 def _step(

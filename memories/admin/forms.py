@@ -20,6 +20,9 @@ _ADVICE: Final = {
         "Give at most 50 lines, each a path inside the repository, such as src/auth.py, "
         "or a path and a symbol, such as src/auth.py::login."
     ),
+    "applies_to": _(
+        "Give at most 50 lines, each a glob from the repository's root, such as src/api/**/*.py."
+    ),
 }
 
 
@@ -58,15 +61,32 @@ class EditForm(TextForm):
             "When that code changes, the memory comes back for review."
         ),
     )
+    applies_to = forms.CharField(
+        label=_("Applies to"),
+        required=False,
+        widget=forms.Textarea({"rows": 2, "placeholder": "src/api/**/*.py", "spellcheck": "false"}),
+        help_text=_(
+            "The files that it is a rule for: one glob a line. "
+            "An assistant is given the rule when it opens one of them."
+        ),
+    )
 
     @staticmethod
     def values_of(memory: Memory) -> dict[str, str]:
         head = memory.head
         files = "\n".join(anchor.entry for anchor in head.files)
-        return {"title": head.title, "content": head.content, "files": files}
+        return {
+            "title": head.title,
+            "content": head.content,
+            "files": files,
+            "applies_to": "\n".join(head.applies_to),
+        }
 
     def entries(self) -> list[str]:
         return [line.strip() for line in self.cleaned_data["files"].splitlines() if line.strip()]
+
+    def globs(self) -> list[str]:
+        return list(self.cleaned_data["applies_to"].splitlines())
 
 
 class AddForm(EditForm):

@@ -38,6 +38,8 @@ ACTIONS: Final = {
     "undelete": pgettext_lazy("somebody did", "undeleted"),
     "restore": pgettext_lazy("somebody did", "restored"),
     "supersede": pgettext_lazy("somebody did", "superseded"),
+    "pin": pgettext_lazy("somebody did", "pinned"),
+    "unpin": pgettext_lazy("somebody did", "unpinned"),
     "merge": pgettext_lazy("somebody did", "merged"),
     "resolve": pgettext_lazy("somebody did", "settled a conflict"),
     "separate": pgettext_lazy("somebody did", "kept both"),

@@ -180,5 +180,6 @@ class MemoryAdmin(Listing):
             self.route("<memory_id>/change/", editing.change, "change"),
             self.route("<memory_id>/delete/", editing.delete, "delete"),
             self.route("<memory_id>/undelete/", editing.undelete, "undelete"),
+            self.route("<memory_id>/pin/", editing.pin, "pin"),
             self.route("<memory_id>/restore/", editing.restore, "restore"),
         ]

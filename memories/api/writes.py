@@ -21,6 +21,7 @@ from memories.write import review, save
 routes = Routes("write")
 
 _FILES = "The code that it speaks of: `path` or `path::symbol`."
+_GLOBS = "The files that it is a rule for, as globs such as `src/api/**/*.py`."
 
 
 class SavedMemory(StoredMemory):
@@ -50,6 +51,7 @@ class NewMemory(Body):
     project: str | None = Field(None, description="Default: the token's only one, or the server's.")
     topic_key: str | None = Field(None, description="If it exists, this is its next revision.")
     files: list[str] | None = Field(None, description=_FILES)
+    applies_to: list[str] | None = Field(None, description=_GLOBS)
     supersedes: str | None = Field(None, description="The `fileName` that this one replaces.")
 
 
@@ -70,13 +72,16 @@ class Edit(Change):
     title: Title | None = None
     content: Content | None = None
     files: list[str] | None = Field(None, description=_FILES)
+    applies_to: list[str] | None = Field(None, description=_GLOBS)
 
 
 @routes.add("PATCH", "/memories/{fileName}", SavedMemory, scope=WRITE)
 def update_memory(request: Request, name: FileName, body: Edit) -> dict[str, Any]:
-    """Change a memory's text or files. It is then proposed."""
-    if body.title is None and body.content is None and body.files is None:
-        raise InvalidInput("Nothing to change. Give `content`, `title` or `files`.", "content")
+    """Change a memory's text, files or globs. It is then proposed."""
+    if all(value is None for value in (body.title, body.content, body.files, body.applies_to)):
+        raise InvalidInput(
+            "Nothing to change. Give `content`, `title`, `files` or `applies_to`.", "content"
+        )
     return _saved(
         request.workspace, save.update(request.workspace, request.auth, name, **body.model_dump())
     )
@@ -131,3 +136,14 @@ def review_memory(request: Request, name: FileName, body: Review) -> dict[str, A
     return _stored(
         request, review.review(request.workspace, request.auth, name, **body.model_dump())
     )
+
+
+class Pin(Change):
+    pinned: bool = True
+
+
+@routes.add("POST", "/memories/{fileName}/pin", StoredMemory, scope=REVIEW)
+def pin_memory(request: Request, name: FileName, body: Pin | None = None) -> dict[str, Any]:
+    """Pin a memory, so that every briefing gives it in full, or take its pin away."""
+    given = body.model_dump() if body else {}
+    return _stored(request, review.pin(request.workspace, request.auth, name, **given))

@@ -12,7 +12,7 @@ from memories.import_export.incoming import HANDLE
 from memories.import_export.markdown import read_markdown
 from memories.import_export.notes import LeftOut
 from memories.read import lookup
-from memories.rules import names, validation
+from memories.rules import names, revisions, validation
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import Actor, Memory
@@ -38,6 +38,8 @@ def to_markdown(memory: Memory) -> str:
         "fileName": revision.file_name,
         "status": revision.status,
         "files": [anchor.entry for anchor in revision.files],
+        "applies_to": list(revision.applies_to),
+        "pinned": memory.pinned,
         "aliases": [*revision.aliases, *(link.file_name for link in memory.links)],
         "supersedes": revision.supersedes,
         "author": revision.author,
@@ -102,10 +104,8 @@ def _is_earlier_export(workspace: Workspace, path: Path, memory: Memory) -> bool
         note = read_markdown(decode(read_bytes(path))[0], path, "")
     except InvalidInput:
         return False
-    held = {
-        (past.revision.title, past.revision.content) for past in lookup.history(workspace, memory)
-    }
-    return note.id == memory.id and (note.title, note.content) in held
+    held = {revisions.wording(past.revision) for past in lookup.history(workspace, memory)}
+    return note.id == memory.id and (note.title, note.content, frozenset(note.applies_to)) in held
 
 
 def _outdated(folder: Path, gone: list[Memory]) -> list[str]:

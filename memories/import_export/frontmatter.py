@@ -34,9 +34,9 @@ _FIRST_KEY = re.compile(r"(?:[^\S\n]*(?:#.*)?\n){0,20}[^\S\n]*[\"']?\w[\w -]{0,4
 _STACKED_KEY = re.compile(
     r"^(?:title|type|permalink|tags|date|name|status):", re.IGNORECASE | re.MULTILINE
 )
-# A one-line value of a key that holds prose, which people and tools often leave unquoted.
+# A one-line value of a key that holds prose or globs, which people and tools often leave unquoted.
 _PROSE = re.compile(
-    r"""^((?:title|t[ií]tulo|name|description|summary)[ ]*:)[ \t]+
+    r"""^((?:title|t[ií]tulo|name|description|summary|applies_to)[ ]*:)[ \t]+
         (?!["'|>{\#]|\[[^\]\n]*$)(\S.*)$(?!\n[ \t]+\S)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
@@ -57,10 +57,10 @@ class Frontmatter:
             raise InvalidInput(f"`{key}` in the frontmatter must be one value. Put it in quotes.")
         return value.strip()
 
-    def items(self, key: str) -> tuple[str, ...]:
+    def items(self, key: str, *, split: bool = True) -> tuple[str, ...]:
         """The items of a YAML list or a comma-separated value. Nested structures are ignored."""
         value = self.values.get(key, [])
-        parts = value.split(",") if isinstance(value, str) else value
+        parts = value.split(",", -1 if split else 0) if isinstance(value, str) else value
         if not isinstance(parts, list):
             return ()
         return tuple(part.strip() for part in parts if isinstance(part, str) and part.strip())

@@ -69,6 +69,9 @@ def check(workspace: Workspace, note: Note, actor: Actor, redactor: Redactor) ->
     stated = digest(
         *(draft.type, draft.title, draft.content, draft.topic_key, draft.text.paths),
         *(note.status, note.date, note.personal, note.supersedes),
+        # These count only when stated, so that the digests of earlier imports still hold.
+        *(draft.applies_to or ()),
+        *(() if note.pinned is None else (note.pinned,)),
     )
     changed = note.changed.isoformat(timespec="microseconds") if note.changed else ""
     key = f"id:{note.id}" if note.id else validation.text(note.key, "source")
@@ -94,6 +97,7 @@ def _draft(note: Note, redactor: Redactor) -> save.Draft:
         project=note.project,
         topic_key=note.topic_key,
         files=note.files,
+        applies_to=note.applies_to,
     )
 
 

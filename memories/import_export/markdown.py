@@ -42,7 +42,7 @@ _READ = {
         "status",
         "supersededby",
     ),
-    *("date", "created", "createdat", "personal", "scope", "metadata"),
+    *("date", "created", "createdat", "personal", "scope", "metadata", "appliesto", "pinned"),
 }
 # These keys are other tools' bookkeeping, and are dropped.
 _BOOKKEEPING = {
@@ -85,6 +85,8 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
         status=status,
         topic_key=front.text("topickey"),
         files=front.items("files"),
+        applies_to=front.items("appliesto", split=False),
+        pinned=read_flag("pinned", front.text("pinned")) if front.text("pinned") else None,
         file_name=front.text("filename"),
         aliases=(unicodedata.normalize("NFC", path.name),),
         personal=type_ in SESSION_TYPES or _is_personal(front, path),

@@ -20,6 +20,8 @@ class Note:
     status: str = PROPOSED
     topic_key: str = ""
     files: tuple[str, ...] = ()
+    applies_to: tuple[str, ...] = ()
+    pinned: bool | None = None
     aliases: tuple[str, ...] = ()
     personal: bool = False
     deleted: bool = False

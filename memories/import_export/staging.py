@@ -62,6 +62,8 @@ class Stager:
         if memory is None:
             return self._first_sight(new)
         if reason := self._why_skipped(memory, new):
+            if reason == UNCHANGED and _changes_pin(memory, new):
+                return Step(UPDATE, self._pin(memory, new), "Only its pin has changed.")
             return Step(SKIP, memory, reason)
         return Step(UPDATE, self._revise(memory, new))
 
@@ -156,7 +158,7 @@ class Stager:
         if note.changed:
             fields["time"] = note.changed
         head = revisions.first(self._batch.actor, memory_id=new.id, owner=note.owner, **fields)
-        return self._advance(head)
+        return self._pin(self._advance(head), new)
 
     def _revise(self, memory: Memory, new: Incoming) -> Memory:
         head, fields = memory.head, self._fields(new)
@@ -164,14 +166,21 @@ class Stager:
         fields["aliases"] = tuple(name for name in aliases if name != head.file_name)
         fields["supersedes"] = new.note.supersedes or head.supersedes
         action = "edit"
-        if (head.title, head.content) == (new.draft.title, new.draft.content) and memory.exists:
+        if revisions.wording(head) == _wording(new) and memory.exists:
             if Source.of(head).status == new.note.status:  # No word on the status: a review stands.
                 fields |= {"status": head.status, "reviewer": head.reviewer}
             elif head.status != new.note.status:
                 action = "review"
         elif _status_is_old_news(head, new):
             fields |= {"status": PROPOSED, "reviewer": ""}
-        return self._advance(revisions.rewrite(memory, self._batch.actor, action, **fields))
+        head = revisions.rewrite(memory, self._batch.actor, action, **fields)
+        return self._pin(self._advance(head), new)
+
+    def _pin(self, memory: Memory, new: Incoming) -> Memory:
+        """A note that says nothing of a pin leaves it as it is."""
+        if new.note.pinned is None or new.note.pinned == memory.pinned:
+            return memory
+        return self._batch.put(revisions.with_pin(memory, new.note.pinned))
 
     def _fields(self, new: Incoming) -> dict[str, Any]:
         note, draft = new.note, new.draft
@@ -181,6 +190,7 @@ class Stager:
             "content": draft.content,
             "topic_key": draft.topic_key,
             "files": draft.files or (),
+            "applies_to": draft.applies_to or (),
             "status": note.status,
             "reviewer": "" if note.status == PROPOSED else reviewer,
             "author": note.author or self._batch.actor.name,
@@ -197,6 +207,13 @@ class Stager:
         stated = Source.of(head).digest
         revision_id = digest(head.memory_id, sorted(head.parents), stated, head.status)
         return self._batch.advance(replace(head, id=revision_id))
+
+
+def _changes_pin(memory: Memory, new: Incoming) -> bool:
+    """A `pinned: true` may be older than an unpinning here, so it only sets a first pin."""
+    if new.note.pinned:
+        return not memory.pin_changes
+    return new.note.pinned is False and memory.pinned and Source.of(memory.head) != new.source
 
 
 def _is_older(source: Source, last: Source) -> bool:
@@ -233,12 +250,15 @@ def _is_duplicate(memory: Memory, new: Incoming) -> bool:
     return same and Source.of(memory.head).digest != DELETED
 
 
+def _wording(new: Incoming) -> tuple[str, str, frozenset[str]]:
+    return new.draft.title, new.draft.content, frozenset(new.draft.applies_to or ())
+
+
 def _says(revision: Revision, new: Incoming) -> bool:
     """Whether the revision already holds all that the note states."""
     draft, note = new.draft, new.note
     return (
-        (revision.type, revision.title, revision.content)
-        == (draft.type, draft.title, draft.content)
+        (revision.type, revisions.wording(revision)) == (draft.type, _wording(new))
         and (revision.status, revision.personal) == (note.status, note.personal)
         and revision.topic_key == draft.topic_key
         and tuple(anchor.entry for anchor in revision.files) == draft.text.paths

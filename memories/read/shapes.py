@@ -28,6 +28,8 @@ class MemorySummary(BaseModel):
     personal: bool
     deleted: bool
     files: list[str]
+    applies_to: list[str] = Field(description="Globs of the files that it is a rule for.")
+    pinned: bool
     stale: list[str] = Field(description="Why it may no longer hold in the server's checkout.")
     likely_wrong: bool = Field(
         alias="likelyWrong", description="Its code is gone, or the change touches what it states."
@@ -96,6 +98,8 @@ def summary(
         changed_at=memory.head.time,
         revision=memory.number,
         files=[anchor.entry for anchor in memory.head.files],
+        applies_to=list(memory.head.applies_to),
+        pinned=memory.pinned,
         replaces_approved=memory.approved is not None,
         in_conflict=bool(memory.conflicting),
         **_standing(workspace.assessment(memory)),

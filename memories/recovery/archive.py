@@ -16,7 +16,7 @@ from memories.errors import InvalidInput, Unavailable
 from memories.files import atomic_write
 from memories.rules import revisions
 from memories.store.repair import is_whole
-from memories.store.rows import FORMAT_VERSION, Row
+from memories.store.rows import FORMAT_VERSION, Row, format_of
 
 FORMAT: Final = "aimemory-backup"
 VERSION: Final = 1
@@ -42,7 +42,7 @@ def write(path: Path, contents: Contents) -> None:
         "format": FORMAT,
         "version": VERSION,
         "created": revisions.now().isoformat(),
-        "store_format": FORMAT_VERSION,
+        "store_format": format_of(contents.rows),
         "migrations": sorted(_known_migrations()),
         "rows": len(contents.rows),
         "records": len(contents.records),

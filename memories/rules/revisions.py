@@ -60,12 +60,17 @@ def rewrite(memory: Memory, actor: Actor, action: str = "edit", **changes: Any) 
 
 def text_of(revision: Revision) -> dict[str, Any]:
     """The fields that a review approves, for copying into another revision."""
-    return {"title": revision.title, "content": revision.content, "files": revision.files}
+    return {name: getattr(revision, name) for name in ("title", "content", "files", "applies_to")}
+
+
+def wording(revision: Revision) -> tuple[str, str, frozenset[str]]:
+    """What a revision says, and to which files it applies."""
+    return revision.title, revision.content, frozenset(revision.applies_to)
 
 
 def same_text(one: Revision, other: Revision) -> bool:
-    """Whether the two have equal text and anchors. The anchors' commits may differ."""
-    return (one.title, one.content) == (other.title, other.content) and [
+    """Whether the two have equal wording and anchors. The anchors' commits may differ."""
+    return wording(one) == wording(other) and [
         (anchor.entry, anchor.fingerprint) for anchor in one.files
     ] == [(anchor.entry, anchor.fingerprint) for anchor in other.files]
 
@@ -82,6 +87,10 @@ def advance(memory: Memory | None, head: Revision) -> Memory:
         approved=_approved_text_behind(memory, head),
         equivalent_heads=tuple(i for i in memory.equivalent_heads if i not in known),
     )
+
+
+def with_pin(memory: Memory, pinned: bool) -> Memory:
+    return replace(memory, pin_changes=memory.pin_changes + (memory.pinned != pinned))
 
 
 def _approved_text_behind(memory: Memory, head: Revision) -> Revision | None:

@@ -14,6 +14,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from memories.config import StoreConfig
@@ -22,7 +23,7 @@ from memories.rules import names
 from memories.store.columns import SCHEMA, from_arrow, to_arrow
 from memories.store.connection import connect, explained, storage_options
 from memories.store.library import lancedb
-from memories.store.rows import FORMAT_VERSION, INDEX, Changes, Cursor, Row
+from memories.store.rows import FORMAT_VERSION, INDEX, Changes, Cursor, Row, format_of
 
 logger = logging.getLogger(__name__)
 col, lit = lancedb.col, lancedb.lit  # Filters are built from these, never from strings.
@@ -92,7 +93,12 @@ class Table:
         numbered = self._numbered(rows)
         before, version = self.cursor, self.version
         with explained(self._config, "written"):
-            self._create_if_missing()
+            self._create_if_missing(needed := format_of(rows))
+            if needed > _format(self._table):
+                # Only an overwrite changes the metadata. Rows keep their `seq`, so cursors hold.
+                held = self._query(None).to_arrow().cast(SCHEMA)
+                self._overwrite(pa.concat_tables([held, to_arrow(numbered)]), needed)
+                return
             committed = self._table.add(to_arrow(numbered)).version
             if committed != version + 1:
                 self._follow()
@@ -105,10 +111,8 @@ class Table:
         """Make these rows, in their own order, the whole store, in one commit."""
         numbered = self._numbered(sorted(rows, key=lambda row: row.seq))
         with explained(self._config, "written"):
-            self._create_if_missing()
-            metadata = self._table.schema.metadata
-            self._table.add(to_arrow(numbered).replace_schema_metadata(metadata), mode="overwrite")
-            self._follow()
+            self._create_if_missing(needed := format_of(numbered))
+            self._overwrite(to_arrow(numbered), max(needed, _format(self._table)))
 
     def destroy(self, memory_ids: Collection[str], *, up_to: int) -> None:
         """Remove these memories' rows up to a `seq`, from old versions and from the disk too."""
@@ -144,6 +148,11 @@ class Table:
         start = max(self.cursor.seq + 1, time.time_ns() // 1000)
         return [row._replace(seq=seq) for seq, row in enumerate(rows, start)]
 
+    def _overwrite(self, data: pa.Table, store_format: int) -> None:
+        metadata = self._table.schema.metadata | {b"aimemory.format": str(store_format).encode()}
+        self._table.add(data.replace_schema_metadata(metadata), mode="overwrite")
+        self._follow()
+
     def _delete(self, where: Expr) -> None:
         if self._table is not None:
             with explained(self._config, "written"):
@@ -177,9 +186,9 @@ class Table:
         _identity(table)
         return table
 
-    def _create_if_missing(self) -> None:
+    def _create_if_missing(self, store_format: int) -> None:
         if self._table is None:
-            metadata = {"aimemory.format": str(FORMAT_VERSION), "aimemory.id": names.new_id()}
+            metadata = {"aimemory.format": str(store_format), "aimemory.id": names.new_id()}
             self._table = connect(self._config).create_table(
                 TABLE_NAME,
                 schema=SCHEMA.with_metadata(metadata),
@@ -262,9 +271,12 @@ class Table:
                     yield from from_arrow(batch)
 
 
+def _format(table: Any) -> int:
+    return int((table.schema.metadata or {}).get(b"aimemory.format", 0))
+
+
 def _identity(table: Any) -> str:
-    metadata = table.schema.metadata or {}
-    found = int(metadata.get(b"aimemory.format", 0))
+    found = _format(table)
     if found > FORMAT_VERSION:
         raise Unavailable(
             f"The store has format {found}, and this version of AI Memory reads up to "
@@ -276,4 +288,4 @@ def _identity(table: Any) -> str:
             f"The store's `{TABLE_NAME}` table was not made by AI Memory, and was left untouched.",
             advice="Set LANCEDB_STORAGE_PATH to a folder of its own.",
         )
-    return str(metadata[b"aimemory.id"].decode())
+    return str(table.schema.metadata[b"aimemory.id"].decode())

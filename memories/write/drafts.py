@@ -7,7 +7,7 @@ from memories import limits
 from memories.errors import InvalidInput
 from memories.index.indexer import Text
 from memories.redaction.redactor import Redactor
-from memories.rules import validation
+from memories.rules import globs, validation
 from memories.runtime.workspace import Workspace
 from memories.types import Actor, Anchor
 from memories.write import anchoring
@@ -22,6 +22,7 @@ class Draft:
     topic_key: str | None = None
     files: Sequence[str] | None = None  # None keeps an existing topic's anchors.
     supersedes: str | None = None
+    applies_to: Sequence[str] | None = None  # None keeps an existing topic's globs.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,7 @@ class Checked:
     files: tuple[Anchor, ...] | None
     supersedes: str
     source: str = ""
+    applies_to: tuple[str, ...] | None = None
 
     @property
     def text(self) -> Text:
@@ -52,6 +54,12 @@ def checked_entries(entries: Sequence[str] | None, redactor: Redactor) -> list[s
             "files",
         )
     return [redactor.text(validation.text(entry, "files")) for entry in entries]
+
+
+def checked_globs(entries: Sequence[str] | None, redactor: Redactor) -> tuple[str, ...] | None:
+    if entries is None:
+        return None
+    return globs.checked([redactor.text(glob) for glob in globs.checked(entries)])
 
 
 def _project(workspace: Workspace, project: str | None, actor: Actor, redactor: Redactor) -> str:
@@ -82,4 +90,5 @@ def check(workspace: Workspace, draft: Draft, actor: Actor, redactor: Redactor) 
         topic_key=redactor.text(validation.topic_key(draft.topic_key or "")),
         files=None if entries is None else anchoring.captured(workspace, entries, actor, project),
         supersedes=draft.supersedes or "",
+        applies_to=checked_globs(draft.applies_to, redactor),
     )

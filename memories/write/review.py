@@ -1,4 +1,4 @@
-"""What people decide about a memory: its status, its deletion, and going back to older text."""
+"""What people decide about a memory: its status, pin and deletion, and going back to older text."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from memories.errors import Collision, InvalidInput, NotFound
 from memories.read import lookup
 from memories.rules import revisions, validation
 from memories.runtime.workspace import Workspace
+from memories.sql import audit
 from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED, Actor, Memory, Revision
 from memories.write import anchoring
 from memories.write.receipts import (
@@ -147,6 +148,30 @@ def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
     return batch.advance(
         revisions.successor(old, batch.actor, "supersede", status=DEPRECATED, reviewer=reviewer)
     )
+
+
+def pin(
+    workspace: Workspace,
+    actor: Actor,
+    file_name: str,
+    *,
+    pinned: bool = True,
+    expected_revision: int | None = None,
+) -> Receipt:
+    """Have every briefing give a memory in full, or stop that. Its revision and status stay."""
+    with transaction(workspace, actor) as batch:
+        memory = batch.current(file_name, expected_revision)
+        if pinned and not memory.pinnable:
+            raise InvalidInput(
+                "A deleted, rejected or deprecated memory, a summary or a prompt cannot be pinned. "
+                "Pin current knowledge, such as a convention.",
+                "fileName",
+            )
+        if memory.pinned != pinned:
+            memory = batch.put(revisions.with_pin(memory, pinned))
+    if batch.rows:
+        audit.record(workspace.database, actor, "pin" if pinned else "unpin", memory=memory)
+    return plain_receipt(batch, memory)
 
 
 def delete(

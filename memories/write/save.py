@@ -18,6 +18,7 @@ from memories.write.drafts import (
     check,
     checked_content,
     checked_entries,
+    checked_globs,
     checked_title,
 )
 from memories.write.receipts import CREATED, UNCHANGED, UPDATED, Receipt, Written, receipt
@@ -69,6 +70,7 @@ def stage(batch: Batch, draft: Checked) -> Written:
             title=draft.title,
             content=draft.content,
             files=anchoring.after_edit(batch, existing.head, draft.files, draft.content),
+            applies_to=_globs_after(existing.head, draft.applies_to),
             supersedes=supersedes,
         )
         caveats = _cut_caveats(existing, head)
@@ -101,7 +103,19 @@ def _not_applied(existing: Memory, draft: Checked) -> tuple[str, ...]:
         caveats.append(Notice("It does not have that topic_key:", "update it instead.", "no_topic"))
     if draft.files and draft.text.paths != Text.of(existing.head).paths:
         caveats.append(Notice("Its files are unchanged:", "set them with an update.", "same_files"))
+    if draft.applies_to and _changes_globs(existing.head, draft):
+        caveats.append(
+            Notice("Its applies_to is unchanged:", "set it with an update.", "same_globs")
+        )
     return tuple(caveats)
+
+
+def _globs_after(head: Revision, given: tuple[str, ...] | None) -> tuple[str, ...]:
+    return head.applies_to if given is None else given
+
+
+def _changes_globs(head: Revision, draft: Checked) -> bool:
+    return set(_globs_after(head, draft.applies_to)) != set(head.applies_to)
 
 
 def _cuts_deeply(memory: Memory, head: Revision) -> bool:
@@ -163,11 +177,15 @@ def _title_taken(memory: Memory) -> Collision:
 
 def _adds_nothing(existing: Memory, draft: Checked, supersedes: str) -> bool:
     head = existing.head
-    # Only a topic's anchors follow a repeated save; a plain duplicate writes nothing.
+    # Only a topic's anchors and globs follow a repeated save; a plain duplicate writes nothing.
     upsert = bool(draft.topic_key) and draft.topic_key.casefold() == head.topic_key.casefold()
-    moves_anchors = upsert and draft.files is not None and draft.text.paths != Text.of(head).paths
+    moves_anchors = draft.files is not None and draft.text.paths != Text.of(head).paths
     same = (head.title, head.content, head.supersedes) == (draft.title, draft.content, supersedes)
-    return same and not head.deleted and not moves_anchors
+    return (
+        same
+        and not head.deleted
+        and not (upsert and (moves_anchors or _changes_globs(head, draft)))
+    )
 
 
 def _first(batch: Batch, draft: Checked, supersedes: str) -> Revision:
@@ -183,6 +201,7 @@ def _first(batch: Batch, draft: Checked, supersedes: str) -> Revision:
         project=draft.project,
         topic_key=draft.topic_key,
         files=draft.files or (),
+        applies_to=draft.applies_to or (),
         supersedes=supersedes,
         source=draft.source,
         personal=draft.type in SESSION_TYPES,
@@ -198,6 +217,7 @@ def update(
     content: str | None = None,
     title: str | None = None,
     files: Sequence[str] | None = None,
+    applies_to: Sequence[str] | None = None,
     expected_revision: int | None = None,
 ) -> Receipt:
     """Give a memory new text. What is None stays as it is."""
@@ -205,6 +225,7 @@ def update(
     title = None if title is None else checked_title(title, redactor)
     content = None if content is None else checked_content(content, redactor)
     entries = checked_entries(files, redactor)
+    globs = checked_globs(applies_to, redactor)
     seen = lookup.get(workspace, actor, file_name)
     anchors = (
         None
@@ -217,11 +238,18 @@ def update(
     def stage_edit(batch: Batch) -> Written:
         memory = batch.current(file_name, expected_revision)
         text = content or memory.head.content
-        if _repeats_approved(memory, title or memory.head.title, text, anchors):
+        applies_to = _globs_after(memory.head, globs)
+        same_globs = set(applies_to) == set(memory.head.applies_to)
+        if same_globs and _repeats_approved(memory, title or memory.head.title, text, anchors):
             return _checked(batch, memory) if is_stale else Written(memory, UNCHANGED)
         now = anchoring.after_edit(batch, memory.head, anchors, text)
         head = revisions.rewrite(
-            memory, actor, title=title or memory.head.title, content=text, files=now
+            memory,
+            actor,
+            title=title or memory.head.title,
+            content=text,
+            files=now,
+            applies_to=applies_to,
         )
         if expected_revision is None:
             _refuse_blind_cut(memory, head)

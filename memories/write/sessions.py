@@ -115,7 +115,9 @@ def checkpoint(
 
 def _digest(parts: dict[str, Checked]) -> str:
     said = [
-        (d.type, d.content) if d.type in SESSION_TYPES else (d.type, d.topic_key, *d.text)
+        (d.type, d.content)
+        if d.type in SESSION_TYPES
+        else (d.type, d.topic_key, *d.text, *(d.applies_to or ()))
         for d in parts.values()
     ]
     return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:32]
@@ -164,7 +166,7 @@ def _check_parts(
 
 def _refuse_clash(new: Checked, earlier: Iterable[Checked]) -> None:
     for other in earlier:
-        if other.type != new.type or other.text == new.text:
+        if other.type != new.type or (other.text, other.applies_to) == (new.text, new.applies_to):
             continue
         if new.topic_key and new.topic_key.casefold() == other.topic_key.casefold():
             raise InvalidInput("An earlier item has this `topic_key` too. Merge the two.")

@@ -14,7 +14,8 @@ from sync.files import schema
 from sync.merge.records import Record
 
 FORMAT: Final = "aimemory-sync"
-VERSION: Final = 1
+VERSION: Final = 2
+"""The newest format that can be read. A file has the oldest that holds its records."""
 
 SNAPSHOT: Final = "snapshot"
 JOURNAL: Final = "journal"
@@ -95,7 +96,8 @@ def encode_manifest(project: str, snapshot: str) -> bytes:
 
 
 def _encode(kind: str, project: str, body: dict[str, Any]) -> bytes:
-    header = {"format": FORMAT, "version": VERSION, "kind": kind, "project": project}
+    version = schema.format_of(body.get("records", ()))
+    header = {"format": FORMAT, "version": version, "kind": kind, "project": project}
     data = header | {"checksum": checksum(header | body)} | body
     # The two kinds are indented differently, so git never takes one for a rename of the other.
     text = json.dumps(data, indent=1 if kind == SNAPSHOT else 2, ensure_ascii=False)
@@ -146,7 +148,7 @@ def _verified(raw: bytes, file: str, project: str, kinds: Sequence[str]) -> dict
     if isinstance(version, int) and version > VERSION:
         fault = f"has the newer format {version}, and this AI Memory reads up to {VERSION}"
         raise Damaged(file, fault, "Upgrade AI Memory.")
-    if version != VERSION or data.get("checksum") != checksum(data):
+    if version not in range(1, VERSION + 1) or data.get("checksum") != checksum(data):
         advice = f"{_FROM_GIT} To change a memory, update it and sync again."
         raise Damaged(file, "has a wrong checksum: it was changed after it was written", advice)
     if data.get("project") != project:

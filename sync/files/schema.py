@@ -2,13 +2,14 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from memories import limits
 from memories.anchors import entries
+from memories.rules import globs
 from memories.types import APPROVED, CURATED_TYPES, PROPOSED, STATUSES, Anchor, Link, Revision
 from sync.merge.records import Record
 
@@ -104,6 +105,9 @@ class _Revision(Strict):
     )
     topic_key: Annotated[str, _line(limits.TOPIC_KEY_CHARACTERS * _GROWTH)] = ""
     files: list[_Anchor] = Field(default_factory=list, max_length=limits.ANCHORS)
+    applies_to: list[Annotated[str, _must(globs.is_valid, "a glob inside the workspace")]] = Field(
+        default_factory=list, max_length=limits.GLOBS
+    )
     status: Annotated[str, _must(STATUSES.__contains__, "a status")] = PROPOSED
     reviewer: Name = ""
     note: Annotated[
@@ -156,6 +160,7 @@ class _Revision(Strict):
             date=_date(self.date),
             topic_key=self.topic_key,
             files=tuple(Anchor(a.path, a.symbol, a.fingerprint, a.commit) for a in self.files),
+            applies_to=tuple(self.applies_to),
             aliases=tuple(self.aliases),
             supersedes=self.supersedes,
             status=self.status,
@@ -173,9 +178,23 @@ class _Record(_Revision):
     reviewed: list[Id] = Field(default_factory=list)
     replaces_approved: bool = Field(False, alias="replacesApproved")
     approved: _Revision | None = None
+    pin_changes: int = Field(0, alias="pinChanges", ge=0, le=2**53)
 
 
 _MARKER_FIELDS = {"type", "erased", "id", "revision", "parents", "ancestors", "links"}
+# Format 1 is closed. Empty fields are not written, so any other key needs format 2.
+_FORMAT_1_FIELDS = {
+    "fileName", "type", "title", "content", "topic_key", "files", "status", "reviewer", "note",
+    "deleted", "erased", "action", "author", "origin", "date", "time", "aliases", "supersedes",
+    "source", "id", "revision", "parents", "ancestors", "links", "besides", "reviewed",
+    "replacesApproved", "approved",
+}  # fmt: skip
+
+
+def format_of(records: Iterable[dict[str, Any]]) -> int:
+    """The oldest format that holds these records, so that older releases read all they can."""
+    keys = {key for record in records for key in (*record, *record.get("approved", ()))}
+    return 1 if keys <= _FORMAT_1_FIELDS else 2
 
 
 def from_json(data: object, project: str) -> Record:
@@ -194,6 +213,7 @@ def from_json(data: object, project: str) -> Record:
         tuple(given.reviewed),
         given.replaces_approved,
         approved,
+        given.pin_changes,
     )
 
 
@@ -208,6 +228,7 @@ def to_json(record: Record) -> dict[str, Any]:
         "reviewed": sorted(record.reviewed),
         "replacesApproved": record.replaces_approved,
         "approved": record.approved and _filled(_approved_to_json(record.approved)),
+        "pinChanges": record.pin_changes,
     }
     return _filled(data, _MARKER_FIELDS if record.revision.erased else None)
 
@@ -236,6 +257,7 @@ def _revision_to_json(revision: Revision) -> dict[str, Any]:
             for a in revision.files
             if entries.is_valid(a)
         ],
+        "applies_to": [glob for glob in revision.applies_to if globs.is_valid(glob)],
         "status": revision.status,
         "reviewer": _name(revision.reviewer),
         "note": revision.note,

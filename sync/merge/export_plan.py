@@ -6,7 +6,7 @@ from dataclasses import replace
 from memories.types import Link, Memory, Revision
 from sync.merge.heads import current_heads
 from sync.merge.local_state import Local, ids_of
-from sync.merge.records import Group, Published, Record, grouped, handles, wording
+from sync.merge.records import Group, Published, Record, grouped, handles, pin_changes, wording
 
 
 class Shared:
@@ -32,6 +32,11 @@ class Shared:
             revision.id == record.id or revision.id in record.older or record.revision.erased
             for record in self.records([revision.memory_id])
         )
+
+    def lacks_pin(self, memory: Memory) -> bool:
+        """Whether the memory was pinned or unpinned since the files last told of it."""
+        known = pin_changes(self.records(ids_of(memory))) if memory.pin_changes else 0
+        return memory.exists and memory.pin_changes > known
 
     def shows(self, ids: Iterable[str], revision: Revision) -> bool:
         """Whether its text is in the files already."""
@@ -59,7 +64,9 @@ def _order(record: Record) -> tuple[str, str]:
 def _is_plainly_shared(local: Local, shared: Shared, memory: Memory) -> bool:
     if memory.conflicting or memory.links or local.duplicates_of(memory.head):
         return False
-    return [head.id for head in shared.heads([memory.id])] == [memory.head.id]
+    return not shared.lacks_pin(memory) and [head.id for head in shared.heads([memory.id])] == [
+        memory.head.id
+    ]
 
 
 def _unexported(local: Local, shared: Shared, memory: Memory) -> list[Record]:
@@ -79,7 +86,9 @@ def _unexported(local: Local, shared: Shared, memory: Memory) -> list[Record]:
         for record in (head, *conflicting)
         if not shared.holds(record.revision) or _replaces_more(record, current, heads)
     ]
-    if head not in found and _ids_need_exporting(local, shared, memory, heads):
+    if head not in found and (
+        shared.lacks_pin(memory) or _ids_need_exporting(local, shared, memory, heads)
+    ):
         found.append(head)
     return [_for_export(record, shared, ids) for record in found]
 
@@ -129,6 +138,7 @@ def bare(record: Record) -> Record:
         content="",
         topic_key="",
         files=(),
+        applies_to=(),
         aliases=(),
         note="",
         source="",
@@ -149,5 +159,6 @@ def baseline(records: Sequence[Record]) -> list[Record]:
             links = tuple(Link(i, name) for i, name in names if i != head.revision.memory_id)
             whole = replace(head, links=links)
             whole = whole if head.revision.content else bare(whole)
-            found.append(whole if head.revision.erased else replace(whole, besides=besides))
+            kept = replace(whole, besides=besides, pin_changes=pin_changes(group.records))
+            found.append(whole if head.revision.erased else kept)
     return sorted(found, key=_order)

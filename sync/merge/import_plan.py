@@ -11,7 +11,7 @@ from sync.merge import merged_state
 from sync.merge.conflict import Conflict, conflicts_of
 from sync.merge.heads import absorbing, current_heads
 from sync.merge.local_state import Local, ids_of
-from sync.merge.records import Group, Published, Record, handles, wording
+from sync.merge.records import Group, Published, Record, handles, pin_changes, wording
 
 CREATE: Final = "create"
 UPDATE: Final = "update"
@@ -34,6 +34,8 @@ def is_level(local: Local, group: Group) -> bool:
     """Whether the group clearly holds nothing new. That is usual, so this reads no history."""
     held = local.held(group.ids)
     if len(held) != 1 or not group.ids <= ids_of(held[0]) or local.disputed_by(group.ids):
+        return False
+    if pin_changes(group.records) > held[0].pin_changes:
         return False
     head = held[0].head
     known = {head.id, *head.parents, *head.ancestors}
@@ -214,6 +216,7 @@ def _differs(memory: Memory, before: Memory, own: list[Record]) -> bool:
             set(m.links),
             called,
             m.approved and m.approved.id,
+            m.pin_changes,
         )
 
     older = {record.id: record.older for record in own}
@@ -246,6 +249,8 @@ def _outcome(memory: Memory, before: Memory | None) -> Item:
     if any(r.memory_id in ids for r in memory.conflicting):
         return _in_conflict(memory, ids)
     if before and before.head.id == head.id:
+        if before.pinned != memory.pinned:
+            return Item(UPDATE, head, f"A teammate {'' if memory.pinned else 'un'}pinned it.")
         return Item(SKIP, head)
     if head.deleted:
         return Item(DELETE, before.head) if before and before.exists else Item(SKIP, head)

@@ -99,7 +99,11 @@ class Local:
         """The memory's head, naming all that it replaces."""
         head = memory.head
         record = Record(
-            head, memory.links, replaces_approved=bool(memory.approved), approved=memory.approved
+            head,
+            memory.links,
+            replaces_approved=bool(memory.approved),
+            approved=memory.approved,
+            pin_changes=memory.pin_changes,
         )
         if not head.parents:
             return record

@@ -9,7 +9,7 @@ from memories.rules import names, revisions
 from memories.types import APPROVED, REJECTED, Link, Memory, Revision
 from sync.merge.heads import Ancestry
 from sync.merge.local_state import ids_of
-from sync.merge.records import Record, equivalent, handles
+from sync.merge.records import Record, equivalent, handles, pin_changes
 
 
 def choose(heads: Sequence[Record], current: Memory | None) -> Record:
@@ -44,6 +44,7 @@ def merged(
             *(r for memory in held for r in memory.conflicting if r.memory_id not in known),
         ),
         links=tuple(Link(i, name) for i, name in sorted(known.items()) if i != memory_id),
+        pin_changes=pin_changes(records),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Final
 
+from memories.rules.revisions import wording as wording
 from memories.types import Link, Revision
 
 RESOLVE: Final = "resolve"
@@ -26,6 +27,7 @@ class Record:
     reviewed: tuple[str, ...] = ()  # For a review: the revisions that already had its text.
     replaces_approved: bool = False
     approved: Revision | None = None  # The approved text that it replaces, if that may be shared.
+    pin_changes: int = 0  # The memory's, so copies of one revision may differ in it.
 
     @property
     def id(self) -> str:
@@ -100,12 +102,13 @@ class Published:
         return any((a, b) in pairs or (b, a) in pairs for a, b in product(ids, other_ids))
 
 
-def wording(revision: Revision) -> tuple[str, str]:
-    return revision.title, revision.content
+def pin_changes(records: Iterable[Record]) -> int:
+    """The latest state of a memory's pin that any of its records knows."""
+    return max((record.pin_changes for record in records), default=0)
 
 
 def equivalent(one: Revision, other: Revision) -> bool:
-    """Whether the two have equal text and status, or are both deleted."""
+    """Whether the two have equal wording and status, or are both deleted."""
     if one.deleted or other.deleted:
         return one.deleted and other.deleted
     return (wording(one), one.status) == (wording(other), other.status)

@@ -17,7 +17,7 @@ from sync.merge.records import RESOLVE, SEPARATE, equivalent
 from sync.operations.loading import local_state
 
 _KEPT_FIELDS = (
-    *("title", "content", "files", "topic_key", "supersedes", "source"),
+    *("title", "content", "files", "applies_to", "topic_key", "supersedes", "source"),
     *("status", "reviewer", "deleted"),
 )
 
@@ -132,12 +132,14 @@ def _merged_by_hand(batch: Batch, conflict: Conflict, title: str | None, content
     clean = batch.redactor.text
     anchors = {anchor.entry: anchor for anchor in (*conflict.incoming.files, *conflict.local.files)}
     files = conflict.local.files if len(anchors) > limits.ANCHORS else tuple(anchors.values())
+    globs = tuple(dict.fromkeys((*conflict.local.applies_to, *conflict.incoming.applies_to)))
     return revisions.rewrite(
         conflict.memory,
         batch.actor,
         title=validation.title(clean(validation.title(title or conflict.local.title))),
         content=validation.content(clean(validation.content(content))),
         files=anchoring.refreshed(batch, files, conflict.local.project),
+        applies_to=conflict.local.applies_to if len(globs) > limits.GLOBS else globs,
     )
 
 
@@ -197,6 +199,7 @@ def _side(revision: Revision) -> dict[str, Any]:
         "fileName": revision.file_name,
         "title": revision.title,
         "content": revision.content,
+        "applies_to": list(revision.applies_to),
         "status": revision.status,
         "deleted": revision.deleted,
         "author": revision.author,

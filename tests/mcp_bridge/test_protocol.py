@@ -68,12 +68,19 @@ def test_the_tool_list_is_small_flat_and_annotated(sandbox):
     listed = talk(lambda client: client.list_tools())
     wire = listed.model_dump(by_alias=True, exclude_none=True, mode="json")
     text = json.dumps(wire)
-    assert len(text) <= 9000
+    assert len(text) <= 10_000
     assert not any(word in text for word in ("$ref", "$defs", "anyOf", "null", '"type": ['))
     read_only = {tool.name for tool in listed.tools if tool.annotations.read_only_hint}
     assert read_only == {"buscar_en_memoria", "listar_memorias", "mem_context", "mem_bootstrap"}
     durable = wire["tools"][-1]["inputSchema"]["properties"]["durableMemories"]["items"]
-    assert list(durable["properties"]) == ["title", "content", "type", "topic_key", "files"]
+    assert list(durable["properties"]) == [
+        "title",
+        "content",
+        "type",
+        "topic_key",
+        "files",
+        "applies_to",
+    ]
 
 
 def test_values_are_taken_as_clients_spell_them(sandbox):

@@ -77,6 +77,18 @@ class ThreeClones(RuleBasedStateMachine):
             with suppress(Collision):
                 clone.edit(memory, self.text(text), title=title)
 
+    @rule(who=who, which=which, globs=st.sampled_from([[], ["src/**"], ["*.py"]]))
+    def scope(self, who, which, globs):
+        clone, memory = self.pick(who, which)
+        if memory:
+            clone.edit(memory, None, applies_to=globs)
+
+    @rule(who=who, which=which)
+    def pin_or_unpin(self, who, which):
+        clone, memory = self.pick(who, which)
+        if memory and memory.served:
+            reviewing.pin(clone.workspace, clone.actor, memory.file_name, pinned=not memory.pinned)
+
     @rule(who=who, which=which, status=st.sampled_from(["approved", *STATUSES]))
     def review(self, who, which, status):
         clone, memory = self.pick(who, which)
@@ -90,7 +102,7 @@ class ThreeClones(RuleBasedStateMachine):
             self.erased.add(erase(clone.workspace, clone.actor, memory.file_name).id)
         elif memory:
             (reviewing.delete if memory.exists else reviewing.undelete)(
-                clone.actor, memory.file_name
+                clone.workspace, clone.actor, memory.file_name
             )
 
     @rule(who=who, which=which, keep=st.integers(0, 3))
@@ -198,7 +210,7 @@ def view(clone):
     """Each memory that exists, by all the handles that it answers to."""
     return {
         frozenset({m.file_name, *(link.file_name for link in m.links)}): (
-            (m.head.title, m.head.content, m.head.status)
+            (m.head.title, m.head.content, m.head.status, m.head.applies_to, m.pinned)
         )
         for m in lookup.records(clone.workspace, clone.actor)
         if m.exists

@@ -28,6 +28,8 @@ class Command(MemoryCommand):
         for change in code_changes.of(self.workspace.checkout, stale):
             caption = ", ".join(filter(None, [change.stale.reason, change.evidence.origin]))
             blocks.append(f"{caption}\n{terminal.indented(change.short_diff)}".rstrip())
+        if head.applies_to:
+            blocks.append("Applies to: " + ", ".join(head.applies_to))
         if approved := memory.approved:
             text = terminal.indented(f"{approved.title}\n\n{approved.content}")
             blocks.append(f"The approved text that it replaces:\n{text}")

@@ -34,6 +34,7 @@ ROUTES = [
     ("POST", "memories/{fileName}/undelete", "write", None, 404),
     ("POST", "memories/{fileName}/restore", "write", {"revisionId": "{revision}"}, 404),
     ("POST", "memories/{fileName}/review", "review", {"status": "approved"}, 404),
+    ("POST", "memories/{fileName}/pin", "review", {"pinned": False}, 404),
     ("POST", "conflicts/{id}/resolve", "review", {"keep": "local"}, 404),
 ]
 SCOPES = ["read", "write", "review"]

@@ -80,6 +80,7 @@ def test_a_running_process_follows_a_store_that_was_deleted_and_made_again(sandb
 def test_a_newer_format_is_refused_untouched(sandbox, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(table, "FORMAT_VERSION", 99)
+        patch.setattr(table, "format_of", lambda rows: 99)
         sandbox.save("From the future")
     files = sorted(sandbox.restart().config.local_folder.glob("memories.lance/**/*"))
     with pytest.raises(Unavailable, match=r"format 99.*Upgrade"):

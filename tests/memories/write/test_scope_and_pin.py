@@ -1,0 +1,116 @@
+"""Globs and pins, through the doors, and the format that holds them."""
+
+import json
+import zipfile
+
+import lancedb
+import pytest
+
+from memories.errors import InvalidInput, Unavailable
+from memories.rules import globs
+from memories.runtime.open_store import OpenStore
+from memories.store import table
+from tests.sandbox import Sandbox, names_in
+
+
+@pytest.mark.parametrize(
+    ("glob", "covered", "other"),
+    [
+        ("src/api/**/*.py", "src/api/users.py", "src/apis/users.py"),
+        ("src/api/**/*.py", "SRC/api/v1/deep/users.py", "lib/src/api/users.py"),
+        ("src/*", "src/a.py", "src/deep/a.py"),
+        ("*.{ts,tsx}", "web/card.tsx", "web/card.tsx.snap"),
+        ("src/api", "src/api/v1/users.py", "src/api.py"),
+        ("migrations/", "shop/migrations/0001.py", "shop/migrations.py"),
+        ("./setup.py", "setup.py", "tools/setup.py"),
+        ("app/[id]/*.tsx", "app/[id]/page.tsx", "app/i/page.tsx"),
+        ("**/" * 200 + "*a" * 100 + "b", "a" * 100 + "b", "x/" * 50 + "a" * 250),
+    ],
+)
+def test_what_a_glob_covers(glob, covered, other):
+    assert globs.matches(glob, covered)
+    assert not globs.matches(glob, other)
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [["/etc/*"], ["C:\\code\\*"], ["a/../../b"], ["!*.py"], ["a\nb"], ["."], ["{a,b}" * 40]],
+)
+def test_a_bad_glob_is_refused(sandbox, entries):
+    with pytest.raises(InvalidInput, match="applies_to"):
+        sandbox.save("Rule", applies_to=entries)
+
+
+def test_changing_approved_globs_is_an_edit_to_review(sandbox):
+    saved = sandbox.tool(
+        "guardar_en_memoria",
+        title="Rule",
+        content="Text.",
+        type="convention",
+        applies_to=["src\\api\\**, *.{ts,tsx}"],
+    )
+    [name] = names_in(saved)
+    sandbox.command("review", name, "--status", "approved")
+    sandbox.tool("actualizar_memoria", fileName=name, content="Text.")
+    assert sandbox.get(name).head.status == "approved"
+    sandbox.tool("actualizar_memoria", fileName=name, content="Text.", applies_to=[])
+    assert (sandbox.get(name).head.status, sandbox.get(name).head.applies_to) == ("proposed", ())
+    sandbox.command("review", name, "--status", "rejected")
+    assert sandbox.get(name).head.applies_to == ("src/api/**", "*.{ts,tsx}")
+
+
+def test_a_pin_keeps_the_approval_and_outlives_an_edit(sandbox):
+    name = sandbox.save("Rule").file_name
+    sandbox.command("review", name, "--status", "approved")
+    shown = sandbox.command("pin", name, "--json").json
+    assert (shown["pinned"], shown["status"], shown["revision"]) == (True, "approved", 2)
+    sandbox.tool("actualizar_memoria", fileName=name, content="Other text.")
+    assert sandbox.restart().get(name).pinned
+    assert not sandbox.command("pin", name, "--off", "--json").json["pinned"]
+
+
+def test_markdown_carries_both(sandbox, tmp_path):
+    sandbox.write("in/rule.md", "---\napplies_to: *.{ts,tsx}, web/**\npinned: true\n---\n# R\n\nT.")
+    assert sandbox.command("import_markdown", "in", "--apply").status == 0
+    sandbox.command("export_markdown", tmp_path / "out")
+    [name] = [path.name for path in (tmp_path / "out").iterdir()]
+    other = Sandbox(tmp_path / "other")
+    other.command("import_markdown", tmp_path / "out", "--apply")
+    assert other.get(name).head.applies_to == ("*.{ts,tsx}", "web/**")
+    assert other.get(name).pinned
+    sandbox.command("pin", name, "--off")
+    sandbox.command("import_markdown", "in", tmp_path / "out", "--apply")
+    assert not sandbox.get(name).pinned
+
+
+def formats(sandbox, backup):
+    stored = lancedb.connect(sandbox.config.store_uri).open_table("memories").schema.metadata
+    assert sandbox.command("backup", backup).status == 0
+    with zipfile.ZipFile(backup) as archive:
+        manifest = json.loads(archive.read("manifest.json"))
+    return int(stored[b"aimemory.format"]), manifest["store_format"]
+
+
+@pytest.mark.parametrize("change", ["pin", "globs"])
+def test_the_format_rises_with_the_first_row_that_needs_it(sandbox, tmp_path, monkeypatch, change):
+    name, backup = sandbox.save("Old").file_name, tmp_path / "backup.zip"
+    assert formats(sandbox, backup) == (1, 1)
+    running = OpenStore(sandbox.workspace.store.config)
+    assert len(running.snapshot().records()) == 1
+
+    if change == "pin":
+        sandbox.command("pin", name)
+    else:
+        sandbox.save("New", applies_to=["*.py"])
+    sandbox.save("Later")
+
+    assert formats(sandbox, backup) == (2, 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(table, "FORMAT_VERSION", 1)
+        with pytest.raises(Unavailable, match=r"format 2.*Upgrade"):
+            running.snapshot()
+    assert set(running.snapshot().records()) == set(sandbox.workspace.store.snapshot().records())
+    running.close()
+    other = Sandbox(tmp_path / "other")
+    assert other.command("restore", backup).status == 0
+    assert formats(other, backup) == (2, 2)
