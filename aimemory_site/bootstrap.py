@@ -171,14 +171,14 @@ def _run(command: list[str], lock: int, log: Path, advice: str) -> None:
 def _locked(path: Path) -> Iterator[int]:
     """A lock that the system frees when its holder dies."""
     with path.open("ab") as file:
-        if not _try_lock(file.fileno()):
+        if not try_lock(file.fileno()):
             _say("waiting for another process, which is installing the dependencies.")
-            while not _try_lock(file.fileno()):
+            while not try_lock(file.fileno()):
                 time.sleep(0.2)
         yield file.fileno()
 
 
-def _try_lock(descriptor: int) -> bool:
+def try_lock(descriptor: int) -> bool:
     try:
         if sys.platform == "win32":
             import msvcrt

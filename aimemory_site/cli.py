@@ -4,9 +4,7 @@ import io
 import os
 import sys
 
-from aimemory_site import tuning
-from memories.errors import AIMemoryError
-from memories.version import VERSION
+from aimemory_site import client
 
 INTERRUPTED = 130
 # Django's own commands take it for granted that the database exists.
@@ -18,6 +16,17 @@ _NEED_THE_DATABASE = {
 
 def main(argv: list[str] | None = None) -> None:
     argv = sys.argv if argv is None else argv
+    if client.is_hook(argv):
+        client.keep_deadline(argv)
+    client.hand_over(argv, may_start=True)
+    run_here(argv)
+
+
+def run_here(argv: list[str]) -> None:
+    from aimemory_site import tuning  # Imported here, so that the thin client stays thin.
+    from memories.errors import AIMemoryError
+    from memories.version import VERSION
+
     # Assigned outright: the user's own Django project may have set it.
     os.environ["DJANGO_SETTINGS_MODULE"] = "aimemory_site.settings"
     for stream in (sys.stdout, sys.stderr):
@@ -47,6 +56,9 @@ def main(argv: list[str] | None = None) -> None:
     except BrokenPipeError:  # As under `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     finally:
+        if client.is_hook(argv):  # An orderly exit could wait for whatever the hook gave up on.
+            sys.stdout.flush()
+            os._exit(0)
         if loaded := sys.modules.get("memories.runtime"):
             loaded.close_all()
 

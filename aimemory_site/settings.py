@@ -8,6 +8,7 @@ from typing import Any
 import tzlocal
 from django.utils.functional import lazy
 
+from aimemory_site.client.address import user_folder
 from aimemory_site.web import addresses, signing
 from memories.config import Config
 from memories.errors import Misconfigured
@@ -32,7 +33,7 @@ DATABASES: dict[str, dict[str, Any]]
 PUBLIC_ORIGINS: list[str] = []
 try:
     PUBLIC_ORIGINS = addresses.public_origins(os.environ.get("AIMEMORY_PUBLIC_URL", ""))
-    AIMEMORY = Config.from_environment(os.environ, Path.cwd())
+    AIMEMORY = Config.from_environment({**os.environ, "AIMEMORY_HOME": user_folder()}, Path.cwd())
     DATABASES = {"default": database_settings(AIMEMORY.store)}
 except Misconfigured as error:
     # Raised when something needs the workspace, so that `help` works anywhere.

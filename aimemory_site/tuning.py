@@ -2,10 +2,6 @@
 
 import gc
 import os
-import sys
-from contextlib import suppress
-
-_M_ARENA_MAX = -8
 
 
 def tune_process() -> None:
@@ -20,9 +16,3 @@ def tune_stdio_server() -> None:
 
     # The SDK and LanceDB define hundreds of models and we use a few: build each at its first use.
     pydantic.BaseModel.model_config["defer_build"] = True
-    if sys.platform == "linux":
-        import ctypes
-
-        # glibc gives each thread an arena, which keeps what the thread has freed.
-        with suppress(AttributeError):  # Another C library.
-            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)

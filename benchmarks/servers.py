@@ -12,15 +12,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Final, Self
+from unittest.mock import patch
 
 import psutil
 
+from aimemory_site.client import control
+from aimemory_site.client.address import Address
 from memories.embedding.base import DEFAULT_MODEL
 from memories.embedding.provider import ModelProvider
 
 ROOT: Final = Path(__file__).resolve().parent.parent
 SERVE: Final = (str(ROOT / "manage.py"), "mcp_serve")
 _USER_SETTINGS: Final = ("LANCEDB_STORAGE_PATH", "MEMORY_PATH", "USE_VECTOR_SEARCH", "DATABASE_URL")
+_HOME: Final = tempfile.TemporaryDirectory(prefix="aimemory-bench-")  # Stands in for the user's.
 _HELLO: Final = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -168,7 +172,49 @@ def own_environment(**settings: str) -> dict[str, str]:
         if not name.startswith("AIMEMORY_") and name not in _USER_SETTINGS
     }
     kept.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package, like the peer, is compiled.
-    return kept | {"AIMEMORY_NO_INSTALL": "1", "PYTHONPATH": str(ROOT), **settings}
+    ours = {"AIMEMORY_NO_INSTALL": "1", "AIMEMORY_RESIDENT": "0", "PYTHONPATH": str(ROOT)}
+    return kept | ours | {"AIMEMORY_HOME": _HOME.name, **settings}
+
+
+class Resident:
+    """A resident process apart from the user's. Clients that are given `settings` start it."""
+
+    def __enter__(self) -> Self:
+        self._home = tempfile.TemporaryDirectory(prefix="aimemory-bench-")
+        self.settings = {"AIMEMORY_HOME": self._home.name, "AIMEMORY_RESIDENT": "1"}
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.stop()
+        self._home.cleanup()
+
+    def run(self, folder: Path, *arguments: str, given: bytes = b"") -> bytes:
+        """A command as a whole process. One that the resident did not serve is an error."""
+        done = subprocess.run(
+            [sys.executable, SERVE[0], *arguments],
+            cwd=folder,
+            env=own_environment(**self.settings),
+            input=given,
+            capture_output=True,
+            check=True,
+        )
+        if done.stderr:
+            raise RuntimeError(done.stderr.decode(errors="replace"))
+        return done.stdout
+
+    def stop(self) -> None:
+        with patch.dict(os.environ, self.settings):
+            for address in Address.all():
+                control.stop(address)
+
+    @property
+    def process(self) -> psutil.Process:
+        with patch.dict(os.environ, self.settings):
+            return psutil.Process(int(Address().read_card()[0]))
+
+    @property
+    def megabytes(self) -> float:
+        return float(self.process.memory_info().rss) / 1e6
 
 
 @contextmanager

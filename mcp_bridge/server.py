@@ -78,14 +78,14 @@ def tool_list() -> list[types.Tool]:
     ]
 
 
-async def _on_any_thread(work: Callable[[], Any], writes: bool) -> Any:
+async def on_any_thread(work: Callable[[], Any], writes: bool) -> Any:
     return await anyio.to_thread.run_sync(work)
 
 
 def build_server(
     workspace: Workspace,
     actor_for: Callable[[Context], Actor] | None = None,
-    on_thread: OnThread = _on_any_thread,
+    on_thread: OnThread = on_any_thread,
 ) -> Server[Any]:
     """`actor_for` says who is calling. It runs on a worker thread, so it may use the ORM."""
     caller = actor_for or (lambda context: workspace.local_actor(client_door(context)))

@@ -3,6 +3,7 @@
 import getpass
 import math
 import re
+import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -45,17 +46,21 @@ class Config(StoreConfig):
     embedder: str = ""
     threshold: float | None = None
     named_project: str = ""
+    home: Path | None = None  # The user's own folder, outside every repository.
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str], cwd: Path) -> Self:
         def setting(name: str) -> str:
             return environment.get(name, "").strip()
 
+        user = Path(setting("USERPROFILE" if sys.platform == "win32" else "HOME") or Path.home())
+
         def path_setting(name: str, base: Path) -> str:
             refuse_unexpanded(name, setting(name), base)
-            return setting(name)
+            in_home = re.match(r"~(?=$|[/\\])", setting(name))
+            return f"{user}{setting(name)[1:]}" if in_home else setting(name)
 
-        workspace = _workspace(path_setting("AIMEMORY_WORKSPACE", cwd), cwd)
+        workspace = _workspace(path_setting("AIMEMORY_WORKSPACE", cwd), cwd, user)
         main = git.main_checkout(workspace)
         store_uri, local_folder = _storage(path_setting("LANCEDB_STORAGE_PATH", main), main)
         on_s3 = store_uri.startswith("s3://")
@@ -76,6 +81,7 @@ class Config(StoreConfig):
             embedder=_embedder(setting("AIMEMORY_EMBEDDER")),
             threshold=_threshold(setting("AIMEMORY_SCORE_THRESHOLD")),
             named_project=_project(setting("AIMEMORY_PROJECT"), "AIMEMORY_PROJECT"),
+            home=_path(home, cwd) if (home := path_setting("AIMEMORY_HOME", cwd)) else None,
         )
 
     @property
@@ -132,15 +138,14 @@ def _path(value: str, base: Path) -> Path:
     return (base / Path(value).expanduser()).resolve()
 
 
-def _is_too_wide(folder: Path) -> bool:
-    return folder in (folder.parent, Path.home().resolve())
+def _workspace(named: str, cwd: Path, user: Path) -> Path:
+    def is_too_wide(folder: Path) -> bool:
+        return folder in (folder.parent, user.resolve())
 
-
-def _workspace(named: str, cwd: Path) -> Path:
     folder = _path(named, cwd) if named else cwd.resolve()
     if not folder.is_dir():
         raise Misconfigured(f"AIMEMORY_WORKSPACE names {folder}, which is not a folder.")
-    if not named and _is_too_wide(folder):
+    if not named and is_too_wide(folder):
         raise Misconfigured(
             f"{folder} is the home folder or the file system's root, so it is not used as a "
             "workspace.",
@@ -148,7 +153,7 @@ def _workspace(named: str, cwd: Path) -> Path:
         )
     root = git.find_root(folder)
     # A repository of dotfiles in the home folder does not own every project below it.
-    return folder if root is None or _is_too_wide(root) else root
+    return folder if root is None or is_too_wide(root) else root
 
 
 def _storage(named: str, main_checkout: Path) -> tuple[str, Path]:

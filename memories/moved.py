@@ -329,4 +329,5 @@ class _Finder:
 
 
 # The finder goes first, or a `__pycache__` left in an old folder would pass for a package.
-sys.meta_path.insert(0, _Finder())
+FINDER = _Finder()
+sys.meta_path.insert(0, FINDER)

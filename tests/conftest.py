@@ -1,12 +1,16 @@
 """No test can reach a user's store, database or git settings: each gets scratch ones."""
 
 import os
+import time
+from pathlib import Path
 
 import pytest
 from django.conf import settings
 from django.db import connection
 from hypothesis import settings as hypothesis_settings
 
+from aimemory_site.client import control
+from aimemory_site.client.address import Address
 from memories import runtime
 from memories.embedding import loading
 from memories.errors import Misconfigured
@@ -35,6 +39,8 @@ def _scratch_session(tmp_path_factory, django_db_blocker):
     git_settings = folder / "gitconfig"
     git_settings.write_text("[user]\nname = Test Author\nemail = t@example.com\n", encoding="utf-8")
     os.environ.update(GIT_CONFIG_GLOBAL=str(git_settings), GIT_CONFIG_NOSYSTEM="1")
+    # A test that wants a resident process asks for the `resident` fixture, which ends it.
+    os.environ.update(AIMEMORY_HOME=str(folder / "home"), AIMEMORY_RESIDENT="0")
     # Each workspace has a real database file, so pytest-django's shared one is not used.
     with django_db_blocker.unblock():
         Sandbox(folder / "template", git=False).use()
@@ -85,3 +91,31 @@ def _with_model(sandbox):
     models = sandbox.workspace.models
     assert models.get(wait_for_download=True), models.notice
     return sandbox
+
+
+class _Resident:
+    @property
+    def address(self):
+        return Address()
+
+    def status(self):
+        return control.status(self.address)
+
+    def log(self):
+        return Path(self.address.log).read_text(encoding="utf-8")
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, self.log()
+            time.sleep(0.05)
+
+
+@pytest.fixture
+def resident(tmp_path, monkeypatch):
+    """Lets the test's processes start a resident of their own, and ends it afterwards."""
+    monkeypatch.setenv("AIMEMORY_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("AIMEMORY_RESIDENT", "1")
+    yield _Resident()
+    for address in Address.all():
+        control.stop(address)

@@ -126,13 +126,13 @@ class Sandbox:
     def process_environment(self, **more):
         return {**os.environ, "AIMEMORY_NO_INSTALL": "1", **self.environment, **more}
 
-    def run(self, *arguments, **environment):
+    def run(self, *arguments, given="", **environment):
         """A command, in a process of its own."""
         done = subprocess.run(
             [sys.executable, MANAGE, *map(str, arguments)],
             cwd=self.root,
             env=self.process_environment(**environment),
-            stdin=subprocess.DEVNULL,
+            input=given,
             capture_output=True,
             encoding="utf-8",
             timeout=300,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from aimemory_site.doctor import installation, repository, search, storage
+from aimemory_site.doctor import installation, repository, resident, search, storage
 from aimemory_site.doctor.findings import PROBLEM, SKIPPED, Finding
 from memories.errors import AIMemoryError
 from memories.runtime.workspace import Workspace
@@ -23,6 +23,7 @@ class Check:
 CHECKS = (
     Check("python", installation.check_python),
     Check("dependencies", installation.check_dependencies),
+    Check("resident", resident.check_resident),
     Check("settings", installation.check_settings),
     Check("folder", storage.check_folder, ("settings",)),
     Check("store", storage.check_store, ("settings", "dependencies")),

@@ -6,6 +6,7 @@ import functools
 import hashlib
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Final
 
@@ -64,7 +65,7 @@ def folder_of(model: str) -> Path:
     """The folder that holds the model's files, or would."""
     if is_folder(model):
         return _expanded(model)
-    cached = _cache() / f"models--{_repository(model).replace('/', '--')}"
+    cached = cache_folder() / f"models--{_repository(model).replace('/', '--')}"
     if model == DEFAULT_MODEL:
         return cached / "snapshots" / _DEFAULT_REVISION
     try:
@@ -97,7 +98,7 @@ def space_name(model: str) -> str:
 def fetch(model: str, *, light: bool, afresh: bool, progress: bool) -> None:
     """Download into the hub's shared cache. `afresh` replaces files that are already there."""
     try:
-        refuse_unexpanded("HF_HOME or HF_HUB_CACHE", str(_cache()), Path())
+        refuse_unexpanded("HF_HOME or HF_HUB_CACHE", str(cache_folder()), Path())
     except Misconfigured as error:
         raise Unavailable(str(error)) from error
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -113,7 +114,7 @@ def fetch(model: str, *, light: bool, afresh: bool, progress: bool) -> None:
         # Files come one by one, as `snapshot_download`'s workers would keep a closing server alive.
         for name in _LIGHT_FILES if light else _needed([file.rfilename for file in offered]):
             hf_hub_download(
-                repository, name, revision=revision, cache_dir=_cache(), force_download=afresh
+                repository, name, revision=revision, cache_dir=cache_folder(), force_download=afresh
             )
     except Exception as error:  # The hub's client raises many unrelated kinds.
         raise _not_fetched(model, _reason(error)) from error
@@ -134,7 +135,7 @@ def _reason(error: Exception) -> str:
     from urllib.request import getproxies
 
     if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
-        return f"{_cache()} cannot be written: {error.strerror}; HF_HOME moves it"
+        return f"{cache_folder()} cannot be written: {error.strerror}; HF_HOME moves it"
     proxies = {
         f"{scheme.upper()}_PROXY": re.sub(r"^(\w+://)?.*@", r"\1", url)
         for scheme, url in getproxies().items()
@@ -159,11 +160,12 @@ def _repository(model: str) -> str:
     return model if "/" in model else f"sentence-transformers/{model}"
 
 
-def _cache() -> Path:
+def cache_folder(environment: Mapping[str, str] = os.environ) -> Path:
     """The hub's documented cache folder, found without the cost of importing its client."""
-    cache_home = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    home = os.environ.get("HF_HOME") or f"{cache_home}/huggingface"
-    named = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE")
+    user = environment.get("USERPROFILE" if os.name == "nt" else "HOME") or "~"
+    cache_home = environment.get("XDG_CACHE_HOME") or f"{user}/.cache"
+    home = environment.get("HF_HOME") or f"{cache_home}/huggingface"
+    named = environment.get("HF_HUB_CACHE") or environment.get("HUGGINGFACE_HUB_CACHE")
     return _expanded(os.path.expandvars(named or f"{home}/hub"))
 
 

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
@@ -59,6 +60,16 @@ class MemoryCommand(BaseCommand):
             raise CommandError(
                 f"{where}{error.strerror or error}. Check the path, permissions and free space."
             ) from error
+
+    # The resident process replaces these three with its caller's.
+
+    @cached_property
+    def stdin(self) -> BinaryIO:
+        return sys.stdin.buffer
+
+    @cached_property
+    def folder(self) -> Path:
+        return Path.cwd()
 
     @cached_property
     def workspace(self) -> Workspace:

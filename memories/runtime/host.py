@@ -2,6 +2,10 @@
 
 import gc
 import threading
+import time
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 
 from memories.config import Config, StoreConfig
 from memories.embedding.provider import ModelProvider
@@ -12,30 +16,77 @@ from memories.runtime.workspace import Workspace
 
 class Host:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self.stores: dict[StoreConfig, OpenStore] = {}
+        self._lock = threading.RLock()
         self._models: dict[tuple[str, str, bool], ModelProvider] = {}
-        self._stores: dict[StoreConfig, OpenStore] = {}
-        self._workspaces: dict[Config, Workspace] = {}
+        self._workspaces: dict[tuple[Config, Hashable], Workspace] = {}
+        self._users: Counter[Workspace] = Counter()
+        self._left_at: dict[Workspace, float] = {}
         self._first_load = threading.Lock()  # Taken once, and never released.
 
-    def workspace(self, config: Config) -> Workspace:
-        """Worktrees of one repository share a store, and all workspaces share a model."""
+    def workspace(self, config: Config, variant: Hashable = None) -> Workspace:
+        """Worktrees of one repository share a store, and all workspaces share a model.
+
+        Callers with equal settings share the workspace too, unless their `variant` differs.
+        """
         with self._lock:
-            if config not in self._workspaces:
+            if (config, variant) not in self._workspaces:
                 model = (config.model, config.embedder, config.use_vectors)
                 if model not in self._models:
                     self._models[model] = ModelProvider(*model)
-                if config.store not in self._stores:
-                    self._stores[config.store] = OpenStore(config.store)
-                parts = self._stores[config.store], self._models[model]
-                self._workspaces[config] = Workspace(config, *parts)
-            return self._workspaces[config]
+                parts = self.store(config.store), self._models[model]
+                self._workspaces[config, variant] = Workspace(config, *parts)
+            return self._workspaces[config, variant]
 
-    def warm_up(self, workspace: Workspace) -> None:
+    def store(self, config: StoreConfig) -> OpenStore:
+        with self._lock:
+            if config not in self.stores:
+                self.stores[config] = OpenStore(config)
+            return self.stores[config]
+
+    @contextmanager
+    def using(self, config: Config, variant: Hashable = None) -> Iterator[Workspace]:
+        """A workspace that `close_idle` may close once nobody has used it for a while."""
+        with self._lock:
+            workspace = self.workspace(config, variant)
+            self._users[workspace] += 1
+        try:
+            yield workspace
+        finally:
+            with self._lock:
+                self._users[workspace] -= 1
+                self._left_at[workspace] = time.monotonic()
+
+    def close_idle(self, seconds: float) -> list[float]:
+        """Close what has been unused for so long. Returns the time that each of the rest has."""
+        with self._lock:
+            left = {
+                workspace: since + seconds - time.monotonic()
+                for workspace, since in self._left_at.items()
+                if not self._users[workspace]
+            }
+            idle = {workspace for workspace, time_left in left.items() if time_left <= 0}
+            for workspace in idle:
+                del self._users[workspace], self._left_at[workspace]
+            self._workspaces = {k: w for k, w in self._workspaces.items() if w not in idle}
+            unused = {w.store for w in idle} - {w.store for w in self._workspaces.values()}
+            self.stores = {key: store for key, store in self.stores.items() if store not in unused}
+        for store in unused:
+            store.close()
+        if unused:
+            gc.collect()  # A store is full of cycles, and an idle process never collects.
+        return [time_left for time_left in left.values() if time_left > 0]
+
+    def warm_up(self, workspace: Workspace, *, check_mirror: bool = True) -> None:
         """Start loading what a server needs, and return at once."""
+        store = workspace.store
         if not workspace.long_lived:
             workspace.long_lived = True
-            workspace.store.background.run("warm-up", lambda: self._load(workspace))
+            store.background.run("warm-up", lambda: self._load(workspace))
+        if check_mirror and "mirror checked" not in store.cache:
+            store.cache["mirror checked"] = True
+            # Delayed, so that a first search does not queue behind Django's migration checks.
+            store.background.run("mirror check", lambda: _check_mirror(workspace), after=2.0)
 
     def _load(self, workspace: Workspace) -> None:
         store, first = workspace.store, self._first_load.acquire(blocking=False)
@@ -49,13 +100,16 @@ class Host:
             if first:
                 gc.freeze()
                 gc.enable()
-        # Delayed, so that a first search does not queue behind Django's migration checks.
-        store.background.run("mirror check", store.verify_mirror, after=1.0)
 
     def close(self) -> None:
         """Finish background work and drop all state. The next use starts as a new process would."""
         with self._lock:
-            stores = list(self._stores.values())
-            self._models, self._stores, self._workspaces = {}, {}, {}
+            stores = list(self.stores.values())
+            self._models, self.stores, self._workspaces, self._left_at = {}, {}, {}, {}
         for store in stores:
             store.close()
+
+
+def _check_mirror(workspace: Workspace) -> None:
+    if workspace.config.main_checkout.exists():  # It would make a deleted repository's folder anew.
+        workspace.store.verify_mirror()

@@ -101,8 +101,10 @@ class OpenStore:
         return []
 
     def compact(self) -> None:
-        with self.write_lock.held():
-            self.table.compact(GRACE)
+        # Taking the lock would make the folder of a moved or deleted store anew.
+        if self.config.on_s3 or self.config.local_folder.exists():
+            with self.write_lock.held():
+                self.table.compact(GRACE)
 
     def verify_mirror(self) -> None:
         with self.write_lock.held():

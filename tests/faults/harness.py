@@ -1,12 +1,13 @@
 """Kills writers at random moments, then holds the store to everything that they were told.
 
-The suite runs a few kills. For a long run: python -m tests.faults.harness --kills 200
+The suite runs a few kills. For a long run: python -m tests.faults.harness --kills 200 [--resident]
 """
 
 import argparse
 import itertools
 import json
 import multiprocessing
+import os
 import random
 import re
 import tempfile
@@ -14,7 +15,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from aimemory_site.client import control
+from aimemory_site.client.address import Address
 from tests.faults import writer
+from tests.faults.resident_kills import kill_resident
 from tests.faults.standalone import scratch_sandbox
 from tests.faults.writer import ACTIVITIES, PARTS, TOPIC
 
@@ -128,13 +132,27 @@ def verify(sandbox):
     return len(acknowledged)
 
 
+def _kill_resident(sandbox, scratch, options):
+    os.environ.update(AIMEMORY_HOME=str(scratch / "home"), AIMEMORY_RESIDENT="1")
+    try:
+        interrupted = kill_resident(sandbox, kills=options.kills, seed=options.seed)
+    finally:
+        control.stop(Address())
+    print(f"{options.kills} kills interrupted {interrupted} calls, and each was told so.")
+    print(f"All {verify(sandbox)} acknowledged writes are stored once, and doctor is content.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--resident", action="store_true", help="kill the resident process instead")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         sandbox = scratch_sandbox(Path(folder))
+        if options.resident:
+            _kill_resident(sandbox, Path(folder), options)
+            return
         met = kill_at_random(sandbox.root, kills=options.kills, seed=options.seed)
         for (activity, locked), count in sorted(met.items()):
             print(f"{count:4} kills in {activity}, {'holding' if locked else 'without'} the lock")

@@ -1,4 +1,4 @@
-import os
+import contextvars
 import threading
 from typing import Any
 
@@ -60,12 +60,9 @@ class Command(MemoryCommand):
             except Exception as error:  # Nothing may keep the editor's session from starting.
                 self.warn(f"No briefing: {error} Run `aimemory doctor`.")
 
-        loader = threading.Thread(target=load, daemon=True)
+        loader = threading.Thread(target=contextvars.copy_context().run, args=(load,), daemon=True)
         loader.start()
         loader.join(PATIENCE_SECONDS)
         self.say(hook_output(options["hook"], texts[-1]))
         if loader.is_alive():
             self.warn(f"No briefing: the store did not answer in {PATIENCE_SECONDS:g} seconds.")
-            self.stdout.flush()
-            self.stderr.flush()
-            os._exit(0)  # An orderly exit would wait for whatever the loader is waiting for.

@@ -1,0 +1,153 @@
+"""The thin client, which hands `mcp_serve`, hooks and quick commands to the resident process.
+
+It runs before every prompt of an assistant, on any Python, so it imports very little: the
+standard library alone, and the slow parts of that only when it needs them.
+"""
+
+import io
+import os
+import sys
+
+from aimemory_site.client.address import Address, NoResident
+from aimemory_site.client.link import Hung, Link, hello
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from aimemory_site.client.link import Message
+
+RESIDENT_COMMANDS = ("mcp_serve", "hook", "search", "show", "briefing", "status")
+START_HOOK_SECONDS = 9.0
+HOOK_SECONDS = 4.0
+# These act on the whole process, or print Django's help.
+_OWN_PROCESS_FLAGS = ("--settings", "--pythonpath", "--traceback", "--help", "-h")
+_TRIES = 3
+
+
+def is_hook(argv: "list[str]") -> bool:
+    briefs = argv[1:2] == ["briefing"] and any(word.startswith("--hook") for word in argv)
+    return briefs or argv[1:2] == ["hook"]
+
+
+def keep_deadline(argv: "list[str]") -> None:
+    """End a hook with success when its time is up, whatever it is waiting for."""
+    import _thread
+    import time
+
+    def watch(seconds: float) -> None:
+        time.sleep(seconds)
+        os.write(2, b"aimemory: the hook ran out of time. Run `aimemory doctor` if it recurs.\n")
+        os._exit(0)
+
+    at_start = argv[1] == "briefing" or argv[2:3] == ["start"]
+    _thread.start_new_thread(watch, (START_HOOK_SECONDS if at_start else HOOK_SECONDS,))
+
+
+def is_wanted() -> bool:
+    """A team's store or database is reached with its caller's own credentials."""
+    setting = os.environ.get
+    return not (
+        setting("AIMEMORY_RESIDENT", "").strip().lower() in ("0", "false", "no", "off")
+        or setting("LANCEDB_STORAGE_PATH", "").strip().startswith("s3://")
+        or setting("DATABASE_URL", "").strip()
+    )
+
+
+def hand_over(argv: "list[str]", *, may_start: bool) -> None:
+    """Exit with the resident's result, or return so that this process does the work itself."""
+    command = argv[1] if len(argv) > 1 else ""
+    own_flag = any(word.partition("=")[0] in _OWN_PROCESS_FLAGS for word in argv)
+    if command not in RESIDENT_COMMANDS or own_flag or not is_wanted():
+        return
+    may_start = may_start and command != "status"
+    try:
+        # Without the right to start one, input is left unread unless a resident is there.
+        link = connect(sys.executable if may_start else "")
+        if command == "mcp_serve" and len(argv) == 2:
+            from aimemory_site.client.relay import Relay
+
+            Relay(*open_session(link, hello("mcp", argv), may_start=may_start)).run()
+        elif command != "mcp_serve":
+            _run(link, argv, may_start)
+    except (NoResident, OSError) as error:
+        if may_start and str(error):  # Bad settings give no reason: this process explains them.
+            warn(f"working without the resident process, which is slower: {error}.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def connect(python: str) -> Link:
+    """`python` runs a new resident if there is none. Without it, that is an OSError."""
+    address = Address()
+    try:
+        return Link(address)
+    except (FileNotFoundError, ConnectionError, TimeoutError, BlockingIOError):
+        if not python:
+            raise
+    from aimemory_site.client import control
+
+    try:
+        return control.start(address, python)
+    except (Hung, TimeoutError, BlockingIOError):
+        control.kill(address)
+        return control.start(address, python)
+
+
+def open_session(
+    link: Link, greeting: "Message", *, may_start: bool = True, python: str = sys.executable
+) -> "tuple[Link, Message]":
+    """Greet the resident, or its successor if it has ended, hangs or runs outdated code."""
+    for tries_left in reversed(range(_TRIES)):
+        try:
+            link.send(*greeting)
+            answer = link.receive()
+            if answer[0] == "refused":
+                raise NoResident(answer[1])
+            if answer[0] == "ready":
+                return link, answer
+        except OSError as error:
+            if isinstance(error, (Hung, TimeoutError)):
+                from aimemory_site.client import control
+
+                control.kill(link.address)
+        link.close()
+        if not (may_start and tries_left):
+            break
+        link = connect(python)
+    raise NoResident(f"it keeps ending; see {link.address.log}")
+
+
+def _run(link: Link, argv: "list[str]", may_start: bool) -> None:
+    link, _ = open_session(link, hello("command", argv), may_start=may_start)
+    reads_input = argv[1] == "hook" and sys.stdin is not None and not sys.stdin.isatty()
+    given = sys.stdin.buffer.read() if reads_input else b""
+    if reads_input:  # Kept for this process, in case the resident ends before it answers.
+        sys.stdin = io.TextIOWrapper(io.BytesIO(given), encoding="utf-8")
+    printed = False
+    try:
+        link.send("input", given)
+        while (message := link.receive())[0] != "exit":
+            if message[0] == "refused":
+                raise ConnectionAbortedError(message[1])
+            printed = printed or message[0] == "out"
+            _print(*message)
+    except OSError as error:
+        if not printed:  # These commands only read, so running one again is safe.
+            warn(f"the resident process failed ({error}), so this runs without it.")
+            os.environ["AIMEMORY_RESIDENT"] = "0"
+            return
+        warn(f"the resident process failed ({error}), so this output may be cut. Run it again.")
+        message = ("exit", 1)
+    os._exit(0 if is_hook(argv) else message[1])
+
+
+def _print(kind: str, text: str) -> None:
+    stream = sys.stdout if kind == "out" else sys.stderr
+    try:
+        stream.buffer.write(text.replace("\n", os.linesep).encode("utf-8", "backslashreplace"))
+        stream.buffer.flush()
+    except OSError:  # The reader has gone, as under `| head`.
+        os._exit(0)
+
+
+def warn(text: str) -> None:
+    _print("err", f"aimemory: {text}\n")

@@ -1,0 +1,42 @@
+from typing import Any
+
+from aimemory_site.client import control
+from aimemory_site.client.address import Address, NoResident
+from memories.management.base import MemoryCommand
+from memories.read import statistics
+
+
+class Command(MemoryCommand):
+    help = "Show the workspace, its counts and the resident process. It starts none."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        config = self.workspace.config
+        counts = statistics.of(self.workspace, self.actor, config.project)
+        resident, told = self._resident()
+        data = {
+            "workspace": str(config.workspace),
+            "project": config.project,
+            "branch": config.branch,
+            "store": config.store_uri,
+            "total": counts.total,
+            "byStatus": counts.by_status,
+            "byType": counts.by_type,
+            "resident": resident,
+        }
+        by_status = ", ".join(f"{n} {status}" for status, n in counts.by_status.items() if n)
+        lines = [
+            f"Workspace: {config.workspace}",
+            f"Project:   {config.project}" + f", on branch {config.branch}" * bool(config.branch),
+            f"Store:     {config.store_uri}",
+            f"Memories:  {counts.total}" + f" ({by_status})" * bool(by_status),
+            f"Resident:  {told}",
+        ]
+        self.report(data, "\n".join(lines))
+
+    def _resident(self) -> tuple[dict[str, Any] | None, str]:
+        try:
+            found = control.status(Address())
+        except NoResident as reason:
+            self.warn(f"The resident process could not be asked: {reason}.")
+            return None, "unknown"
+        return found, f"process {found['pid']}, with its log in {found['log']}" if found else "none"

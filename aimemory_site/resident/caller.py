@@ -1,0 +1,92 @@
+"""One client's connection. Its thread only reads, so pings are answered during any work."""
+
+import marshal
+import queue
+import threading
+import traceback
+from contextlib import suppress
+from multiprocessing import AuthenticationError, connection
+from typing import TYPE_CHECKING, Any
+
+from aimemory_site.client.address import NoResident
+from aimemory_site.client.link import encode
+from aimemory_site.resident import output
+
+if TYPE_CHECKING:
+    from aimemory_site.resident.process import Resident
+
+
+class Caller:
+    argv: list[str]
+    folder: str
+    environment: dict[str, str]
+
+    def __init__(self, resident: "Resident", wire: Any) -> None:
+        self.resident = resident
+        self.input: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()  # None is its end.
+        self._wire = wire
+        self._sending = threading.Lock()
+
+    def send(self, *message: object) -> None:
+        """Raises BrokenPipeError once the client has gone."""
+        try:
+            with self._sending:
+                self._wire.send_bytes(encode(message))
+        except OSError as error:
+            raise BrokenPipeError from error
+
+    def attend(self) -> None:
+        try:
+            with suppress(OSError, EOFError, AuthenticationError):
+                self._greet()
+        finally:
+            self.input.put(None)
+            with self._sending:
+                self._wire.close()
+
+    def _greet(self) -> None:
+        resident = self.resident
+        if resident.key:
+            connection.deliver_challenge(self._wire, resident.key)
+            connection.answer_challenge(self._wire, resident.key)
+        kind, self.argv, self.folder, self.environment = self._read()
+        if kind == "status":
+            self.send("status", resident.status())
+        elif kind == "stop":
+            resident.leave("it was stopped")
+            self._listen()
+        elif resident.is_outdated(thorough=True):
+            self.send("leaving")
+        else:
+            threading.Thread(target=self._work, args=(kind,), daemon=True).start()
+            self._listen()
+
+    def _read(self) -> Any:
+        return marshal.loads(self._wire.recv_bytes())
+
+    def _listen(self) -> None:
+        while True:
+            kind, *rest = self._read()
+            if kind == "ping":
+                self.send("pong")
+            elif kind == "input":
+                self.input.put(rest[0])
+            elif kind == "end" and not self.resident.leaving:
+                self.input.put(None)
+            elif kind == "line" and not self.resident.is_outdated(thorough=False):
+                self.send("begun")  # First, so that a line without it was surely never begun.
+                self.input.put(rest[0])
+
+    def _work(self, kind: str) -> None:
+        with self.resident.client(), suppress(BrokenPipeError):
+            try:
+                from aimemory_site.resident import work  # Django and the SDK take a second.
+
+                (work.serve_mcp if kind == "mcp" else work.run_command)(self)
+            except BrokenPipeError:
+                raise
+            except NoResident as reason:
+                self.send("refused", str(reason))
+            except Exception as error:
+                output.log(traceback.format_exc())
+                self.send("refused", f"it failed ({error!r}); see {self.resident.address.log}")

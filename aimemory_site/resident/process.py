@@ -1,0 +1,186 @@
+"""The resident's life: it detaches, listens, and leaves when it is idle, stopped or outdated."""
+
+import io
+import os
+import secrets
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing import connection
+from pathlib import Path
+from typing import Any, NoReturn
+
+from aimemory_site.bootstrap import PACKAGES, try_lock
+from aimemory_site.client import control
+from aimemory_site.client.address import ROOT, Address
+from aimemory_site.resident import output
+from aimemory_site.resident.caller import Caller
+from memories.version import VERSION
+
+DEFAULT_IDLE_MINUTES = 30.0
+_STORE_IDLE_SECONDS = 60.0
+_FINISH_SECONDS = 30.0
+_CODE_CHECK_SECONDS = 2.0
+_DETACHED = "--detached"
+
+
+def main() -> None:
+    """The process that a client starts only hands over, so that no editor is the real parent."""
+    address = Address()
+    if sys.platform == "win32" and _DETACHED not in sys.argv:
+        control.spawn([sys.executable, *sys.orig_argv[1:], _DETACHED], address, dict(os.environ))
+        return
+    lock = Path(address.lock).open("ab")  # noqa: SIM115
+    # A client that asks whether one is running holds the lock for an instant.
+    if not any(try_lock(lock.fileno()) or time.sleep(0.01) for _ in range(5)):  # type: ignore[func-returns-value]
+        return
+    resident = Resident(address, lock)
+    if sys.platform != "win32" and os.fork():
+        os._exit(0)
+    resident.run()
+
+
+def code_stamp() -> int:
+    """Changes when the installation is upgraded, or a checkout is edited."""
+    stamps, folders = [], [os.path.join(ROOT, name) for name in PACKAGES]  # noqa: PTH118
+    for folder in folders:
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.endswith(".py"):
+                    found = entry.stat()
+                    stamps.append((entry.path, found.st_mtime_ns, found.st_size))
+                elif entry.name not in ("__pycache__", "static", "locale") and entry.is_dir():
+                    folders.append(entry.path)
+    with suppress(OSError):
+        stamps.append(("pins", Path(ROOT, "requirements.txt").stat().st_mtime_ns, 0))
+    return hash(frozenset(stamps))
+
+
+class Resident:
+    def __init__(self, address: Address, lock: io.BufferedWriter) -> None:
+        self.address = address
+        self.idle_minutes = DEFAULT_IDLE_MINUTES
+        self.leaving = ""  # The reason, once it takes no more work.
+        self._lock_file = lock
+        self._code, self._code_checked_at = code_stamp(), 0.0
+        self._lock = threading.RLock()
+        self._changed = threading.Event()
+        self._clients = self._calls = 0
+        self._started_at, self._used_at = time.time(), time.monotonic()
+        self.key = b""
+        if sys.platform == "win32":
+            self.key = secrets.token_hex(32).encode()
+            place = rf"\\.\pipe\aimemory-{secrets.token_hex(16)}"
+        else:
+            place = address.socket
+            Path(place).unlink(missing_ok=True)
+        Path(address.card).unlink(missing_ok=True)
+        self._listener = connection.Listener(place, backlog=128)
+
+    def run(self) -> NoReturn:
+        pipe = f" {self._listener.address} {self.key.decode()}" if self.key else ""
+        Path(self.address.card).write_text(f"{os.getpid()}{pipe}", encoding="ascii")
+        output.divert()
+        output.log(f"Started: version {VERSION}, process {os.getpid()}, in {ROOT}.")
+        signal.signal(signal.SIGTERM, lambda *_: self.leave("it was told to end"))
+        threading.Thread(target=self._accept, daemon=True).start()
+        while not self.leaving:
+            self._changed.wait(self._tidy())
+            self._changed.clear()
+        self._finish()
+
+    def status(self) -> dict[str, Any]:
+        work = sys.modules.get("aimemory_site.resident.work")
+        return {
+            "pid": os.getpid(),
+            "version": VERSION,
+            "seconds": round(time.time() - self._started_at),
+            "clients": self._clients,
+            "stores": len(work.host().stores) if work and work.is_set_up() else 0,
+            "log": self.address.log,
+        }
+
+    def is_outdated(self, *, thorough: bool) -> bool:
+        """An attached editor's calls come in bursts, and one look serves a burst."""
+        if thorough or time.monotonic() - self._code_checked_at > _CODE_CHECK_SECONDS:
+            self._code_checked_at = time.monotonic()
+            if code_stamp() != self._code:
+                self.leave("its code has changed")
+        return bool(self.leaving)
+
+    def leave(self, reason: str) -> None:
+        """Make way for a successor at once. The calls under way are finished first."""
+        with self._lock:
+            if self.leaving:
+                return
+            self.leaving = reason
+            for path in (self.address.socket, self.address.card):
+                with suppress(OSError):
+                    Path(path).unlink()
+            self._lock_file.close()
+            self._changed.set()
+
+    @contextmanager
+    def client(self) -> Iterator[None]:
+        with self._lock:
+            self._clients += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._clients -= 1
+                self._used_at = time.monotonic()
+                self._changed.set()
+
+    @contextmanager
+    def call(self) -> Iterator[None]:
+        with self._lock:
+            self._calls += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._calls -= 1
+
+    def _accept(self) -> None:
+        while True:
+            try:
+                wire = self._listener.accept()
+            except OSError as error:  # Such as too many open files.
+                output.log(f"A connection could not be accepted: {error}")
+                time.sleep(0.5)
+            else:
+                threading.Thread(target=Caller(self, wire).attend, daemon=True).start()
+
+    def _tidy(self) -> float | None:
+        """Close what is idle. Returns when to look again; None is at the next client's end."""
+        idle_seconds = self.idle_minutes * 60
+        work = sys.modules.get("aimemory_site.resident.work")
+        waits = []
+        if work and work.is_set_up():
+            waits += work.host().close_idle(min(_STORE_IDLE_SECONDS, idle_seconds))
+        with self._lock:
+            if not self._clients:
+                waits.append(self._used_at + idle_seconds - time.monotonic())
+                if waits[-1] <= 0:
+                    self.leave("it was idle")
+                elif not Path(self.address.card).exists():
+                    self.leave("its folder was deleted")
+        return min(*waits, threading.TIMEOUT_MAX) if waits else None
+
+    def _finish(self) -> NoReturn:
+        deadline, quiet = time.monotonic() + _FINISH_SECONDS, 0
+        # A call that was acknowledged takes a moment to begin, and its answer a moment to leave.
+        while quiet < (5 if self._clients else 1) and time.monotonic() < deadline:
+            quiet = 0 if self._calls else quiet + 1
+            time.sleep(0.05)
+        work = sys.modules.get("aimemory_site.resident.work")
+        if work and work.is_set_up():
+            closing = threading.Thread(target=work.host().close, daemon=True)
+            closing.start()
+            closing.join(_FINISH_SECONDS)
+        output.log(f"Ended, because {self.leaving}.")
+        os._exit(0)

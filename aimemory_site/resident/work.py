@@ -1,0 +1,155 @@
+"""Runs a caller's command or MCP session, with that caller's folder and settings."""
+
+import io
+import math
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aimemory_site import tuning
+from aimemory_site.client.address import NoResident
+from aimemory_site.resident import output
+
+if TYPE_CHECKING:
+    from aimemory_site.resident.caller import Caller
+    from memories.runtime.host import Host
+    from memories.runtime.workspace import Workspace
+
+_DOWNLOAD_SETTINGS = ("HF_", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_STARTED_WITH_TZ = os.environ.get("TZ")  # Django sets it to the zone that it has found.
+_setting_up = threading.Lock()
+_set_up = threading.Event()
+is_set_up = _set_up.is_set
+
+
+def host() -> "Host":
+    with _setting_up:
+        if not is_set_up():
+            tuning.tune_process()
+            tuning.tune_stdio_server()
+            # Settings find no workspace here, so any use of the default one fails.
+            os.environ["DJANGO_SETTINGS_MODULE"] = "aimemory_site.resident.settings"
+            import django
+
+            django.setup()
+            _set_up.set()
+    from memories import runtime
+
+    return runtime.host
+
+
+def run_command(caller: "Caller") -> None:
+    with _workspace(caller) as workspace:
+        from django.core.management import get_commands, load_command_class
+
+        name = caller.argv[1]
+        command = load_command_class(get_commands()[name], name)
+        if name != "status":
+            host().warm_up(workspace, check_mirror=False)
+        caller.send("ready")
+        if (data := caller.input.get()) is None:
+            return
+        given = {"stdin": io.BytesIO(data), "folder": Path(caller.folder)}
+        vars(command).update(given, workspace=workspace)
+        output.to_caller.set(caller.send)
+        status = 0
+        try:
+            with caller.resident.call():
+                command.run_from_argv([Path(caller.argv[0]).name, *caller.argv[1:]])
+        except SystemExit as stop:
+            status = stop.code if isinstance(stop.code, int) else int(bool(stop.code))
+        caller.send("exit", status)
+
+
+def serve_mcp(caller: "Caller") -> None:
+    with _workspace(caller) as workspace:
+        from mcp_bridge import stdio
+        from mcp_bridge.tools.registry import TOOLS
+
+        def print_to_caller(kind: str, text: str) -> None:
+            if text.strip():
+                with suppress(BrokenPipeError):
+                    caller.send("err", text)
+
+        def answer(line: bytes) -> None:
+            with suppress(BrokenPipeError):  # The session then ends with its input.
+                caller.send("line", line)
+
+        read_only = [name for name, tool in TOOLS.items() if tool.read_only]
+        caller.send("ready", os.getpid(), sys.executable, read_only)
+        output.to_caller.set(print_to_caller)
+        stdio.serve_lines(workspace, caller.input.get, answer, caller.resident.call)
+        caller.send("exit", 0)
+
+
+@contextmanager
+def _workspace(caller: "Caller") -> Iterator["Workspace"]:
+    """Bad settings are refused, so that the client explains them exactly as it always has."""
+    opener = host()
+    from django.db import connections
+
+    from memories import git
+    from memories.config import Config
+    from memories.errors import Misconfigured
+
+    environment = caller.environment | {"AIMEMORY_HOME": caller.resident.address.home}
+    git.environment.set(environment)
+    _take_idle_time(caller)
+    try:
+        config = Config.from_environment(environment, Path(caller.folder))
+    except Misconfigured:
+        raise NoResident("") from None
+    with opener.using(config, _git_settings(config.workspace, environment)) as workspace:
+        _refuse_other_process_settings(workspace, environment)
+        try:
+            yield workspace
+        finally:
+            connections.close_all()
+
+
+def _take_idle_time(caller: "Caller") -> None:
+    if named := caller.environment.get("AIMEMORY_IDLE_MINUTES", "").strip():
+        minutes = math.nan
+        with suppress(ValueError):
+            minutes = float(named.replace(",", "."))
+        if not minutes > 0:
+            raise NoResident("AIMEMORY_IDLE_MINUTES must be a number above 0, such as 30")
+        caller.resident.idle_minutes = minutes
+
+
+def _git_settings(checkout: Path, environment: dict[str, str]) -> tuple[object, ...]:
+    """A workspace remembers the author and the remote, so it is kept only while these stay."""
+    from memories import git
+
+    home = Path(environment.get("HOME") or environment.get("USERPROFILE") or "")
+    files = [
+        (git.common_dir(checkout) or checkout / ".git") / "config",
+        Path(environment.get("GIT_CONFIG_GLOBAL") or home / ".gitconfig"),
+        Path(environment.get("XDG_CONFIG_HOME") or home / ".config", "git", "config"),
+    ]
+    stamps = [(file, file.stat().st_mtime_ns) for file in files if os.path.isfile(file)]  # noqa: PTH113
+    return (*stamps, *sorted(item for item in environment.items() if "GIT_CONFIG" in item[0]))
+
+
+def _refuse_other_process_settings(workspace: "Workspace", environment: dict[str, str]) -> None:
+    """Libraries read these few once for the whole process, so callers cannot differ in them."""
+    from memories.embedding.files import cache_folder
+
+    def downloading(variables: dict[str, str]) -> dict[str, str]:
+        found = {name.upper(): value for name, value in variables.items()}
+        found.pop("HF_HUB_DISABLE_TELEMETRY", None)  # We set it ourselves.
+        return {k: v for k, v in found.items() if k.startswith(_DOWNLOAD_SETTINGS)}
+
+    models, own, differs = workspace.models, dict(os.environ), ""
+    if environment.get("TZ") != _STARTED_WITH_TZ:
+        differs = "time zone (TZ)"
+    elif models.enabled and cache_folder(environment) != cache_folder(own):
+        differs = "folder for models (HF_HOME)"
+    elif models.enabled and not models.ready() and downloading(environment) != downloading(own):
+        differs = "" if models.is_downloaded() else "settings for downloading the model"
+    if differs:
+        raise NoResident(f"it was started with another {differs}; `aimemory stop` ends it")
