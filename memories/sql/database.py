@@ -5,6 +5,7 @@ import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from weakref import WeakSet
 
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
@@ -29,6 +30,7 @@ class Database:
         self._settings = connections.configure_settings(given)[DEFAULT_DB_ALIAS]
         self._own_alias = f"store-{next(_numbers)}"
         self._migrated: Hashable = ()
+        self._opened: WeakSet[BaseDatabaseWrapper] = WeakSet()
         self.write_lock = WriteLock(config, self.alias)
 
     @property
@@ -44,7 +46,10 @@ class Database:
 
     @property
     def connection(self) -> BaseDatabaseWrapper:
-        return connections[self.alias]
+        connection = connections[self.alias]
+        if connection.alias == self._own_alias:
+            self._opened.add(connection)
+        return connection
 
     @property
     def sqlite_path(self) -> Path | None:
@@ -109,6 +114,9 @@ class Database:
     def close(self) -> None:
         self.write_lock.close()
         self.connection.close()
+        for connection in list(self._opened):  # Other threads' would keep the files in use.
+            connection.inc_thread_sharing()
+            connection.close()
         with _registering:
             kept = connections.settings.items()
             connections.settings = {name: one for name, one in kept if name != self._own_alias}

@@ -88,8 +88,8 @@ def test_status_starts_none_and_an_idle_one_closes_its_stores_and_leaves(
         with Editor(blog) as leaving:
             leaving.save("Posts are Markdown")
         resident.wait_until(lambda: resident.status()["stores"] == 1)
-        held = psutil.Process(resident.status()["pid"]).open_files()
-        assert [file for file in held if str(blog.root) in file.path] == []
+        held = psutil.Process(resident.status()["pid"]).open_files
+        resident.wait_until(lambda: not any(str(blog.root) in file.path for file in held()))
         shutil.rmtree(blog.root)
         staying.save("Still served")
 
