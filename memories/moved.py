@@ -234,7 +234,7 @@ _PARTS = {"Workspace": "", "OpenStore": "store", "Database": "database", "Config
 
 def _supplied(function: Any, position: int = 0) -> Any:
     """The function, with the default workspace or its part supplied when a caller omits it."""
-    if not isinstance(function, FunctionType):
+    if type(function) is not FunctionType:
         return function
     import inspect
 
@@ -264,9 +264,10 @@ def _supplied(function: Any, position: int = 0) -> Any:
 def _adapt_classes(today: ModuleType, names: dict[str, Any]) -> None:
     """Classes are changed in place, because old and new code hand each other the same objects."""
     for owner in list(vars(today).values()):
-        if isinstance(owner, type) and owner.__module__ == today.__name__:
+        # `isinstance` would evaluate a lazy object, such as Django's settings.
+        if issubclass(type(owner), type) and owner.__module__ == today.__name__:
             for name, member in list(vars(owner).items()):
-                is_bound = isinstance(member, classmethod)
+                is_bound = type(member) is classmethod
                 method = member.__func__ if is_bound else member
                 is_public = name == "__init__" or not name.startswith("_")
                 if is_public and (adapted := _supplied(method, 1)) is not method:
@@ -297,7 +298,7 @@ def _adapt(module: ModuleType, today: ModuleType) -> None:
     _adapt_classes(today, NAMES.get(module.__name__, {}))
     vars(module)["__getattr__"] = functools.partial(_forward, module.__name__, today)
     for name, value in list(vars(module).items()):
-        if isinstance(value, FunctionType) and value.__module__ == module.__name__:
+        if type(value) is FunctionType and value.__module__ == module.__name__:
             setattr(module, name, value if name.startswith("_") else _supplied(value))
 
 

@@ -103,3 +103,11 @@ def test_an_old_path_warns_once_where_it_is_imported():
     done = subprocess.run(command, cwd=interface.ROOT, capture_output=True, check=True)
 
     assert done.stderr.count(b"mcp_bridge.kit.jsonc has moved to mcp_bridge.editors.jsonc") == 1
+
+
+def test_an_adapted_module_loads_before_django_is_configured(monkeypatch):
+    monkeypatch.delenv("DJANGO_SETTINGS_MODULE", raising=False)
+
+    subprocess.run(
+        [sys.executable, "-c", "import memories.runtime"], cwd=interface.ROOT, check=True
+    )
