@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tomllib
 from importlib import import_module
 
 import pytest
@@ -111,3 +112,10 @@ def test_an_adapted_module_loads_before_django_is_configured(monkeypatch):
     subprocess.run(
         [sys.executable, "-c", "import memories.runtime"], cwd=interface.ROOT, check=True
     )
+
+
+def test_our_own_code_may_not_import_an_old_path():
+    settings = tomllib.loads((interface.ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    banned = settings["tool"]["ruff"]["lint"]["flake8-tidy-imports"]["banned-api"]
+
+    assert [m for m in moved.MODULES if not {m, m.rpartition(".")[0]} & banned.keys()] == []
