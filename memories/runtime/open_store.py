@@ -3,15 +3,16 @@
 import datetime as dt
 import logging
 import threading
+from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from memories.config import StoreConfig
 from memories.embedding.provider import ModelProvider
 from memories.errors import Notice, Unavailable
 from memories.index.catalog import Catalog, Records
-from memories.index.indexer import Indexer
+from memories.index.indexer import Indexer, Text
 from memories.runtime.background import Background
 from memories.sql.database import Database
 from memories.store import rows
@@ -41,6 +42,7 @@ class OpenStore:
         self.mirror = Mirror(self.database, self.reader)
         self.background = Background()
         self.embedding_lock = threading.Lock()
+        self.waiting_vectors: deque[Row] = deque()  # In use already, and not yet stored.
         self.cache: dict[Hashable, Any] = {}  # For what other packages work out from this store.
         self._catalog = Catalog()
         self._cursor = Cursor()
@@ -100,9 +102,27 @@ class OpenStore:
             return [Notice("Saved, but the admin's lists are behind.", str(error), "mirror_behind")]
         return []
 
+    def take_waiting_vectors(self, catalog: Records) -> list[Row]:
+        """Call under the write lock. Those of a text that was edited or erased are dropped."""
+        waiting = (self.waiting_vectors.popleft() for _ in range(len(self.waiting_vectors)))
+        return [
+            row
+            for row in waiting
+            if (now := catalog.get(row.memory_id)) and Text.of(now.head).stamp == row.details
+        ]
+
+    def commit_vectors(self) -> None:
+        if self.waiting_vectors and self._exists():
+            with self.writing() as catalog:
+                if current := self.take_waiting_vectors(catalog):
+                    self.commit(current)
+
+    def _exists(self) -> bool:
+        """Taking the write lock would make the folder of a moved or deleted store anew."""
+        return self.config.on_s3 or self.config.local_folder.exists()
+
     def compact(self) -> None:
-        # Taking the lock would make the folder of a moved or deleted store anew.
-        if self.config.on_s3 or self.config.local_folder.exists():
+        if self._exists():
             with self.write_lock.held():
                 self.table.compact(GRACE)
 
@@ -112,6 +132,8 @@ class OpenStore:
 
     def close(self) -> None:
         self.background.close()
+        with suppress(Unavailable):  # Whoever next needs these vectors makes them again.
+            self.commit_vectors()
         self.database.close()
 
     def _follow_memories(self, table: "Table") -> None:

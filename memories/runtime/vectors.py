@@ -12,6 +12,7 @@ from memories.types import Memory, Progress
 
 _CHARACTERS_PER_BATCH = 20_000  # About a second of embedding: what an interruption loses.
 _CHARACTERS_WORTH_WAITING_FOR = 20_000
+_VECTORS_WAIT_SECONDS = 0.5  # A save that comes meanwhile stores them with its own commit.
 
 
 def _batches(memories: Sequence[Memory]) -> Iterator[list[Memory]]:
@@ -33,18 +34,6 @@ def _rows_for(store: OpenStore, memories: Sequence[Memory], embedder: Embedder |
     return [row._replace(memory_id=m.id) for m, row in zip(memories, made, strict=True)]
 
 
-def _commit(store: OpenStore, rows: Sequence[Row]) -> None:
-    with store.writing() as catalog:
-        # A text that was edited or erased meanwhile must not come back as vectors.
-        current = [
-            row
-            for row in rows
-            if (now := catalog.get(row.memory_id)) and Text.of(now.head).stamp == row.details
-        ]
-        if current:
-            store.commit(current)
-
-
 def index_memories(
     store: OpenStore,
     memories: Sequence[Memory],
@@ -56,7 +45,8 @@ def index_memories(
         rows = _rows_for(store, batch, embedder)
         if store.background.closing:
             return
-        _commit(store, rows)
+        store.waiting_vectors.extend(rows)
+        store.commit_vectors()
         done += len(batch)
         if progress:
             progress(done, len(memories))
@@ -106,10 +96,15 @@ def fill_vectors_before_search(workspace: Workspace, embedder: Embedder) -> bool
     if sum(len(memory.head.content) for memory in memories) > _CHARACTERS_WORTH_WAITING_FOR:
         fill_vectors_soon(workspace)
         return False
-    rows = _rows_for(workspace.store, memories, embedder)
+    use_now(workspace, _rows_for(workspace.store, memories, embedder))
+    return True
+
+
+def use_now(workspace: Workspace, rows: Sequence[Row]) -> None:
+    """Search by these vectors at once, and store them soon. It never waits for the write lock."""
     with workspace.index() as (catalog, indexer):
         if indexer:
             indexer.take(rows, catalog, set())
-    # A search never waits for the write lock, nor needs a store that can be written.
-    workspace.store.background.run("embedding", lambda: _commit(workspace.store, rows))
-    return True
+    store = workspace.store
+    store.waiting_vectors.extend(rows)
+    store.background.run("storing of vectors", store.commit_vectors, after=_VECTORS_WAIT_SECONDS)

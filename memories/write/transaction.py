@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
 
 from memories.anchors.checkout import Checkout
 from memories.embedding.base import Embedder
-from memories.errors import Forbidden, NotFound, StaleRevision
+from memories.errors import Forbidden, NotFound, StaleRevision, Unavailable
 from memories.index import indexer
 from memories.index.catalog import Overlay, Records
 from memories.index.indexer import Text
@@ -117,11 +118,27 @@ class Batch:
         return self.put(revisions.advance(self.catalog.get(head.memory_id), head))
 
 
-def prepare(workspace: Workspace, texts: Sequence[Text]) -> dict[Text, Row]:
-    """Index rows for redacted texts, made before the lock is taken. Never waits for the model."""
+class Prepared(dict[Text, Row]):
+    """Index rows by text. If `embedding` is set, it brings the same rows with their vectors."""
+
+    embedding: Future[dict[Text, Row]] | None = None
+
+
+def prepare(workspace: Workspace, texts: Sequence[Text]) -> Prepared:
+    """Index rows for redacted texts, made before the lock is taken. Never waits for the model.
+
+    A server embeds while the text is being flushed, and stores the vectors with a later commit.
+    """
     short = sum(len(text.content) for text in texts) <= _CHARACTERS_EMBEDDED_AT_ONCE
     embedder = workspace.models.ready() if short else None
-    return _index_rows(texts, embedder)
+    if not (embedder and workspace.long_lived):
+        return Prepared(_index_rows(texts, embedder))
+    thread = ThreadPoolExecutor(1)
+    embedding = thread.submit(_index_rows, texts, embedder)
+    thread.shutdown(wait=False)
+    prepared = Prepared(_index_rows(texts, None))
+    prepared.embedding = embedding
+    return prepared
 
 
 def _index_rows(texts: Sequence[Text], embedder: Embedder | None) -> dict[Text, Row]:
@@ -154,6 +171,8 @@ def transaction(
             raise _Untraced
         if batch.rows:
             _commit(batch, prepared or {})
+    if batch.new_texts:
+        _see_to_vectors(batch, prepared or {})
     if batch.new_anchors:
         workspace.checkout.keep_baselines(batch.new_anchors)
 
@@ -191,11 +210,20 @@ def transact(
 def _commit(batch: Batch, prepared: dict[Text, Row]) -> None:
     unprepared = [text for text in batch.new_texts.values() if text not in prepared]
     made = prepared | (_index_rows(unprepared, None) if unprepared else {})
-    index_rows = [
-        made[text]._replace(memory_id=memory_id)
-        for memory_id, text in batch.new_texts.items()
-        if text in made
-    ]
-    batch.notices += batch.workspace.store.commit(batch.rows + index_rows)
-    if not all(row.model for row in index_rows):
+    store = batch.workspace.store
+    waiting = store.take_waiting_vectors(batch.catalog)
+    batch.notices += store.commit([*waiting, *batch.rows, *_rows_of(batch, made)])
+
+
+def _rows_of(batch: Batch, made: dict[Text, Row]) -> list[Row]:
+    texts = batch.new_texts.items()
+    return [made[text]._replace(memory_id=memory_id) for memory_id, text in texts if text in made]
+
+
+def _see_to_vectors(batch: Batch, prepared: dict[Text, Row]) -> None:
+    if isinstance(prepared, Prepared) and prepared.embedding:
+        prepared.update(prepared.embedding.result())
+        with suppress(Unavailable):  # The text is on disk, and a later search embeds it.
+            vectors.use_now(batch.workspace, [r for r in _rows_of(batch, prepared) if r.model])
+    if sum(bool(row.model) for row in _rows_of(batch, prepared)) < len(batch.new_texts):
         vectors.fill_vectors_soon(batch.workspace)
