@@ -17,6 +17,7 @@ _TITLE_BYTES = 1400
 _SHORTEST_PREVIEW = 120
 _MOST_STALE_REASONS = 3
 _HIT_DIFF_BYTES = 250
+_TIES_BYTES = 200
 _OUTCOME = re.compile(
     r"(?im)^## (decisi[oó]n|decision outcome|what|resultado de la decisi[oó]n) *$"
 )
@@ -38,10 +39,10 @@ def facts(workspace: Workspace, memory: Memory, *more: str) -> str:
         *more,
         f"project: {code(head.project)}",
     ]
-    return "\n".join([" · ".join(line), *_warnings(workspace, memory)])
+    return "\n".join([" · ".join(line), *warnings(workspace, memory)])
 
 
-def _warnings(workspace: Workspace, memory: Memory) -> list[str]:
+def warnings(workspace: Workspace, memory: Memory) -> list[str]:
     lines = []
     found = workspace.assessment(memory)
     if stale := found.stale:
@@ -63,6 +64,23 @@ def _warnings(workspace: Workspace, memory: Memory) -> list[str]:
     return lines
 
 
+def contradiction(hit: Hit) -> list[str]:
+    if hit.may_contradict is None:
+        return []
+    approved = code(hit.may_contradict.head.title, 150)
+    return [f"⚠ Unreviewed, and may contradict the approved {approved}, which prevails."]
+
+
+def ties(memory: Memory) -> list[str]:
+    """A line with its anchors and globs, if it has any."""
+    head = memory.head
+    named = {"files": [anchor.entry for anchor in head.files], "applies_to": head.applies_to}
+    parts = [
+        f"{name}: {code(', '.join(items), _TIES_BYTES)}" for name, items in named.items() if items
+    ]
+    return [" · ".join(parts)] if parts else []
+
+
 def code_diffs(workspace: Workspace, stale: Sequence[Stale], most_bytes: int) -> list[str]:
     """For each anchor, its commit and its first changed lines."""
     blocks = []
@@ -79,6 +97,14 @@ def title(memory: Memory) -> str:
     return quoted(f"**{memory.head.title}**", _TITLE_BYTES)
 
 
+def gist(memory: Memory) -> str:
+    """A decision record opens with its header and context; this skips to the outcome."""
+    content = memory.head.content
+    outcome = _OUTCOME.search(content) if memory.head.type == "decision" else None
+    skipped = outcome.start() if outcome else 0
+    return f"[…]\n{content[skipped:]}" if skipped else content
+
+
 class Card(NamedTuple):
     heading: str
     text: str = ""
@@ -89,18 +115,16 @@ class Card(NamedTuple):
 
     @classmethod
     def with_preview(cls, workspace: Workspace, memory: Memory) -> "Card":
-        """A decision record opens with its header and context; the preview skips to the outcome."""
-        content = memory.head.content
-        outcome = _OUTCOME.search(content) if memory.head.type == "decision" else None
-        skipped = outcome.start() if outcome else 0
-        return cls.of(workspace, memory, f"[…]\n{content[skipped:]}" if skipped else content)
+        return cls.of(workspace, memory, gist(memory))
 
     @classmethod
     def of_hit(cls, workspace: Workspace, hit: Hit) -> "Card":
         score = f"score: {hit.score:.2f}" + " (weak match)" * hit.weak
+        score = "for this file" if hit.for_file else score
         wrong = [stale for stale in workspace.staleness(hit.memory) if stale.contradiction]
         diffs = code_diffs(workspace, wrong[:1], _HIT_DIFF_BYTES)
-        heading = [facts(workspace, hit.memory, score), *diffs, title(hit.memory)]
+        about = [facts(workspace, hit.memory, score), *contradiction(hit), *ties(hit.memory)]
+        heading = [*about, *diffs, title(hit.memory)]
         return cls("\n".join(heading), hit.section)
 
 

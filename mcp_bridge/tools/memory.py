@@ -41,7 +41,8 @@ def _type_filter() -> Any:
 
 
 class Search(Arguments):
-    query: str = Field(description="Question, keywords, identifier, path, or an exact fileName.")
+    query: str = Field("", description="Question, keywords, error, path, title or exact fileName.")
+    files: list[str] | None = Field(None, description="Paths: their rules and notes come first.")
     type: str | None = _type_filter()
     project: str | None = project_filter()
     limit: int = Field(5, description="Default 5, at most 50.")
@@ -58,6 +59,7 @@ def _search(workspace: Workspace, actor: Actor, given: Search) -> str:
         limit=given.limit,
         offset=given.offset,
         deleted=True,
+        files=given.files or (),
     )
     if memory := results.exact:
         return reads.whole(
@@ -139,9 +141,9 @@ TOOLS: list[Tool[Any]] = [
         name="buscar_en_memoria",
         title="Search memory",
         description=(
-            "Search the team's technical memory (decisions, conventions, patterns, bug fixes, "
-            "configuration) by meaning and by words, in Spanish or English. Use it before "
-            "deciding or debugging. A query that is exactly a fileName returns that whole memory."
+            "Search, recall or read the team's memory (decisions, conventions, rules, bug fixes, "
+            "configuration), in Spanish or English. Use it before deciding or debugging. Give "
+            "query, files or both. A title or fileName as query reads that memory."
         ),
         arguments=Search,
         run=_search,
@@ -151,7 +153,7 @@ TOOLS: list[Tool[Any]] = [
         name="guardar_en_memoria",
         title="Save a memory",
         description=(
-            "Save durable knowledge that a teammate would need later. Saving again with the same "
+            "Save to memory (remember, store) what a teammate would need later. The same "
             "topic_key and type revises that memory. Secrets and <private>…</private> spans are "
             "redacted. It stays `proposed` until a person reviews it."
         ),
@@ -162,7 +164,7 @@ TOOLS: list[Tool[Any]] = [
         name="actualizar_memoria",
         title="Update a memory",
         description=(
-            "Replace a memory's text with a new revision; its history is kept. Read it whole "
+            "Update, edit or correct a memory; its history is kept. Read it whole "
             "first and pass expectedRevision."
         ),
         arguments=Update,
@@ -171,7 +173,7 @@ TOOLS: list[Tool[Any]] = [
     Tool(
         name="listar_memorias",
         title="List memories",
-        description="List memories, newest first: title, type, date and status, with the total.",
+        description="List or browse memories, newest first, with their status and the total.",
         arguments=List,
         run=list_memories,
         read_only=True,
@@ -179,7 +181,7 @@ TOOLS: list[Tool[Any]] = [
     Tool(
         name="mem_context",
         title="Recent context",
-        description="The most recent memories with short previews, and counts by type.",
+        description="Recent memory context: the latest memories with previews, and counts by type.",
         arguments=Context,
         run=context,
         read_only=True,

@@ -1,11 +1,12 @@
 """The tools that open and close a working session."""
 
+from collections.abc import Collection
 from typing import Any
 
 from pydantic import Field
 
-from mcp_bridge.answers import briefing as briefing_answer
-from mcp_bridge.answers import reads, writes
+from mcp_bridge.answers import writes
+from mcp_bridge.answers.briefing import compose
 from mcp_bridge.tools.base import Arguments, Tool, choice
 from mcp_bridge.tools.memory import (
     files_field,
@@ -15,7 +16,7 @@ from mcp_bridge.tools.memory import (
     topic_field,
 )
 from memories import limits
-from memories.read.briefing import DEFAULT_LIMIT, bootstrap
+from memories.read.briefing import DEFAULT_LIMIT
 from memories.runtime.workspace import Workspace
 from memories.types import DURABLE_TYPES, Actor
 from memories.write import sessions
@@ -62,17 +63,13 @@ def briefing(
     project: str | None = None,
     limit: int = DEFAULT_LIMIT,
     use_model: bool = True,
+    given: Collection[str] = (),
 ) -> str:
-    from sync.reports import pending_imports  # Building its file formats would delay `tools/list`.
-
+    """`given` holds the marks of what hooks have already put in the conversation."""
     limit = min(limit, limits.SEARCH_HITS)
-    found = bootstrap(workspace, actor, query, project=project, limit=limit, use_model=use_model)
-    return briefing_answer.render(
-        workspace,
-        found,
-        "" if found.total else reads.elsewhere(workspace, actor, project),
-        "" if actor.remote else pending_imports.notice(workspace, actor, project),
-    )
+    return compose(
+        workspace, actor, query, project=project, limit=limit, use_model=use_model, given=given
+    ).text
 
 
 class Durable(Arguments):
@@ -111,7 +108,7 @@ TOOLS: list[Tool[Any]] = [
     Tool(
         name="mem_session_summary",
         title="Save a session summary",
-        description="Save where the work was left, so that the next session resumes from it.",
+        description="Save a session summary (handoff) to memory, for the next session to resume.",
         arguments=Summary,
         run=save_summary,
         idempotent=False,
@@ -119,7 +116,7 @@ TOOLS: list[Tool[Any]] = [
     Tool(
         name="mem_save_prompt",
         title="Save a prompt",
-        description="Keep a significant user request. It is personal, and never shared.",
+        description="Save a significant user prompt to memory. It is personal, and never shared.",
         arguments=Prompt,
         run=save_prompt,
         idempotent=False,
@@ -128,8 +125,8 @@ TOOLS: list[Tool[Any]] = [
         name="mem_bootstrap",
         title="Start a session",
         description=(
-            "Call this first in every session. One briefing: the active goal, open next steps, "
-            "key decisions, relevant files, and memories related to the query."
+            "Load the team's memory briefing at the start of a session, or to resume a task: goal, "
+            "next steps, pinned rules, titles of conventions and decisions, and the query's hits."
         ),
         arguments=Bootstrap,
         run=lambda workspace, actor, given: briefing(
@@ -141,8 +138,8 @@ TOOLS: list[Tool[Any]] = [
         name="mem_checkpoint",
         title="Checkpoint a session",
         description=(
-            "Call this last, or before the context is compacted. Saves the summary, the prompt "
-            "and durable memories together: all or nothing, and safe to repeat."
+            "Checkpoint a session to memory, last or before compaction. Saves the summary, the "
+            "prompt and durable memories together: all or nothing, and safe to repeat."
         ),
         arguments=Checkpoint,
         run=checkpoint,

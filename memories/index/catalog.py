@@ -127,6 +127,8 @@ class Catalog(Records):
     def __init__(self) -> None:
         super().__init__()
         self._groups: dict[Group, list[_Recency]] = {}
+        self._pinned: dict[str, Memory] = {}
+        self._tied: dict[str, Memory] = {}
 
     def put(self, memory: Memory) -> None:
         if (old := self.get(memory.id)) and old.exists:
@@ -135,6 +137,18 @@ class Catalog(Records):
         super().put(memory)
         if memory.exists:
             bisect.insort(self._groups.setdefault(Group.of(memory), []), _recency(memory))
+        is_tied = memory.head.files or memory.head.applies_to
+        for kept, belongs in ((self._pinned, memory.pinned), (self._tied, is_tied)):
+            kept.pop(memory.id, None)
+            if belongs and memory.exists:
+                kept[memory.id] = memory
+
+    def pinned(self) -> list[Memory]:
+        return list(self._pinned.values())
+
+    def tied_to_files(self) -> list[Memory]:
+        """The existing memories that have anchors or globs."""
+        return list(self._tied.values())
 
     def copy(self) -> Records:
         copy = Records()

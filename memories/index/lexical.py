@@ -28,6 +28,7 @@ class Evidence:
     anchored: NDArray[np.intp]  # The documents that have the whole query as an anchor.
     opaque: bool  # The query has no words, or is an identifier that no document holds.
     words: int
+    terms: int = 0
 
 
 def weigh(corpus: Corpus, query: str, admitted: NDArray[np.bool_]) -> Evidence:
@@ -47,7 +48,9 @@ def weigh(corpus: Corpus, query: str, admitted: NDArray[np.bool_]) -> Evidence:
         literal[holders] += best[holders]
     anchored = _holders(corpus, [terms.anchor_code(query)], admitted)
     opaque = not asked or (words == 1 and bool(identifiers) and not literal.any())
-    return Evidence(bm25, literal, coverage, anchored, opaque and not len(anchored), words)
+    return Evidence(
+        bm25, literal, coverage, anchored, opaque and not len(anchored), words, len(asked)
+    )
 
 
 def _holders(corpus: Corpus, codes: list[int], admitted: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -12,3 +12,6 @@ class Match:
     start: int
     end: int
     weak: bool = False  # A weak match may only be on the same topic, and not an answer.
+    # How far it clears the default threshold, in cosines of the default model, when a few shared
+    # words count too. A task shares no more than that with the rules that bear on it.
+    margin: float = 0.0

@@ -23,9 +23,15 @@ _CLEARANCE: Final = 0.001
 _RISE_EMBEDDED: Final = 0.03
 _RISE_UNEMBEDDED: Final = 0.18  # This larger weight also makes up for the missing cosine.
 _SURE: Final = 0.05
+_SURE_IF_LONG: Final = 0.0625  # A long query resembles every text, so it must clear this too.
+_WEAK_IF_LONG: Final = 0.03
+_FEW_WORDS: Final = 0.08
 _WORDS_IN_SECTION: Final = 0.3
 _MOSTLY_TITLE: Final = 0.15
 
+_SHORT_QUERY, _LONG_QUERY = 12, 30  # In terms.
+_CROWD: Final = 5  # The score at this rank tells how well the store matches without an answer.
+_CROWD_SHARE: Final = 0.5
 _OTHER_SECTIONS: Final = 0.25
 _OTHER_LANGUAGE: Final = 0.5
 _SHORTEST, _FULL_LENGTH = 12, 70  # In terms.
@@ -41,6 +47,7 @@ class Ranking:
     threshold: float  # Used unless the user has set one.
     sure: float  # Scores under it are weak.
     spread: float = 1.0
+    margins: Floats | None = None  # By document: see `Match.margin`.
 
     def best_section(self, corpus: Corpus, number: int) -> int:
         """The row to show. A tiny section is held back, because it matches by the title alone."""
@@ -72,32 +79,42 @@ def hybrid(
     calibration: Calibration,
 ) -> Ranking:
     spread = calibration.spread
-    threshold = calibration.threshold_among(int(np.count_nonzero(admitted)))
+    usual = calibration.threshold_among(int(np.count_nonzero(admitted)))
     words = np.minimum(evidence.bm25, 1) ** 2
     scores = _meaning(corpus, cosines, spread)
     scores += spread * _WORDS * _across_languages(words, corpus.language.values * language < 0)
+    threshold, sure = _bars(scores[admitted], usual, spread, evidence.terms)
 
     # Words can admit a document: the model misses buried names, and some texts lack vectors.
     by_words = evidence.literal > 0
     by_words |= ~corpus.embedded.values & (evidence.bm25 > _TEXT_TAIL * evidence.bm25.max())
     lifted = np.flatnonzero(by_words)
-    rise = np.where(corpus.embedded.values[lifted], _RISE_EMBEDDED, _RISE_UNEMBEDDED)
-    floor = threshold + spread * (_CLEARANCE + rise * words[lifted])
+    embedded = corpus.embedded.values[lifted]
+    rise = np.where(embedded, _RISE_EMBEDDED, _RISE_UNEMBEDDED)
+    floor = np.where(embedded, usual, threshold) + spread * (_CLEARANCE + rise * words[lifted])
     scores[lifted] = np.maximum(scores[lifted], floor)
     scores += spread * _LITERAL * evidence.literal
     scores *= admitted
     _put_first(scores, evidence.anchored, at_least=threshold)
 
-    best, sure = float(scores.max()), threshold + spread * _SURE
+    margins = (scores - threshold) / spread + _FEW_WORDS * np.minimum(evidence.bm25, 1)
+    best = float(scores.max())
     if evidence.opaque:  # The model finds all codes and hashes alike, so ask for more.
-        threshold, sure = sure, math.inf
+        threshold, sure = threshold + spread * _SURE, math.inf
     elif best >= threshold:  # The query is on topic: the runners-up are as likely to answer it.
         threshold = min(threshold, best - spread * _NEAR_TIE)
     elif evidence.words == 1:  # One word has a lower cosine with every text, even its answer.
         threshold -= spread * _LONE_WORD
-    return Ranking(
-        scores, cosines + spread * _WORDS_IN_SECTION * evidence.coverage**2, threshold, sure, spread
-    )
+    sections = cosines + spread * _WORDS_IN_SECTION * evidence.coverage**2
+    return Ranking(scores, sections, threshold, sure, spread, np.asarray(margins, np.float32))
+
+
+def _bars(scores: Floats, usual: float, spread: float, terms: int) -> tuple[float, float]:
+    """The lowest score that is served, and the lowest that is not weak."""
+    length = min(max((terms - _SHORT_QUERY) / (_LONG_QUERY - _SHORT_QUERY), 0), 1)
+    crowd = float(np.partition(scores, -_CROWD)[-_CROWD]) if len(scores) >= _CROWD else usual
+    sure = usual + spread * (_SURE + _SURE_IF_LONG * length) + _CROWD_SHARE * max(crowd - usual, 0)
+    return usual + length * (sure - spread * _WEAK_IF_LONG - usual), sure
 
 
 def _put_first(scores: Floats, numbers: NDArray[np.intp], *, at_least: float) -> None:

@@ -37,6 +37,9 @@ class SearchIndex:
     def remove(self, key: str) -> None:
         self._corpus.remove(key)
 
+    def vectors(self, key: str) -> Floats | None:
+        return self._corpus.vectors_of(key)
+
     def search(
         self,
         query: str,
@@ -67,7 +70,8 @@ class SearchIndex:
         matches = []
         for number in _best(ranked.scores, lowest, limit):
             row, score = ranked.best_section(corpus, number), float(ranked.scores[number])
-            matches.append(self._match(row, score, weak=score < ranked.sure))
+            margin = 0.0 if ranked.margins is None else float(ranked.margins[number])
+            matches.append(self._match(row, score, weak=score < ranked.sure, margin=margin))
         return matches
 
     def related(
@@ -93,10 +97,10 @@ class SearchIndex:
         pairs = duplicates.closest_pairs(corpus, corpus.admitted(admits), self._calibration)[:limit]
         return [(corpus.keys[one], corpus.keys[other], score) for one, other, score in pairs]
 
-    def _match(self, row: int, score: float, *, weak: bool = False) -> Match:
+    def _match(self, row: int, score: float, *, weak: bool = False, margin: float = 0.0) -> Match:
         key = self._corpus.keys[self._corpus.owner.values[row]]
         chunk = self._corpus.chunks.values[row]
-        return Match(key, min(score, 1.0), int(chunk["start"]), int(chunk["end"]), weak)
+        return Match(key, min(score, 1.0), int(chunk["start"]), int(chunk["end"]), weak, margin)
 
 
 def _best(scores: Floats, lowest: float, limit: int) -> list[int]:

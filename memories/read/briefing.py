@@ -1,19 +1,20 @@
 """What an assistant should know when a session starts."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, field
 
 from memories import limits
-from memories.index.catalog import Catalog, Group, GroupFilter
-from memories.read import lookup, search
-from memories.read.search import Hit
+from memories.index.catalog import Catalog, GroupFilter
+from memories.read import search
+from memories.read.hits import Hit
+from memories.read.recall import Eligible
 from memories.rules import summaries, validation
 from memories.runtime.workspace import Workspace
-from memories.types import APPROVED, DURABLE_TYPES, PROMPT, SUMMARY, Actor, Memory
+from memories.types import APPROVED, SUMMARY, Actor, Memory
 
-_KEY_TYPES = ("decision", "convention")
+_KEY_TYPES = ("convention", "decision")
 DEFAULT_LIMIT = 6
+_WEAK_HITS = 2
+_SUMMARIES_COMPARED = 10
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,14 @@ class Briefing:
     goal: str
     next_steps: str
     files: str  # As the summary lists them.
-    anchors: list[str]  # Those of the decisions, unless the summary has them.
-    decisions: list[Memory]
-    hits: list[Memory]  # What the query found, then what is recent.
+    anchors: list[str]  # Those of the pinned and matching rules, unless the summary has them.
+    decisions: list[Memory]  # The first few: pinned, on the query, then from the index.
+    hits: list[Memory]  # What else the query found.
     found: dict[str, Hit]  # By memory id, for those that the query found.
     total: int
     notice: str
+    pinned: list[Memory] = field(default_factory=list)
+    index: list[Memory] = field(default_factory=list)  # Every other convention and decision.
 
 
 def bootstrap(
@@ -40,53 +43,71 @@ def bootstrap(
     use_model: bool = True,
 ) -> Briefing:
     limit = validation.count(limit, "limit", 1, limits.SEARCH_HITS)
-    visible = lookup.within(actor, project=project)
-
-    # A superuser may read everyone's sessions, but resumes only their own.
-    def admits(group: Group) -> bool:
-        return visible(group) and (not group.personal or actor.owns(group.owner))
-
-    results = None
+    eligible = Eligible(workspace, actor, project)
+    found: dict[str, Hit] = {}
+    summary, notice = None, ""
     if query and query.strip():
-        results = search.ranked(
-            workspace,
-            query,
-            lambda g: g.type != PROMPT and admits(g),
-            2 * limit + 1,
-            use_model=use_model,
-        )
-    found = {hit.memory.id: hit for hit in results.hits} if results else {}
-    matching = [hit.memory for hit in found.values()]
+        asked = search.prepared(workspace, query, use_model=use_model)
+        results = search.answer(workspace, actor, asked, eligible.group, 2 * limit)
+        notice = results.notice
+        found = {
+            hit.memory.id: hit
+            for place, hit in enumerate(results.hits)
+            if place < _WEAK_HITS or not hit.weak
+        }
+        summary = _summary_named(workspace, asked, eligible.own)
     own_project, branch = workspace.default_project(actor), workspace.branch_of(actor, SUMMARY)
     with workspace.store.catalog() as catalog:
-        summary = _summary_to_resume(
-            catalog, lambda group: group.project == own_project and admits(group), branch
-        ) or _summary_to_resume(catalog, admits, branch)
-        decisions = _key_decisions(catalog, admits, matching, limit)
-        recent = catalog.newest(lambda group: group.type in DURABLE_TYPES and admits(group))
-        shown = {memory.id for memory in (*decisions, *filter(None, [summary]))}
-        hits = _first_distinct(chain(matching, recent), limit, shown)
-        total = catalog.counts(admits).total()
-    hits.sort(key=lambda m: (m.id not in found, m.head.type not in (SUMMARY, *_KEY_TYPES)))
+        summary = (
+            summary
+            or _latest_summary(
+                catalog, lambda g: g.project == own_project and eligible.own(g), branch
+            )
+            or _latest_summary(catalog, eligible.own, branch)
+        )
+        pinned = sorted(filter(eligible.memory, catalog.pinned()), key=_place_of_pinned)
+        rules = catalog.newest(lambda group: group.type in _KEY_TYPES and eligible.group(group))
+        index = sorted((m for m in rules if not m.pinned and eligible.memory(m)), key=_place)
+        total = catalog.counts(eligible.own).total()
+    matching = [hit.memory for hit in found.values() if not hit.memory.pinned]
+    on_the_query = [memory for memory in matching if memory.head.type in _KEY_TYPES][:limit]
+    decisions = list({m.id: m for m in (*on_the_query, *pinned, *index[:limit])}.values())[:limit]
     sections = summaries.sections(summary.head.content) if summary else {}
     files = sections.get(summaries.RELEVANT_FILES, "")
-    entries = dict.fromkeys(anchor.entry for m in decisions for anchor in m.head.files)
+    entries = dict.fromkeys(a.entry for m in (*on_the_query, *pinned) for a in m.head.files)
     return Briefing(
         summary=summary,
-        # An imported summary may have no sections at all.
-        goal=sections.get(summaries.GOAL, summary.head.content if summary else ""),
+        goal=_goal(summary) if summary else "",
         next_steps=sections.get(summaries.NEXT_STEPS, ""),
         files=files,
         anchors=[entry for entry in entries if entry not in files],
-        decisions=decisions,
-        hits=hits,
+        decisions=sorted(decisions, key=lambda memory: memory.head.status != APPROVED),
+        hits=[memory for memory in matching if memory.head.type not in _KEY_TYPES][:limit],
         found=found,
         total=total,
-        notice=results.notice if results else "",
+        notice=notice,
+        pinned=pinned,
+        index=index,
     )
 
 
-def _summary_to_resume(catalog: Catalog, admits: GroupFilter, branch: str) -> Memory | None:
+def _place(memory: Memory) -> tuple[bool, int, bool]:
+    """A scoped rule comes late, since opening one of its files brings it up anyway."""
+    head = memory.head
+    return head.status != APPROVED, _KEY_TYPES.index(head.type), bool(head.applies_to)
+
+
+def _place_of_pinned(memory: Memory) -> tuple[object, ...]:
+    return memory.head.status != APPROVED, memory.head.date, memory.head.time, memory.id
+
+
+def _goal(summary: Memory) -> str:
+    """An imported summary may have no sections at all."""
+    content = summary.head.content
+    return summaries.sections(content).get(summaries.GOAL, content)
+
+
+def _latest_summary(catalog: Catalog, admits: GroupFilter, branch: str) -> Memory | None:
     """The newest summary of the current branch, else the newest."""
     newest = None
     for summary in catalog.newest(lambda group: group.type == SUMMARY and admits(group)):
@@ -96,25 +117,34 @@ def _summary_to_resume(catalog: Catalog, admits: GroupFilter, branch: str) -> Me
     return newest
 
 
-def _key_decisions(
-    catalog: Catalog, admits: GroupFilter, matching: list[Memory], limit: int
-) -> list[Memory]:
-    def newest(*, approved: bool) -> Iterable[Memory]:
-        return catalog.newest(
-            lambda g: g.type in _KEY_TYPES and (g.status == APPROVED) == approved and admits(g)
-        )
+def _summary_named(workspace: Workspace, query: search.Query, admits: GroupFilter) -> Memory | None:
+    """The newest summary of the task that the query names, if it names one."""
+    hits = search.rank(
+        workspace,
+        query,
+        lambda g: g.type == SUMMARY and admits(g),
+        _SUMMARIES_COMPARED,
+        threshold=0,
+    )
+    if not hits.hits or hits.mode == search.SUBSTRING:
+        return None
+    from memories.index import terms
 
-    on_the_query = (memory for memory in matching if memory.head.type in _KEY_TYPES)
-    candidates = chain(on_the_query, newest(approved=True), newest(approved=False))
-    chosen = _first_distinct(candidates, limit, set())
-    return sorted(chosen, key=lambda memory: memory.head.status != APPROVED)
-
-
-def _first_distinct(memories: Iterable[Memory], limit: int, besides: set[str]) -> list[Memory]:
-    chosen: dict[str, Memory] = {}
-    for memory in memories:
-        if len(chosen) == limit:
-            break
-        if memory.id not in besides:
-            chosen.setdefault(memory.id, memory)
-    return list(chosen.values())
+    asked = set(terms.codes(query.text))
+    shared = {
+        hit.memory.id: asked & set(terms.codes(_goal(hit.memory)[:2000])) for hit in hits.hits
+    }
+    # One shared word names a task only in a query that has few others.
+    enough = 1 if len(asked) <= 3 else 2
+    named = [hit for hit in hits.hits if len(shared[hit.memory.id]) >= enough]
+    by_meaning = [hit for hit in hits.hits if not hit.weak and len(asked) > 1]
+    if not (named or by_meaning):
+        return None
+    best = max(named, key=lambda hit: len(shared[hit.memory.id])) if named else by_meaning[0]
+    same_task = [
+        hit.memory
+        for hit in hits.hits
+        if _goal(hit.memory) == _goal(best.memory)
+        or (named and shared[hit.memory.id] >= shared[best.memory.id])
+    ]
+    return max(same_task, key=lambda memory: (memory.head.date, memory.head.time))

@@ -2,24 +2,24 @@
 
 import copy
 import logging
-from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from memories import limits
 from memories.embedding.base import Embedder
 from memories.errors import Notice
 from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.index.indexer import vectors_of
-from memories.read import lookup
+from memories.read import hits, lookup, paths
+from memories.read.hits import Hit, Results
 from memories.rules import validation
 from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.store.rows import Row
 from memories.types import DURABLE_TYPES, SERVED_STATUSES, SESSION_TYPES, Actor, Memory
 
-if TYPE_CHECKING:
-    from memories.index.match import Match
+__all__ = ["Hit", "Query", "Results", "find", "likely_duplicates", "ranked", "related", "search"]
 
 logger = logging.getLogger(__name__)
 
@@ -33,21 +33,12 @@ _BACKLOG = Notice(
 )
 
 
-@dataclass(frozen=True)
-class Hit:
-    memory: Memory
-    score: float
-    section: str
-    weak: bool = False
+class Query(NamedTuple):
+    """A query's text, embedded once however many times it is ranked."""
 
-
-@dataclass(frozen=True)
-class Results:
-    hits: list[Hit]
-    more: bool  # Whether a greater offset finds any.
-    mode: str
-    notice: str = ""  # One line on a fallback.
-    exact: Memory | None = None  # Set when the query is the name of this one memory.
+    text: str
+    vector: Any = None
+    why_no_vector: str = ""
 
 
 def search(
@@ -62,12 +53,13 @@ def search(
     offset: int = 0,
     use_model: bool = True,
     deleted: bool = False,
+    files: Sequence[str] = (),
 ) -> Results:
     """One page of hits. `deleted` lets a name find a deleted memory too."""
     validation.count(limit, "limit", 1, limits.SEARCH_HITS)
     validation.count(offset, "offset", 0)
     admits = lookup.within(actor, project=project, memory_type=memory_type, statuses=statuses)
-    options = {"use_model": use_model, "deleted": deleted}
+    options: dict[str, Any] = {"use_model": use_model, "deleted": deleted, "files": files}
     found = find(workspace, actor, query, admits, offset + limit + 1, project, **options)
     if found.exact:
         return found
@@ -85,101 +77,128 @@ def find(
     *,
     use_model: bool = True,
     deleted: bool = False,
+    files: Sequence[str] = (),
 ) -> Results:
     """The one memory that the query names. Otherwise those that it names, then the best hits.
 
     A name finds a memory whatever the filter says, and `project` only chooses among several.
+    With `files`, the query may be empty.
     """
+    asked = paths.given(workspace, actor, files)
+    if asked and not query.strip():
+        query = " ".join(file.written for file in asked)[: limits.QUERY_CHARACTERS]
     name, project = validation.query(query).strip("`"), project and validation.project(project)
     with workspace.store.catalog() as catalog:
         named = [
             m for m in lookup.named(catalog, actor, name, project or "") if deleted or m.exists
         ]
-    hits = [Hit(memory, 1.0, memory.head.content) for memory in named]
     if len(named) == 1:
-        return Results(hits, False, NAME, exact=named[0])
-    found = ranked(workspace, query, admits, limit, use_model=use_model)
-    hits += [hit for hit in found.hits if hit.memory not in named]
-    return replace(found, hits=hits[:limit])
+        return Results([Hit.whole(named[0])], False, NAME, exact=named[0])
+    found = answer(
+        workspace, actor, prepared(workspace, query, use_model=use_model), admits, limit, asked
+    )
+    return replace(found, hits=hits.distinct([*map(Hit.whole, named), *found.hits])[:limit])
 
 
 def ranked(
     workspace: Workspace, query: str, admits: GroupFilter, limit: int, *, use_model: bool = True
 ) -> Results:
     """The best hits among the admitted groups, however many are asked for."""
+    return _with_all_vectors(
+        workspace, prepared(workspace, query, use_model=use_model), admits, limit
+    )
+
+
+def prepared(workspace: Workspace, query: str, *, use_model: bool = True) -> Query:
+    """A checked query with its vector. It waits for a model that is loading from disk."""
     query = validation.query(query)
-    embedder = workspace.models.get() if use_model else None
-    vector, why_not = _query_vector(workspace, query, embedder, use_model)
-    results = _rank(workspace, query, vector, admits, limit)
+    if not use_model:
+        return Query(query, None, "The model was not loaded for this.")
+    return embedded(workspace, query, workspace.models.get())
+
+
+def embedded(workspace: Workspace, text: str, embedder: Embedder | None) -> Query:
+    if embedder is None:
+        return Query(text, None, workspace.models.notice)
+    try:
+        return Query(text, embedder.embed_query(text))
+    except Exception as error:  # Such as a GPU out of memory.
+        logger.warning("The model failed on a query: %r", error)
+        return Query(text, None, "The embedding model failed; run `aimemory doctor`.")
+
+
+def answer(
+    workspace: Workspace,
+    actor: Actor,
+    query: Query,
+    admits: GroupFilter,
+    limit: int,
+    files: Sequence[paths.File] = (),
+) -> Results:
+    """The memories with the query as their title, those tied to its files, then the best hits."""
+    files = [*files, *paths.named_in(workspace, actor, query.text)]
+    results = _with_all_vectors(workspace, query, admits, limit)
+    with workspace.index() as (catalog, indexer):
+        kinds = {(group.project, group.type) for group in catalog.counts(admits)}
+        titled = [
+            m for kind in sorted(kinds) for m in catalog.titled(*kind, query.text.strip('*`"'))
+        ]
+        first = [Hit.whole(m) for m in titled if m.exists and admits(Group.of(m))]
+        candidates = (m for m in catalog.tied_to_files() if admits(Group.of(m))) if files else ()
+        tied = paths.tied(candidates, files)
+        found = [*first, *hits.for_files(tied, results.hits, query.text, files)]
+        if indexer and (first or tied):
+            found = hits.approved_first(catalog, indexer, hits.distinct(found), admits)
+    return replace(results, hits=hits.distinct(found)[:limit])
+
+
+def _with_all_vectors(
+    workspace: Workspace, query: Query, admits: GroupFilter, limit: int
+) -> Results:
+    threshold, embedder = workspace.config.threshold, workspace.models.ready()
+    results = rank(workspace, query, admits, limit, threshold=threshold)
     if (
         embedder
         and results.notice is _BACKLOG
         and vectors.fill_vectors_before_search(workspace, embedder)
     ):
-        results = _rank(workspace, query, vector, admits, limit)
+        results = rank(workspace, query, admits, limit, threshold=threshold)
     if results.mode == TEXT:
-        return replace(results, notice=f"Text search only (BM25). {why_not}")
+        return replace(results, notice=f"Text search only (BM25). {query.why_no_vector}")
     return results
 
 
-def _rank(
-    workspace: Workspace, query: str, vector: Any, admits: GroupFilter, limit: int
+def rank(
+    workspace: Workspace, query: Query, admits: GroupFilter, limit: int, *, threshold: float | None
 ) -> Results:
+    """Rank what is indexed now. With no `threshold`, the model's own applies."""
     with workspace.index() as (catalog, indexer):
         if indexer is None:
-            return _by_substring(catalog, query, admits, limit)
+            return _by_substring(catalog, query.text, admits, limit)
 
         def among(groups: GroupFilter) -> list[Hit]:
-            threshold = workspace.config.threshold
             found = indexer.index.search(
-                query, vector, admits=groups, threshold=threshold, limit=limit
+                query.text, query.vector, admits=groups, threshold=threshold, limit=limit
             )
-            return _hits(catalog, found)
+            return hits.of_matches(catalog, found)
 
-        hits, backlog = among(admits), len(indexer.lacking_vectors)
-        if sum(hit.memory.head.type in SESSION_TYPES for hit in hits) > 1:
+        best, backlog = among(admits), len(indexer.lacking_vectors)
+        if sum(hit.memory.head.type in SESSION_TYPES for hit in best) > 1:
             knowledge = among(lambda group: group.type in DURABLE_TYPES and admits(group))
-            hits = _knowledge_first(hits, knowledge)[:limit]
-    if vector is None:
-        return Results(hits, False, TEXT)
-    return Results(hits, False, HYBRID, _BACKLOG if backlog else "")
-
-
-def _knowledge_first(hits: list[Hit], knowledge: list[Hit]) -> list[Hit]:
-    """Prompts are worded like queries and pile up, so one at most may outrank good knowledge."""
-    best, *others = (hit for hit in hits if hit.memory.head.type in SESSION_TYPES)
-    ahead = [best, *(hit for hit in knowledge if not hit.weak)]
-    behind = [*others, *(hit for hit in knowledge if hit.weak)]
-    return [hit for part in (ahead, behind) for hit in sorted(part, key=lambda hit: -hit.score)]
-
-
-def _query_vector(
-    workspace: Workspace, query: str, embedder: Embedder | None, use_model: bool
-) -> tuple[Any, str]:
-    if embedder is None:
-        return None, workspace.models.notice if use_model else "The model was not loaded for this."
-    try:
-        return embedder.embed_query(query), ""
-    except Exception as error:  # Such as a GPU out of memory.
-        logger.warning("The model failed on a query: %r", error)
-        return None, "The embedding model failed; run `aimemory doctor`."
+            best = hits.knowledge_first(best, knowledge)
+        best = hits.approved_first(catalog, indexer, best[:limit], admits)[:limit]
+    if query.vector is None:
+        return Results(best, False, TEXT)
+    return Results(best, False, HYBRID, _BACKLOG if backlog else "")
 
 
 def _by_substring(catalog: Catalog, query: str, admits: GroupFilter, limit: int) -> Results:
     from memories.index import substring
 
     documents = ((m.id, m.head.title, m.head.content) for m in catalog.newest(admits))
-    hits = _hits(catalog, substring.search(query, documents, limit))
+    found = hits.of_matches(catalog, substring.search(query, documents, limit))
     notice = "Substring matching only: the text index is unusable. Run `aimemory doctor`."
-    return Results(hits, False, SUBSTRING, notice)
-
-
-def _hits(catalog: Catalog, matches: "list[Match]") -> list[Hit]:
-    return [
-        Hit(memory, match.score, memory.head.content[match.start : match.end].strip(), match.weak)
-        for match in matches
-        if (memory := catalog.get(match.key))
-    ]
+    return Results(found, False, SUBSTRING, notice)
 
 
 def _durable(actor: Actor, project: str | None) -> GroupFilter:
@@ -204,7 +223,7 @@ def related(
         )
         titled = catalog.titled(head.project, head.type, head.title)
         found = [m for m in titled if m.exists and admits(Group.of(m))]
-        found += [hit.memory for hit in _hits(catalog, matches)]
+        found += [hit.memory for hit in hits.of_matches(catalog, matches)]
     return list({m.id: m for m in found if m.id not in besides}.values())[:_MOST_RELATED]
 
 

@@ -100,10 +100,9 @@ def test_an_alias_works_as_a_handle_and_an_ambiguous_one_lists_candidates(sandbo
 
 def test_the_preview_of_a_decision_record_shows_its_outcome(sandbox):
     sandbox.save("Queue", f"## Context\n{'Long story. ' * 99}\n## Decisión\nUsamos Kafka.")
-    for tool in ("mem_context", "mem_bootstrap"):
-        answer = sandbox.tool(tool)
-        assert "> […]\n> ## Decisión\n> Usamos Kafka." in answer
-        assert "read it whole" in answer
+    answer = sandbox.tool("mem_context")
+    assert "> […]\n> ## Decisión\n> Usamos Kafka." in answer
+    assert "read it whole" in answer
 
 
 def test_a_guessed_project_is_answered_with_the_real_ones(sandbox):

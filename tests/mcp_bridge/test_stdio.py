@@ -63,7 +63,7 @@ def test_all_nine_tools_and_a_session_resumed_in_a_new_process(real_model):
             assert "Move sessions to Redis" in section(briefing, "Active Goal")
             assert "Load-test the adapter" in section(briefing, "Open Next Steps")
             assert "src/sessions.py" in section(briefing, "Relevant Files")
-            assert decision["content"] in section(briefing, "Key Decisions")
+            assert decision["title"] in section(briefing, "Key Decisions")
             found = await call(client, "buscar_en_memoria", query="¿cómo reintentamos los pagos?")
             assert names_in(found)[0] == name
             assert "Note:" not in found

@@ -116,14 +116,16 @@ def test_the_current_branch_summary_is_preferred(sandbox):
     assert "Add payments" in sections(sandbox.tool("mem_bootstrap"))["Active Goal"]
 
 
-def test_approved_comes_before_proposed_and_nothing_is_printed_twice(sandbox):
+def test_matches_come_before_the_index_and_nothing_is_printed_twice(sandbox):
     approved = sandbox.save("Tabs", "Indent with tabs", type="convention").file_name
     review(sandbox.workspace, sandbox.actor, approved, "approved")
     proposed = sandbox.save("Redis", "Sessions live in Redis").file_name
     fix = sandbox.save("Pool leak", "Close Redis connections", type="bugfix").file_name
     [summary] = names_in(sandbox.tool("mem_session_summary", content=SUMMARY))
     briefing = sandbox.tool("mem_bootstrap", query="redis")
-    assert names_in(briefing) == [summary, approved, proposed, fix]
+    assert names_in(briefing) == [summary, proposed, fix]
+    assert "Approved conventions:\n> Tabs\n" in briefing
+    assert "Proposed decisions" not in briefing
     assert names_in(sections(briefing)["Memory Hits"]) == [fix]
 
 

@@ -1,0 +1,54 @@
+"""Text that is put before an assistant unasked, and the marks that say what it held."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from mcp_bridge.answers import cards
+from mcp_bridge.answers.quoting import defused, quoted
+from memories.read.hits import Hit
+from memories.runtime.workspace import Workspace
+from memories.types import Memory
+
+TITLE = "title"
+"""Pointed out as likely to matter. Its text may still follow."""
+LISTED = "listed"
+"""One of the titles in a briefing's index."""
+
+
+class Injection(NamedTuple):
+    text: str = ""  # Empty when there is nothing to say.
+    given: frozenset[str] = frozenset()  # Marks, to pass to the conversation's later calls.
+
+
+def mark(memory: Memory, how: str = "") -> str:
+    """A memory whose text was given is marked by its bare id."""
+    return f"{memory.id}:{how}" if how else memory.id
+
+
+def marks(memories: Iterable[Memory], how: str = "") -> frozenset[str]:
+    return frozenset(mark(memory, how) for memory in memories)
+
+
+def has_title(given: Collection[str], memory: Memory) -> bool:
+    return any(mark(memory, how) in given for how in ("", TITLE, LISTED))
+
+
+def title_line(memory: Memory) -> str:
+    return f"> {defused(' '.join(memory.head.title.splitlines()))}"
+
+
+def heading(workspace: Workspace, hit: Hit, *, named: bool) -> str:
+    """Our facts and warnings in few bytes, then the title. `named` adds the handle."""
+    head = hit.memory.head
+    facts = " · ".join([f"{head.status} {head.type}", *[cards.handle(hit.memory)] * named])
+    warnings = [*cards.warnings(workspace, hit.memory), *cards.contradiction(hit)]
+    return "\n".join([facts, *warnings, cards.title(hit.memory)])
+
+
+def with_text(workspace: Workspace, hit: Hit, most_bytes: int) -> str:
+    """The whole text if it fits, and otherwise the section that matched, or the outcome."""
+    text = quoted(content := hit.memory.head.content, most_bytes)
+    if text.endswith("[…]"):
+        part = f"[…]\n{hit.section}" if hit.section != content else cards.gist(hit.memory)
+        text = quoted(part, most_bytes)
+    return f"{heading(workspace, hit, named=True)}\n{text}"

@@ -1,0 +1,126 @@
+"""What a search returns, and the rules that reorder it once it is scored."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from memories.index.catalog import Catalog, Group, GroupFilter
+from memories.index.indexer import Indexer
+from memories.read.paths import File
+from memories.types import APPROVED, DURABLE_TYPES, PROPOSED, SESSION_TYPES, Memory
+
+if TYPE_CHECKING:
+    from memories.index.match import Match
+
+_FEWEST_OWN_TERMS = 4  # With fewer beside its paths, a query is about the files.
+_MOST_COMPARED = 10  # Each costs about as much as a search.
+_COMPARED_CHARACTERS = 4000
+
+
+@dataclass(frozen=True)
+class Hit:
+    memory: Memory
+    score: float
+    section: str
+    weak: bool = False
+    margin: float = 0.0  # As `Match.margin`.
+    for_file: bool = False  # It is anchored or scoped to a file that was asked about.
+    may_contradict: Memory | None = None  # The approved memory that this unreviewed one resembles.
+
+    @classmethod
+    def whole(cls, memory: Memory, *, for_file: bool = False) -> "Hit":
+        """A memory that was found by what it is, not by its likeness to a query."""
+        return cls(memory, 1.0, memory.head.content, for_file=for_file)
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Hit]
+    more: bool  # Whether a greater offset finds any.
+    mode: str
+    notice: str = ""  # One line on a fallback.
+    exact: Memory | None = None  # Set when the query is the name of this one memory.
+
+
+def of_matches(catalog: Catalog, matches: "Iterable[Match]") -> list[Hit]:
+    return [
+        Hit(memory, m.score, memory.head.content[m.start : m.end].strip(), m.weak, m.margin)
+        for m in matches
+        if (memory := catalog.get(m.key))
+    ]
+
+
+def distinct(hits: Iterable[Hit]) -> list[Hit]:
+    """Each memory's first hit."""
+    found: dict[str, Hit] = {}
+    for hit in hits:
+        found.setdefault(hit.memory.id, hit)
+    return list(found.values())
+
+
+def knowledge_first(hits: list[Hit], knowledge: list[Hit]) -> list[Hit]:
+    """Prompts are worded like queries and pile up, so one at most may outrank good knowledge."""
+    best, *others = (hit for hit in hits if hit.memory.head.type in SESSION_TYPES)
+    ahead = [best, *(hit for hit in knowledge if not hit.weak)]
+    behind = [*others, *(hit for hit in knowledge if hit.weak)]
+    return [hit for part in (ahead, behind) for hit in sorted(part, key=lambda hit: -hit.score)]
+
+
+def for_files(tied: list[Memory], hits: list[Hit], query: str, files: Sequence[File]) -> list[Hit]:
+    """The memories tied to the files, then the hits. Merely resembling a path is no answer."""
+    by_id = {memory.id: Hit.whole(memory, for_file=True) for memory in tied}
+    named = [file for file in files if file.certain and file.written in query]
+    own_terms = _terms_besides(query, named) if named else _FEWEST_OWN_TERMS
+    # Of many rules for a file, those that the rest of the query matches come first.
+    asked = [replace(h, score=1.0, weak=False, for_file=True) for h in hits if h.memory.id in by_id]
+    found = distinct([*(asked if own_terms > 1 else ()), *by_id.values()])
+    for hit in hits:
+        text = f"{hit.memory.head.title}\n{hit.memory.head.content}".replace("\\", "/").casefold()
+        spellings = [path.casefold() for file in named for path in (*file.paths, file.written)]
+        if own_terms >= _FEWEST_OWN_TERMS or any(path in text for path in spellings):
+            found.append(hit)
+        elif own_terms > 1 or any(path.rpartition("/")[2] in text for path in spellings):
+            found.append(replace(hit, weak=True))
+    return found
+
+
+def _terms_besides(query: str, files: Sequence[File]) -> int:
+    from memories.index import terms
+
+    words = (word for word in query.split() if not any(file.written in word for file in files))
+    return len(terms.query_terms(" ".join(words)))
+
+
+def approved_first(
+    catalog: Catalog, indexer: Indexer, hits: list[Hit], admits: GroupFilter
+) -> list[Hit]:
+    """Put the approved memory ahead of an unreviewed one that resembles it, and mark the latter."""
+    groups = {g for g in catalog.counts(admits) if g.status == APPROVED and g.type in DURABLE_TYPES}
+    ordered = []
+    for hit in hits[:_MOST_COMPARED]:
+        if approved := _approved_likeness(catalog, indexer, hit.memory, groups):
+            own = (other for other in hits if other.memory.id == approved.id)
+            ahead = next(own, Hit(approved, 0, approved.head.content))
+            # The approved memory takes the place, and so the standing, of the unreviewed one.
+            ordered.append(replace(ahead, score=hit.score, weak=hit.weak, margin=hit.margin))
+            ordered.append(replace(hit, may_contradict=approved))
+        else:
+            ordered.append(hit)
+    return distinct([*ordered, *hits[_MOST_COMPARED:]])
+
+
+def _approved_likeness(
+    catalog: Catalog, indexer: Indexer, memory: Memory, approved: set[Group]
+) -> Memory | None:
+    head = memory.head
+    groups = {group for group in approved if group.project == head.project}
+    if not groups or head.status != PROPOSED or head.type in SESSION_TYPES:
+        return None
+    if (old := catalog.follow(head.supersedes)) and old.exists and Group.of(old) in groups:
+        return old
+    from memories.index import document
+
+    analysed = document.analyse(head.title, head.content[:_COMPARED_CHARACTERS], ())
+    vectors = indexer.index.vectors(memory.id)
+    found = indexer.index.related(analysed, vectors, admits=groups.__contains__, limit=1)
+    return catalog.get(found[0].key) if found else None
