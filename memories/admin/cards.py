@@ -1,6 +1,5 @@
 """A memory as a reviewer needs it: what it says, what it would replace, and what the code did."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,19 +8,27 @@ from typing import Final
 from django.utils.translation import gettext as _
 
 from memories.admin import diffs
+from memories.anchors.diffs import Evidence
+from memories.anchors.entries import printable
+from memories.anchors.staleness import Assessment, Stale, Unchecked
 from memories.anchors.tracing import AnchorState
-from memories.read import lookup
+from memories.read import code_changes, lookup
 from memories.redaction.spans import MARK
 from memories.runtime.workspace import Workspace
-from memories.types import PROPOSED, Actor, Anchor, Memory, Revision
+from memories.types import PROPOSED, Actor, Memory, Revision
+from memories.write import review
 from memories.write.transaction import Fingerprints
 
+NOT_SHOWN: Final = "-"
 _EXCERPT_CHARACTERS: Final = 20_000
 
 
 @dataclass(frozen=True)
 class CodeChange:
     reason: str
+    remark: str  # What contradicts the memory, or why there is no diff.
+    likely_wrong: bool
+    evidence: Evidence
     lines: list[diffs.Line]
 
 
@@ -42,15 +49,18 @@ class Card:
         """What a review form sends: the memory, and the revision and the code that it showed."""
         return f"{self.memory.id}:{self.memory.number}:{self.code}"
 
+    @property
+    def item_without_code(self) -> str:
+        """The same from a page that shows no diffs, and so cannot approve changed code."""
+        return f"{self.memory.id}:{self.memory.number}:{NOT_SHOWN if self.stale else ''}"
+
     @cached_property
     def code(self) -> str:
-        """A digest of what the stale anchors point at now. Empty if none is stale."""
-        return self.code_in(Fingerprints(self.workspace.checkout))
-
-    def code_in(self, fingerprints: Fingerprints) -> str:
-        fingerprints.take(self.stale)
-        now = [(anchor.entry, anchor.fingerprint) for anchor in map(fingerprints.now, self.stale)]
-        return hashlib.sha256(repr(now).encode()).hexdigest()[:16] if now else ""
+        """The version of the changed code. Empty if no anchor is stale."""
+        if not self.stale:
+            return ""
+        fingerprints = Fingerprints(self.workspace.checkout)
+        return review.code_version(self.workspace, self.memory, fingerprints)
 
     @property
     def excerpt(self) -> str:
@@ -65,16 +75,37 @@ class Card:
         return MARK in self.head.content or MARK in self.head.title
 
     @cached_property
-    def stale(self) -> list[Anchor]:
-        found = self.workspace.staleness(self.memory) if self.memory.served else ()
-        return [stale.anchor for stale in found]
+    def stale(self) -> tuple[Stale, ...]:
+        return self.workspace.stale_for_review(self.memory)
+
+    @cached_property
+    def _assessment(self) -> Assessment:
+        return self.workspace.assessment(self.memory) if self.memory.served else Assessment()
+
+    @property
+    def likely_wrong(self) -> bool:
+        return self._assessment.likely_wrong
+
+    @property
+    def unchecked(self) -> list[str]:
+        return list(map(_why_unchecked, self._assessment.unchecked))
+
+    @property
+    def has_lost_symbol(self) -> bool:
+        return any(stale.trace.file_remains for stale in self._assessment.stale)
 
     @cached_property
     def code_changes(self) -> list[CodeChange]:
-        checkout = self.workspace.checkout
+        own = self._assessment.stale
         return [
-            CodeChange(_reason(self.workspace, a), diffs.from_unified(checkout.changes(a)))
-            for a in self.stale
+            CodeChange(
+                _reason(stale),
+                _remark(stale, evidence, of_approved=stale not in own),
+                stale.likely_wrong and stale in own,
+                evidence,
+                diffs.from_unified(evidence.diff),
+            )
+            for stale, evidence in code_changes.of(self.workspace.checkout, self.stale)
         ]
 
     @cached_property
@@ -95,9 +126,14 @@ def of(workspace: Workspace, actor: Actor, memories: Sequence[Memory]) -> list[C
     return [Card(workspace, memory, held.get(memory.head.supersedes)) for memory in memories]
 
 
-def _reason(workspace: Workspace, anchor: Anchor) -> str:
-    trace = workspace.checkout.trace(anchor)
-    names = {"code": anchor.entry, "path": trace.path, "symbol": trace.symbol}
+def prefetch_code(workspace: Workspace, cards: Sequence[Card]) -> None:
+    """Ask git once for the diffs of a whole page, which each card then finds in the cache."""
+    workspace.checkout.evidence([stale.anchor for card in cards for stale in card.stale])
+
+
+def _reason(stale: Stale) -> str:
+    anchor, trace = stale.anchor, stale.trace
+    names = {"code": anchor.entry, "path": printable(trace.path), "symbol": trace.symbol}
     if trace.state is AnchorState.GONE:
         return _("%(code)s is gone") % names
     if trace.state is AnchorState.RENAMED:
@@ -105,3 +141,22 @@ def _reason(workspace: Workspace, anchor: Anchor) -> str:
     if trace.path != anchor.path:
         return _("%(code)s has changed, and is now in %(path)s") % names
     return _("%(code)s has changed") % names
+
+
+def _remark(stale: Stale, evidence: Evidence, *, of_approved: bool) -> str:
+    if of_approved:
+        return _("This changed after the approved text was written, and before this edit.")
+    if found := stale.contradiction:
+        values = {"said": found.said, "now": found.now}
+        if found.now:
+            return _("The memory says %(said)s; the code now has %(now)s") % values
+        return _("The memory says %(said)s; the code no longer has it") % values
+    return "" if evidence.diff else _("There is no earlier text to compare it with here.")
+
+
+def _why_unchecked(item: Unchecked) -> str:
+    trace = item.trace
+    values = {"code": item.anchor.entry, "path": printable(trace.path), "reason": trace.failure}
+    if trace.failure:
+        return _("%(code)s cannot be checked, because git failed: %(reason)s") % values
+    return _("%(code)s cannot be checked: it is now in %(path)s, which has no parser") % values

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memories.admin import access, diffs, markdown, pages, verdicts
-from memories.admin.cards import Card
+from memories.admin.cards import NOT_SHOWN, Card
 from memories.admin.forms import AddForm, EditForm
 from memories.errors import Collision, InvalidInput, StaleRevision, Unavailable
 from memories.read import lookup, statistics
@@ -49,6 +49,10 @@ def change(request: HttpRequest, memory_id: str) -> HttpResponse:
         )
     form, seen = EditForm(request.POST), _seen(request, memory, memory_id)
     if form.is_valid():
+        # Saving takes new fingerprints, so an approval's code is compared before the save.
+        approves = "approve" in request.POST and seen == memory.number
+        if approves and Card(workspace_of(request), memory).code != request.POST.get("code", ""):
+            return _edit_page(request, memory, form, seen, 409, code_overtaken=True)
         try:
             return _saved(request, _update(workspace_of(request), actor, memory, form, seen))
         except StaleRevision:
@@ -116,13 +120,21 @@ def _saved(request: HttpRequest, receipt: save.Receipt, *, added: bool = False) 
     if added and written.outcome == save.UPDATED:
         messages.info(request, _("That topic key exists, so this is a new revision of its memory."))
     if "approve" in request.POST:
-        seen = {memory.id: verdicts.Shown(memory.number)}
-        outcome = verdicts.apply(workspace_of(request), access.reviewer(request), seen, APPROVED)
+        workspace = workspace_of(request)
+        code = request.POST.get("code", "") if Card(workspace, memory).stale else ""
+        if written.replaced and Card(workspace, written.replaced).stale:
+            code = NOT_SHOWN  # The form for a new memory did not show the topic's changed code.
+        seen = {memory.id: verdicts.Shown(memory.number, code)}
+        outcome = verdicts.apply(workspace, access.reviewer(request), seen, APPROVED)
         pages.warn(request, outcome.warnings)
         if outcome.reviewed:
             messages.success(request, _("Saved and approved."))
     elif written.outcome == save.UNCHANGED:
         messages.info(request, _("This text was already stored, so nothing was written."))
+    elif memory.head.status == APPROVED:
+        messages.info(
+            request, _("The text is the same. It stays stale until it is approved again.")
+        )
     else:
         messages.success(request, _("Saved. It is proposed until somebody reviews it."))
     related = urlencode([("related", other.id) for other in written.related])

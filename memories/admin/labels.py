@@ -33,6 +33,7 @@ ACTIONS: Final = {
     "create": pgettext_lazy("somebody did", "saved"),
     "edit": pgettext_lazy("somebody did", "edited"),
     "review": pgettext_lazy("somebody did", "reviewed"),
+    "check": pgettext_lazy("somebody did", "checked"),
     "revert": pgettext_lazy("somebody did", "rejected an edit"),
     "delete": pgettext_lazy("somebody did", "deleted"),
     "undelete": pgettext_lazy("somebody did", "undeleted"),

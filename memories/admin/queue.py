@@ -24,7 +24,7 @@ _TABS: Final = {
 
 @dataclass(frozen=True)
 class Queue:
-    """Decisions and conventions come first, and within a type whatever has waited longest."""
+    """What is likely wrong comes first, then each type, and in it what has waited longest."""
 
     every: list[Memory]
     proposed: list[Memory]
@@ -44,9 +44,17 @@ def count_proposed(workspace: Workspace, actor: Actor) -> int:
 def waiting(workspace: Workspace, actor: Actor) -> Queue:
     with workspace.store.catalog() as catalog:
         served = list(catalog.newest(_shared(actor, SERVED_STATUSES)))
-    stale = {memory.id for memory in served if workspace.staleness(memory)}
+    anchored = [memory for memory in served if memory.head.files]
+    found = dict(
+        zip((m.id for m in anchored), workspace.assess(m.head for m in anchored), strict=True)
+    )
+    edits = [(memory.id, memory.approved) for memory in served if memory.approved]
+    behind = zip(edits, workspace.assess(approved for _id, approved in edits), strict=True)
+    stale = {key for key, standing in found.items() if standing.stale}
+    wrong = {key for key in stale if found[key].likely_wrong}
+    stale |= {key for (key, _approved), standing in behind if standing.stale}
     every = [m for m in served if m.head.status == PROPOSED or m.id in stale]
-    every.sort(key=lambda memory: (DURABLE_TYPES.index(memory.head.type), memory.head.time))
+    every.sort(key=lambda m: (m.id not in wrong, DURABLE_TYPES.index(m.head.type), m.head.time))
     proposed = [memory for memory in every if memory.head.status == PROPOSED]
     return Queue(every, proposed, [memory for memory in every if memory.id in stale])
 
@@ -64,6 +72,8 @@ def view(request: HttpRequest) -> HttpResponse:
     lists = tabs(queue, project)
     shown = request.GET["show"] if request.GET.get("show") in lists else "all"
     page = Paginator(lists[shown], _PAGE_SIZE).get_page(request.GET.get("page"))
+    shown_cards = cards.of(workspace_of(request), actor, list(page))
+    cards.prefetch_code(workspace_of(request), shown_cards)
     context: dict[str, Any] = {
         "title": _("Review queue"),
         "tabs": [(key, label, len(lists[key])) for key, label in _TABS.items()],
@@ -71,6 +81,6 @@ def view(request: HttpRequest) -> HttpResponse:
         "project": project,
         "projects": sorted({memory.head.project for memory in queue.every}),
         "page": page,
-        "cards": cards.of(workspace_of(request), actor, list(page)),
+        "cards": shown_cards,
     }
     return pages.render(request, "admin/review_queue.html", context)

@@ -164,6 +164,7 @@ class MemoryAdmin(Listing):
         assert isinstance(listing, SearchedList)
         ids = [record.id for record in listing.result_list]
         memories = lookup.by_ids(workspace_of(request), access.reader(request), ids)
+        workspace_of(request).assess(m.head for m in memories.values())  # Asks git once for all.
         return [
             Row(Card(workspace_of(request), memories[key]), listing.hits.get(key))
             for key in ids

@@ -39,6 +39,8 @@ Seen = dict[str, Shown]  # By id.
 class Outcome:
     reviewed: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)  # Since the reviewer saw them: left alone.
+    unseen: int = 0  # Not approved, because the page did not show how their code changed.
+    lost: int = 0  # Not approved, because the reviewer must first decide on a lost symbol.
     warnings: list[str] = field(default_factory=list)
 
 
@@ -49,6 +51,8 @@ def apply(
     status: str,
     note: str = "",
     kept: Seen | None = None,
+    *,
+    drop_gone: bool = False,
 ) -> Outcome:
     """Review, in one commit, each memory that is still at the revision that was seen.
 
@@ -58,26 +62,35 @@ def apply(
     fingerprints, codes = Fingerprints(workspace.checkout), {}
     if status == APPROVED:
         # The fingerprints that are compared with the page are the very ones that get stored.
-        for memory in lookup.by_ids(workspace, actor, seen).values():
-            fingerprints.take(memory.head.files)
-            codes[memory.id] = cards.Card(workspace, memory).code_in(fingerprints)
+        memories = lookup.by_ids(workspace, actor, seen).values()
+        fingerprints.take(anchor for memory in memories for anchor in memory.head.files)
+        codes = {m.id: review.code_version(workspace, m, fingerprints) for m in memories}
 
     def stage(batch: Batch) -> Outcome:
         outcome, clean_note = Outcome(), batch.redactor.text(note)
         grounds_hold = all(_as_seen(batch, *item) for item in (kept or {}).items())
         for memory_id, shown in seen.items():
             memory = _as_seen(batch, memory_id, shown) if grounds_hold else None
-            if memory and (status != APPROVED or codes.get(memory_id) == shown.code):
-                review.stage_review(batch, memory, status, clean_note)
-                outcome.reviewed.append(memory_id)
-            else:
+            approves = status == APPROVED
+            if memory and approves and shown.code == cards.NOT_SHOWN:
+                outcome.unseen += 1
+            elif not memory or (approves and codes.get(memory_id) != shown.code):
                 outcome.changed.append(memory_id)
+            elif approves and not drop_gone and fingerprints.lost & set(memory.head.files):
+                outcome.lost += 1
+            else:
+                review.stage_review(batch, memory, status, clean_note, drop_gone=drop_gone)
+                outcome.reviewed.append(memory_id)
         return outcome
 
     batch, outcome = transact(workspace, actor, stage, fingerprints=fingerprints)
     outcome.warnings = pages.warnings(batch.redactor.kinds, batch.notices)
     if outcome.changed:
         outcome.warnings.append(_changed_notice(len(outcome.changed)))
+    if outcome.unseen:
+        outcome.warnings.append(_unseen_notice(outcome.unseen))
+    if outcome.lost:
+        outcome.warnings.append(_lost_notice(outcome.lost))
     return outcome
 
 
@@ -135,6 +148,7 @@ def _attempt(request: HttpRequest, seen: Seen, status: str) -> Outcome:
             status,
             note,
             _seen(request, "kept"),
+            drop_gone="drop_gone" in request.POST,
         )
     except InvalidInput:
         advice = _("Nothing was reviewed. A note is plain text of at most %(most)d characters.")
@@ -181,6 +195,26 @@ def _changed_notice(count: int) -> str:
         "%(count)d memory changed after you saw it, so it was not reviewed. Read it again.",
         "%(count)d memories changed after you saw them, so they were not reviewed. "
         "Read them again.",
+        count,
+    ) % {"count": count}
+
+
+def _unseen_notice(count: int) -> str:
+    return ngettext(
+        "%(count)d memory was not approved, because its code has changed. "
+        "Open it to see the change first.",
+        "%(count)d memories were not approved, because their code has changed. "
+        "See the changes in the review queue first.",
+        count,
+    ) % {"count": count}
+
+
+def _lost_notice(count: int) -> str:
+    return ngettext(
+        "%(count)d memory was not approved, because its symbol is gone. "
+        "Edit its files, or choose on its card to drop that anchor.",
+        "%(count)d memories were not approved, because their symbols are gone. "
+        "Edit their files, or choose on each card to drop that anchor.",
         count,
     ) % {"count": count}
 

@@ -24,6 +24,7 @@ _STATUSES = {InvalidInput: 422, NotFound: 404, Forbidden: 403, Collision: 409}
 _ADVICE = {
     "title_taken": "To change it, PATCH that fileName. "
     "To keep both, use another title or a topic_key.",
+    "lost_symbol": "PATCH its `files`, or send `dropGone` to approve it without that anchor.",
     "no_topic": "revise it with PATCH.",
     "same_files": "set them with PATCH.",
     "blind_cut": "GET gives it whole. "

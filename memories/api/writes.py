@@ -125,6 +125,14 @@ def restore_revision(request: Request, name: FileName, body: Restoration) -> dic
 class Review(Change):
     status: Status
     note: str = ""
+    expected_code: str | None = Field(
+        None,
+        alias="expectedCode",
+        description="The `codeVersion` that you read. An approval of other code gets 409.",
+    )
+    drop_gone: bool = Field(
+        False, alias="dropGone", description="Approve without the anchors whose symbol is gone."
+    )
 
 
 @routes.add("POST", "/memories/{fileName}/review", StoredMemory, scope=REVIEW)
