@@ -50,6 +50,9 @@ class Baselines:
     def find(self, git: Survey, anchor: Anchor) -> Asking[bytes | None]:
         """The anchor's file. It fails to match the fingerprint only where a secret was redacted."""
         copy = self._copy(anchor)
+        # An ignored file such as `.env` is private to this machine, and a diff would show it.
+        if copy is not None and (yield from git.is_ignored(anchor.path)):
+            copy = None
         if copy is not None and is_exact(anchor, copy):
             return copy
         try:

@@ -123,6 +123,10 @@ class Survey:
         index = yield from self._ask(self._index, None)
         if path in index:
             return bool(index[path] == "S")
+        return (yield from self.is_ignored(path))
+
+    def is_ignored(self, path: str) -> Asking[bool]:
+        """Whether a rule of `.gitignore` matches the path, be it tracked or not."""
         return any((yield from self._ask_all(self._ignored, [path, f"{path}/"])))
 
     def _ask(self, fetch: Fetch, key: Hashable) -> Asking[Any]:

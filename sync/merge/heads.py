@@ -86,7 +86,9 @@ def _newest(records: list[Record]) -> list[Record]:
 
 def _first_replaced(heads: list[Record], pool: list[Record]) -> tuple[Record, Record] | None:
     for one, other in permutations(heads, 2):
-        if equivalent(one.revision, other.revision) or other.id in one.older:
+        # A new approval says the same as a check, but it carries the new fingerprints.
+        same = equivalent(one.revision, other.revision) and not _only_checked(one, other)
+        if same or other.id in one.older:
             continue
         if _is_replaced_by(one, other, pool) and not _is_replaced_by(other, one, pool):
             return one, other
@@ -99,6 +101,7 @@ def _is_replaced_by(one: Record, other: Record, pool: list[Record]) -> bool:
         or _approves_what_was_edited(one, other)
         or _was_reviewed_as(one, other)
         or _only_kept_apart(one, other)
+        or _only_checked(one, other)
     )
 
 
@@ -137,6 +140,12 @@ def _only_kept_apart(one: Record, other: Record) -> bool:
         and other.revision.action != RESOLVE
         and other.older.issuperset(one.revision.parents)
     )
+
+
+def _only_checked(one: Record, other: Record) -> bool:
+    """Checking a stale memory changes nothing in it, so whatever a teammate did meanwhile wins."""
+    checks = one.revision.action == "check" != other.revision.action
+    return checks and other.older.issuperset(one.revision.parents)
 
 
 def _entries(revision: Revision) -> list[str]:

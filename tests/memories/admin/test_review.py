@@ -3,7 +3,7 @@ import pytest
 from memories.models import AuditEntry
 from memories.read import search
 from memories.write import review
-from tests.memories.admin.desk import DECIDE, LIST, QUEUE, approve, item, update, url
+from tests.memories.admin.desk import DECIDE, QUEUE, approve, item, update, url
 from tests.sandbox import SUMMARY
 
 CODE = "def lifetime():\n    return 15\n"
@@ -117,7 +117,7 @@ def test_an_approval_never_vouches_for_code_that_changed_after_the_page(sandbox,
     sandbox.commit()
     memory = sandbox.save("Token lifetime", files=["auth.py::lifetime"])
     sandbox.write("auth.py", CODE.replace("15", shown))
-    items = {reviewer.get(page).values("item")[0] for page in (QUEUE, LIST, url(memory))}
+    items = {reviewer.get(page).values("item")[0] for page in (QUEUE, url(memory))}
     sandbox.write("auth.py", CODE.replace("15", "99999"))
 
     form = {"status": "approved", "item": list(items)}

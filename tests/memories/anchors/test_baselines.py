@@ -75,3 +75,11 @@ def test_copies_that_no_anchor_needs_are_deleted(repository, checkout, tmp_path)
     _, kept = stored(checkout, ["auth.py", "auth.py::expiry"])
     checkout.baselines.keep_only([kept])
     assert len(list((tmp_path / "baselines").iterdir())) == 1
+
+
+def test_an_ignored_file_is_stale_without_being_shown(repository, checkout):
+    repository.write({".gitignore": ".env\n", ".env": "HOST=one\n"})
+    (anchor,) = stored(checkout, [".env"])
+    repository.write({".env": "HOST=two\n"})
+    (stale,) = checkout.staleness([anchor], "The host is `one`.")
+    assert (stale.contradiction, checkout.changes(anchor)) == (None, "")

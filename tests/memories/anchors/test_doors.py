@@ -6,6 +6,7 @@ import pytest
 
 from memories.errors import InvalidInput
 from memories.write import review
+from tests.memories.admin.desk import sync, teammate
 
 CODE = "def expiry(now):\n    return now + 15\n\n\ndef size():\n    return int(99)\n"
 CONTRADICTION = "says 15; the code now has 30"
@@ -163,3 +164,18 @@ def test_no_check_passes_in_a_repository_that_git_distrusts(sandbox, wrong, monk
         assert "safe.directory" in outcome.out + outcome.err
     assert "cannot be checked" in sandbox.tool("buscar_en_memoria", query=wrong)
     assert "dubious ownership" in sandbox.command("erase_memory", wrong).out
+
+
+@pytest.mark.parametrize("status", ["approved", "deprecated"])
+def test_a_check_gives_way_to_a_teammates_review(sandbox, quiet, status):
+    sync(sandbox)
+    lead = teammate(sandbox)
+    lead.write("auth.py", CODE.replace("int(", "abs("))
+    sync(lead)
+    assert lead.command("review", quiet, "--status", status).status == 0
+    sandbox.use()
+    change(sandbox, ("int(", "abs("))
+    sandbox.tool("actualizar_memoria", fileName=quiet, content="Pools hold 99.")
+    sync(sandbox, lead, sandbox)
+    after = sandbox.get(quiet)
+    assert (after.head.action, after.head.status, after.conflicting) == ("review", status, ())
