@@ -131,6 +131,7 @@ class _Page:
     def _title(self, memory: Memory) -> str:
         stale = self.workspace.staleness(memory)
         warning = f" ⚠ stale: {code(stale[0].reason, 100)}" if stale else ""
+        warning += ". LIKELY WRONG" * any(item.likely_wrong for item in stale)
         return injection.title_line(memory) + warning
 
 
