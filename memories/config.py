@@ -18,6 +18,7 @@ from memories.rules import validation
 from memories.rules.variables import refuse_unexpanded
 
 REPOSITORY_FILE = ".aimemory.toml"
+HOOK_SWITCHES = ("start", "prompt", "file", "failure", "stop")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,6 +121,19 @@ class Config(StoreConfig):
                 'must be a list of strings, such as allow = ["example-key"].'
             )
         return frozenset(allowed)
+
+    @property
+    def hooks_off(self) -> frozenset[str]:
+        """The moments at which the repository wants its assistants' hooks to say nothing."""
+        section = _repository_settings(self.workspace).get("hooks", {})
+        if not isinstance(section, dict) or not all(
+            name in HOOK_SWITCHES and isinstance(value, bool) for name, value in section.items()
+        ):
+            raise Misconfigured(
+                f"In {self.workspace / REPOSITORY_FILE}, [hooks] takes only "
+                f"{', '.join(HOOK_SWITCHES)}, each true or false without quotes."
+            )
+        return frozenset(name for name, value in section.items() if not value)
 
     @property
     def branch(self) -> str:

@@ -1,5 +1,6 @@
 """Checks of the repository, and of the files that it commits."""
 
+from aimemory_site.doctor import hooks
 from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, Finding
 from mcp_bridge.editors.registration import registrations
 from memories import git
@@ -28,7 +29,7 @@ def check_editors(workspace: Workspace) -> list[Finding]:
     ]
     # No problem in itself: it may be in the user's own settings, or this may be a team server.
     absent = Finding(NOTE, "No editor is set up in this repository.", "Run `aimemory init`.")
-    return findings or [absent]
+    return (findings or [absent]) + hooks.findings(workspace.config)
 
 
 def check_sync(workspace: Workspace) -> list[Finding]:

@@ -1,4 +1,4 @@
-"""Where each assistant looks for servers, skills and start hooks, and in what shape."""
+"""Where each assistant looks for servers, skills and hooks, and in what shape."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,10 +8,9 @@ from mcp_bridge.editors.remote import PROJECT_HEADER, TOKEN_VARIABLE, Remote
 
 SERVER_NAME = "aimemory"
 DEFAULT_CLIENT = "vscode"
-HOOK_SECONDS = 15
+HOOK_SECONDS = 15  # A hook ends itself sooner.
 _START_SECONDS = 60
 
-# Codex hands a server only the variables that its entry names.
 SETTINGS = (
     "AIMEMORY_EMBEDDER",
     "AIMEMORY_EMBEDDING_MODEL",
@@ -22,6 +21,13 @@ SETTINGS = (
     "LANCEDB_STORAGE_PATH",
     "MEMORY_PATH",
     "USE_VECTOR_SEARCH",
+)
+# Codex hands a server only the variables that its entry names, and its hooks get them all. With
+# these too, both reach the same resident process.
+_CODEX_VARIABLES = (
+    *SETTINGS,
+    *("AIMEMORY_HOME", "AIMEMORY_IDLE_MINUTES", "AIMEMORY_RESIDENT"),
+    *("HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME", "TZ"),
 )
 
 
@@ -36,6 +42,8 @@ class ServerFile:
     url_key: str = "url"
     headers_key: str = "headers"
     preferred: str = ""  # Another name for the file, used if it exists.
+    always: dict[str, Any] = field(default_factory=dict)  # Keys for local and team entries alike.
+    starts_in_root: bool = False  # The client never starts the server in a subfolder.
 
     def name_in(self, root: Path) -> str:
         return self.preferred if self.preferred and (root / self.preferred).exists() else self.name
@@ -46,24 +54,39 @@ class ServerFile:
         return {"command": command[0], "args": command[1:]}
 
     def entry(self, command: list[str]) -> dict[str, Any]:
-        return self.before | self.command_keys(command) | self.after
+        return self.before | self.command_keys(command) | self.after | self.always
 
     def remote_entry(self, server: Remote) -> dict[str, Any]:
         headers = self.remote.get(self.headers_key, {}) | {PROJECT_HEADER: server.project_header}
-        return {self.url_key: server.url} | self.remote | {self.headers_key: headers}
+        return {self.url_key: server.url} | self.remote | {self.headers_key: headers} | self.always
+
+
+@dataclass(frozen=True, slots=True)
+class Hook:
+    event: str  # The client's name for it.
+    moment: str  # Ours, which `aimemory hook` takes.
+    matcher: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class HookFile:
     name: str
-    event: str
+    event: str  # The one at a session's start.
     options: dict[str, Any]
     group: dict[str, Any] | None = None  # When set, hooks are listed inside such groups.
     versioned: bool = False
+    later: tuple[Hook, ...] = ()
 
-    def entry(self, line: str) -> dict[str, Any]:
-        hook = {"type": "command", "command": line} | self.options
-        return hook if self.group is None else self.group | {"hooks": [hook]}
+    @property
+    def hooks(self) -> tuple[Hook, ...]:
+        return (Hook(self.event, "start", (self.group or {}).get("matcher", "")), *self.later)
+
+    def entry(self, line: str, hook: Hook | None = None) -> dict[str, Any]:
+        command = {"type": "command", "command": line} | self.options
+        if self.group is None:
+            return command
+        matcher = (hook or self.hooks[0]).matcher
+        return ({"matcher": matcher} if matcher else {}) | {"hooks": [command]}
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +94,8 @@ class Client:
     servers: tuple[ServerFile, ...]
     hook: HookFile | None
     skills: str  # The folder that it reads skills from.
-    next_step: str
+    next_step: str  # What `init` cannot do for the user. Until it is done, no hook runs.
+    plugin: str = ""  # The file that holds its hooks, if it takes them as code.
 
 
 def _bearer(reference: str) -> dict[str, Any]:
@@ -80,13 +104,26 @@ def _bearer(reference: str) -> dict[str, Any]:
 
 
 _HTTP, _STDIO = {"type": "http"}, {"type": "stdio"}
-_SHARED = ServerFile(".mcp.json", "mcpServers", _HTTP | _bearer("${NAME}"), _STDIO)
+# Without `alwaysLoad`, Claude Code hides the tools until the model searches for them.
+_SHARED = ServerFile(
+    ".mcp.json", "mcpServers", _HTTP | _bearer("${NAME}"), _STDIO, always={"alwaysLoad": True}
+)
 _NEW_CONTEXT = {"matcher": "startup|clear|compact"}
+_PROMPT, _TOOL = Hook("UserPromptSubmit", "prompt"), Hook("PostToolUse", "tool")
+_STOP = Hook("Stop", "stop")
+_CLAUDE_TOOLS = "^(Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|mcp__aimemory__.*)$"
+_GEMINI_TOOLS = "^(read_file|read_many_files|write_file|replace|run_shell_command|mcp_aimemory_.*)$"
 
 CLIENTS = {
     "vscode": Client(
         (
-            ServerFile(".vscode/mcp.json", "servers", _HTTP | _bearer("${env:NAME}"), _STDIO),
+            ServerFile(
+                ".vscode/mcp.json",
+                "servers",
+                _HTTP | _bearer("${env:NAME}"),
+                _STDIO,
+                starts_in_root=True,
+            ),
             _SHARED,
         ),
         HookFile(
@@ -95,21 +132,50 @@ CLIENTS = {
             # VS Code reads `timeout`, and Copilot's own runtime reads `timeoutSec`.
             {"timeout": HOOK_SECONDS, "timeoutSec": HOOK_SECONDS},
             versioned=True,
+            later=(_PROMPT, _TOOL, Hook("PreCompact", "compact"), _STOP),
         ),
         ".github/skills",
-        "In VS Code, trust the aimemory server when asked, then type /session-start in the chat.",
+        "In VS Code, trust the workspace and the aimemory server when asked. In Copilot CLI, trust "
+        "this folder: until then it loads no server and no hook, and does not say so.",
     ),
     "claude": Client(
         (_SHARED,),
-        HookFile(".claude/settings.json", "SessionStart", {"timeout": HOOK_SECONDS}, _NEW_CONTEXT),
+        HookFile(
+            ".claude/settings.json",
+            "SessionStart",
+            {"timeout": HOOK_SECONDS},
+            _NEW_CONTEXT,
+            later=(
+                _PROMPT,
+                Hook("PostToolUse", "tool", _CLAUDE_TOOLS),
+                Hook("PostToolUseFailure", "tool", "Bash|PowerShell"),
+                _STOP,
+            ),
+        ),
         ".claude/skills",
-        "In Claude Code, approve the aimemory server when asked, then type /session-start.",
+        "Start Claude Code in the repository's root, the only place where it finds the hooks. "
+        "Trust the folder and approve the aimemory server when asked.",
     ),
     "cursor": Client(
-        (ServerFile(".cursor/mcp.json", "mcpServers", _bearer("${env:NAME}")),),
-        HookFile(".cursor/hooks.json", "sessionStart", {"timeout": HOOK_SECONDS}, versioned=True),
+        (
+            ServerFile(
+                ".cursor/mcp.json", "mcpServers", _bearer("${env:NAME}"), starts_in_root=True
+            ),
+        ),
+        HookFile(
+            ".cursor/hooks.json",
+            "sessionStart",
+            {"timeout": HOOK_SECONDS},
+            versioned=True,
+            # Cursor documents no way for a prompt's hook to reach the model.
+            later=(
+                Hook("postToolUse", "tool"),
+                Hook("preCompact", "compact"),
+                Hook("stop", "stop"),
+            ),
+        ),
         ".agents/skills",
-        "In Cursor's MCP settings, switch the aimemory server on.",
+        "In Cursor, trust the workspace, and switch the aimemory server on in the MCP settings.",
     ),
     "codex": Client(
         (
@@ -118,16 +184,35 @@ CLIENTS = {
                 "mcp_servers",
                 {"bearer_token_env_var": TOKEN_VARIABLE},
                 headers_key="http_headers",
-                after={"startup_timeout_sec": _START_SECONDS, "env_vars": list(SETTINGS)},
+                after={"startup_timeout_sec": _START_SECONDS, "env_vars": list(_CODEX_VARIABLES)},
             ),
         ),
-        HookFile(".codex/hooks.json", "SessionStart", {"timeout": HOOK_SECONDS}, _NEW_CONTEXT),
+        HookFile(
+            ".codex/hooks.json",
+            "SessionStart",
+            {"timeout": HOOK_SECONDS},
+            _NEW_CONTEXT,
+            later=(_PROMPT, _TOOL, _STOP),
+        ),
         ".agents/skills",
-        "In Codex, trust this project: it reads .codex/ only then.",
+        "In Codex, trust this project, then type /hooks and trust the aimemory hooks, now and "
+        "whenever they change: until then it skips them, and does not say so.",
     ),
     "gemini": Client(
         (ServerFile(".gemini/settings.json", "mcpServers", _bearer("${NAME}"), url_key="httpUrl"),),
-        HookFile(".gemini/settings.json", "SessionStart", {"timeout": HOOK_SECONDS * 1000}, {}),
+        HookFile(
+            ".gemini/settings.json",
+            "SessionStart",
+            {"timeout": HOOK_SECONDS * 1000},
+            {},
+            later=(
+                Hook("BeforeAgent", "prompt"),
+                Hook("AfterTool", "tool", _GEMINI_TOOLS),
+                # With the trigger `auto`, it fires before every request, compacting or not.
+                Hook("PreCompress", "compact", "manual"),
+                Hook("AfterAgent", "stop"),
+            ),
+        ),
         ".agents/skills",
         "In Gemini CLI, trust this folder: it reads .gemini/ only then.",
     ),
@@ -146,5 +231,6 @@ CLIENTS = {
         None,
         ".agents/skills",
         "Restart OpenCode.",
+        plugin=".opencode/plugins/aimemory.js",
     ),
 }

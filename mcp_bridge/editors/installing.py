@@ -5,10 +5,16 @@ from pathlib import Path
 
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.documents import Document, Outcome, left_alone
-from mcp_bridge.editors.hooks import install_hook
+from mcp_bridge.editors.hooks import has_hooks, install_hook, install_plugin
 from mcp_bridge.editors.jsonc import Unreadable
 from mcp_bridge.editors.launch import Launch
-from mcp_bridge.editors.registration import register, register_remote, team_server
+from mcp_bridge.editors.registration import (
+    is_registered,
+    register,
+    register_remote,
+    registered_launch,
+    team_server,
+)
 from mcp_bridge.editors.remote import Remote
 from mcp_bridge.editors.texts import install_texts
 from memories.config import REPOSITORY_FILE
@@ -32,10 +38,24 @@ def install(
             outcomes += [register_remote(root, file, target) for file in client.servers]
             continue
         outcomes += [register(root, file, target, replace=replace) for file in client.servers]
-        if client.hook and not team_server(root, name):  # A hook reads the local store.
-            outcomes.append(install_hook(root, name, client.hook, target, replace))
+        if team_server(root, name):  # A hook reads the local store.
+            continue
+        launch = registered_launch(root, name) or target
+        if client.hook:
+            outcomes.append(install_hook(root, name, client.hook, launch, replace))
+        if client.plugin:
+            outcomes.append(install_plugin(root, templates, name, launch))
     outcomes += install_texts(root, templates, [CLIENTS[name].skills for name in clients])
     return _one_per_file(outcomes)
+
+
+def clients_set_up(root: Path) -> list[str]:
+    """Those with hooks, or that would have got them: release 1.0.0 wrote no plugin."""
+    return [
+        name
+        for name, client in CLIENTS.items()
+        if has_hooks(root, name) or (client.plugin and is_registered(root, name))
+    ]
 
 
 def record_project(root: Path, project: str, *, replace: bool) -> Outcome:

@@ -1,6 +1,7 @@
 """The command that starts this installation, in the form most likely to work for a teammate."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -12,6 +13,14 @@ from pathlib import Path, PureWindowsPath
 from memories.errors import InvalidInput
 
 _MANAGE_PY = Path(__file__).resolve().parents[2] / "manage.py"
+# Runs the manage.py that its first argument names, from this folder or the nearest one above.
+# It has no character that sh, cmd or PowerShell would read inside double quotes.
+_FROM_ANY_FOLDER = (
+    "import os,sys;s=sys.argv.pop(1);"
+    "s=sys.argv[0]=next(filter(os.path.isfile,('../'*n+s for n in range(40))));"
+    "sys.path[0]=os.path.dirname(os.path.abspath(s));import manage;manage.main()"
+)
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["$`\\!]')
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,15 +36,21 @@ class Launch:
         )
 
     @property
+    def from_any_folder(self) -> "Launch":
+        """The same command, in a form that also finds a checkout from a subfolder."""
+        match self.words:
+            case (python, script) if self.portable and Path(script).name == "manage.py":
+                if re.fullmatch(r"py(thon[\d.]*)?(\.exe)?", python):
+                    return Launch((python, "-c", _FROM_ANY_FOLDER, script))
+        return self
+
+    @property
     def server(self) -> list[str]:
         return [*self.words, "mcp_serve"]
 
     def line(self, *arguments: str) -> str:
         """The command as a shell line. Windows shells accept only double quotes."""
-        words = (*self.words, *arguments)
-        if os.name == "nt":
-            return " ".join(f'"{word}"' if " " in word else word for word in words)
-        return shlex.join(words)
+        return " ".join(map(_quoted, (*self.words, *arguments)))
 
     def notices(self) -> Iterator[str]:
         if not self.portable:
@@ -49,6 +64,14 @@ class Launch:
                 "`aimemory` is on the PATH only through this virtual environment, so an editor "
                 "may not find it. Install AI Memory with `uv tool install` or `pipx install`."
             )
+
+
+def _quoted(word: str) -> str:
+    if os.name == "nt":
+        return f'"{word}"' if " " in word else word
+    if shlex.quote(word) == word or _SPECIAL_IN_DOUBLE_QUOTES.search(word):
+        return shlex.quote(word)
+    return f'"{word}"'  # The line is committed, and a teammate may be on Windows.
 
 
 def parse_launch(text: str) -> Launch:

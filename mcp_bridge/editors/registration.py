@@ -1,6 +1,8 @@
 """The server's entry in each client's settings: writing it, and reporting on it."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,22 +29,43 @@ class Registration:
 def register(root: Path, file: ServerFile, launch: Launch, *, replace: bool) -> Outcome:
     """Adds the entry. One that is there keeps its settings, and its command too if that works."""
     name, path = file.name_in(root), (file.section, SERVER_NAME)
+    command = _as_written(launch.server, file)
     try:
         document = Document(root, name)
         entry = document.get(path)
         present = _command_of(entry)
         url = _url_of(entry, file)
         if not isinstance(entry, dict) or (url and replace):
-            document.put(path, file.entry(launch.server))
-        elif replace or (not url and should_replace(present, launch, root)):
-            for key, value in file.command_keys(launch.server).items():
-                document.put((*path, key), value)
-        elif present != launch.server:
+            document.put(path, file.entry(command))
+            return Outcome(name, document.save())
+        replace = replace or (not url and should_replace(present, launch, root))
+        wanted = command if replace else _as_written(present, file)
+        for key, value in file.command_keys(wanted).items() if wanted != present else ():
+            document.put((*path, key), value)
+        _add_missing(document, path, file.always if url else file.after | file.always)
+        state = document.save()
+        if state == "unchanged" and wanted != command:
             detail = "Its own aimemory entry stays, and was not checked. --command replaces it."
             return Outcome(name, "kept", detail)
-        return Outcome(name, document.save())
+        return Outcome(name, state)
     except Unreadable as error:
-        return left_alone(name, error, path, file.entry(launch.server))
+        return left_alone(name, error, path, file.entry(command))
+
+
+def _as_written(command: list[str], file: ServerFile) -> list[str]:
+    if file.starts_in_root or command[-1:] != ["mcp_serve"]:
+        return command
+    return Launch(tuple(command[:-1])).from_any_folder.server
+
+
+def _add_missing(document: Document, path: tuple[str, str], settings: dict[str, Any]) -> None:
+    """An entry from an earlier release gets today's settings, and keeps the values that it has."""
+    for key, value in settings.items():
+        present = document.get((*path, key))
+        if present is None:
+            document.put((*path, key), value)
+        elif isinstance(present, list) and isinstance(value, list):
+            document.put((*path, key), present + [item for item in value if item not in present])
 
 
 def register_remote(root: Path, file: ServerFile, remote: Remote) -> Outcome:
@@ -52,6 +75,7 @@ def register_remote(root: Path, file: ServerFile, remote: Remote) -> Outcome:
         if _url_of(document.get(path), file):
             document.put((*path, file.url_key), remote.url)
             document.put((*path, file.headers_key, PROJECT_HEADER), remote.project_header)
+            _add_missing(document, path, file.always)
         else:
             document.put(path, file.remote_entry(remote))
         return Outcome(name, document.save())
@@ -61,11 +85,33 @@ def register_remote(root: Path, file: ServerFile, remote: Remote) -> Outcome:
 
 def team_server(root: Path, client: str) -> str:
     """The address that the client is set up with, if it uses no local server."""
-    found = (
-        _inspect(root, file.name_in(root), client, file)
-        for file in (CLIENTS[client].servers if client in CLIENTS else ())
-    )
-    return next((registration.url for registration in found if registration), "")
+    return next((_url_of(entry, file) for entry, file in _entries(root, client)), "")
+
+
+def registered_launch(root: Path, client: str) -> Launch | None:
+    """The command in the client's entry, unless only the client itself could run it."""
+    command = next((_command_of(entry) for entry, _ in _entries(root, client)), [])
+    if len(command) < 2 or command[-1] != "mcp_serve" or "{" in "".join(command):
+        return None
+    return Launch(tuple(command[:-1]))
+
+
+def entry_variables(root: Path, client: str) -> list[str]:
+    """The environment variables that the client's entry sets for the server."""
+    tables = (entry.get("env", entry.get("environment")) for entry, _ in _entries(root, client))
+    return [name for table in tables if isinstance(table, dict) for name in table]
+
+
+def _entries(root: Path, client: str) -> Iterator[tuple[dict[str, Any], ServerFile]]:
+    for file in CLIENTS[client].servers if client in CLIENTS else ():
+        with suppress(Unreadable):
+            entry = Document(root, file.name_in(root)).get((file.section, SERVER_NAME))
+            if isinstance(entry, dict):
+                yield entry, file
+
+
+def is_registered(root: Path, client: str) -> bool:
+    return any(_entries(root, client))
 
 
 def should_replace(present: list[str], launch: Launch, root: Path) -> bool:

@@ -7,6 +7,8 @@ from pydantic import Field
 
 from mcp_bridge.answers import writes
 from mcp_bridge.answers.briefing import compose
+from mcp_bridge.answers.quoting import joined
+from mcp_bridge.hooks.conversations import take_briefed_marks
 from mcp_bridge.tools.base import Arguments, Tool, choice
 from mcp_bridge.tools.memory import (
     files_field,
@@ -26,6 +28,8 @@ _SECTIONS = (
     "Markdown with the headings ## Goal, ## Discoveries, ## Accomplished, ## Next Steps and "
     "## Relevant Files (## Instructions is optional; Spanish headings pass)."
 )
+
+_LEFT_OUT = "What the start hook gave is left out. If you do not have it, call this again."
 
 
 class Summary(Arguments):
@@ -70,6 +74,13 @@ def briefing(
     return compose(
         workspace, actor, query, project=project, limit=limit, use_model=use_model, given=given
     ).text
+
+
+def start_session(workspace: Workspace, actor: Actor, asked: Bootstrap) -> str:
+    local = not (actor.remote or actor.owner)
+    given = take_briefed_marks(workspace.config, actor.door) if local else ()
+    text = briefing(workspace, actor, asked.query, asked.project, asked.limit, given=given)
+    return joined(text, _LEFT_OUT if given else "")
 
 
 class Durable(Arguments):
@@ -129,9 +140,7 @@ TOOLS: list[Tool[Any]] = [
             "next steps, pinned rules, titles of conventions and decisions, and the query's hits."
         ),
         arguments=Bootstrap,
-        run=lambda workspace, actor, given: briefing(
-            workspace, actor, given.query, given.project, given.limit
-        ),
+        run=start_session,
         read_only=True,
     ),
     Tool(

@@ -10,7 +10,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from mcp_bridge.editors.clients import CLIENTS, DEFAULT_CLIENT, SETTINGS
 from mcp_bridge.editors.documents import Outcome
-from mcp_bridge.editors.installing import install, record_project
+from mcp_bridge.editors.installing import clients_set_up, install, record_project
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
 from mcp_bridge.editors.registration import team_server
 from mcp_bridge.editors.remote import TOKEN_VARIABLE, Remote, check_remote, parse_remote
@@ -39,7 +39,7 @@ class Command(MemoryCommand):
             action="append",
             type=str.lower,
             choices=list(CLIENTS),
-            help=f"Repeat it for several. Default: {DEFAULT_CLIENT}.",
+            help=f"Repeat it for several. Default: {DEFAULT_CLIENT}, and those already set up.",
         )
         parser.add_argument("--project", help="The name to record. Default: the repository's.")
         server = parser.add_mutually_exclusive_group()
@@ -53,7 +53,7 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         root, project = self.workspace.config.workspace, project_option(self.workspace, options)
-        clients = list(dict.fromkeys(options["client"] or [DEFAULT_CLIENT]))
+        clients = list(dict.fromkeys(options["client"] or [DEFAULT_CLIENT, *clients_set_up(root)]))
         target = _target(self.workspace, root, options)
         templates = Path(settings.TEMPLATES_DIR) / "assistant"
         files = [
@@ -152,6 +152,6 @@ def _settings_notices() -> list[str]:
     named = ", ".join(name for name in SETTINGS if os.environ.get(name))
     notice = (
         f"Set in this terminal, and not written to any file: {named}. The editor needs the same, "
-        "in its own environment or in its aimemory entry."
+        "in its own environment: its aimemory entry reaches the server, but not the hooks."
     )
     return [notice] if named else []

@@ -77,7 +77,31 @@ def test_init_fails_when_its_command_does_not_start(sandbox):
 def test_this_repositorys_own_entries_hold_no_path():
     for _, name, section in ENTRIES[:2]:
         entry = settings_in(MANAGE.parent / name)[section]["aimemory"]
-        assert [entry["command"], *entry["args"]] == ["python", "manage.py", "mcp_serve"]
+        assert [entry["command"], *entry["args"][-2:]] == ["python", "manage.py", "mcp_serve"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The checkout is a symbolic link.")
+def test_a_checkout_in_the_repository_is_found_from_a_subfolder_after_an_upgrade(
+    sandbox, monkeypatch
+):
+    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")  # noqa: PTH120
+    sandbox.save("Año fiscal")
+    (sandbox.root / "memory").symlink_to(MANAGE.parent)
+    old = {"command": "python", "args": ["memory/manage.py", "mcp_serve"]}
+    sandbox.write(".mcp.json", json.dumps({"mcpServers": {"aimemory": old}}))
+    start = {"hooks": [{"command": "python memory/manage.py briefing --hook claude"}]}
+    sandbox.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [start]}}))
+    folder = sandbox.write("src/site/manage.py", "raise SystemExit('Not ours.')").parent
+
+    install(sandbox.root, TEMPLATES, ["claude"], find_launch(sandbox.root))
+    again = install(sandbox.root, TEMPLATES, ["claude"], find_launch(sandbox.root))
+
+    assert {outcome.state for outcome in again} <= {"unchanged", "kept"}
+    [group] = settings_in(sandbox.root / ".claude/settings.json")["hooks"]["SessionStart"]
+    done = process(sandbox, ["sh", "-c", f"cd {folder} && {group['hooks'][0]['command']}"])
+    assert "Año fiscal" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    entry = settings_in(sandbox.root / ".mcp.json")["mcpServers"]["aimemory"]
+    assert shlex.split(group["hooks"][0]["command"])[1:4] == entry["args"][:-1]
 
 
 def test_the_briefing_is_the_bootstrap_of_this_project(sandbox):

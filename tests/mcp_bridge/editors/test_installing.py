@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 import shutil
 import sys
 import tomllib
@@ -11,7 +12,7 @@ import pytest
 
 from mcp_bridge.editors import jsonc, launch
 from mcp_bridge.editors.clients import CLIENTS
-from mcp_bridge.editors.installing import install, record_project
+from mcp_bridge.editors.installing import clients_set_up, install, record_project
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
 from mcp_bridge.editors.registration import registrations
 
@@ -119,7 +120,57 @@ def test_the_users_hooks_stay_beside_ours(tmp_path):
     states(tmp_path, ["claude"], SHARED, replace=True)
     first, ours = json.loads(text(tmp_path, ".claude/settings.json"))["hooks"]["SessionStart"]
     assert first == theirs
-    assert [hook["command"] for hook in ours["hooks"]] == ["aimemory briefing --hook claude"]
+    assert [hook["command"] for hook in ours["hooks"]] == ["aimemory hook start --client claude"]
+
+
+def commands_in(root, name):
+    hooks = json.loads(text(root, name))["hooks"]
+    return {
+        event: re.findall(r'"command": "(.*?[^\\])"', json.dumps(hooks[event])) for event in hooks
+    }
+
+
+def test_a_setup_of_1_0_0_is_upgraded_with_the_command_that_it_names(tmp_path):
+    start = {"type": "command", "command": "uvx aimemory briefing --hook codex", "timeout": 20}
+    theirs = {"hooks": [{"type": "command", "command": "make lint"}]}
+    hooks = {"SessionStart": [{"hooks": [start]}], "Stop": [theirs]}
+    write(tmp_path, ".codex/hooks.json", json.dumps({"hooks": hooks}))
+    entry = 'command = "uvx"\nargs = ["aimemory", "mcp_serve"]\nenv_vars = ["MINE"]\n'
+    write(tmp_path, ".codex/config.toml", f"[mcp_servers.aimemory]\n{entry}")
+    write(tmp_path, "opencode.json", '{"mcp": {"aimemory": {"command": ["am", "mcp_serve"]}}}')
+
+    assert clients_set_up(tmp_path) == ["codex", "opencode"]
+    states(tmp_path, clients_set_up(tmp_path), LOCAL)
+
+    assert commands_in(tmp_path, ".codex/hooks.json") == {
+        "SessionStart": ["uvx aimemory hook start --client codex"],
+        "UserPromptSubmit": ["uvx aimemory hook prompt --client codex"],
+        "PostToolUse": ["uvx aimemory hook tool --client codex"],
+        "Stop": ["make lint", "uvx aimemory hook stop --client codex"],
+    }
+    passed = tomllib.loads(text(tmp_path, ".codex/config.toml"))["mcp_servers"]["aimemory"]
+    assert {"MINE", "AIMEMORY_HOME"} < set(passed["env_vars"])
+    assert '= ["am"]' in text(tmp_path, ".opencode/plugins/aimemory.js")
+
+
+def test_a_start_hook_that_the_user_extended_is_neither_changed_nor_doubled(tmp_path):
+    line = "aimemory briefing --project blog --hook cursor"
+    write(
+        tmp_path, ".cursor/hooks.json", json.dumps({"hooks": {"sessionStart": [{"command": line}]}})
+    )
+    states(tmp_path, ["cursor"])
+    found = commands_in(tmp_path, ".cursor/hooks.json")
+    assert (found["sessionStart"], found["stop"]) == (
+        [line],
+        ["aimemory hook stop --client cursor"],
+    )
+
+
+def test_the_plugin_is_kept_once_its_first_line_is_deleted(tmp_path):
+    name = ".opencode/plugins/aimemory.js"
+    states(tmp_path, ["opencode"])
+    write(tmp_path, name, text(tmp_path, name).partition("\n")[2])
+    assert states(tmp_path, ["opencode"])[name] == "kept"
 
 
 def test_one_machines_path_does_not_replace_the_teams_command(tmp_path):
@@ -135,7 +186,7 @@ def test_a_dead_path_is_mended_and_the_entrys_settings_stay(tmp_path):
     assert "not found" in registrations(tmp_path)[0].problem
     states(tmp_path, command=LOCAL)
     mended = json.loads(text(tmp_path, ".mcp.json"))["mcpServers"]["aimemory"]
-    assert mended == entry | {"command": sys.executable}
+    assert mended == entry | {"command": sys.executable, "alwaysLoad": True}
     assert [(r.path, r.problem) for r in registrations(tmp_path)] == [
         (".vscode/mcp.json", ""),
         (".mcp.json", ""),

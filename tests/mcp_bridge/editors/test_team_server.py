@@ -39,7 +39,7 @@ def test_a_local_setup_moves_to_a_team_server_and_back(sandbox):
     assert (done.status, "not checked" in done.out) == (0, True)
     assert entries(sandbox.root) == {
         "vscode": {"type": "http", "url": URL} | bearer("${env:AIMEMORY_TOKEN}"),
-        "claude": {"type": "http", "url": URL} | bearer("${AIMEMORY_TOKEN}"),
+        "claude": {"type": "http", "url": URL, "alwaysLoad": True} | bearer("${AIMEMORY_TOKEN}"),
         "cursor": {"url": URL} | bearer("${env:AIMEMORY_TOKEN}"),
         "codex": {"url": URL, "bearer_token_env_var": "AIMEMORY_TOKEN", "http_headers": PROJECT},
         "gemini": {"httpUrl": URL} | bearer("${AIMEMORY_TOKEN}"),

@@ -1,0 +1,42 @@
+"""Whether each client's hooks are installed, and whether it has ever run them."""
+
+import datetime as dt
+from collections.abc import Iterator
+
+from aimemory_site.doctor.findings import NOTE, OK, Finding
+from mcp_bridge.editors.clients import CLIENTS, SETTINGS
+from mcp_bridge.editors.hooks import installed_events
+from mcp_bridge.editors.installing import clients_set_up
+from mcp_bridge.editors.registration import entry_variables, team_server
+from mcp_bridge.hooks.conversations import last_run
+from memories.config import REPOSITORY_FILE, Config
+
+
+def findings(config: Config) -> list[Finding]:
+    clients = clients_set_up(config.workspace)
+    found = [finding for client in clients for finding in _of_client(config, client)]
+    if off := ", ".join(sorted(config.hooks_off)):
+        found.append(Finding(OK, f"Hooks switched off in {REPOSITORY_FILE}: {off}."))
+    return found
+
+
+def _of_client(config: Config, name: str) -> Iterator[Finding]:
+    root, client = config.workspace, CLIENTS[name]
+    if team_server(root, name):
+        yield Finding(OK, f"{name} uses a team server, so no hook recalls memories for it.")
+        return
+    wanted = {hook.event for hook in client.hook.hooks} if client.hook else {"plugin"}
+    if missing := ", ".join(sorted(wanted - installed_events(root, name))):
+        fix = f"Run `aimemory init --client {name}`."
+        yield Finding(NOTE, f"{name} lacks some hooks: {missing}.", fix)
+    elif ran_at := last_run(config, name):
+        when = dt.datetime.fromtimestamp(ran_at, dt.UTC).astimezone()
+        yield Finding(OK, f"A hook of {name} last ran at {when:%Y-%m-%d %H:%M}.")
+    else:
+        yield Finding(NOTE, f"No hook of {name} has run here yet.", client.next_step)
+    if hidden := ", ".join(sorted(set(entry_variables(root, name)) & set(SETTINGS))):
+        yield Finding(
+            NOTE,
+            f"The server's entry for {name} sets {hidden}, which its hooks do not see.",
+            "Set the same where the editor starts, or the hooks may read another store.",
+        )

@@ -1,0 +1,1 @@
+"""What happens when an assistant's hook runs `aimemory hook`."""

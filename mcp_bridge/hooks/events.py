@@ -1,0 +1,62 @@
+"""What a client sends to a hook, read into one shape. A field of the wrong type is absent."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from memories.errors import InvalidInput
+
+_GEMINI_CONTEXT = re.compile(r"<hook_context>.*?</hook_context>", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    client: str
+    fields: dict[str, Any]
+
+    def text(self, *names: str) -> str:
+        return first_text(self.fields, *names)
+
+    @property
+    def name(self) -> str:
+        return self.text("hook_event_name")
+
+    @property
+    def conversation(self) -> str:
+        """Empty when the client names none. A subagent has a context of its own."""
+        session = self.text("conversation_id", "session_id", "sessionId")
+        return session and f"{session} {self.text('agent_id')}"
+
+    @property
+    def prompt(self) -> str:
+        """Gemini CLI puts the start hook's text in front of the first prompt."""
+        return _GEMINI_CONTEXT.sub("", self.text("prompt")).strip()
+
+    @property
+    def is_retry(self) -> bool:
+        """Whether the assistant is only still working because a stop hook told it to."""
+        return bool(self.fields.get("stop_hook_active") or self.fields.get("loop_count"))
+
+
+def read_event(client: str, data: bytes) -> Event:
+    fields = None
+    with suppress(ValueError, RecursionError):
+        # PowerShell adds a byte-order mark, and may re-encode what it passes on.
+        fields = json.loads(data.decode(json.detect_encoding(data), "replace").strip() or "{}")
+    if not isinstance(fields, dict):
+        raise InvalidInput("Its input is not a JSON object.")
+    return Event(_sender(client, fields), fields)
+
+
+def first_text(fields: dict[str, Any], *names: str) -> str:
+    found = next((text for name in names if isinstance(text := fields.get(name), str) and text), "")
+    return found.encode("utf-8", "replace").decode("utf-8")  # JSON allows half a surrogate pair.
+
+
+def _sender(client: str, fields: dict[str, Any]) -> str:
+    """Cursor, Copilot and VS Code also run the hooks in Claude Code's settings."""
+    if client == "claude" and "cursor_version" in fields:
+        return "cursor"
+    return "vscode" if client == "claude" and "timestamp" in fields else client

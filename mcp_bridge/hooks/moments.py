@@ -1,0 +1,111 @@
+"""What a hook says at each moment of a conversation."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from mcp_bridge.answers import recall
+from mcp_bridge.answers.injection import Injection
+from mcp_bridge.answers.quoting import joined
+from mcp_bridge.editors.clients import CLIENTS
+from mcp_bridge.editors.registration import team_server
+from mcp_bridge.hooks.conversations import Conversation, conversation
+from mcp_bridge.hooks.events import Event
+from mcp_bridge.hooks.replies import context_reply, stop_reply
+from mcp_bridge.hooks.tool_use import read_tool_use
+from memories.runtime.workspace import Workspace
+
+MOMENTS = ("start", "prompt", "tool", "compact", "stop")
+EDITS_BEFORE_REMINDER = 3
+NO_BRIEFING = "AI Memory's briefing could not be loaded. Call mem_bootstrap to get it."
+ON_TEAM_SERVER = (
+    "This repository's memory is on a team server. Call mem_bootstrap with project `{}`."
+)
+
+# Gemini CLI and Copilot CLI do not save the start hook's text with the conversation.
+_RESUME_WITHOUT_BRIEFING = ("gemini", "vscode")
+
+
+def run_hook(
+    workspace: Workspace, moment: str, event: Event, folder: Path, say: Callable[[str], None]
+) -> None:
+    """`say` prints the reply. If it raises, the text does not count as given."""
+    with conversation(workspace.config, event.client, event.conversation) as state:
+        hook = _Hook(workspace, event, folder, state)
+        if moment == "stop":
+            if hook.should_remind():
+                say(stop_reply(event.client, recall.STOP_REMINDER))
+                state.needs_reminder = False
+        elif moment == "compact":
+            state.lose_context()
+        else:
+            {"start": hook.start, "prompt": hook.prompt, "tool": hook.tool}[moment]()
+            if hook.texts:
+                say(reply(moment, event, joined(*hook.texts)))
+            state.given = sorted(hook.given)
+            if hook.briefing is not None:
+                state.briefing, state.briefing_due = sorted(hook.briefing), False
+
+
+def reply(moment: str, event: Event, text: str) -> str:
+    file = CLIENTS[event.client].hook
+    usual = (hook.event for hook in (file.hooks if file else ()) if hook.moment == moment)
+    return context_reply(event.client, event.name or next(usual, ""), text)
+
+
+class _Hook:
+    """Collects one reply's texts, each leaving out what the conversation already has."""
+
+    def __init__(self, workspace: Workspace, event: Event, folder: Path, state: Conversation):
+        self.workspace, self.event, self.folder, self.state = workspace, event, folder, state
+        self.texts: list[str] = []
+        self.given = frozenset(state.given)
+        self.briefing: frozenset[str] | None = None
+        self._off = workspace.config.hooks_off
+        self._remote = bool(team_server(workspace.config.workspace, event.client))
+
+    def start(self) -> None:
+        source = self.event.text("source")
+        if source in ("compact", "clear"):
+            self.state.lose_context()
+        elif source == "resume" and self.event.client in _RESUME_WITHOUT_BRIEFING:
+            self.state.lose_briefing()
+        self.given = frozenset(self.state.given)
+        self.state.briefing_due = self.state.briefing is None
+        self._brief_if_due()
+
+    def prompt(self) -> None:
+        self._brief_if_due()
+        prompt = self.event.prompt
+        if prompt and recall.STOP_REMINDER not in prompt:  # Some clients send it back as a prompt.
+            self._recall("prompt", recall.for_prompt, prompt)
+
+    def tool(self) -> None:
+        use = read_tool_use(self.event, self.folder)
+        self.state.edits += use.edits
+        self.state.needs_reminder &= not use.saved
+        self._brief_if_due()
+        if use.files:
+            self._recall("file", recall.for_files, list(use.files))
+        if use.failure:
+            self._recall("failure", recall.for_failure, use.command, use.failure)
+
+    def should_remind(self) -> bool:
+        due = self.state.needs_reminder and self.state.edits >= EDITS_BEFORE_REMINDER
+        interrupted = self.event.text("status") in ("aborted", "error")
+        return due and "stop" not in self._off and not (self.event.is_retry or interrupted)
+
+    def _brief_if_due(self) -> None:
+        if self.state.briefing_due and "start" not in self._off:
+            if self._remote:
+                self.texts.append(ON_TEAM_SERVER.format(self.workspace.config.project))
+            before = self.given
+            self._recall("start", recall.at_start)
+            self.briefing = self.given - before
+
+    def _recall(self, switch: str, find: Callable[..., Injection], *about: object) -> None:
+        if switch in self._off or self._remote:  # The local store is not the team's.
+            return
+        actor = self.workspace.local_actor("hook")
+        found = find(self.workspace, actor, *about, given=self.given)
+        self.given |= found.given
+        self.texts += [found.text] if found.text else []
