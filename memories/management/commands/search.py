@@ -31,8 +31,9 @@ class Command(MemoryCommand):
             return search(self.workspace, self.actor, query, project=project, **wanted, **paging)
 
         models = self.workspace.models
-        results = found(use_model=not models.enabled or bool(models.ready()))  # A name needs none.
-        if models.enabled and not (results.exact or models.ready()):
+        ready = not models.enabled or bool(models.ready())
+        results = found(use_model=ready)
+        if not (ready or results.exact):  # A name needs no model.
             with self.progress("Loading the model"):
                 models.get(wait_for_download=True)
             results = found(use_model=True)
