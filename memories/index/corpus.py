@@ -86,13 +86,8 @@ class Corpus:
         first = int(self.first_row.values[number])
         return slice(first, first + int(self.row_count.values[number]))
 
-    def vectors_of(self, key: str) -> NDArray[np.float32] | None:
-        self._flush()
-        number = self._numbers.get(key)
-        if number is None or not self.embedded.values[number]:
-            return None
-        rows = self.rows_of(number)
-        return self.vectors.get(np.arange(rows.start, rows.stop))
+    def number_of(self, key: str) -> int | None:
+        return self._numbers.get(key)
 
     def highest(self, by_row: NDArray[np.float32]) -> NDArray[np.float32]:
         """For each document, the highest value among its rows."""

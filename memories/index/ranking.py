@@ -23,13 +23,13 @@ _CLEARANCE: Final = 0.001
 _RISE_EMBEDDED: Final = 0.03
 _RISE_UNEMBEDDED: Final = 0.18  # This larger weight also makes up for the missing cosine.
 _SURE: Final = 0.05
-_SURE_IF_LONG: Final = 0.0625  # A long query resembles every text, so it must clear this too.
+_SURE_IF_LONG: Final = 0.077  # A long query resembles every text, so it must clear this too.
 _WEAK_IF_LONG: Final = 0.03
 _FEW_WORDS: Final = 0.08
 _WORDS_IN_SECTION: Final = 0.3
 _MOSTLY_TITLE: Final = 0.15
 
-_SHORT_QUERY, _LONG_QUERY = 12, 30  # In terms.
+_SHORT_QUERY, _LONG_QUERY = 12, 20  # In terms.
 _CROWD: Final = 5  # The score at this rank tells how well the store matches without an answer.
 _CROWD_SHARE: Final = 0.5
 _OTHER_SECTIONS: Final = 0.25
@@ -83,7 +83,11 @@ def hybrid(
     words = np.minimum(evidence.bm25, 1) ** 2
     scores = _meaning(corpus, cosines, spread)
     scores += spread * _WORDS * _across_languages(words, corpus.language.values * language < 0)
-    threshold, sure = _bars(scores[admitted], usual, spread, evidence.terms)
+    # No text holds most of a long query, so there a few shared words count.
+    length = min(max((evidence.terms - _SHORT_QUERY) / (_LONG_QUERY - _SHORT_QUERY), 0), 1)
+    few_words = _FEW_WORDS * np.minimum(evidence.bm25, 1)
+    scores += spread * length * few_words
+    threshold, sure = _bars(scores[admitted], usual, spread, length)
 
     # Words can admit a document: the model misses buried names, and some texts lack vectors.
     by_words = evidence.literal > 0
@@ -97,7 +101,7 @@ def hybrid(
     scores *= admitted
     _put_first(scores, evidence.anchored, at_least=threshold)
 
-    margins = (scores - threshold) / spread + _FEW_WORDS * np.minimum(evidence.bm25, 1)
+    margins = (scores - threshold) / spread + (1 - length) * few_words
     best = float(scores.max())
     if evidence.opaque:  # The model finds all codes and hashes alike, so ask for more.
         threshold, sure = threshold + spread * _SURE, math.inf
@@ -109,9 +113,8 @@ def hybrid(
     return Ranking(scores, sections, threshold, sure, spread, np.asarray(margins, np.float32))
 
 
-def _bars(scores: Floats, usual: float, spread: float, terms: int) -> tuple[float, float]:
-    """The lowest score that is served, and the lowest that is not weak."""
-    length = min(max((terms - _SHORT_QUERY) / (_LONG_QUERY - _SHORT_QUERY), 0), 1)
+def _bars(scores: Floats, usual: float, spread: float, length: float) -> tuple[float, float]:
+    """The lowest score that is served, and the lowest that is not weak. `length` is 0 to 1."""
     crowd = float(np.partition(scores, -_CROWD)[-_CROWD]) if len(scores) >= _CROWD else usual
     sure = usual + spread * (_SURE + _SURE_IF_LONG * length) + _CROWD_SHARE * max(crowd - usual, 0)
     return usual + length * (sure - spread * _WEAK_IF_LONG - usual), sure

@@ -37,9 +37,6 @@ class SearchIndex:
     def remove(self, key: str) -> None:
         self._corpus.remove(key)
 
-    def vectors(self, key: str) -> Floats | None:
-        return self._corpus.vectors_of(key)
-
     def search(
         self,
         query: str,
@@ -90,6 +87,25 @@ class SearchIndex:
             self._match(corpus.rows_of(number).start, float(scores[number]))
             for number in _best(scores, 0, limit)
         ]
+
+    def lookalike(
+        self, key: str, analysed: bytes, *, admits: GroupFilter, among: GroupFilter
+    ) -> str | None:
+        """The admitted document that this one closely matches, judged against those `among`."""
+        corpus, calibration = self._corpus, self._calibration
+        admitted, vectors = corpus.admitted(admits), None
+        if (number := corpus.number_of(key)) is not None and corpus.embedded.values[number]:
+            rows = corpus.rows_of(number)
+            vectors = corpus.vectors.get(np.arange(rows.start, rows.stop))
+            others = corpus.admitted(among)
+            others[number] = False
+            admitted &= similarity.standing_out(corpus, vectors, others, calibration)
+        if not admitted.any():
+            return None
+        scores = similarity.closeness(
+            corpus, analysed, vectors, admitted=admitted, calibration=calibration
+        )
+        return next((corpus.keys[best] for best in _best(scores, 0, 1)), None)
 
     def similar_pairs(self, *, admits: GroupFilter, limit: int) -> list[tuple[str, str, float]]:
         """Likely duplicates, the closest first."""

@@ -16,6 +16,9 @@ FEWEST_SHARED: Final = 3
 _DOUBT: Final = 0.04  # How far under the bar a cosine may be when the terms agree.
 _SHORT, _LONG = 18, 170  # In terms.
 _RISE_WITH_LENGTH: Final = 0.07
+_CROWD: Final = 5
+_ABOVE_THE_CROWD: Final = 0.09
+_NEARLY_THE_SAME: Final = 0.93
 
 
 def closeness(
@@ -40,6 +43,19 @@ def closeness(
         overlap = _overlap(corpus, postings)
         scores += overlap * (open_cases & (overlap >= RELATED_OVERLAP + rise))
     return scores
+
+
+def standing_out(
+    corpus: Corpus, vectors: Floats, others: NDArray[np.bool_], calibration: Calibration
+) -> NDArray[np.bool_]:
+    """The documents that are much closer to a text than its other neighbours are.
+
+    In a store on one subject most texts have a related one, so that alone says little.
+    """
+    cosines = _cosines(corpus, vectors)
+    crowd = np.sort(cosines[others])[-_CROWD] if np.count_nonzero(others) >= _CROWD else -1
+    bar = min(float(crowd) + calibration.spread * _ABOVE_THE_CROWD, _NEARLY_THE_SAME)
+    return (cosines >= bar) | ~corpus.embedded.values
 
 
 def rise_with_length(lengths: Floats) -> Floats:

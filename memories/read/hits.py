@@ -95,7 +95,7 @@ def approved_first(
     catalog: Catalog, indexer: Indexer, hits: list[Hit], admits: GroupFilter
 ) -> list[Hit]:
     """Put the approved memory ahead of an unreviewed one that resembles it, and mark the latter."""
-    groups = {g for g in catalog.counts(admits) if g.status == APPROVED and g.type in DURABLE_TYPES}
+    groups = {group for group in catalog.counts(admits) if group.type in DURABLE_TYPES}
     ordered = []
     for hit in hits[:_MOST_COMPARED]:
         if approved := _approved_likeness(catalog, indexer, hit.memory, groups):
@@ -110,10 +110,10 @@ def approved_first(
 
 
 def _approved_likeness(
-    catalog: Catalog, indexer: Indexer, memory: Memory, approved: set[Group]
+    catalog: Catalog, indexer: Indexer, memory: Memory, visible: set[Group]
 ) -> Memory | None:
     head = memory.head
-    groups = {group for group in approved if group.project == head.project}
+    groups = {g for g in visible if g.project == head.project and g.status == APPROVED}
     if not groups or head.status != PROPOSED or head.type in SESSION_TYPES:
         return None
     if (old := catalog.follow(head.supersedes)) and old.exists and Group.of(old) in groups:
@@ -121,6 +121,7 @@ def _approved_likeness(
     from memories.index import document
 
     analysed = document.analyse(head.title, head.content[:_COMPARED_CHARACTERS], ())
-    vectors = indexer.index.vectors(memory.id)
-    found = indexer.index.related(analysed, vectors, admits=groups.__contains__, limit=1)
-    return catalog.get(found[0].key) if found else None
+    key = indexer.index.lookalike(
+        memory.id, analysed, admits=groups.__contains__, among=visible.__contains__
+    )
+    return catalog.get(key) if key else None

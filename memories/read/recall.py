@@ -26,6 +26,8 @@ _NEAR_THE_BEST = 0.06
 _SURE_BY_WORDS = 0.45  # Without the model: about four fifths of the query's words.
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Clients add the exit status, which says nothing of the cause.
+_EXIT_STATUS = re.compile(r"(?im)^(?:process )?exit(?:ed with)? (?:code|status):? -?\d+\s?$")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _ERROR_LINE = re.compile(
     r"(?i)err(?:or|no|\b)|exception|fail|fatal|panic|cannot|could not|unable|denied|refused"
@@ -187,7 +189,7 @@ def _cleaned(text: str) -> str:
 
 def _telling_part(output: str) -> str:
     """A short output whole. Of a long one, the last lines that tell of errors, or its end."""
-    text = _cleaned(output[-_OUTPUT_CHARACTERS:])
+    text = _cleaned(_EXIT_STATUS.sub("", output[-_OUTPUT_CHARACTERS:]))
     if len(text) <= _QUERY_CHARACTERS:
         return text
     lines = dict.fromkeys(line.strip()[:_LINE_CHARACTERS] for line in text.splitlines())

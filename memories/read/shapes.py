@@ -70,6 +70,9 @@ class Hit(MemorySummary):
     score: float
     weak: bool = Field(description="Close to the threshold: it may not answer the query.")
     section: str = Field(description="The part that matched.")
+    may_contradict: str | None = Field(
+        alias="mayContradict", description="The approved memory that this unreviewed one resembles."
+    )
 
 
 class Revision(BaseModel):
@@ -144,7 +147,13 @@ def _standing(found: staleness.Assessment) -> dict[str, Any]:
 def hit(workspace: Workspace, found: search.Hit) -> dict[str, Any]:
     score = round(found.score, 4)
     return summary(
-        workspace, found.memory, Hit, score=score, weak=found.weak, section=found.section
+        workspace,
+        found.memory,
+        Hit,
+        score=score,
+        weak=found.weak,
+        section=found.section,
+        may_contradict=found.may_contradict and found.may_contradict.file_name,
     )
 
 

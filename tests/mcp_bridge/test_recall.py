@@ -191,3 +191,35 @@ def test_an_unreviewed_lookalike_follows_the_approved_memory(request, mode):
     pages = [sandbox.tool("buscar_en_memoria", query=query, limit=1, offset=n) for n in (0, 1)]
     assert [names_in(page) for page in pages] == [[approved], [proposed]]
     assert "contradict" not in sandbox.tool("buscar_en_memoria", query="invoices")
+
+
+def test_a_long_report_is_sure_only_of_its_own_fix(real_model):
+    fixes = {
+        "Fixed a crash in the CSV export of orders with no address": "The writer assumed one.",
+        "Fixed duplicate invoices when a payment webhook is retried": "It had no idempotency key.",
+        "Fixed the order list's slow query": "An index on the customer was missing.",
+    }
+    names = [real_model.save(*fix, type="bugfix").file_name for fix in fixes.items()]
+    rest = (
+        " This began after Tuesday's deploy and affects several customers' orders in production. "
+        "To reproduce it, log in as staff, open the shop, place an order, pay by card and check "
+        "the logs. I expected it to work, and it looks like a regression that we should fix soon."
+    )
+    known = "Duplicate invoices are created when the payment webhook is retried."
+    assert names_in(moment(real_model, "for_prompt", known + rest).text) == [names[1]]
+    unknown = f"The confirmation mail shows the wrong time zone.{rest}"
+    assert not moment(real_model, "for_prompt", unknown).text
+    answer = real_model.tool("buscar_en_memoria", query=unknown)
+    assert answer.count("weak match") == len(names_in(answer))
+
+
+def test_a_neighbour_in_a_store_on_one_subject_is_no_contradiction(real_model):
+    def text(field):
+        return f"Fixed a crash in migrations that alter a {field}", f"The {field} case was missed."
+
+    for field in ("decimal field", "date field", "text field", "file field", "boolean field"):
+        rule(real_model, *text(field), type="bugfix")
+    name = real_model.save(*text("primary key"), type="bugfix").file_name
+    answer = real_model.tool("buscar_en_memoria", query="migration crash with a primary key")
+    assert names_in(answer)[0] == name
+    assert "contradict" not in answer

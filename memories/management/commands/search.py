@@ -55,4 +55,9 @@ class Command(MemoryCommand):
 
 def _block(workspace: Workspace, hit: Hit) -> str:
     score = f"score {hit.score:.2f}" + " (weak)" * hit.weak
-    return f"{terminal.heading(workspace, hit.memory, score)}\n{terminal.indented(hit.section)}"
+    lines = [terminal.heading(workspace, hit.memory, "for this file" if hit.for_file else score)]
+    if hit.may_contradict:
+        lines.append(f"    It may contradict the approved {hit.may_contradict.file_name}.")
+    if files := [*(anchor.entry for anchor in hit.memory.head.files), *hit.memory.head.applies_to]:
+        lines.append(f"    files: {', '.join(files)}")
+    return "\n".join([*lines, terminal.indented(hit.section)])
