@@ -33,6 +33,7 @@ CHECKS = (
     Check("text_index", search.check_text_index, ("store",)),
     Check("vectors", search.check_vectors, ("store", "model")),
     Check("git", repository.check_git, ("settings",)),
+    Check("project", storage.check_project, ("store",)),
     Check("editors", repository.check_editors, ("settings",)),
     Check("sync", repository.check_sync, ("settings",)),
 )

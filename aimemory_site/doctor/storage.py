@@ -9,6 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, REPAIR, Finding
 from memories.models import MemoryRecord
+from memories.read import projects
 from memories.runtime.workspace import Workspace
 from memories.sql import mirror
 from memories.store import hard_links
@@ -57,6 +58,16 @@ def check_store(workspace: Workspace) -> list[Finding]:
     return [
         Finding(OK, f"Every row at {workspace.config.store_uri} is readable. Memories: {count}.")
     ]
+
+
+def check_project(workspace: Workspace) -> list[Finding]:
+    findings = [
+        Finding(
+            PROBLEM if notice.code == "project_changed" else NOTE, notice.problem, notice.advice
+        )
+        for notice in projects.split_notices(workspace, workspace.local_actor())
+    ]
+    return findings or [Finding(OK, "No memories are under an older or misspelt name for it.")]
 
 
 def check_database(workspace: Workspace) -> list[Finding]:

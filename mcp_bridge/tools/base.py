@@ -1,20 +1,24 @@
 """What a tool is, how its arguments are read, and how its schema is published."""
 
-import json
 import re
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, get_args, get_origin
+from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
+from mcp_bridge.answers.quoting import clipped, joined, size
+from mcp_bridge.tools import repairs
+from memories import limits
 from memories.errors import InvalidInput
 from memories.redaction.redact import redact
+from memories.rules import sizes
 from memories.runtime.workspace import Workspace
 from memories.store.reader import reading_once
 from memories.types import Actor
+from memories.write.transaction import refuse_reader
 
 _MOST_PROBLEMS = 8
 
@@ -26,30 +30,13 @@ class Arguments(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _as_clients_send_them(cls, data: Any) -> Any:
-        data = _decoded(data)
+    def _as_clients_send_them(cls, data: Any, info: ValidationInfo) -> Any:
+        data = repairs.decoded(data)
         if not isinstance(data, dict):
             return data
-        given = dict(data)
-        for name, field in cls.model_fields.items():
-            key = field.alias or name
-            if not field.is_required() and given.get(key) in (None, ""):
-                given.pop(key, None)
-            elif key in given and _is_list(field.annotation):
-                given[key] = _decoded(given[key])
+        given = repairs.repaired(data, cls.model_fields, (info.context or {}).get("notes", []))
+        sizes.refuse_huge(given, {field.alias or name for name, field in cls.model_fields.items()})
         return given
-
-
-def _is_list(annotation: Any) -> bool:
-    return any(get_origin(option) is list for option in get_args(annotation))
-
-
-def _decoded(value: Any) -> Any:
-    """Some clients send arrays and objects as JSON inside a string."""
-    if isinstance(value, str):
-        with suppress(ValueError, RecursionError):
-            return json.loads(value)
-    return value
 
 
 def choice(values: tuple[str, ...], description: str, **options: Any) -> Any:
@@ -75,13 +62,20 @@ class Tool(Generic[A]):
         return _flat(schema, schema.get("$defs", {}))
 
     def call(self, workspace: Workspace, actor: Actor, given: dict[str, Any]) -> str:
+        if not self.read_only:
+            refuse_reader(actor)
+        notes: list[str] = []
         try:
-            arguments = self.arguments.model_validate(given)
+            arguments = self.arguments.model_validate(given, context={"notes": notes})
         except ValidationError as error:
             problems = [self._explain(problem) for problem in error.errors()[:_MOST_PROBLEMS]]
             raise InvalidInput(" ".join([*problems, "Nothing was done."])) from None
         with reading_once() if self.read_only else nullcontext():
-            return self.run(workspace, actor, arguments)
+            answer = self.run(workspace, actor, arguments)
+        told = joined(*(f"Note: {note}" for note in dict.fromkeys(notes)))
+        return (
+            joined(clipped(answer, limits.ANSWER_BYTES - size(told) - 2), told) if told else answer
+        )
 
     def _explain(self, problem: ErrorDetails) -> str:
         path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])

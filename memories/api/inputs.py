@@ -3,10 +3,11 @@
 from typing import Annotated, Any
 
 from ninja import Path
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from memories import limits
+from memories.rules import sizes
 from memories.types import STATUSES, TYPES
 
 PAGE_ITEMS = 50
@@ -58,6 +59,15 @@ class Body(BaseModel):
     """Strict with names and types: a typo must not drop data, nor `true` pass for revision 1."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_not_huge(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            sizes.refuse_huge(
+                data, {field.alias or name for name, field in cls.model_fields.items()}
+            )
+        return data
 
 
 class Change(Body):

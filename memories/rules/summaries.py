@@ -24,7 +24,7 @@ _SPELLINGS = {
 _SECTION_BY_SPELLING = {
     spelling: section for section, known in _SPELLINGS.items() for spelling in known.split(", ")
 }
-_HEADING = re.compile(r" {0,3}##[ \t]+(.*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 
 
@@ -36,8 +36,15 @@ def _section_named(heading: str) -> str:
 
 def sections(content: str) -> dict[str, str]:
     """The known sections that are present, by their English names."""
+    documented = _sections(content, {2})
+    if all(name in documented for name in REQUIRED):
+        return documented  # Headings of other levels are then part of the text.
+    return _sections(content, {1, 2, 3, 4, 5, 6})
+
+
+def _sections(content: str, levels: set[int]) -> dict[str, str]:
     found: dict[str, list[str]] = {}
-    section = open_fence = ""
+    section, open_fence, level = "", "", 2
     for line in content.split("\n"):
         if fence := _FENCE.match(line):
             if not open_fence:
@@ -47,9 +54,10 @@ def sections(content: str) -> dict[str, str]:
                 open_fence = ""
         heading = None if open_fence else _HEADING.match(line)
         text = line
-        if heading:
-            name, _, text = heading[1].partition(":")  # As in "## Goal: ship refunds".
-            section, text = _section_named(name), text.strip("* ")
+        if heading and len(heading[1]) in levels:
+            name, _, rest = heading[2].partition(":")  # As in "## Goal: ship refunds".
+            if _section_named(name) or len(heading[1]) <= level:
+                section, text, level = _section_named(name), rest.strip("* "), len(heading[1])
         found.setdefault(section, []).append(text)
     return {name: "\n".join(lines).strip() for name, lines in found.items() if name}
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ from memories.errors import Forbidden, NotFound, StaleRevision, Unavailable
 from memories.index import indexer
 from memories.index.catalog import Overlay, Records
 from memories.index.indexer import Text
-from memories.read import lookup
+from memories.read import lookup, projects
 from memories.redaction.redactor import Redactor
 from memories.rules import revisions
 from memories.runtime import vectors
@@ -24,6 +25,8 @@ from memories.types import Actor, Anchor, Memory, Revision
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
+is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
+"""A door whose callers can take a call back sets this. It is asked just before the commit."""
 
 _CHARACTERS_EMBEDDED_AT_ONCE = 5000  # Longer text gets its vectors in the background.
 
@@ -149,6 +152,11 @@ def _index_rows(texts: Sequence[Text], embedder: Embedder | None) -> dict[Text, 
         return {}
 
 
+def refuse_reader(actor: Actor) -> None:
+    if not actor.can_write:
+        raise Forbidden("This token can only read. Use one with the `write` scope.")
+
+
 @contextmanager
 def transaction(
     workspace: Workspace,
@@ -161,14 +169,15 @@ def transaction(
 
     Never enter it inside an SQL transaction: the mirror's writer would wait for that one.
     """
-    if not actor.can_write:
-        raise Forbidden("This token can only read. Use one with the `write` scope.")
+    refuse_reader(actor)
     redactor = redactor or workspace.redactor()
     with workspace.store.writing() as stored:
         batch = Batch(workspace, actor, stored, redactor)
         yield batch
         if batch.fingerprints.missing:
             raise _Untraced
+        if is_cancelled.get()():
+            raise Unavailable("The call was cancelled while it waited. Nothing was written.")
         if batch.rows:
             _commit(batch, prepared or {})
     if batch.new_texts:
@@ -211,6 +220,9 @@ def _commit(batch: Batch, prepared: dict[Text, Row]) -> None:
     unprepared = [text for text in batch.new_texts.values() if text not in prepared]
     made = prepared | (_index_rows(unprepared, None) if unprepared else {})
     store = batch.workspace.store
+    new = filter(None, map(batch.catalog.get, batch.new_texts))
+    if batch.actor.door != "sync" and (written_to := {memory.head.project for memory in new}):
+        batch.notices += projects.save_notices(batch.workspace, batch.actor, written_to)
     waiting = store.take_waiting_vectors(batch.catalog)
     batch.notices += store.commit([*waiting, *batch.rows, *_rows_of(batch, made)])
 

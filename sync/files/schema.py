@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, model_validator
 
 from memories import limits
 from memories.anchors import entries
@@ -100,7 +100,7 @@ class _Revision(Strict):
     file_name: Handle = Field("", alias="fileName")
     type: Annotated[str, _must(CURATED_TYPES.__contains__, "a curated type")]
     title: Annotated[str, _line(limits.TITLE_CHARACTERS * _GROWTH)] = ""
-    content: Annotated[list[str], _must(_is_content, "text of at most 1 MiB")] = Field(
+    content: Annotated[list[str], FailFast(), _must(_is_content, "text of at most 1 MiB")] = Field(
         default_factory=list
     )
     topic_key: Annotated[str, _line(limits.TOPIC_KEY_CHARACTERS * _GROWTH)] = ""
@@ -122,13 +122,13 @@ class _Revision(Strict):
     origin: Name = "sync"
     date: str = _EARLIEST.date().isoformat()
     time: str = _EARLIEST.isoformat()
-    aliases: list[Alias] = Field(default_factory=list)
+    aliases: list[Alias] = Field(default_factory=list, fail_fast=True)
     supersedes: Id = ""
     source: Annotated[str, _line(_SOURCE_CHARACTERS)] = ""
     id: Id
     revision: Id
-    parents: list[Id] = Field(default_factory=list)
-    ancestors: list[Id] = Field(default_factory=list)
+    parents: list[Id] = Field(default_factory=list, fail_fast=True)
+    ancestors: list[Id] = Field(default_factory=list, fail_fast=True)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -173,9 +173,9 @@ class _Revision(Strict):
 
 
 class _Record(_Revision):
-    links: list[_Link] = Field(default_factory=list)
-    besides: list[Id] = Field(default_factory=list)
-    reviewed: list[Id] = Field(default_factory=list)
+    links: list[_Link] = Field(default_factory=list, fail_fast=True)
+    besides: list[Id] = Field(default_factory=list, fail_fast=True)
+    reviewed: list[Id] = Field(default_factory=list, fail_fast=True)
     replaces_approved: bool = Field(False, alias="replacesApproved")
     approved: _Revision | None = None
     pin_changes: int = Field(0, alias="pinChanges", ge=0, le=2**53)

@@ -81,7 +81,8 @@ class Planner:
         held = self._local.held(group.ids)
         first = group.records[0].revision
         if elsewhere := [m.head.project for m in held if m.head.project != first.project]:
-            return Item(SKIP, first, f"Its id belongs to the project `{elsewhere[0]}` here.")
+            advice = "If a teammate has moved it, do the same with `aimemory move_project`."
+            return Item(SKIP, first, f"Its id belongs to project `{elsewhere[0]}` here. {advice}")
         if any(memory.head.personal for memory in held):
             return Item(SKIP, first, "Its id belongs to a personal memory here.")
         hosts = [m for m in self._local.disputed_by(group.ids) if m not in held]

@@ -36,7 +36,7 @@ BAD_CALLS = [
     ("listar_memorias", {"offset": 10**30}, "at most"),
     ("mem_context", {"project": "a\\b"}, "a name, not a path"),
     ("mem_save_prompt", {"content": "ok, go"}, "under 10 characters"),
-    ("mem_checkpoint", {"prompt": "x" * 20, "save_prompt": False}, "argument `save_prompt`"),
+    ("mem_checkpoint", {"prompt": "x" * 20, "keep_prompt": False}, "argument `keep_prompt`"),
     ("mem_checkpoint", {"durableMemories": [NOTE | {"x": 1}]}, "Use only: title, content, type"),
     ("borrar_memoria", {}, "No such tool"),
 ]

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from memories.read import projects
 from sync.files.folder import ExportFolder
 from sync.management.base import SyncCommand, add_apply_argument
 from sync.operations import compaction, exporting, importing, runs
@@ -30,6 +31,7 @@ class Command(SyncCommand):
             chain = folder.chain()
             plan = importing.plan(self.workspace, importing.everything(folder, chain))
             exported = Exported(exporting.unshared(plan.outcome, chain, folder.project))
+        plan.notices.extend(projects.split_notices(self.workspace, self.actor))
         if compaction.is_advised(chain):
             plan.notices.append("The chain of journals is long: consider `aimemory sync_compact`.")
         self.finish(plan, applied=options["apply"], exported=exported)

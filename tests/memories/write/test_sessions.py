@@ -21,7 +21,7 @@ def sections(briefing):
 
 
 def test_a_summary_error_lists_every_missing_section(sandbox):
-    content = "## Goal\nx\n```\n## Next Steps\n```\n### Accomplished\n## Discoveries"
+    content = "## Goal\nx\n```\n## Next Steps\n```\nAccomplished\n## Discoveries"
     with pytest.raises(InvalidInput, match="## Accomplished, ## Next Steps, ## Relevant Files"):
         sandbox.tool("mem_session_summary", content=content)
 
