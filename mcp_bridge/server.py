@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, unquote
 
+import anyio.from_thread
 import anyio.to_thread
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
@@ -16,11 +17,12 @@ from mcp_bridge.answers.advice import for_assistants
 from mcp_bridge.answers.quoting import clipped, fenced, joined
 from mcp_bridge.tools.registry import TOOLS
 from memories import limits, runtime
-from memories.errors import AIMemoryError, NotFound
+from memories.errors import AIMemoryError, InvalidInput, NotFound
 from memories.read import lookup
 from memories.runtime.workspace import Workspace
 from memories.types import Actor
 from memories.version import VERSION
+from memories.write.transaction import is_cancelled
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -45,7 +47,8 @@ not. Check a `stale` memory against the code before you rely on it, and update i
 
 _SCHEME = "memoria://"
 _RESOURCES_LISTED = 100
-_RESOURCE_NOT_FOUND = -32602
+_THREADS = 16
+_RESOURCE_NOT_FOUND = -32002  # Until protocol 2026-07-28, which made it an invalid parameter.
 _WARM_UP_DELAY_SECONDS = 0.005  # Lets the tool list leave before imports compete with it.
 _SESSION_START = types.Prompt(
     name="session-start",
@@ -81,23 +84,46 @@ def tool_list() -> list[types.Tool]:
     ]
 
 
-async def on_any_thread(work: Callable[[], Any], writes: bool) -> Any:
-    return await anyio.to_thread.run_sync(work)
+class Threads:
+    """Runs a session's calls. Writes that wait for the lock never take the threads of reads."""
+
+    def __init__(self) -> None:
+        self._limiters = {writes: anyio.CapacityLimiter(_THREADS) for writes in (False, True)}
+
+    async def run(self, work: Callable[[], Any], writes: bool) -> Any:
+        is_cancelled.set(_is_cancelled)
+        return await anyio.to_thread.run_sync(work, limiter=self._limiters[writes])
+
+
+def _is_cancelled() -> bool:
+    try:
+        anyio.from_thread.check_cancelled()
+    except asyncio.CancelledError:
+        return True
+    return False
+
+
+def _refuse_cursor(params: Any) -> None:
+    if params and params.cursor:
+        message = "This server gives every list whole, so it has issued no cursor. Leave it out."
+        raise MCPError(code=types.INVALID_PARAMS, message=message)
 
 
 def build_server(
     workspace: Workspace,
     actor_for: Callable[[Context], Actor] | None = None,
-    on_thread: OnThread = on_any_thread,
+    on_thread: OnThread | None = None,
 ) -> Server[Any]:
     """`actor_for` says who is calling. It runs on a worker thread, so it may use the ORM."""
     caller = actor_for or (lambda context: workspace.local_actor(client_door(context)))
+    run = on_thread or Threads().run
 
     async def as_caller(context: Context, work: Callable[[Actor], T], *, writes: bool = False) -> T:
         runtime.host.warm_up(workspace)
-        return cast(T, await on_thread(lambda: work(caller(context)), writes))
+        return cast(T, await run(lambda: work(caller(context)), writes))
 
     async def list_tools(context: Context, params: Any) -> types.ListToolsResult:
+        _refuse_cursor(params)
         asyncio.get_running_loop().call_later(
             _WARM_UP_DELAY_SECONDS, runtime.host.warm_up, workspace
         )
@@ -110,10 +136,18 @@ def build_server(
         )
 
     async def list_resources(context: Context, params: Any) -> types.ListResourcesResult:
+        _refuse_cursor(params)
         return await as_caller(context, lambda actor: _resources(workspace, actor))
 
     async def read_resource(context: Context, params: types.ReadResourceRequestParams) -> Any:
-        return await as_caller(context, lambda actor: _resource(workspace, actor, str(params.uri)))
+        try:
+            return await as_caller(context, lambda who: _resource(workspace, who, str(params.uri)))
+        except (NotFound, InvalidInput) as error:
+            is_old = context.protocol_version < "2026-07-28"
+            code = _RESOURCE_NOT_FOUND if is_old else types.INVALID_PARAMS
+            raise MCPError(code=code, message=str(error)) from error
+        except AIMemoryError as error:
+            raise MCPError(code=types.INTERNAL_ERROR, message=str(error)) from error
 
     return Server(
         NAME,
@@ -146,6 +180,7 @@ def _call(
             f"Unexpected failure ({type(error).__name__}); the server's log has the details. "
             "Check whether a write was saved before repeating it, and run `aimemory doctor`."
         )
+    text = text.encode("utf-8", "backslashreplace").decode()  # A path need not be UTF-8.
     content = types.TextContent(text=clipped(text, limits.ANSWER_BYTES))
     return types.CallToolResult(content=[content], is_error=failed)
 
@@ -170,16 +205,14 @@ def _resources(workspace: Workspace, actor: Actor) -> types.ListResourcesResult:
 
 
 def _resource(workspace: Workspace, actor: Actor, uri: str) -> types.ReadResourceResult:
-    try:
-        memory = lookup.get(workspace, actor, unquote(uri.removeprefix(_SCHEME)))
-    except AIMemoryError as error:
-        raise MCPError(code=_RESOURCE_NOT_FOUND, message=str(error)) from error
+    memory = lookup.get(workspace, actor, unquote(uri.removeprefix(_SCHEME)))
     text = joined(cards.Card.of(workspace, memory).heading, fenced(memory.head.content))
     contents = types.TextResourceContents(uri=uri, mime_type="text/markdown", text=text)
     return types.ReadResourceResult(contents=[contents])
 
 
 async def _list_resource_templates(context: Context, params: Any) -> Any:
+    _refuse_cursor(params)
     template = types.ResourceTemplate(
         uri_template=_SCHEME + "{fileName}",
         name="memory",
@@ -190,6 +223,7 @@ async def _list_resource_templates(context: Context, params: Any) -> Any:
 
 
 async def _list_prompts(context: Context, params: Any) -> types.ListPromptsResult:
+    _refuse_cursor(params)
     return types.ListPromptsResult(prompts=[_SESSION_START])
 
 
