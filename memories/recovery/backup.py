@@ -1,6 +1,5 @@
 """Backing everything up, and restoring it here or on any other store and database."""
 
-import datetime as dt
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,7 +61,9 @@ def restore(store: OpenStore, actor: Actor, path: Path, *, force: bool = False) 
             with store.reader.lock:
                 store.table.replace_all(contents.rows)
         store.mirror.rebuild()
-        store.table.compact(dt.timedelta(0))  # No old version may keep the replaced text.
+        store.read(
+            lambda table: table.drop_old_versions()
+        )  # No old version may keep the replaced text.
     totals = _totals(contents)
     audit.record(store.database, actor, "restore_backup", detail=str(totals))
     return Restored(totals, replaced, repairs)

@@ -8,6 +8,7 @@ write lock around every write.
 import datetime as dt
 import logging
 import os
+import re
 import time
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -38,6 +39,11 @@ _MOST_COMMITS_IN_ORDER = 3  # Too few for a deletion, a compaction and appends t
 
 class Table:
     def __init__(self, config: StoreConfig) -> None:
+        if re.search("[\ud800-\udfff]", config.store_uri):
+            raise Unavailable(
+                f"The store's path, {config.store_uri!a}, is not valid UTF-8, as LanceDB needs.",
+                advice="Rename that folder, or set LANCEDB_STORAGE_PATH to another.",
+            )
         self._config = config
         self._table: Any = None
         self._was_found = False
@@ -118,8 +124,36 @@ class Table:
         """Remove these memories' rows up to a `seq`, from old versions and from the disk too."""
         if memory_ids:
             self._delete(col("memory_id").isin(list(memory_ids)) & (col("seq") <= lit(up_to)))
+        self.drop_old_versions()
+
+    def drop_old_versions(self) -> None:
+        """Leave only the newest version and its files, and check that nothing else is left."""
         self.compact(dt.timedelta(0))
         self.refresh()
+        if self._table is None:
+            return
+        with explained(self._config, "cleaned"):
+            if not self._config.on_s3:
+                self._remove_unused_files()
+            versions = len(self._open().list_versions())
+        if versions > 1:
+            raise Unavailable(
+                "The store still has old versions that hold the text, since they are dated later "
+                "than this machine's clock.",
+                advice="Correct the clock, or wait until it has passed them, and run this again.",
+            )
+
+    def _remove_unused_files(self) -> None:
+        """LanceDB cleans up by age, so after the clock has gone back it keeps recent files."""
+        manifest = self._manifest
+        in_use = manifest.read_bytes()  # It names each of its files in plain text.
+        for path in manifest.parent.glob("*.manifest"):
+            if path.name > manifest.name:
+                path.unlink()
+        for pattern in ("data/*.lance", "_transactions/*.txn"):
+            for path in manifest.parent.parent.glob(pattern):
+                if path.name.encode() not in in_use:
+                    path.unlink()
 
     def drop_index_rows(self, *, up_to: int, keep_vectors: bool) -> None:
         old = (col("kind") == lit(INDEX)) & (col("seq") <= lit(up_to))

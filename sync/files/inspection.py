@@ -45,7 +45,7 @@ def files_holding(config: Config, project: str, memory_ids: Collection[str]) -> 
     """Files with text of a memory, given all its ids: covered, manual and damaged ones too."""
     folder = ExportFolder(config, project)
     found = []
-    for path in sorted(folder.path.rglob("*.json")):
+    for path in sorted(folder.path.rglob("*")):  # A killed export leaves drafts of other names.
         if path.is_symlink() or not path.is_file():
             continue
         raw = path.read_bytes()
