@@ -68,7 +68,7 @@ def contradiction(hit: Hit) -> list[str]:
     if hit.may_contradict is None:
         return []
     approved = code(hit.may_contradict.head.title, 150)
-    return [f"⚠ Unreviewed, and may contradict the approved {approved}, which prevails."]
+    return [f"⚠ Unreviewed, and may contradict the approved {approved}. If so, follow that."]
 
 
 def ties(memory: Memory) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 from numpy.typing import NDArray
 
-from memories.index import duplicates, lexical, ranking, similarity
+from memories.index import document, duplicates, lexical, ranking, similarity
 from memories.index.calibration import calibration_for
 from memories.index.corpus import Corpus, GroupFilter
 from memories.index.match import Match
@@ -14,6 +14,8 @@ from memories.index.words import language
 __all__ = ["Match", "SearchIndex"]
 
 Floats = NDArray[np.float32]
+
+_COMPARED_CHARACTERS = 4000
 
 
 class SearchIndex:
@@ -89,7 +91,7 @@ class SearchIndex:
         ]
 
     def lookalike(
-        self, key: str, analysed: bytes, *, admits: GroupFilter, among: GroupFilter
+        self, key: str, title: str, content: str, *, admits: GroupFilter, among: GroupFilter
     ) -> str | None:
         """The admitted document that this one closely matches, judged against those `among`."""
         corpus, calibration = self._corpus, self._calibration
@@ -102,6 +104,7 @@ class SearchIndex:
             admitted &= similarity.standing_out(corpus, vectors, others, calibration)
         if not admitted.any():
             return None
+        analysed = document.analyse(title, content[:_COMPARED_CHARACTERS], ())
         scores = similarity.closeness(
             corpus, analysed, vectors, admitted=admitted, calibration=calibration
         )

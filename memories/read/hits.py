@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 _FEWEST_OWN_TERMS = 4  # With fewer beside its paths, a query is about the files.
 _MOST_COMPARED = 10  # Each costs about as much as a search.
-_COMPARED_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -118,10 +117,7 @@ def _approved_likeness(
         return None
     if (old := catalog.follow(head.supersedes)) and old.exists and Group.of(old) in groups:
         return old
-    from memories.index import document
-
-    analysed = document.analyse(head.title, head.content[:_COMPARED_CHARACTERS], ())
     key = indexer.index.lookalike(
-        memory.id, analysed, admits=groups.__contains__, among=visible.__contains__
+        memory.id, head.title, head.content, admits=groups.__contains__, among=visible.__contains__
     )
     return catalog.get(key) if key else None

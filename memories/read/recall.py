@@ -6,7 +6,6 @@ Nothing here waits for the model, or stores what it is shown.
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from memories.errors import InvalidInput
@@ -14,7 +13,7 @@ from memories.index.catalog import Group
 from memories.read import hits, lookup, paths, search
 from memories.read.hits import Hit
 from memories.runtime.workspace import Workspace
-from memories.types import DURABLE_TYPES, Actor, Memory
+from memories.types import DURABLE_TYPES, PROPOSED, Actor, Memory
 
 MOST_FOR_A_PROMPT = 3
 _FIX_TYPES = ("bugfix", "config", "general")
@@ -113,20 +112,18 @@ def for_failure(
 
 
 def _tied(eligible: Eligible, files: Sequence[paths.File], given: Collection[str]) -> list[Choice]:
-    if not files:
-        return []
-    with eligible.workspace.index() as (catalog, indexer):
+    def is_new(memory: Memory) -> bool:
+        return memory.id not in given and eligible.memory(memory)
+
+    with eligible.workspace.store.catalog() as catalog:
         tied = paths.tied(catalog.tied_to_files(), files)
-        found = [
-            Hit.whole(m, for_file=True) for m in tied if m.id not in given and eligible.memory(m)
-        ]
-        if indexer and found:
-            found = hits.approved_first(catalog, indexer, found, eligible.group)
-    return [
-        Choice(hit, True)
-        for hit in found
-        if hit.memory.id not in given and eligible.memory(hit.memory)
-    ]
+    found = [Hit.whole(memory, for_file=True) for memory in filter(is_new, tied)]
+    if any(hit.memory.head.status == PROPOSED for hit in found):
+        with eligible.workspace.index() as (catalog, indexer):
+            found = (
+                hits.approved_first(catalog, indexer, found, eligible.group) if indexer else found
+            )
+    return [Choice(hit, True) for hit in found if is_new(hit.memory)]
 
 
 def _ranked(eligible: Eligible, query: search.Query, types: Collection[str]) -> list[Hit]:
@@ -170,13 +167,12 @@ def _quoting(eligible: Eligible, output: str) -> list[Choice]:
     if not messages:
         return []
     wanted = [_words(message) for message in messages]
-    quoting = [
-        replace(hit, weak=False)
+    return [
+        Choice(hit, True)
         for hit in _ranked(eligible, search.Query("\n".join(errors)), _FIX_TYPES)
         if (held := _words(f"{hit.memory.head.title} {hit.section}"))
         and any(words in held for words in wanted)
     ]
-    return [Choice(hit, True) for hit in quoting]
 
 
 def _words(text: str) -> str:
