@@ -76,6 +76,7 @@ class HookFile:
     group: dict[str, Any] | None = None  # When set, hooks are listed inside such groups.
     versioned: bool = False
     later: tuple[Hook, ...] = ()
+    personal: str = ""  # An uncommitted file that needs the same hooks.
 
     @property
     def hooks(self) -> tuple[Hook, ...]:
@@ -151,10 +152,11 @@ CLIENTS = {
                 Hook("PostToolUseFailure", "tool", "Bash|PowerShell"),
                 _STOP,
             ),
+            # Started in a subfolder, Claude Code reads this file of the root, but not the other.
+            personal=".claude/settings.local.json",
         ),
         ".claude/skills",
-        "Start Claude Code in the repository's root, the only place where it finds the hooks. "
-        "Trust the folder and approve the aimemory server when asked.",
+        "In Claude Code, trust this folder and approve the aimemory server when asked.",
     ),
     "cursor": Client(
         (

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from itertools import islice
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from mcp_bridge.editors import jsonc
@@ -30,19 +31,34 @@ def install_hook(root: Path, client: str, file: HookFile, launch: Launch, replac
             document.put(("version",), 1)
         for hook in file.hooks:
             event = ("hooks", hook.event)
-            listed = document.get(event)
-            ours = next(_our_commands(listed, event), None)
-            if ours is None:
-                index = len(listed) if isinstance(listed, list) else 0
-                document.put((*event, index), file.entry(_line(program, hook, client), hook))
-            elif replace or (written := _AS_WRITTEN.fullmatch(document.get(ours))):
-                if not replace and written:
-                    program = _kept_program(written[1], launch, root)
-                document.put(ours, _line(program, hook, client))
+            ours = next(_our_commands(document.get(event), event), None)
+            if ours and not replace:
+                if not (written := _AS_WRITTEN.fullmatch(document.get(ours))):
+                    continue
+                program = _kept_program(written[1], launch, root)
+            _put(document, file, hook, _line(program, hook, client))
         return Outcome(file.name, document.save())
     except Unreadable as error:
         entries = {h.event: [file.entry(_line(program, h, client), h)] for h in file.hooks}
         return left_alone(file.name, error, ("hooks",), entries)
+
+
+def copy_to_personal_file(root: Path, file: HookFile) -> list[Outcome]:
+    """The lines are the same, so a client that reads both files runs each once."""
+    personal = PurePosixPath(file.personal)
+    try:
+        shared, copy = Document(root, file.name), Document(root, file.personal)
+        ignored = Document(root, str(personal.with_name(".gitignore")))
+        if personal.name not in ignored.text.splitlines():
+            ignored.text = f"{ignored.text.rstrip()}\n{personal.name}\n".lstrip()
+        for hook in file.hooks:
+            event = ("hooks", hook.event)
+            for path in islice(_our_commands(shared.get(event), event), 1):
+                _put(copy, file, hook, shared.get(path))
+        return [Outcome(document.name, document.save()) for document in (ignored, copy)]
+    except Unreadable as error:
+        detail = f"Left alone: {error}. Correct it and run `init` again."
+        return [Outcome(file.personal, "failed", detail)]
 
 
 def install_plugin(root: Path, templates: Path, client: str, launch: Launch) -> Outcome:
@@ -83,6 +99,16 @@ def hook_output(client: str, text: str) -> str:
 
 def _line(program: str, hook: Hook, client: str) -> str:
     return f"{program} hook {hook.moment} --client {client}"
+
+
+def _put(document: Document, file: HookFile, hook: Hook, line: str) -> None:
+    event = ("hooks", hook.event)
+    listed = document.get(event)
+    if ours := next(_our_commands(listed, event), None):
+        document.put(ours, line)
+    else:
+        index = len(listed) if isinstance(listed, list) else 0
+        document.put((*event, index), file.entry(line, hook))
 
 
 def _our_commands(hooks: Any, path: jsonc.Path) -> Iterator[jsonc.Path]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.documents import Document, Outcome, left_alone
-from mcp_bridge.editors.hooks import has_hooks, install_hook, install_plugin
+from mcp_bridge.editors.hooks import copy_to_personal_file, has_hooks, install_hook, install_plugin
 from mcp_bridge.editors.jsonc import Unreadable
 from mcp_bridge.editors.launch import Launch
 from mcp_bridge.editors.registration import (
@@ -43,6 +43,8 @@ def install(
         launch = registered_launch(root, name) or target
         if client.hook:
             outcomes.append(install_hook(root, name, client.hook, launch, replace))
+            if client.hook.personal and outcomes[-1].state != "failed":
+                outcomes += copy_to_personal_file(root, client.hook)
         if client.plugin:
             outcomes.append(install_plugin(root, templates, name, launch))
     outcomes += install_texts(root, templates, [CLIENTS[name].skills for name in clients])

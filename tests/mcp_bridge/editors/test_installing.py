@@ -166,6 +166,20 @@ def test_a_start_hook_that_the_user_extended_is_neither_changed_nor_doubled(tmp_
     )
 
 
+def test_claude_codes_personal_file_gets_the_same_lines_and_stays_out_of_git(sandbox):
+    root, personal = sandbox.root, ".claude/settings.local.json"
+    write(root, personal, '{"permissions": {"allow": ["Bash(make)"]}}')
+    write(root, ".claude/.gitignore", "notes")
+    states(root, ["claude"], LOCAL)
+    states(root, ["claude"], SHARED, replace=True)
+    assert commands_in(root, personal) == commands_in(root, ".claude/settings.json")
+    assert json.loads(text(root, personal))["permissions"] == {"allow": ["Bash(make)"]}
+    assert sandbox.git("check-ignore", personal, ".claude/notes").split() == [
+        personal,
+        ".claude/notes",
+    ]
+
+
 def test_the_plugin_is_kept_once_its_first_line_is_deleted(tmp_path):
     name = ".opencode/plugins/aimemory.js"
     states(tmp_path, ["opencode"])
