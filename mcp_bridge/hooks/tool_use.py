@@ -26,6 +26,11 @@ _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", 
 _PRINTERS = {"cat", "bat", "head", "tail", "sed", "nl", "less", "more", "type", "get-content", "gc"}
 _SEARCHERS = {"grep", "rg", "select-string", "findstr", "find", "ls", "git"}
 _EXIT_CODE = re.compile(r"(?im)(?:^exit code:?|with exit code|exited with code) (-?\d+)")
+# What clients add around a command's output. It would only blur the search for a fix.
+_CLIENTS_WORDS = re.compile(
+    r"(?im)^output: |^(exit code:? -?\d+|process group pgid: \d+)$"
+    r"|^(</?untrusted_context>|<shellId.*>)$"
+)
 _SOUNDS_FAILED = re.compile(
     r"error\b|exception\b|traceback|\bfail(ed|ure)?\b|\bfatal\b|\bpanic|\bERR\b|not found"
     r"|no such file|denied|refused|cannot|could not|unable to|timed out|no se (puede|pudo)",
@@ -124,7 +129,9 @@ def _failure(event: Event, command: str, broke: bool) -> str:
         failed = broke or str(codes[0]) != "0"
     else:
         failed = event.client in _WITHOUT_EXIT_CODES and _sounds_failed(command, output)
-    return output if failed and not event.fields.get("is_interrupt") else ""
+    if not failed or event.fields.get("is_interrupt"):
+        return ""
+    return _CLIENTS_WORDS.sub("", output).strip()
 
 
 def _sounds_failed(command: str, output: str) -> bool:

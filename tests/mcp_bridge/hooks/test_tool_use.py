@@ -91,4 +91,5 @@ def test_the_files_that_a_tool_read_or_edited(tmp_path, client, tool, arguments,
     ],
 )
 def test_whether_a_command_failed(tmp_path, client, command, result, failed):
-    assert (BOOM in use(tmp_path, client, "Bash", {"command": command}, **result).failure) == failed
+    failure = use(tmp_path, client, "Bash", {"command": command}, **result).failure
+    assert failure.removeprefix("To origin\nerror: ") == (BOOM if failed else "")
