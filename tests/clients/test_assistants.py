@@ -1,0 +1,118 @@
+"""What reaches the model in each real assistant, after `init`. `.ci/clients` installs them."""
+
+import os
+from dataclasses import replace
+
+import pytest
+
+from benchmarks import suite
+from mcp_bridge.answers.recall import STOP_REMINDER
+from mcp_bridge.editors.installing import install
+from mcp_bridge.editors.launch import Launch
+from mcp_bridge.server import INSTRUCTIONS
+from mcp_bridge.tools.registry import TOOLS
+from memories.embedding.files import cache_folder
+from memories.runtime import vectors
+from memories.write.review import pin
+from tests.clients.assistants import ASSISTANTS
+from tests.clients.isolated import ROOT, Turn, converse
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("AIMEMORY_TEST_CLIENTS"), reason='Needs `eval "$(.ci/clients)"`.'
+)
+
+PINNED = "Amounts are whole cents and never floats"
+SCOPED = "Every endpoint checks the tenant before it reads"
+FIX = "Close the ledger cursor before forking workers"
+ASKED = "Thumbnails are resized by the pelican worker"
+ERROR = "LedgerError: cursor already closed in forked worker process"
+INJECTED = "AI Memory: "  # How everything but the briefing opens.
+LEFT_OUT = "start hook gave is left out"
+QUESTION = "How are product image thumbnails resized?"
+
+
+@pytest.fixture
+def shop(real_model, tmp_path):
+    """A repository with a checkout of AI Memory inside it, and fifty memories."""
+    for note in suite.load(suite.OWN_SUITES / "team_notes").documents:
+        real_model.save(note.title, note.content)
+    rule = real_model.save("Money", f"{PINNED}.", "convention")
+    pin(real_model.workspace, real_model.actor, rule.file_name)
+    real_model.save("Tenants", f"{SCOPED}.", "convention", applies_to=["src/api/**/*.py"])
+    real_model.save("Ledger crash in workers", f"It fails with `{ERROR}`. {FIX}.", "bugfix")
+    real_model.save("How product image thumbnails are resized", f"{ASKED}.", "pattern")
+    vectors.fill_vectors(real_model.workspace)
+    real_model.write("src/api/orders.py", "LIMIT = 15\n")
+    real_model.write("src/ledger.sh", f"echo '{ERROR}' >&2\nexit 3\n")
+    real_model.write(".gitignore", "memory\n")
+    (real_model.root / "memory").symlink_to(ROOT)
+    real_model.commit()
+    models = tmp_path / "home/.cache/huggingface/hub"
+    models.parent.mkdir(parents=True)
+    models.symlink_to(cache_folder())
+    return real_model.root.resolve()
+
+
+def talk(name, shop, *turns, folder=None):
+    launch = Launch(("python", "memory/manage.py"))
+    install(shop, ROOT / "templates/assistant", ASSISTANTS[name].clients, launch)
+    return converse(name, shop, shop.parent / "home", turns, folder)
+
+
+def counts(text, requests):
+    return [request.count(text) for request in requests]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode", "copilot"])
+def test_memories_arrive_when_they_matter_and_only_once(shop, name):
+    does, orders = ASSISTANTS[name], shop / "src/api/orders.py"
+    work = (
+        does.shell(f"cd {shop / 'src'}"),  # Claude Code then runs its hooks from there.
+        does.read(orders),
+        does.shell(f"cat {orders}"),
+        does.shell(f"sh {shop / 'src/ledger.sh'}"),
+        *(does.create(shop / f"src/new_{number}.py") for number in range(3)),
+    )
+
+    first, second = talk(name, shop, Turn("ok, go on", work), Turn(QUESTION))
+
+    if name == "codex":  # It hides the tools behind a search, and shows this line in their place.
+        assert INSTRUCTIONS.splitlines()[0][:60] in second[0]
+    else:
+        assert all(f'{tool}"' in first[0] for tool in TOOLS)
+    assert counts(PINNED, first[:8]) == [1] * 8
+    assert counts(INJECTED, first[:2]) == [0, 0]
+    assert counts(SCOPED, first[:5]) == [0, 0, 1, 1, 1]
+    assert counts(FIX, first[:5]) == [0, 0, 0, 0, 1]
+    assert counts(ASKED, [first[-1], second[0]]) == [0, 1]
+    assert [second[0].count(text) for text in (PINNED, SCOPED, FIX)] == [1, 1, 1]
+    if name != "opencode":  # `opencode run` ends before a plugin hears that the session is idle.
+        assert [STOP_REMINDER in request for request in first[7:]] == [False, True]
+        assert len(second) == 1
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "opencode", "copilot"])
+def test_bootstrap_is_short_and_a_compaction_brings_the_rules_back(shop, name):
+    does = ASSISTANTS[name]
+    read, bootstrap = does.read(shop / "src/api/orders.py"), does.memory("mem_bootstrap")
+    if does.full_window:
+        filling = replace(does.shell("true"), context_tokens=does.full_window)
+        # Copilot CLI compacts in the background, so a command waits for its hook.
+        forgotten = f"grep -qs 'due.: true' {shop}/.memoria/hooks/*.json"
+        waiting = does.shell(f"for i in $(seq 100); do {forgotten} && break; sleep 0.2; done")
+        work = (read, bootstrap, filling, *[waiting] * (name == "copilot"), read)
+        turns = [Turn("ok, go on", work)]
+    else:
+        turns = [Turn("ok, go on", (read, bootstrap)), Turn("/compact"), Turn("ok, go on", (read,))]
+
+    requests = [request for turn in talk(name, shop, *turns, folder="src") for request in turn]
+
+    assert (requests[2].count(PINNED), LEFT_OUT in requests[2]) == (1, True)
+    since = requests[-1].rpartition(LEFT_OUT)[2]  # All of it, once the summary has replaced that.
+    assert (since.count(PINNED), since.count(SCOPED)) == (1, 1)
+
+
+def test_opencode_is_reminded_to_checkpoint_when_it_stays_open(shop):
+    edits = tuple(ASSISTANTS["opencode"].create(shop / f"src/new_{n}.py") for n in range(3))
+    [requests] = talk("opencode-server", shop, Turn("ok, go on", edits, until=STOP_REMINDER))
+    assert counts(STOP_REMINDER, requests) == [0, 0, 0, 0, 1]
