@@ -57,6 +57,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DEBUG = False
 USE_TZ = True
 TIME_ZONE = _time_zone()
+TZ_WAS_SET = "TZ" in os.environ  # Django is about to set it, and child processes inherit that.
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("es", "Español")]
 LOCALE_PATHS = [_PACKAGE.parent / "memories" / name for name in ("locale", "locale/overrides")]

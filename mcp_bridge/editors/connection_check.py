@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 import anyio
+from django.conf import settings
 from mcp import Client, StdioServerParameters, stdio_client, types
 
 from mcp_bridge.tools.registry import TOOLS
@@ -40,8 +41,10 @@ def check_connection(
     command: str, args: Sequence[str], cwd: Path, env: Mapping[str, str] | None = None
 ) -> Connection:
     """Raises Unavailable, with the end of the server's log, unless all is well."""
+    # With a TZ that the editor lacks, the resident that this starts would turn the editor away.
+    inherited = {k: v for k, v in os.environ.items() if k != "TZ" or settings.TZ_WAS_SET}
     parameters = StdioServerParameters(
-        command=command, args=list(args), cwd=cwd, env={**os.environ, **(env or {})}
+        command=command, args=list(args), cwd=cwd, env={**inherited, **(env or {})}
     )
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:

@@ -76,6 +76,7 @@ def _one_per_file(outcomes: Iterable[Outcome]) -> list[Outcome]:
     by_file: dict[tuple[str, str], Outcome] = {}
     for outcome in outcomes:
         key = (outcome.path, outcome.entry)
-        if key not in by_file or by_file[key].state == "unchanged":
+        earlier = by_file[key].state if key in by_file else "unchanged"
+        if earlier == "unchanged" or (earlier == "kept" and outcome.state == "updated"):
             by_file[key] = outcome
     return list(by_file.values())

@@ -74,6 +74,13 @@ def test_init_fails_when_its_command_does_not_start(sandbox):
     assert "no-such-aimemory mcp_serve" in done.err
 
 
+def test_the_resident_that_init_starts_serves_the_hooks(sandbox, resident, monkeypatch):
+    monkeypatch.delenv("TZ", raising=False)
+    assert sandbox.run("init").status == 0
+    done = sandbox.run("hook", "start")
+    assert ("Memory briefing" in done.out, done.err) == (True, "")
+
+
 def test_this_repositorys_own_entries_hold_no_path():
     for _, name, section in ENTRIES[:2]:
         entry = settings_in(MANAGE.parent / name)[section]["aimemory"]

@@ -180,6 +180,12 @@ def test_claude_codes_personal_file_gets_the_same_lines_and_stays_out_of_git(san
     ]
 
 
+def test_a_file_whose_entry_stays_and_whose_hooks_change_is_reported_as_updated(tmp_path):
+    entry = {"command": "aimemory", "args": ["mcp_serve"]}
+    write(tmp_path, ".gemini/settings.json", json.dumps({"mcpServers": {"aimemory": entry}}))
+    assert states(tmp_path, ["gemini"], LOCAL)[".gemini/settings.json"] == "updated"
+
+
 def test_the_plugin_is_kept_once_its_first_line_is_deleted(tmp_path):
     name = ".opencode/plugins/aimemory.js"
     states(tmp_path, ["opencode"])
