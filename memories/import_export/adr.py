@@ -1,14 +1,24 @@
-"""Recognises architecture decision records, and reads their status."""
+"""Recognises architecture decision records, and reads what they state outside a labelled field."""
 
+import datetime as dt
 import re
 from pathlib import PurePath
 
+from memories.errors import InvalidInput
+from memories.import_export.dates import DateOrder, holds_date, read_date
 from memories.import_export.vocabulary import fold, key_of, read_status
-from memories.types import DEPRECATED, PROPOSED
+from memories.types import DEPRECATED, PROPOSED, REJECTED
 
 FOLDERS = frozenset(
-    ("adr", "adrs", "decisions", "decisiones", "decisionrecords", "architecturedecisionrecords")
+    (
+        *("adr", "adrs", "decisions", "decisiones", "decisoes", "decisionrecords", "decisionlog"),
+        *("architecturedecisionrecords", "architecturedecisions", "architecturaldecisions"),
+    )
 )
+_STATUS_LABEL = re.compile(r"(?i)\W*(?:\w+ )?(?:status|estado)\b")
+_DATE_LABEL = re.compile(r"(?i)\W*(?:\w+ )?(?:date|fecha)\b")
+_NOT_ITS_DATE = re.compile(r"(?i)review|revisi|due|deadline|expir|until|hasta|target|http|\]\(")
+_HEADER_LINE_CHARACTERS = 100
 _MADR_SECTIONS = {"context and problem statement", "decision outcome", "resultado de la decision"}
 _NO_SUCCESSOR = {"", "n a", "na", "none", "no", "tbd", "ninguno", "ninguna", "no aplica"}
 
@@ -20,10 +30,50 @@ def is_adr(path: PurePath, title: str, sections: set[str], has_status: bool) -> 
     has_context = bool(sections & {"context", "contexto"})
     return (
         bool(sections & _MADR_SECTIONS)
-        or ("decision" in sections and (has_context or has_status))
+        or (bool(sections & {"decision", "decisao"}) and (has_context or has_status))
         or (has_status and (named or filed or has_context))
         or (filed and (numbered or named))
     )
+
+
+def title_from_name(path: PurePath) -> str:
+    words = " ".join(re.split(r"[-_ ]+", re.sub(r"(?i)^(?:adr)?[-_\d ]+", "", path.stem)))
+    return words[:1].upper() + words[1:] if words else path.stem
+
+
+def unlabelled_status(preamble: str, title: str, path: PurePath) -> str:
+    """A status as a banner, a mark in the title or a folder's name, or a line that seems one."""
+    lines = _header_lines(preamble)
+    marks = re.findall(r"[\[(]([^\])]{1,60})[\])]", title)
+    for text in (*marks, *lines):
+        opening = fold(text).split()[:4]
+        is_short = len(fold(text).split()) <= 2 or holds_date(text)
+        is_banner = text.startswith(">") or opening[:1] in (["this"], ["esta"], ["este"])
+        status = read_status(" ".join(opening) if is_short else text)
+        if status and (is_short or (is_banner and status in (DEPRECATED, REJECTED))):
+            return text
+    if read_status(path.parent.name) and len(fold(path.parent.name).split()) == 1:
+        return path.parent.name
+    return next(filter(_STATUS_LABEL.match, lines), "")
+
+
+def unlabelled_date(
+    status: str, preamble: str, path: PurePath, order: DateOrder | None
+) -> tuple[dt.date | None, tuple[str, ...]]:
+    """A date beside the status, under the title or in the file's name. A doubt is a notice."""
+    lines = [*_header_lines(status), *_header_lines(preamble)]
+    lines = [line for line in lines if not _NOT_ITS_DATE.search(line)]
+    in_name = re.findall(r"^(?:19|20)\d\d-?\d\d-?\d\d(?!\d)", path.name)
+    seeming = (*filter(holds_date, (*lines, *in_name)), *filter(_DATE_LABEL.match, lines))
+    try:
+        return read_date(next(iter(seeming), ""), order)
+    except InvalidInput as error:
+        return None, (f"{error} It was not used.",)
+
+
+def _header_lines(text: str) -> list[str]:
+    lines = (line.strip() for line in text.split("\n") if not line.startswith("#"))
+    return [line for line in lines if line[:1] == ">" or 0 < len(line) < _HEADER_LINE_CHARACTERS]
 
 
 def status_of(stated: str, successor: str) -> tuple[str, tuple[str, ...]]:

@@ -1,4 +1,4 @@
-"""Dates as people write them, in English and Spanish. An ambiguous one is never guessed."""
+"""Dates as people write them in English, Spanish or Portuguese. None is ever guessed."""
 
 import datetime as dt
 import re
@@ -10,18 +10,18 @@ from memories.import_export.vocabulary import fold
 DateOrder = Literal["day-first", "month-first"]
 
 _MONTH_WORDS = (
-    "january jan enero ene",
-    "february feb febrero",
-    "march mar marzo",
+    "january jan enero ene janeiro",
+    "february feb febrero fevereiro fev",
+    "march mar marzo marco",
     "april apr abril abr",
-    "may mayo",
-    "june jun junio",
-    "july jul julio",
+    "may mayo maio",
+    "june jun junio junho",
+    "july jul julio julho",
     "august aug agosto ago",
-    "september sep sept septiembre setiembre set",
-    "october oct octubre",
-    "november nov noviembre",
-    "december dec diciembre dic",
+    "september sep sept septiembre setiembre set setembro",
+    "october oct octubre outubro",
+    "november nov noviembre novembro",
+    "december dec diciembre dic dezembro dez",
 )
 _MONTHS = {word: n for n, words in enumerate(_MONTH_WORDS, 1) for word in words.split()}
 _MONTH = f"(?P<month>{'|'.join(_MONTHS)})"
@@ -64,6 +64,11 @@ def read_date(text: str, order: DateOrder | None) -> tuple[dt.date | None, tuple
             date = _date(text, int(match["year"]), _month(match["month"]), 1)
             return date, (f"The date {text!r} has no day, and was read as {date}.",)
     return None, (f"{text!r} is not a date that can be read, and was not used. Write YYYY-MM-DD.",)
+
+
+def holds_date(text: str) -> bool:
+    words = fold(text[:200])
+    return any(pattern.search(words) for pattern in _FULL)
 
 
 def read_time(text: str) -> dt.datetime | None:

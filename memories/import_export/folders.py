@@ -10,14 +10,17 @@ from pathlib import Path, PurePath
 
 from memories.errors import InvalidInput
 from memories.files import decode, read_bytes
+from memories.import_export import markup, rule_files
 from memories.import_export.dates import DateOrder
 from memories.import_export.markdown import read_markdown
 from memories.import_export.notes import LeftOut, Note, Reading
 from memories.import_export.vocabulary import fold
 
-SUFFIXES = (".md", ".markdown", ".mdown", ".mdx", ".mdc")
+SUFFIXES = (".md", ".markdown", ".mdown", ".mdx", ".mdc", *markup.RST, *markup.ASCIIDOC)
+OTHER_DOCUMENTS = (".txt", ".org", ".html", ".htm", ".pdf", ".doc", ".docx", ".odt", ".rtf", ".tex")
+_FORMATS = "Markdown, reStructuredText or AsciiDoc"
 _NOT_NOTES = {"exports", "templates", "plantillas", "issue_template", "node_modules", "venv"}
-_HIDDEN_NOTES = {".github", ".claude"}
+_HIDDEN_NOTES = {".github", ".claude", ".cursor"}
 _ASSISTANT_FILES = {"agents", "commands", "hooks", "prompts", "skills", "worktrees"}
 # "adr-template" and "0000-template", but not "0007-use-one-email-template".
 _TEMPLATE = re.compile(
@@ -37,27 +40,50 @@ def read_paths(paths: Iterable[Path], root: Path, order: DateOrder | None = None
         for file in files:
             if file not in seen:
                 seen.add(file)
-                _read(file, root, order, reading, named=file == path)
+                read_file(file, root, order, reading, named=file == path)
     return reading
 
 
 def walk(folder: Path, root: Path, reading: Reading) -> Iterator[Path]:
     """Markdown files under `folder`, in a stable order. What is passed over joins `reading`."""
 
-    def failed(error: OSError) -> None:
-        label = _shown(Path(error.filename), root).as_posix()
-        reading.failed.append(LeftOut(label, f"It cannot be read: {error.strerror}."))
-
-    for parent, folders, names in os.walk(folder, onerror=failed):
-        folders[:] = sorted(name for name in folders if may_hold_notes(Path(parent, name)))
-        for name in sorted(names):
-            file = Path(parent, name)
-            if file.suffix.lower() not in SUFFIXES or name.startswith((".", "~$")):
+    pending, others, any_notes = [folder], list[Path](), False
+    while pending:  # Before Python 3.12, os.walk recurses, and fails in a very deep tree.
+        parent = pending.pop()
+        folders, names = _listing(parent, root, reading)
+        pending += filter(may_hold_notes, (parent / name for name in reversed(folders)))
+        for file in (parent / name for name in names):
+            hidden = file.name.startswith((".", "~$"))
+            if hidden and not rule_files.is_in_place(PurePath(file.name)):
                 continue
-            if reason := _why_not_a_note(file, folder):
+            if not hidden and file.suffix.lower() not in SUFFIXES:
+                others.append(file)
+            elif reason := why_not_a_note(file, folder):
                 reading.ignored.append(LeftOut(_shown(file, root).as_posix(), reason))
             else:
+                any_notes = True
                 yield file
+    if others and not any_notes:
+        kinds = ", ".join(sorted({file.suffix.lower() or file.name for file in others})[:10])
+        reason = f"None of its files can be read ({kinds}). Convert them to {_FORMATS}."
+        reading.failed.append(LeftOut(_shown(folder, root).as_posix(), reason))
+    else:
+        reading.ignored += (
+            LeftOut(_shown(file, root).as_posix(), f"It is not {_FORMATS}.")
+            for file in others
+            if file.suffix.lower() in OTHER_DOCUMENTS
+        )
+
+
+def _listing(folder: Path, root: Path, reading: Reading) -> tuple[list[str], list[str]]:
+    """The names of its folders, without links to one, and of its files."""
+
+    def failed(error: OSError) -> None:
+        label = _shown(folder, root).as_posix()
+        reading.failed.append(LeftOut(label, f"It cannot be read: {error.strerror}."))
+
+    _, folders, names = next(os.walk(folder, onerror=failed), ("", list[str](), list[str]()))
+    return sorted(n for n in folders if not os.path.islink(folder / n)), sorted(names)  # noqa: PTH114
 
 
 def may_hold_notes(folder: Path) -> bool:
@@ -67,7 +93,7 @@ def may_hold_notes(folder: Path) -> bool:
     return name not in _NOT_NOTES and (not name.startswith(".") or name in _HIDDEN_NOTES)
 
 
-def _why_not_a_note(file: Path, folder: Path) -> str:
+def why_not_a_note(file: Path, folder: Path) -> str:
     if _TEMPLATE.fullmatch(fold(file.stem)):
         return "A template. Name the file to import it."
     if file.stem.lower() in ("readme", "leeme"):
@@ -77,12 +103,16 @@ def _why_not_a_note(file: Path, folder: Path) -> str:
     return "" if file.is_file() else "Not a regular file."
 
 
-def _read(file: Path, root: Path, order: DateOrder | None, reading: Reading, named: bool) -> None:
+def read_file(
+    file: Path, root: Path, order: DateOrder | None, reading: Reading, named: bool
+) -> None:
     shown = _shown(file, root)
     label = shown.as_posix()
     try:
         if named and file.suffix.lower() not in (*SUFFIXES, ".txt", "") and file.exists():
-            raise InvalidInput("It is not a Markdown file. Name a .md file or a folder.")
+            raise InvalidInput(
+                f"It is not a Markdown file. Name a folder, or a file in {_FORMATS}."
+            )
         text, notices = decode(read_bytes(file))
         if not text.strip():
             reading.ignored.append(LeftOut(label, "An empty file."))

@@ -26,6 +26,7 @@ _SYNONYMS = {
     "private": "personal",
     "privado": "personal",
 }
+GLOB_KEYS = ("globs", "applyto", "paths")
 _OPENING = re.compile(r"\s*(-{3,}|\+{3})[^\S\n]*\n(?:---\n)?")
 _EMPTY = re.compile(r"\s*---\s+---[^\S\n]*\n")
 _MISPLACED = re.compile(r"[^#]*?^(?:type|status|project|topic_key): [^#]*?^---", re.MULTILINE)
@@ -40,6 +41,11 @@ _PROSE = re.compile(
         (?!["'|>{\#]|\[[^\]\n]*$)(\S.*)$(?!\n[ \t]+\S)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+# Editors write these values with no quotes, although `*` opens an alias in YAML.
+_GLOBS = re.compile(
+    r"^(globs|apply_?to|paths) *:(.*(?:\n(?:[ \t]+\S|- |\]).*)*)", re.IGNORECASE | re.MULTILINE
+)
+_GLOB = re.compile(r"(?:\{[^{}\n]*\}|[^,\n])+")
 
 
 @dataclass(slots=True)
@@ -103,6 +109,7 @@ def _read_toml(block: str) -> dict[str, Any]:
 def _read_yaml(block: str, lines_above: int, front: Frontmatter) -> None:
     block = re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), block, flags=re.MULTILINE)
     block = re.sub(r"^(\w[\w -]*:)[\t\xa0]+", r"\1 ", block, flags=re.MULTILINE)
+    block = _GLOBS.sub(_listed, block)
     try:
         node = _compose(_PROSE.sub(_quoted, block))
     except (yaml.YAMLError, ValueError, OverflowError) as error:
@@ -126,6 +133,17 @@ def _quoted(match: re.Match[str]) -> str:
     if value in ("~", "null"):
         value = ""
     return f"{match[1]} {json.dumps(value, ensure_ascii=False)}"
+
+
+def _listed(match: re.Match[str]) -> str:
+    """The globs as a quoted list, on as many lines as before, so that errors name the right one."""
+    value = re.sub(r"(?m)(?:^|\s)#.*|^\s*- ", "", match[2]).strip()
+    if re.match(r"\w+:\s|\{\s*\S+:", value):  # A mapping, as in an API's description.
+        return match[0]
+    value = value[1:-1] if value[:1] + value[-1:] == "[]" else value.lstrip("|>")
+    found = (glob.strip(" \t\"'") for glob in _GLOB.findall(value))
+    listed = [glob for glob in found if glob not in ("", "~", "null", "-")]
+    return f"{match[1]}: {json.dumps(listed, ensure_ascii=False)}" + "\n" * match[0].count("\n")
 
 
 def _compose(block: str) -> yaml.Node | None:

@@ -1,14 +1,15 @@
 """One import, from notes to a report. A plan stages the same changes, and commits none."""
 
 import datetime as dt
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from memories.errors import InvalidInput
-from memories.import_export import incoming
-from memories.import_export.incoming import Incoming
+from memories.import_export import incoming, moved_files
+from memories.import_export.incoming import Incoming, Source
 from memories.import_export.notes import Note, Reading
 from memories.import_export.staging import CREATE, DELETE, SKIP, UPDATE, Stager, Step
 from memories.redaction.redactor import Redactor
@@ -130,17 +131,45 @@ def _stage(
 ) -> Report:
     report = Report([], apply, [])
     run_ids = {new.id for new in notes}
+    moved = _moved(workspace, notes)
     # Editors' saves get their turn between commits; a plan holds no lock, and must see it all.
     size = _NOTES_PER_COMMIT if apply else max(len(notes), 1)
     for start in range(0, len(notes), size):
         part = notes[start : start + size]
         with (transaction if apply else _rehearsal)(workspace, actor, redactor=redactor) as batch:
-            stager = Stager(batch, part, run_ids)
+            stager = Stager(batch, part, run_ids, moved)
             report.items.extend(_item(new, stager.stage(new)) for new in part)
         report.notices.extend(text for text in batch.notices if text not in report.notices)
         if progress:
             progress(len(report.items), len(notes))
     return report
+
+
+def _moved(workspace: Workspace, notes: Sequence[Incoming]) -> dict[str, str]:
+    """By a new note's id, the memory whose file it is, although its path and text have changed."""
+    root, stored = workspace.config.workspace, workspace.store.snapshot()
+    new = {
+        note.source.key.removeprefix("file:"): note
+        for note in notes
+        if note.source.key.startswith("file:") and not stored.follow(note.id)
+    }
+    kinds = {(note.draft.project, note.draft.type) for note in new.values()}
+    gone = {}
+    for head in (memory.head for memory in stored.records() if new and memory.exists):
+        kind, _, path = Source.of(head).key.partition(":")
+        if (
+            kind == "file"
+            and (head.project, head.type) in kinds
+            and not os.path.lexists(root / path)
+        ):
+            gone[path] = head
+    titles = {path: note.draft.title for path, note in new.items()}
+    found = moved_files.pair(root, {path: head.title for path, head in gone.items()}, titles)
+    return {
+        new[path].id: gone[old].memory_id
+        for path, old in found.items()
+        if (gone[old].project, gone[old].type) == (new[path].draft.project, new[path].draft.type)
+    }
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from memories import limits
-from memories.import_export import adr
+from memories.import_export import adr, fields, markup, rule_files
 from memories.import_export.dates import DateOrder, read_date, read_time
-from memories.import_export.frontmatter import Frontmatter, split_frontmatter
+from memories.import_export.frontmatter import GLOB_KEYS, Frontmatter, split_frontmatter
 from memories.import_export.notes import Note
 from memories.import_export.outline import Outline
 from memories.import_export.vocabulary import fold, read_flag, read_type
@@ -53,27 +53,40 @@ _BOOKKEEPING = {
     "originsessionid",
     "parent",
     "navorder",
+    "alwaysapply",
 }
 _MEMORY_ID = re.compile(r"[0-9a-f]{32}")
 
 
 def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None = None) -> Note:
     """Read a note. Raises InvalidInput if the text cannot be read without guessing."""
-    front, body = split_frontmatter(_unfenced(text))
-    if len(body) > 2 * limits.CONTENT_BYTES:
-        validation.content(body)  # Refuse it now, because parsing it could take minutes.
+    front, body = split(text, path)
     if isinstance(nested := front.values.get("metadata"), dict):  # Claude Code's newer shape.
         front.values = nested | front.values
     outline = Outline(body)
     stated = outline.fields()
-    title, content = _title_and_content(front, outline, body, path)
     has_status = "status" in stated or "status" in front.values
-    is_adr = adr.is_adr(path, title, outline.sections, has_status)
-    type_, type_notices = _type(front, path, is_adr)
-    if not (is_adr or type_ == "decision"):
+    is_rules = rule_files.is_rule_file(path)
+    named = front.text("title") or outline.title or front.text("name")
+    is_adr = not is_rules and adr.is_adr(path, named, outline.sections, has_status)
+    untitled = path.stem
+    if is_adr:
+        stated_title = stated.get("title", "").partition("\n")[0]
+        untitled = stated_title or outline.subtitle or adr.title_from_name(path)
+    title, content = _title_and_content(front, outline, body, untitled)
+    type_, type_notices = _type(front, is_rules, is_adr)
+    is_decision = (is_adr or type_ == "decision") and not _is_our_export(front)
+    if not is_decision:
         stated = {"date": stated.get("date", "")}  # "Status: rejected" may be a log's line.
+    elif not has_status:
+        stated["status"] = adr.unlabelled_status(outline.preamble, title, path)
     status, status_notices = _status(front, stated)
-    date, date_notices = _date(front, stated.get("date", ""), order)
+    date, date_notices = _date(front, stated, order)
+    if is_decision and not (date or date_notices):
+        beside = stated.get("status", "")
+        date, date_notices = adr.unlabelled_date(beside, outline.preamble, path, order)
+    scope, scope_notices = rule_files.scope(front, path) if is_rules else ((), ())
+    notices = (*front.notices, *type_notices, *status_notices, *date_notices, *scope_notices)
     note = Note(
         label=path.as_posix(),
         key=key,
@@ -85,18 +98,27 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
         status=status,
         topic_key=front.text("topickey"),
         files=front.items("files"),
-        applies_to=front.items("appliesto", split=False),
+        applies_to=front.items("appliesto", split=False) or scope,
         pinned=read_flag("pinned", front.text("pinned")) if front.text("pinned") else None,
         file_name=front.text("filename"),
         aliases=(unicodedata.normalize("NFC", path.name),),
         personal=type_ in SESSION_TYPES or _is_personal(front, path),
-        notices=(*front.notices, *type_notices, *status_notices, *date_notices, *_unread(front)),
+        notices=(*notices, *_unread(front, GLOB_KEYS if is_rules else ())),
     )
     return _with_identity(note, front) if _is_our_export(front) else note
 
 
-def _unread(front: Frontmatter) -> tuple[str, ...]:
-    keys = [] if _is_our_export(front) else sorted(front.values.keys() - _READ - _BOOKKEEPING)
+def split(text: str, path: PurePath) -> tuple[Frontmatter, str]:
+    """A file's frontmatter, and the rest as Markdown."""
+    front, body = split_frontmatter(_unfenced(text))
+    if len(body) > 2 * limits.CONTENT_BYTES:
+        validation.content(body)  # Refuse it now, because parsing it could take minutes.
+    return front, markup.as_markdown(body, path)
+
+
+def _unread(front: Frontmatter, also_read: tuple[str, ...]) -> tuple[str, ...]:
+    unread = front.values.keys() - _READ - _BOOKKEEPING - set(also_read)
+    keys = [] if _is_our_export(front) else sorted(unread)
     return (f"This frontmatter was not imported: {', '.join(keys[:20])}.",) if keys else ()
 
 
@@ -128,14 +150,14 @@ def _with_identity(note: Note, front: Frontmatter) -> Note:
 
 
 def _title_and_content(
-    front: Frontmatter, outline: Outline, body: str, path: PurePath
+    front: Frontmatter, outline: Outline, body: str, untitled: str
 ) -> tuple[str, str]:
     if _is_our_export(front) and (first := re.match(r"\s*# (.*)\n?", body)):
         # The title is taken literally: Markdown would drop the end of "Ported to C #".
         return first[1].strip(), body[first.end() :].strip()
     named = _unescaped(front.text("title"))
     heading = _unescaped(outline.title)
-    title = named or heading or front.text("name") or path.stem
+    title = named or heading or front.text("name") or untitled
     content = outline.text_under_title() if title == heading else body
     details = [
         f"- {label}: {', '.join(items)}"
@@ -158,33 +180,32 @@ def _detail(front: Frontmatter, key: str) -> tuple[str, ...]:
     return front.items(key)
 
 
-def _type(front: Frontmatter, path: PurePath, is_adr: bool) -> tuple[str, tuple[str, ...]]:
+def _type(front: Frontmatter, is_rules: bool, is_adr: bool) -> tuple[str, tuple[str, ...]]:
     stated = front.text("type")
     known = read_type(stated)
     if known and not (is_adr and known == "general" and fold(stated) != "general"):
         return known, ()
     if is_adr:
         return "decision", ()
+    if is_rules:
+        return "convention", ()
     if stated:
         return "general", (
             f"The type {stated!r} is unknown, and was read as general. Ours: {', '.join(TYPES)}.",
         )
-    is_instructions = path.name.lower() in ("claude.md", "claude.local.md", "agents.md")
-    is_rule = "/.claude/rules/" in f"/{path.as_posix()}"
-    return ("convention" if is_instructions or is_rule else "general"), ()
+    return "general", ()
 
 
 def _status(front: Frontmatter, stated: dict[str, str]) -> tuple[str, tuple[str, ...]]:
-    if _is_our_export(front):
-        stated = {}
     successor = " ".join(front.items("supersededby")) or stated.get("successor", "")
     return adr.status_of("\n".join(front.items("status")) or stated.get("status", ""), successor)
 
 
 def _date(
-    front: Frontmatter, in_body: str, order: DateOrder | None
+    front: Frontmatter, stated: dict[str, str], order: DateOrder | None
 ) -> tuple[dt.date | None, tuple[str, ...]]:
     in_front = front.text("date") or front.text("created") or front.text("createdat")
+    in_body = next(filter(None, map(stated.get, fields.DATES)), "")
     return read_date(in_front or in_body.partition("\n")[0], order)
 
 

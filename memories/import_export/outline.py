@@ -6,28 +6,18 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 
+from memories.import_export.fields import FIELD_NAMES, add_fields
 from memories.import_export.vocabulary import fold
 
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 # Pasted text may hold terminal colours and zero-width marks. They are ignored only in parsing.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\u200b\ufeff]")
-_FIELD_NAMES = {
-    "date": "date",
-    "fecha": "date",
-    "decision date": "date",
-    "status": "status",
-    "estado": "status",
-    "estatus": "status",
-    "superseded by": "successor",
-    "superceded by": "successor",
-    "replaced by": "successor",
-    "reemplazado por": "successor",
-    "reemplazada por": "successor",
-    "sustituido por": "successor",
-    "sustituida por": "successor",
+_METADATA = {"metadata", "metadatos", "metadados", "header", "info", "details"}
+# A record with no title may give these the first level.
+_SECTIONS = {
+    *("context", "contexto", "context and problem statement", "decision", "decisao"),
+    *("status", "estado", "date", "fecha", "title", "titulo", "metadata"),
 }
-# `Date: x`, `* Status: x`, `**Status**: x` and `| Status | x |`.
-_FIELD = re.compile(r"\s*\|([^|]{1,60})\|([^|]*)|([^:|]{1,60}):(.*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +34,7 @@ class Outline:
         body = _INVISIBLE.sub("", body).replace("\xa0", " ")
         self._prose = body.split("\n")  # Code is blanked below, so examples set no field.
         self.headings: list[Heading] = []
-        tokens = _parser().parse(body)
+        tokens = parser().parse(body)
         for index, token in enumerate(tokens):
             start, end = token.map or (0, 0)
             if token.type == "heading_open" and token.level == 0:
@@ -52,7 +42,11 @@ class Outline:
                 self.headings.append(Heading(int(token.tag[1]), text, start, end))
             elif token.type in ("fence", "code_block"):
                 self._prose[start:end] = [""] * (end - start)
-        self._title = next((h for h in self.headings[:1] if h.level == 1 and h.text), None)
+        first = next(iter(self.headings), None)
+        is_section = first and _section_name(first) in _SECTIONS and _has_peer(first, self.headings)
+        self._title = (
+            first if first and first.level == 1 and first.text and not is_section else None
+        )
 
     @property
     def title(self) -> str:
@@ -69,21 +63,40 @@ class Outline:
             return "\n".join(kept)
         return "\n".join(self._lines)
 
+    @property
+    def subtitle(self) -> str:
+        """An opening heading of a lower level, unless it is a usual section or a field."""
+        first = self.headings[0].text if self.headings else ""
+        is_title = re.match(r"(?i)\W*(?:adr\b|adr\d|\d{3})", first) or not (
+            self.headings and _has_peer(self.headings[0], self.headings)
+        )
+        name = fold(first.partition(":")[0]).lstrip("0123456789 ")
+        return first if is_title and name not in _SECTIONS else ""
+
+    @property
+    def preamble(self) -> str:
+        """The text above the first section."""
+        sections = self._sections()
+        return self._text(0, sections[0].start if sections else len(self._lines))
+
     def fields(self) -> dict[str, str]:
-        """`date`, `status` and `successor`: from the lines under the title, or their sections."""
+        """The fields in the lines under the title, and in the sections that are named for one."""
         found: dict[str, str] = {}
-        sections = [heading for heading in self.headings if heading is not self._title]
+        sections = self._sections()
         ends = [*(heading.start for heading in sections), len(self._lines)]
-        _add_fields(self._text(0, ends[0]), found)
+        add_fields(re.sub(r"(?m)^#+ .*", "", self.preamble), found)
         for heading, end in zip(sections, ends[1:], strict=True):
-            name = _section_name(heading)
-            if name in _FIELD_NAMES:
-                found.setdefault(_FIELD_NAMES[name], self._text(heading.end, end))
-            elif name in ("metadata", "metadatos"):
-                _add_fields(self._text(heading.end, end), found)
-            else:
-                _add_fields(heading.text, found)  # "## Status: accepted"
+            name, text = _section_name(heading), self._text(heading.end, end)
+            if name in FIELD_NAMES and name != "data":
+                found.setdefault(FIELD_NAMES[name], text)
+            if name in _METADATA or FIELD_NAMES.get(name) == "status":
+                add_fields(text, found)
+            elif ":" in heading.text.rstrip(":"):
+                add_fields(heading.text, found)  # "## Status: accepted"
         return found
+
+    def _sections(self) -> list[Heading]:
+        return self.headings[bool(self._title or self.subtitle) :]
 
     def _text(self, start: int, end: int) -> str:
         return _COMMENT.sub("", "\n".join(self._prose[start:end])).strip()
@@ -93,14 +106,10 @@ def _section_name(heading: Heading) -> str:
     return fold(heading.text).lstrip("0123456789 ")
 
 
-def _add_fields(text: str, found: dict[str, str]) -> None:
-    for line in text.split("\n"):
-        if match := _FIELD.match(line):
-            name, value = match.group(1, 2) if match[1] else match.group(3, 4)
-            if field := _FIELD_NAMES.get(fold(name)):
-                found.setdefault(field, value.strip(" \t*_`"))
+def _has_peer(heading: Heading, headings: list[Heading]) -> bool:
+    return any(other.level <= heading.level for other in headings if other is not heading)
 
 
 @cache
-def _parser() -> MarkdownIt:
+def parser() -> MarkdownIt:
     return MarkdownIt("commonmark").disable("inline")

@@ -4,7 +4,7 @@ A note is compared with what the last import read from the same source, not with
 edits, reviews and deletions made here stand until the source itself changes.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -29,8 +29,18 @@ class Step(NamedTuple):
 
 
 class Stager:
-    def __init__(self, batch: Batch, notes: Sequence[Incoming], run_ids: Collection[str]) -> None:
-        """`run_ids` are the ids of all the notes in this import, in any batch."""
+    def __init__(
+        self,
+        batch: Batch,
+        notes: Sequence[Incoming],
+        run_ids: Collection[str],
+        moved: Mapping[str, str] | None = None,
+    ) -> None:
+        """`run_ids` are the ids of all the notes in this import, in any batch.
+
+        `moved` gives, by a note's id, the id of the memory that came from its file's old place.
+        """
+        self._moved = moved or {}
         self._batch = batch
         self._catalog = batch.catalog
         self._run_ids = run_ids
@@ -109,6 +119,9 @@ class Stager:
                 if same.exists and all(name.startswith("file:") for name in keys):
                     return Step(UPDATE, self._revise(same, new), "Its file has moved.")
             return Step(SKIP, same, "A memory with this title and text is already here.")
+        old = self._catalog.follow(self._moved.get(new.id, ""))
+        if old and old.exists and not self._has_living_source(old):
+            return Step(UPDATE, self._revise(self._link(old, new), new), "Its file has moved.")
         if on_topic:
             topic = max(on_topic, key=lambda m: (m.served, m.exists, m.head.time))
             if topic.exists and _predates(new, topic):

@@ -1,4 +1,4 @@
-"""The words that people and other tools use for our types and statuses, in both languages."""
+"""The words that people and other tools use for our types and statuses."""
 
 import re
 
@@ -18,25 +18,34 @@ _TYPE_WORDS = {
 }
 _TYPES = {word: name for name, words in _TYPE_WORDS.items() for word in words.split()}
 
-_REPLACED = r"super[sc]eded|replaced|reemplazad[oa]|sustituid[oa]|superad[oa]|deprecated"
-_ACCEPTED = r"accepted|approved|adopted|aceptad[oa]|aprobad[oa]|adoptad[oa]"
+_REPLACED = (
+    r"super[sc]eded|replaced|deprecated|(?:reemplazad|remplazad|superad|supersedid)[oa]"
+    r"|su[b]?stituid[oa]|remplacee?|ersetzt|abgelost|sostituit[oa]"
+)
+_ACCEPTED = (
+    r"accepted|approved|adopted|agreed|(?:aceptad|aprobad|adoptad|aceit|aprovad|adotad)[oa]"
+    r"|acceptee?|approuvee?|akzeptiert|angenommen|(?:accettat|approvat)[oa]"
+)
 _STATUS_WORDS = (
     # A partly replaced decision is proposed, so that a person says which part still holds.
     (PROPOSED, rf"(?:partly|partially|parcialmente) (?:{_REPLACED})"),
     (PROPOSED, rf"(?:{_REPLACED}) (?:in part|en parte|parcialmente)"),
     (PROPOSED, r"proposed|proposal|draft|pending|open|on hold|(?:in|under) review|not yet"),
     (PROPOSED, r"propuest[oa]|borrador|pendiente|en revision"),
+    (PROPOSED, r"propost[oa]|rascunho|pendente|em (?:revisao|analise)|proposee?|vorgeschlagen"),
     (REJECTED, r"rejected|declined|withdrawn|abandoned|cancell?ed|won t (?:do|fix)"),
     (REJECTED, r"(?:rechazad|descartad|abandonad|cancelad|denegad)[oa]"),
-    (REJECTED, rf"not? (?:{_ACCEPTED})"),
+    (REJECTED, r"(?:rejeitad|recusad|rifiutat)[oa]|rejetee?|refusee?|abgelehnt|verworfen"),
+    (REJECTED, rf"(?:not?|nao|non|nicht) (?:{_ACCEPTED})"),
     (DEPRECATED, rf"{_REPLACED}|obsoleted?|retired|archived|outdated|reverted"),
     (DEPRECATED, r"(?:obsolet|retirad|archivad|deprecad|derogad)[oa]|en desuso"),
+    (DEPRECATED, r"(?:depreciad|descontinuad|revogad|revocad|arquivad)[oa]|depreciee?|veraltet"),
     (APPROVED, rf"{_ACCEPTED}|decided|final|active|implemented"),
     (APPROVED, r"(?:decidid|activ|implementad)[oa]|vigente"),
 )
 _LEAD_IN = (
     r"(?:(?:\d+|x|status|this|adr|decision|record|it|is|was|has|been|now|later|then|and|but"
-    r"|estado|esta|este|fue|ha|sido|ahora|luego|y|pero) )*"
+    r"|estado|esta|este|fue|ha|sido|ahora|luego|y|pero|foi) )*"
 )
 # These state no status: struck-out text, an unticked box, and a link to another record.
 _NOT_A_STATEMENT = re.compile(

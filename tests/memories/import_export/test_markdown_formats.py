@@ -118,7 +118,7 @@ def test_a_named_successor_retires_a_record(successor, status):
 
 def test_examples_and_logs_state_nothing():
     example = "```\n# Not the title\nStatus: rejected\nDate: 01/02/2020\n## Status\nRejected\n```"
-    assert facts(read(example, "adr/0001-a.md")) == ("0001-a", "decision", "None", "proposed")
+    assert facts(read(example, "adr/0001-a.md")) == ("A", "decision", "None", "proposed")
     assert read("# The payment failed\n\nStatus: rejected\n").status == "proposed"
 
 

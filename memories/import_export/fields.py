@@ -1,0 +1,118 @@
+"""The fields that a decision record states in its text, however they are laid out."""
+
+import re
+from collections.abc import Iterator
+
+from memories.import_export.vocabulary import fold, read_status
+
+_LABELS = {
+    "date": """date, fecha, data, datum, decision date, date of decision, date decided, decided,
+        decided on, date accepted, accepted date, acceptance date, accepted on, date approved,
+        approval date, approved on, fecha de decision, fecha de la decision, fecha de aprobacion,
+        fecha de aceptacion, data da decisao, data de aprovacao, revdate""",
+    "created": """created, created on, created at, date created, creation date, date proposed,
+        proposed on, proposal date, start date, written, published, creado, creada,
+        fecha de creacion, criado, criado em, data de criacao, erstellt""",
+    "updated": """updated, last updated, updated on, date updated, last update, last modified,
+        modified, revised, actualizado, actualizada, ultima actualizacion, atualizado em,
+        ultima atualizacao""",
+    "status": """status, state, current status, decision status, adr status, estado, estatus,
+        estado actual, situacao, statut, stato""",
+    "successor": """superseded by, superceded by, replaced by, obsoleted by, deprecated by,
+        reemplazado por, reemplazada por, sustituido por, sustituida por, supersedido por,
+        supersedida por, substituido por, substituida por""",
+    "title": "title, titulo",
+}
+FIELD_NAMES = {label.strip(): name for name, text in _LABELS.items() for label in text.split(",")}
+DATES = ("date", "created", "updated")
+# These labels are everyday words too, so they count only before something like a date.
+_PLAIN_WORDS = {"data", "decided", "written", "published", "modified", "revised"}
+_LONGEST_LINE = 2000
+
+_BETWEEN_FIELDS = re.compile(
+    r"[·•|]|<br ?/?>|(?<=[\w*)])[\s,;.—–/-]+(?=\*\*[^*:]{1,30}(?::|\*\*:))"
+)
+_NEXT_FIELD = re.compile(r"[,;.]\s+|\s[-–—/]\s|\s{2,}")
+_TAG = re.compile(r"</?(?:b|strong|em|i|p|small|sub)>")
+_DELIMITER = re.compile(r"[\s|:+=-]*-[\s|:+=-]*")
+_BADGE = re.compile(r"(?i)/badge/status-([a-z_%0-9]+)-")
+
+
+def add_fields(text: str, found: dict[str, str]) -> None:
+    """Note the fields in these lines. The first value of each stands."""
+    for label, value in _pairs([_TAG.sub("", line[:_LONGEST_LINE]) for line in text.split("\n")]):
+        name = FIELD_NAMES.get(fold(label))
+        if name and (fold(label) not in _PLAIN_WORDS or re.search(r"\d{4}|\d/\d", value)):
+            found.setdefault(name, value.strip(" \t*_`"))
+
+
+def _pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
+    lines = [line for line in lines if line.strip() and not _DELIMITER.fullmatch(line)]
+    for above, line, below in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        cells = _cells(line)
+        opens_table = "|" in line and "|" in below and "|" not in above
+        if opens_table and _is_header(cells, _cells(below)):
+            yield from zip(cells, _cells(below), strict=False)
+        elif len(cells) > 1 and fold(cells[0]) in FIELD_NAMES:
+            yield from zip(cells[::2], cells[1::2], strict=False)
+        elif fold(line) in FIELD_NAMES and not _is_field(below):
+            yield line, below  # The label is on a line of its own.
+        else:
+            yield from _pairs_in(line)
+
+
+def _cells(line: str) -> list[str]:
+    return line.strip().removeprefix("|").removesuffix("|").split("|")
+
+
+def _is_header(cells: list[str], below: list[str]) -> bool:
+    """Whether the row names columns, rather than holding a label and its value."""
+    has_value = any(re.search(r"\d", cell) or _is_status(cell) for cell in cells)
+    has_value = has_value or FIELD_NAMES.get(fold(cells[0])) == "successor"
+    is_label = fold(below[0]) in FIELD_NAMES
+    return len(cells) == len(below) and not (has_value or is_label)
+
+
+def _is_status(cell: str) -> bool:
+    return fold(cell) not in FIELD_NAMES and bool(read_status(cell))
+
+
+def _is_field(text: str) -> bool:
+    return ":" in text and fold(text.partition(":")[0]) in FIELD_NAMES
+
+
+def _pairs_in(line: str) -> Iterator[tuple[str, str]]:
+    if badge := _BADGE.search(line):
+        yield "status", badge[1].replace("%20", " ")
+    if re.search(r"(?i)proposed \| ", line):  # A template's list of choices stays whole.
+        parts = [line]
+    else:
+        parts = [field for part in _BETWEEN_FIELDS.split(line) for field in _split(part)]
+    for part in parts:
+        if _is_field(part):
+            label, _, value = part.partition(":")
+            yield label, value
+        else:
+            yield from _without_colon(part)
+
+
+def _split(text: str) -> list[str]:
+    """Cut before each further label, as in `Date: 2024-03-18, Status: accepted`."""
+    gaps = (gap.end() for gap in _NEXT_FIELD.finditer(text))
+    starts = [0, *(end for end in gaps if _is_field(text[end : end + 40]))]
+    return [text[a:b].rstrip(" ,;/–—-") for a, b in zip(starts, [*starts[1:], None], strict=True)]
+
+
+def _without_colon(text: str) -> Iterator[tuple[str, str]]:
+    """`Date 2023-02-10` is a field, but `Status codes are numbers` is a sentence."""
+    words = re.sub(r"[*_=>]|^\W+|\s[-–—]\s", " ", text).split()
+    for count in (3, 2, 1):
+        label, value = " ".join(words[:count]), " ".join(words[count:])
+        name = FIELD_NAMES.get(fold(label))
+        if (
+            (name in DATES and re.fullmatch(r"(?:\w+\.? )?\d.{5,24}", value))
+            or (name == "status" and len(words) < 8 and read_status(value))
+            or (name == "successor" and re.search(r"\d|\]\(", value))
+        ):
+            yield label, value
+            return
