@@ -55,7 +55,7 @@ def standing_out(
     cosines = _cosines(corpus, vectors)
     crowd = np.sort(cosines[others])[-_CROWD] if np.count_nonzero(others) >= _CROWD else -1
     bar = min(float(crowd) + calibration.spread * _ABOVE_THE_CROWD, _NEARLY_THE_SAME)
-    return (cosines >= bar) | ~corpus.embedded.values
+    return np.asarray((cosines >= bar) | ~corpus.embedded.values, np.bool_)
 
 
 def rise_with_length(lengths: Floats) -> Floats:
