@@ -10,6 +10,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from mcp_bridge.editors.clients import CLIENTS, DEFAULT_CLIENT, SETTINGS
 from mcp_bridge.editors.documents import Outcome
+from mcp_bridge.editors.hooks import installed_events
 from mcp_bridge.editors.installing import clients_set_up, install, record_project
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
 from mcp_bridge.editors.registration import team_server
@@ -18,6 +19,12 @@ from memories.errors import Unavailable
 from memories.import_export.suggestions import Suggestion, suggestions
 from memories.management.base import MemoryCommand, project_option
 from memories.runtime.workspace import Workspace
+
+_START_ALONE = ({"SessionStart"}, {"sessionStart"})  # The hooks that release 1.0.0 installed.
+_UPGRADE_FIRST = (
+    "Have your teammates upgrade AI Memory before you commit the new hooks: release 1.0.0 fails "
+    "on them, and an assistant may then refuse every prompt."
+)
 
 
 @dataclass
@@ -56,12 +63,15 @@ class Command(MemoryCommand):
         clients = list(dict.fromkeys(options["client"] or [DEFAULT_CLIENT, *clients_set_up(root)]))
         target = _target(self.workspace, root, options)
         templates = Path(settings.TEMPLATES_DIR) / "assistant"
+        only_start = any(installed_events(root, name) in _START_ALONE for name in clients)
         files = [
             record_project(root, project, replace=bool(options["project"])),
             *install(root, templates, clients, target, replace=options["command"] is not None),
         ]
         result = Result(project, clients, files)
         self._tell(f"Project {project}, in {root}", *map(_file_line, files), "")
+        if only_start and isinstance(target, Launch):
+            self._notify(result, _UPGRADE_FIRST)
         left = [file.path for file in files if file.state == "failed"]
         failures = [f"Not changed, as explained above: {', '.join(left)}."] if left else []
         try:

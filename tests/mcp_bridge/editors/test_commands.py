@@ -74,6 +74,14 @@ def test_init_fails_when_its_command_does_not_start(sandbox):
     assert "no-such-aimemory mcp_serve" in done.err
 
 
+def test_a_plain_init_upgrades_another_clients_hooks_and_warns_once(sandbox):
+    start = {"hooks": [{"command": "aimemory briefing --hook claude"}]}
+    sandbox.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [start]}}))
+    first, second = (sandbox.command("init", "--command", "no-such-aimemory") for _ in range(2))
+    assert ["teammates upgrade" in done.out for done in (first, second)] == [True, False]
+    assert "Stop" in settings_in(sandbox.root / ".claude/settings.json")["hooks"]
+
+
 def test_the_resident_that_init_starts_serves_the_hooks(sandbox, resident, monkeypatch):
     monkeypatch.delenv("TZ", raising=False)
     assert sandbox.run("init").status == 0
