@@ -18,7 +18,7 @@ from mcp_bridge.answers.quoting import clipped, fenced, joined
 from mcp_bridge.tools.registry import TOOLS
 from memories import limits, runtime
 from memories.errors import AIMemoryError, InvalidInput, NotFound
-from memories.read import lookup
+from memories.read import lookup, stores
 from memories.runtime.workspace import Workspace
 from memories.types import Actor
 from memories.version import VERSION
@@ -205,6 +205,7 @@ def _resources(workspace: Workspace, actor: Actor) -> types.ListResourcesResult:
 
 
 def _resource(workspace: Workspace, actor: Actor, uri: str) -> types.ReadResourceResult:
+    workspace, _ = stores.for_recall(workspace, actor)
     memory = lookup.get(workspace, actor, unquote(uri.removeprefix(_SCHEME)))
     text = joined(cards.Card.of(workspace, memory).heading, fenced(memory.head.content))
     contents = types.TextResourceContents(uri=uri, mime_type="text/markdown", text=text)

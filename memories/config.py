@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 from memories import git
 from memories.embedding.base import DEFAULT_MODEL
@@ -27,6 +28,7 @@ class StoreConfig:
     local_folder: Path  # Holds SQLite and the locks. It is the store's folder, unless on S3.
     database_url: str = field(default="", repr=False)  # It may hold a password.
     s3_endpoint: str = ""
+    spare_folder: Path | None = None  # Holds a copy of a store that `git clean` could delete.
 
     @property
     def baselines_folder(self) -> Path:
@@ -72,6 +74,7 @@ class Config(StoreConfig):
             main_checkout=main,
             store_uri=store_uri,
             local_folder=local_folder,
+            spare_folder=None if on_s3 else _spare_folder(local_folder, main),
             database_url=setting("DATABASE_URL"),
             s3_endpoint=(setting("AWS_ENDPOINT_URL") or setting("AWS_ENDPOINT")) * on_s3,
             memory_path=_path(
@@ -136,6 +139,19 @@ class Config(StoreConfig):
         return frozenset(name for name, value in section.items() if not value)
 
     @property
+    def includes(self) -> list[str]:
+        """The paths of the checkouts whose approved memories are recalled here too."""
+        tables = _repository_settings(self.workspace).get("include", [])
+        tables = tables if isinstance(tables, list) else [tables]
+        paths = [table.get("path") if isinstance(table, dict) else None for table in tables]
+        if not all(isinstance(path, str) and path.strip() and path.isprintable() for path in paths):
+            raise Misconfigured(
+                f"In {self.workspace / REPOSITORY_FILE}, each [[include]] needs a `path`.",
+                advice='Write it as path = "../handbook".',
+            )
+        return list(dict.fromkeys(map(str, paths)))
+
+    @property
     def branch(self) -> str:
         return git.current_branch(self.workspace)
 
@@ -182,6 +198,14 @@ def _storage(named: str, main_checkout: Path) -> tuple[str, Path]:
             advice="Give the store a folder of its own, such as .memoria.",
         )
     return str(folder), folder
+
+
+def _spare_folder(local_folder: Path, main_checkout: Path) -> Path | None:
+    git_folder = git.common_dir(main_checkout)
+    if not (git_folder and local_folder.is_relative_to(main_checkout)):
+        return None
+    name = local_folder.relative_to(main_checkout).as_posix()
+    return git_folder / ("aimemory" if name == ".memoria" else f"aimemory-{quote(name, safe='')}")
 
 
 def _holds_repository_files(folder: Path, checkout: Path) -> bool:

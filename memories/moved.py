@@ -250,7 +250,7 @@ def _supplied(function: Any, position: int = 0) -> Any:
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
         before, after = arguments[:position], arguments[position:]
-        if name in keywords or (after and type(after[0]).__name__ == kind):
+        if name in keywords or (after and any(c.__name__ == kind for c in type(after[0]).mro())):
             return function(*arguments, **keywords)
         if after and isinstance(after[0], Runtime):
             workspace, after = after[0]._workspace, after[1:]

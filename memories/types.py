@@ -19,6 +19,11 @@ REJECTED: Final = "rejected"
 SERVED_STATUSES: Final = (PROPOSED, APPROVED)
 STATUSES: Final = (*SERVED_STATUSES, DEPRECATED, REJECTED)
 
+USER: Final = "user"
+SCOPES: Final = ("project", USER)
+USER_PROJECT: Final = "my-memory"
+"""The project of everything in a user's own store."""
+
 LOCAL_OWNER: Final = ""
 """Owner of what was written on this machine, rather than by a web account."""
 
@@ -100,6 +105,7 @@ class Memory:
     merged_into: str = ""  # When set, this record only keeps its history for that memory.
     # A pin is no revision, so it never conflicts with one. In a merge, the higher count wins.
     pin_changes: int = 0
+    found_in: str = ""  # In a read of several stores: "user" or "include PATH". Never stored.
 
     @property
     def pinned(self) -> bool:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.apps import AppConfig
 
 
@@ -5,7 +7,15 @@ class SyncConfig(AppConfig):
     name = "sync"
 
     def ready(self) -> None:
+        from memories.read.stores import include_opened
         from memories.sql.mirror import mirrored
         from sync.sql.conflict_rows import mirror_conflicts
 
         mirrored.connect(mirror_conflicts)
+        include_opened.connect(_refresh_include)
+
+
+def _refresh_include(workspace: Any, **signal: Any) -> None:
+    from sync.operations import includes  # Building the file formats is slow, and few need them.
+
+    includes.refresh(workspace)

@@ -83,6 +83,11 @@ class Sandbox:
         self.environment |= environment
         return self.use()
 
+    def drop_spare(self):
+        """For a test of a loss that the spare copy would otherwise make good."""
+        shutil.rmtree(self.config.spare_folder, ignore_errors=True)
+        return self
+
     @property
     def workspace(self):
         self.use()

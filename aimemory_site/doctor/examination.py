@@ -34,6 +34,7 @@ CHECKS = (
     Check("vectors", search.check_vectors, ("store", "model")),
     Check("git", repository.check_git, ("settings",)),
     Check("project", storage.check_project, ("store",)),
+    Check("other_stores", storage.check_other_stores, ("store",)),
     Check("editors", repository.check_editors, ("settings",)),
     Check("sync", repository.check_sync, ("settings",)),
 )

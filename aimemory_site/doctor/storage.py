@@ -9,7 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, REPAIR, Finding
 from memories.models import MemoryRecord
-from memories.read import projects
+from memories.read import projects, stores
 from memories.runtime.workspace import Workspace
 from memories.sql import mirror
 from memories.store import hard_links
@@ -68,6 +68,12 @@ def check_project(workspace: Workspace) -> list[Finding]:
         for notice in projects.split_notices(workspace, workspace.local_actor())
     ]
     return findings or [Finding(OK, "No memories are under an older or misspelt name for it.")]
+
+
+def check_other_stores(workspace: Workspace) -> list[Finding]:
+    _, left_out = stores.for_recall(workspace, workspace.local_actor())
+    findings = [Finding(NOTE, notice.problem, notice.advice) for notice in left_out]
+    return findings or [Finding(OK, "Your own memory and the includes, if any, can be read.")]
 
 
 def check_database(workspace: Workspace) -> list[Finding]:

@@ -7,6 +7,7 @@ from mcp_bridge.answers.cards import Card
 from mcp_bridge.answers.injection import LISTED, Injection, mark, marks
 from mcp_bridge.answers.quoting import clipped, code, fitting, joined, quoted, size
 from memories import limits
+from memories.read import stores
 from memories.read.briefing import DEFAULT_LIMIT, Briefing, bootstrap
 from memories.read.hits import Hit
 from memories.runtime.workspace import Workspace
@@ -36,10 +37,13 @@ def compose(
     """The briefing, without what the marks in `given` say that the assistant already has."""
     from sync.reports import pending_imports  # Building its file formats would delay `tools/list`.
 
+    workspace, left_out = stores.for_recall(workspace, actor)
     found = bootstrap(workspace, actor, query, project=project, limit=limit, use_model=use_model)
     notes = (
+        *workspace.own.store.take_notices(),
+        *left_out,
         "" if found.total else reads.elsewhere(workspace, actor, project),
-        "" if actor.remote else pending_imports.notice(workspace, actor, project),
+        "" if actor.remote else pending_imports.notice(workspace.own, actor, project),
     )
     return _laid_out(workspace, found, notes, most_bytes, given)
 

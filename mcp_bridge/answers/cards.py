@@ -9,7 +9,7 @@ from memories.anchors.staleness import Stale
 from memories.read import code_changes
 from memories.read.search import Hit
 from memories.runtime.workspace import Workspace
-from memories.types import Memory
+from memories.types import USER, Memory
 
 READ_WHOLE = "[…] marks cut text: call buscar_en_memoria with a fileName as query to read it whole."
 
@@ -27,6 +27,13 @@ def handle(memory: Memory) -> str:
     return f"fileName: `{memory.file_name}`"
 
 
+def origin(memory: Memory, workspace: Workspace | None = None) -> str:
+    """The label of a memory that is not this repository's."""
+    if memory.found_in == USER or (workspace and workspace.is_users_own):
+        return "scope: user (their own, never shared)"
+    return f"from: {code(memory.found_in, 100)} (read-only)" if memory.found_in else ""
+
+
 def facts(workspace: Workspace, memory: Memory, *more: str) -> str:
     head = memory.head
     status = "erased" if head.erased else f"deleted, {head.status}" if head.deleted else head.status
@@ -37,7 +44,7 @@ def facts(workspace: Workspace, memory: Memory, *more: str) -> str:
         f"status: {status}",
         f"revision: {memory.number}",
         *more,
-        f"project: {code(head.project)}",
+        origin(memory, workspace) or f"project: {code(head.project)}",
     ]
     return "\n".join([" · ".join(line), *warnings(workspace, memory)])
 

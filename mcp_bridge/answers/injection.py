@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from mcp_bridge.answers import cards
-from mcp_bridge.answers.quoting import defused, quoted
+from mcp_bridge.answers.quoting import defused, inline, quoted
 from memories.read.hits import Hit
 from memories.runtime.workspace import Workspace
 from memories.types import Memory
@@ -34,13 +34,15 @@ def has_title(given: Collection[str], memory: Memory) -> bool:
 
 
 def title_line(memory: Memory) -> str:
-    return f"> {defused(' '.join(memory.head.title.splitlines()))}"
+    label = f" [{inline(memory.found_in, 60)}]" if memory.found_in else ""
+    return f"> {defused(' '.join(memory.head.title.splitlines()))}{label}"
 
 
 def heading(workspace: Workspace, hit: Hit, *, named: bool) -> str:
     """Our facts and warnings in few bytes, then the title. `named` adds the handle."""
     head = hit.memory.head
     facts = " · ".join([f"{head.status} {head.type}", *[cards.handle(hit.memory)] * named])
+    facts += f" · {cards.origin(hit.memory)}" if hit.memory.found_in else ""
     warnings = [*cards.warnings(workspace, hit.memory), *cards.contradiction(hit)]
     return "\n".join([facts, *warnings, cards.title(hit.memory)])
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from mcp_bridge.answers import briefing, injection
 from mcp_bridge.answers.injection import TITLE, Injection, mark
 from mcp_bridge.answers.quoting import joined, size
-from memories.read import recall
+from memories.read import recall, stores
 from memories.read.recall import Choice
 from memories.runtime.workspace import Workspace
 from memories.types import Actor
@@ -36,6 +36,7 @@ def at_start(workspace: Workspace, actor: Actor, given: Collection[str] = ()) ->
 def for_prompt(
     workspace: Workspace, actor: Actor, prompt: str, given: Collection[str] = ()
 ) -> Injection:
+    workspace, _ = stores.for_recall(workspace, actor)
     chosen = recall.for_prompt(workspace, actor, prompt, given)
     return _worded(workspace, "this may bear on the request", chosen, given, PROMPT_BYTES)
 
@@ -44,6 +45,7 @@ def for_files(
     workspace: Workspace, actor: Actor, paths: Iterable[str], given: Collection[str] = ()
 ) -> Injection:
     """The paths are absolute, or from the workspace's root."""
+    workspace, _ = stores.for_recall(workspace, actor)
     chosen = recall.for_files(workspace, actor, paths, given)
     return _worded(workspace, "what the team knows of this file", chosen, given, FILE_BYTES)
 
@@ -51,6 +53,7 @@ def for_files(
 def for_failure(
     workspace: Workspace, actor: Actor, command: str, output: str, given: Collection[str] = ()
 ) -> Injection:
+    workspace, _ = stores.for_recall(workspace, actor)
     chosen = recall.for_failure(workspace, actor, command, output, given)
     return _worded(workspace, "this error has been seen before", chosen, given, FAILURE_BYTES)
 

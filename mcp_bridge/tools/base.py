@@ -9,10 +9,11 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
-from mcp_bridge.answers.quoting import clipped, joined, size
+from mcp_bridge.answers.quoting import clipped, inline, joined, size
 from mcp_bridge.tools import repairs
 from memories import limits
 from memories.errors import InvalidInput
+from memories.read import stores
 from memories.redaction.redact import redact
 from memories.rules import sizes
 from memories.runtime.workspace import Workspace
@@ -56,6 +57,7 @@ class Tool(Generic[A]):
     run: Callable[[Workspace, Actor, A], str]
     read_only: bool = False
     idempotent: bool = True
+    recalls: bool = False  # It reads the user's own store and the includes too.
 
     def input_schema(self) -> dict[str, Any]:
         schema = self.arguments.model_json_schema()
@@ -71,8 +73,13 @@ class Tool(Generic[A]):
             problems = [self._explain(problem) for problem in error.errors()[:_MOST_PROBLEMS]]
             raise InvalidInput(" ".join([*problems, "Nothing was done."])) from None
         with reading_once() if self.read_only else nullcontext():
-            answer = self.run(workspace, actor, arguments)
-        told = joined(*(f"Note: {note}" for note in dict.fromkeys(notes)))
+            used = workspace
+            if self.recalls:
+                used, left_out = stores.for_recall(workspace, actor)
+                notes += left_out
+            answer = self.run(used, actor, arguments)
+        notes += workspace.store.take_notices()
+        told = joined(*(f"Note: {inline(note, 600)}" for note in dict.fromkeys(notes)))
         return (
             joined(clipped(answer, limits.ANSWER_BYTES - size(told) - 2), told) if told else answer
         )

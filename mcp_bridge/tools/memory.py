@@ -7,10 +7,10 @@ from pydantic import Field
 from mcp_bridge.answers import reads, writes
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.tools.base import Arguments, Tool, choice
-from memories.read import lookup
+from memories.read import lookup, stores
 from memories.read.search import search
 from memories.runtime.workspace import Workspace
-from memories.types import TYPES, Actor
+from memories.types import SCOPES, TYPES, Actor
 from memories.write.save import Draft, save, update
 
 MOST_LISTED = 100  # More than one answer can hold.
@@ -78,10 +78,17 @@ class Save(Arguments):
     files: list[str] | None = files_field()
     applies_to: list[str] | None = globs_field()
     supersedes: str | None = Field(None, description="fileName of the memory it makes obsolete.")
+    scope: str | None = choice(
+        SCOPES,
+        "`user`: this person's own preference, for all their repositories and never shared.",
+        default=None,
+    )
 
 
 def _save(workspace: Workspace, actor: Actor, given: Save) -> str:
-    return writes.receipt(workspace, save(workspace, actor, Draft(**given.model_dump())))
+    workspace = stores.for_scope(workspace, actor, given.scope)
+    draft = Draft(**given.model_dump(exclude={"scope"}))
+    return writes.receipt(workspace, save(workspace, actor, draft))
 
 
 class Update(Arguments):
@@ -96,6 +103,7 @@ class Update(Arguments):
 
 
 def _update(workspace: Workspace, actor: Actor, given: Update) -> str:
+    workspace = stores.holder(workspace, actor, given.file_name)
     return writes.receipt(workspace, update(workspace, actor, **given.model_dump()))
 
 
@@ -104,9 +112,12 @@ class List(Arguments):
     project: str | None = project_filter()
     limit: int = Field(20, description="Default 20.")
     offset: int = Field(0, description="Memories to skip.")
+    scope: str | None = choice(SCOPES, "Only that store. Default: all.", default=None)
 
 
 def list_memories(workspace: Workspace, actor: Actor, given: List) -> str:
+    if given.scope:
+        workspace = stores.for_scope(workspace.own, actor, given.scope)
     page = lookup.newest(
         workspace,
         actor,
@@ -148,6 +159,7 @@ TOOLS: list[Tool[Any]] = [
         arguments=Search,
         run=_search,
         read_only=True,
+        recalls=True,
     ),
     Tool(
         name="guardar_en_memoria",
@@ -177,6 +189,7 @@ TOOLS: list[Tool[Any]] = [
         arguments=List,
         run=list_memories,
         read_only=True,
+        recalls=True,
     ),
     Tool(
         name="mem_context",
@@ -185,5 +198,6 @@ TOOLS: list[Tool[Any]] = [
         arguments=Context,
         run=context,
         read_only=True,
+        recalls=True,
     ),
 ]

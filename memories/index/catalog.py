@@ -19,11 +19,12 @@ class Group(NamedTuple):
     status: str
     personal: bool
     owner: str
+    found_in: str = ""
 
     @classmethod
     def of(cls, memory: Memory) -> "Group":
         head = memory.head
-        return cls(head.project, head.type, head.status, head.personal, head.owner)
+        return cls(head.project, head.type, head.status, head.personal, head.owner, memory.found_in)
 
     @property
     def served(self) -> bool:

@@ -14,9 +14,10 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from memories import runtime
 from memories.errors import AIMemoryError
+from memories.read import stores
 from memories.rules import validation
 from memories.runtime.workspace import Workspace
-from memories.types import Actor, Progress
+from memories.types import SCOPES, Actor, Progress
 from memories.write.receipts import Receipt
 
 FINDINGS = 3
@@ -37,6 +38,7 @@ class MemoryCommand(BaseCommand):
         "--force-color",
     }
     reports = True  # Whether it takes --json.
+    has_scope = False  # Whether it takes --scope, to act on the user's own store.
     door = "command"
     as_json = False
 
@@ -45,11 +47,16 @@ class MemoryCommand(BaseCommand):
         parser = super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
         if self.reports:
             parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+        if self.has_scope:
+            told = "`user`: your own memory, in place of this repository's."
+            parser.add_argument("--scope", choices=SCOPES, help=told)
         return parser
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         self.as_json = bool(options.get("json"))
         try:
+            if scope := options.get("scope") if self.has_scope else None:
+                self.workspace = stores.for_scope(self.workspace, self.actor, scope)
             return super().execute(*args, **options)
         except AIMemoryError as error:
             raise CommandError(str(error)) from error
@@ -78,6 +85,15 @@ class MemoryCommand(BaseCommand):
     @property
     def actor(self) -> Actor:
         return self.workspace.local_actor(self.door)
+
+    def read_all_stores(self) -> None:
+        """Read the user's own store and the includes too, from here on."""
+        self.workspace, left_out = stores.for_recall(self.workspace, self.actor)
+        for notice in left_out:
+            self.warn(notice)
+
+    def go_to_store_of(self, file_name: str) -> None:
+        self.workspace = stores.holder(self.workspace, self.actor, file_name)
 
     def say(self, text: str = "") -> None:
         """Print text, showing control characters rather than letting the terminal obey them."""

@@ -14,6 +14,7 @@ def heading(workspace: Workspace, memory: Memory, *more: str) -> str:
     head = memory.head
     state = "erased" if head.erased else "deleted" if head.deleted else head.status
     facts = [head.type, head.project, str(head.date), state, f"revision {memory.number}", *more]
+    facts += [f"from: {memory.found_in}"] * bool(memory.found_in)
     facts += ["pinned"] * memory.pinned
     lines = [f"{head.title}  (fileName: `{head.file_name}`)", "    " + " · ".join(facts)]
     if memory.approved:

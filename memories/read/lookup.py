@@ -29,7 +29,8 @@ def within(
 
     def admits(group: Group) -> bool:
         return (
-            project in (None, group.project)
+            # What is found in another store holds for every project.
+            (project in (None, group.project) or bool(group.found_in))
             and memory_type in (None, group.type)
             and group.status in statuses
             and actor.may_see(group.project, group.personal, group.owner)

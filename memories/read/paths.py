@@ -106,7 +106,8 @@ def tied(memories: Iterable[Memory], files: Sequence[File]) -> list[Memory]:
     ranked = []
     for memory in memories if wanted else ():
         head = memory.head
-        ties = [tie for a in head.files for w in wanted if (tie := _anchor_tie(a, *w))]
+        anchors = () if memory.found_in else head.files  # Those are of another repository's files.
+        ties = [tie for a in anchors for w in wanted if (tie := _anchor_tie(a, *w))]
         for glob in head.applies_to:
             if glob not in covers:
                 covers[glob] = any(globs.matches(glob, path) for path in certain)

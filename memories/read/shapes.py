@@ -26,6 +26,9 @@ class MemorySummary(BaseModel):
     author: str
     reviewer: str
     personal: bool
+    found_in: str = Field(
+        "", alias="foundIn", description="`user` or `include PATH`, if not the repository's own."
+    )
     deleted: bool
     files: list[str]
     applies_to: list[str] = Field(description="Globs of the files that it is a rule for.")
@@ -98,6 +101,7 @@ def summary(
         shape,
         memory.head,
         id=memory.id,
+        found_in=memory.found_in,
         changed_at=memory.head.time,
         revision=memory.number,
         files=[anchor.entry for anchor in memory.head.files],

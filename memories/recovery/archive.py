@@ -1,6 +1,5 @@
 """The backup file: a ZIP of JSON lines that depends on no database, machine or LanceDB version."""
 
-import base64
 import json
 import lzma
 import zipfile
@@ -16,7 +15,7 @@ from memories.errors import InvalidInput, Unavailable
 from memories.files import atomic_write
 from memories.rules import revisions
 from memories.store.repair import is_whole
-from memories.store.rows import FORMAT_VERSION, Row, format_of
+from memories.store.rows import FORMAT_VERSION, Row, format_of, from_line, to_line
 
 FORMAT: Final = "aimemory-backup"
 VERSION: Final = 1
@@ -24,6 +23,7 @@ VERSION: Final = 1
 _MANIFEST = "manifest.json"
 _STORE = "store.jsonl"
 _DATABASE = "database.jsonl"
+SHARED_TOPICS: Final = "shared-topics.txt"  # Older releases ignore it, so the format is the same.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError),  # Unpacking.
     *(ValueError, KeyError, TypeError, AttributeError),  # Decoding.
@@ -34,6 +34,7 @@ _DAMAGE = (
 class Contents:
     rows: list[Row]
     records: list[str]
+    shared_topics: bytes | None = None  # Sync's list, as its file holds it.
 
 
 def write(path: Path, contents: Contents) -> None:
@@ -53,8 +54,10 @@ def write(path: Path, contents: Contents) -> None:
             zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
         ):
             _write_lines(archive, _MANIFEST, [json.dumps(manifest, indent=2)])
-            _write_lines(archive, _STORE, map(_encode, contents.rows))
+            _write_lines(archive, _STORE, map(to_line, contents.rows))
             _write_lines(archive, _DATABASE, contents.records)
+            if contents.shared_topics is not None:
+                archive.writestr(SHARED_TOPICS, contents.shared_topics)
     except OSError as error:
         raise Unavailable(
             f"{path} could not be written ({error.strerror}). "
@@ -70,6 +73,7 @@ def read(path: Path) -> Contents:
             _refuse_newer(path, manifest)
             rows = [_decode(line) for line in _lines(archive, _STORE)]
             records = list(_lines(archive, _DATABASE))
+            topics = archive.read(SHARED_TOPICS) if SHARED_TOPICS in archive.namelist() else None
         if (len(rows), len(records)) != (manifest["rows"], manifest["records"]):
             raise ValueError("it does not hold what its manifest lists")
     except _DAMAGE as error:
@@ -78,7 +82,7 @@ def read(path: Path) -> Contents:
         raise InvalidInput(
             f"{path} cannot be read ({error.strerror or error}). Name a file that `backup` wrote."
         ) from error
-    return Contents(rows, records)
+    return Contents(rows, records, topics)
 
 
 def is_backup(path: Path) -> bool:
@@ -131,19 +135,8 @@ def _lines(archive: zipfile.ZipFile, name: str) -> Iterator[str]:
         yield from (line.decode() for line in member)
 
 
-def _encode(row: Row) -> str:
-    fields = row._asdict() | {
-        "terms": base64.b64encode(row.terms).decode(),
-        "vectors": base64.b64encode(row.vectors).decode(),
-    }
-    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-
-
 def _decode(line: str) -> Row:
-    fields = json.loads(line)
-    for name in ("terms", "vectors"):
-        fields[name] = base64.b64decode(fields[name], validate=True)
-    row = Row(**fields)
+    row = from_line(line)
     if not is_whole(row):
         raise ValueError(f"row {row.seq} cannot be read")
     return row

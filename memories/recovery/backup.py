@@ -11,7 +11,7 @@ from memories.recovery import archive, damaged_database, damaged_store, quaranti
 from memories.recovery.archive import Contents
 from memories.runtime.open_store import OpenStore
 from memories.sql import audit
-from memories.store import rows
+from memories.store import folder, rows
 from memories.store.repair import is_whole
 from memories.types import Actor
 
@@ -61,9 +61,13 @@ def restore(store: OpenStore, actor: Actor, path: Path, *, force: bool = False) 
             with store.reader.lock:
                 store.table.replace_all(contents.rows)
         store.mirror.rebuild()
-        store.read(
-            lambda table: table.drop_old_versions()
-        )  # No old version may keep the replaced text.
+        store.read(lambda table: table.drop_old_versions())  # None may keep the replaced text.
+        repairs += store.keep_spare()
+        topics = store.config.local_folder / archive.SHARED_TOPICS
+        topics.unlink(missing_ok=True)  # With no list, every topic of a synced project is shared.
+        if contents.shared_topics is not None:
+            folder.prepare(topics.parent)
+            topics.write_bytes(contents.shared_topics)
     totals = _totals(contents)
     audit.record(store.database, actor, "restore_backup", detail=str(totals))
     return Restored(totals, replaced, repairs)
@@ -77,9 +81,12 @@ def _snapshot(store: OpenStore) -> Contents:
             store.mirror.catch_up()
             stored = store.read(lambda table: sorted(table.all_rows()))
             found = records.snapshot(store.database)
+        topics = store.config.local_folder / archive.SHARED_TOPICS
         if not all(map(is_whole, stored)):
             raise Unavailable("The store holds damaged rows. Run `aimemory doctor --repair` first.")
-        return Contents(stored, records.encode(found))
+        return Contents(
+            stored, records.encode(found), topics.read_bytes() if topics.exists() else None
+        )
 
 
 def _refuse_to_overwrite(path: Path, contents: Contents) -> None:

@@ -70,6 +70,8 @@ def repair(store: OpenStore) -> list[str]:
 def _rebuild(store: OpenStore) -> list[str]:
     aside = quarantine.new_folder(store.config, "store")
     salvaged = salvage(store.config, aside)
+    if store.spare:
+        salvaged.rows.extend(store.spare.missing_from(salvaged.rows))
     report = [
         f"Rebuilt the store from its readable files. The old ones are in {aside}.",
         *(f"Damaged file: {name}" for name in salvaged.damaged_files),

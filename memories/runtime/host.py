@@ -35,7 +35,7 @@ class Host:
                 if model not in self._models:
                     self._models[model] = ModelProvider(*model)
                 parts = self.store(config.store), self._models[model]
-                self._workspaces[config, variant] = Workspace(config, *parts)
+                self._workspaces[config, variant] = Workspace(self, config, *parts)
             return self._workspaces[config, variant]
 
     def store(self, config: StoreConfig) -> OpenStore:

@@ -4,7 +4,7 @@ import datetime as dt
 import logging
 import threading
 from collections import deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +14,11 @@ from memories.errors import Notice, Unavailable
 from memories.index.catalog import Catalog, Records
 from memories.index.indexer import Indexer, Text
 from memories.runtime.background import Background
+from memories.runtime.followers import Followers
 from memories.sql.database import Database
-from memories.store import rows
-from memories.store.reader import Reader
+from memories.store.reader import Reader, reading_once
 from memories.store.rows import Cursor, Row
+from memories.store.spare import Spare
 
 if TYPE_CHECKING:
     from memories.store.table import Table
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 COMMITS_PER_COMPACTION = 40
+_VECTORS_WAIT_SECONDS = 0.5
 GRACE = dt.timedelta(seconds=20)
 
 
@@ -37,16 +39,18 @@ class OpenStore:
         self.config = config
         self.database = Database(config)
         self.write_lock = self.database.write_lock
-        self.reader = Reader(config)
+        self.reader = Reader(config, self._bring_back)
         self.read = self.reader.read
         self.mirror = Mirror(self.database, self.reader)
         self.background = Background()
         self.embedding_lock = threading.Lock()
         self.waiting_vectors: deque[Row] = deque()  # In use already, and not yet stored.
         self.cache: dict[Hashable, Any] = {}  # For what other packages work out from this store.
-        self._catalog = Catalog()
-        self._cursor = Cursor()
-        self._indexers: dict[ModelProvider, Indexer] = {}
+        self.notices: list[str] = []  # For the next answer, whichever call it is to.
+        self.spare = Spare(config.spare_folder) if config.spare_folder else None
+        self._followers = Followers()
+        self._compared_id = ""  # Of the table that the spare copy was last compared with.
+        self._spare_failure = ""
 
     @property
     def table(self) -> "Table":
@@ -55,9 +59,8 @@ class OpenStore:
     @contextmanager
     def catalog(self) -> Iterator[Catalog]:
         """The memories as of the newest commit. Other threads wait, so keep the block short."""
-        with self.reader.lock:
-            self.read(self._follow_memories)
-            yield self._catalog
+        with self.reader.held():
+            yield self.read(self._followers.catalog)
 
     def snapshot(self) -> Records:
         """A copy of the memories, for long work that must not keep other threads waiting."""
@@ -67,17 +70,17 @@ class OpenStore:
     @contextmanager
     def index(self, models: ModelProvider) -> Iterator[tuple[Catalog, Indexer | None]]:
         """The catalog and its search index, which is None when it cannot be built."""
-        with self.reader.lock:
-            self.read(lambda table: self._follow_index(table, models))
-            yield self._catalog, self._indexers.get(models)
+        with self.reader.held():
+            yield self.read(lambda table: self._followers.index(table, models))
 
     @contextmanager
     def writing(self) -> Iterator[Catalog]:
         """Take the write lock and the newest state, which then only our own commits change."""
-        if self._cursor == Cursor():
-            self.read(self._follow_memories)  # A first load is slow, so it comes before the lock.
+        if self._followers.cursor == Cursor():
+            self.read(self._followers.catalog)  # A first load is slow, so it comes before the lock.
         with self.write_lock.held():
-            with self.catalog() as catalog:
+            # A request that only reads looks for commits once, which is too seldom for a write.
+            with reading_once(), self.catalog() as catalog:
                 outer, self.reader.only_writer = self.reader.only_writer, True
             try:
                 yield catalog
@@ -95,12 +98,62 @@ class OpenStore:
         if version % COMMITS_PER_COMPACTION == 0:
             self.background.run("compaction", self.compact)
             self.background.run("clean-up", self.compact, after=GRACE.total_seconds() + 5)
+        notices = self.keep_spare()
         try:
             self.mirror.follow()
         except Unavailable as error:
             logger.warning("The mirror is behind: %s", error)
-            return [Notice("Saved, but the admin's lists are behind.", str(error), "mirror_behind")]
+            behind = "Saved, but the admin's lists are behind."
+            notices.append(Notice(behind, str(error), "mirror_behind"))
+        return notices
+
+    def take_notices(self) -> list[str]:
+        told, self.notices = self.notices, []
+        return told
+
+    def keep_spare(self) -> list[str]:
+        """Bring the spare copy level, under the write lock. Returns a notice if it cannot be."""
+        try:
+            if self.spare:
+                self.read(self.spare.follow)
+        except OSError as error:
+            if self._spare_failure != str(error):  # Once, since some sandboxes always refuse.
+                self._spare_failure = str(error)
+                problem = f"The store has no spare copy, so `git clean -x` would lose it ({error})."
+                return [Notice(problem, "Let AI Memory write there, or make backups.", "no_spare")]
         return []
+
+    def _bring_back(self) -> None:
+        """Before any read: restore from the spare copy what a deleted or replaced table lacks."""
+        if not self.spare:
+            return
+        store_id = self.read(lambda table: table.cursor.store_id)
+        if store_id and store_id == self._compared_id:
+            return
+        # A table that is there can be read, even if this process may not write it.
+        with suppress(OSError, *([Unavailable] if store_id else [])):
+            if (kept := self.spare.cursor()) is not None and (kept.store_id or None) != store_id:
+                with self.writing():
+                    self._restore(self.spare)
+        self._compared_id = self.table.cursor.store_id
+
+    def _restore(self, spare: Spare) -> None:
+        if missing := spare.missing_from(self.read(lambda table: list(table.all_rows()))):
+            self.commit(missing)
+            count = len({row.memory_id for row in missing})
+            notice = Notice(
+                f"The store in {self.config.local_folder} was deleted or replaced, and was brought "
+                f"back from its spare copy. Memories restored: {count}.",
+                f"To start afresh instead, delete both it and {spare.path.parent}.",
+                "brought_back",
+            )
+            logger.warning("%s", notice)
+            self.notices.append(notice)
+
+    def keep_vectors(self, new_rows: Iterable[Row]) -> None:
+        """Store these index rows with the next commit, or soon if none comes."""
+        self.waiting_vectors.extend(new_rows)
+        self.background.run("storing of vectors", self.commit_vectors, after=_VECTORS_WAIT_SECONDS)
 
     def take_waiting_vectors(self, catalog: Records) -> list[Row]:
         """Call under the write lock. Those of a text that was edited or erased are dropped."""
@@ -129,40 +182,12 @@ class OpenStore:
     def verify_mirror(self) -> None:
         with self.write_lock.held():
             self.mirror.verify(sum(not memory.merged_into for memory in self.snapshot().records()))
+            self.notices += self.keep_spare()  # An older release may have written the store.
+            if not self.database.has_spare():
+                self.database.keep_spare()
 
     def close(self) -> None:
         self.background.close()
         with suppress(Unavailable):  # Whoever next needs these vectors makes them again.
             self.commit_vectors()
         self.database.close()
-
-    def _follow_memories(self, table: "Table") -> None:
-        changes = table.changes(self._cursor, rows.MEMORY)
-        newest: dict[str, Row] = {}
-        for row in changes.rows:
-            if row.seq > newest.setdefault(row.memory_id, row).seq:
-                newest[row.memory_id] = row
-        if changes.reset:
-            self._catalog, self._indexers = Catalog(), {}
-        for indexer in self._indexers.values():
-            indexer.changed.update(newest)
-        for memory_id in list(newest):
-            self._catalog.put(rows.to_memory(newest.pop(memory_id)))
-        self._cursor = changes.cursor
-
-    def _follow_index(self, table: "Table", models: ModelProvider) -> None:
-        self._follow_memories(table)
-        embedder = models.ready()
-        model = embedder.name if embedder else ""
-        indexer = self._indexers.pop(models, None)  # One that fails midway is not kept.
-        try:
-            if indexer is None or indexer.model != model:
-                indexer = Indexer(models.model, model)
-                indexer.changed.update(memory.id for memory in self._catalog.records())
-            indexer.catch_up(table, self._catalog)
-        except Unavailable:
-            raise
-        except Exception as error:  # Whatever broke, substring matching still answers.
-            logger.warning("The text index is unusable: %r", error)
-        else:
-            self._indexers[models] = indexer

@@ -12,7 +12,6 @@ from memories.types import Memory, Progress
 
 _CHARACTERS_PER_BATCH = 20_000  # About a second of embedding: what an interruption loses.
 _CHARACTERS_WORTH_WAITING_FOR = 20_000
-_VECTORS_WAIT_SECONDS = 0.5  # A save that comes meanwhile stores them with its own commit.
 
 
 def _batches(memories: Sequence[Memory]) -> Iterator[list[Memory]]:
@@ -45,7 +44,7 @@ def index_memories(
         rows = _rows_for(store, batch, embedder)
         if store.background.closing:
             return
-        store.waiting_vectors.extend(rows)
+        store.keep_vectors(rows)
         store.commit_vectors()
         done += len(batch)
         if progress:
@@ -105,6 +104,4 @@ def use_now(workspace: Workspace, rows: Sequence[Row]) -> None:
     with workspace.index() as (catalog, indexer):
         if indexer:
             indexer.take(rows, catalog, set())
-    store = workspace.store
-    store.waiting_vectors.extend(rows)
-    store.background.run("storing of vectors", store.commit_vectors, after=_VECTORS_WAIT_SECONDS)
+    workspace.store.keep_vectors(rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from django.http import HttpRequest
 
@@ -17,15 +17,31 @@ from memories.redaction.redactor import Redactor
 from memories.runtime.open_store import OpenStore
 from memories.types import SUMMARY, Actor, Memory, Revision
 
+if TYPE_CHECKING:
+    from memories.runtime.host import Host
+
 
 class Workspace:
-    def __init__(self, config: Config, store: OpenStore, models: ModelProvider) -> None:
+    def __init__(
+        self, host: "Host", config: Config, store: OpenStore, models: ModelProvider
+    ) -> None:
+        self.host = host
         self.config = config
         self.store = store
         self.database = store.database
         self.models = models
         self.checkout = Checkout(config.workspace, config.baselines_folder)
         self.long_lived = False  # True in a server, which starts work that a command would not end.
+
+    @property
+    def own(self) -> "Workspace":
+        """The workspace without any other store that is read with it."""
+        return self
+
+    @property
+    def is_users_own(self) -> bool:
+        home = self.config.home
+        return home is not None and self.config.local_folder == home / "memory"
 
     def index(self) -> AbstractContextManager[tuple[Catalog, Indexer | None]]:
         return self.store.index(self.models)

@@ -1,9 +1,12 @@
 """One store's SQL database, which creates and migrates itself on first use."""
 
 import itertools
+import logging
+import shutil
+import sqlite3
 import threading
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from weakref import WeakSet
 
@@ -14,14 +17,25 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 from memories.config import StoreConfig
 from memories.errors import Unavailable
+from memories.files import atomic_write
 from memories.sql.settings import database_settings, selected_alias
 from memories.store.locking import WriteLock
+
+logger = logging.getLogger(__name__)
 
 _ADDRESS = ("ENGINE", "HOST", "PORT", "NAME")
 _migrating = threading.Lock()  # Django's migration machinery is not safe in two threads at once.
 _registering = threading.Lock()
 _numbers = itertools.count(1)
 _thread = threading.local()
+_open: "WeakSet[Database]" = WeakSet()
+
+
+def keep_spare_after(sender: type, using: str, **signal: object) -> None:
+    """Receives the signals of the models whose rows no store holds."""
+    for database in list(_open):
+        if database.alias == using:
+            transaction.on_commit(database.keep_spare, using)
 
 
 class Database:
@@ -29,9 +43,11 @@ class Database:
         given = {DEFAULT_DB_ALIAS: database_settings(config)}
         self._settings = connections.configure_settings(given)[DEFAULT_DB_ALIAS]
         self._own_alias = f"store-{next(_numbers)}"
+        self._config = config
         self._migrated: Hashable = ()
         self._opened: WeakSet[BaseDatabaseWrapper] = WeakSet()
         self.write_lock = WriteLock(config, self.alias)
+        _open.add(self)
 
     @property
     def alias(self) -> str:
@@ -111,7 +127,37 @@ class Database:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             return not cursor.fetchone()[0]
 
+    def has_spare(self) -> bool:
+        return self._needs_spare() and self._spare_path().exists()
+
+    def keep_spare(self) -> bool:
+        """Copy SQLite to beside the store's spare copy, for accounts and the audit trail."""
+        if not self._needs_spare():
+            return True
+        try:
+            self._spare_path().parent.mkdir(mode=0o700, exist_ok=True)
+            address = Path(self._settings["NAME"]).as_uri()
+            with (
+                closing(sqlite3.connect(f"{address}?mode=ro", uri=True)) as source,
+                closing(sqlite3.connect(self._spare_path(), timeout=20)) as spare,
+            ):
+                source.backup(spare)
+                spare.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        except (OSError, sqlite3.Error) as error:
+            logger.warning("The spare copy of accounts and the audit trail is behind: %s", error)
+            return False
+        return True
+
+    def _needs_spare(self) -> bool:
+        path = self.sqlite_path
+        return bool(self._config.spare_folder and path and path.parent == self._config.local_folder)
+
+    def _spare_path(self) -> Path:
+        assert self._config.spare_folder
+        return self._config.spare_folder / "db.sqlite3"
+
     def close(self) -> None:
+        _open.discard(self)
         self.write_lock.close()
         self.connection.close()
         for connection in list(self._opened):  # Other threads' would keep the files in use.
@@ -138,6 +184,11 @@ class Database:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 for suffix in ("-wal", "-shm"):  # They belong to a database that is gone.
                     Path(f"{path}{suffix}").unlink(missing_ok=True)
+                # With its store still there, it was deleted on purpose, to be rebuilt from that.
+                if self.has_spare() and not (path.parent / "memories.lance").exists():
+                    with atomic_write(path, 0o600) as file, self._spare_path().open("rb") as spare:
+                        shutil.copyfileobj(spare, file)
+                    logger.warning("%s was deleted, and is back from its spare copy.", path)
             with connection.cursor() as cursor:
                 # Set here, not on each connection: processes that race to set it fail at once.
                 cursor.execute("PRAGMA journal_mode=WAL")

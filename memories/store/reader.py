@@ -1,5 +1,6 @@
 """Lets many threads read one table, each on the newest commit."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,7 +31,10 @@ def reading_once() -> Iterator[None]:
 
 
 class Reader:
-    def __init__(self, config: StoreConfig) -> None:
+    def __init__(self, config: StoreConfig, before_reading: Callable[[], None]) -> None:
+        """`before_reading` runs with no lock of ours held, so it may write."""
+        self._before_reading = before_reading
+        self._thread = threading.local()
         self.config = config
         self.lock = StateLock(config)  # Guards the table handle, and what is derived from it.
         self.only_writer = False  # Set under the write lock, when no other process can commit.
@@ -43,10 +47,23 @@ class Reader:
 
         return Table(self.config)
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """The lock, which is re-entrant."""
+        is_inner = getattr(self._thread, "is_reading", False)
+        self._thread.is_reading = True
+        try:
+            if not (is_inner or self.only_writer):
+                self._before_reading()
+            with self.lock:
+                yield
+        finally:
+            self._thread.is_reading = is_inner
+
     def read(self, reader: Callable[["Table"], T]) -> T:
         """Run a read on the newest commit, again if a clean-up took its files meanwhile."""
         asked_at = _request_began.get() or time.perf_counter_ns()
-        with self.lock:
+        with self.held():
             # A refresh that began while we queued is as good as our own.
             if not self.only_writer and self._refreshed_at <= asked_at:
                 started_at = time.perf_counter_ns()

@@ -4,6 +4,7 @@ The table is a log. A write appends rows and changes none, so one commit is all 
 any reader catches up by asking for the rows past the last one that it saw.
 """
 
+import base64
 import datetime as dt
 import json
 import sys
@@ -179,3 +180,16 @@ def without(row: Row, memory_ids: Collection[str]) -> Row | None:
 def to_stamp(row: Row) -> Stamp:
     name, door, time = json.loads(row.details)["stamp"]
     return Stamp(name, door, dt.datetime.fromisoformat(time))
+
+
+def to_line(row: Row) -> str:
+    """The row as one line of JSON, as backups and the spare copy hold it."""
+    binary = {name: base64.b64encode(getattr(row, name)).decode() for name in ("terms", "vectors")}
+    return json.dumps(row._asdict() | binary, ensure_ascii=False, separators=(",", ":"))
+
+
+def from_line(line: str) -> Row:
+    data = json.loads(line)
+    for name in ("terms", "vectors"):
+        data[name] = base64.b64decode(data[name], validate=True)
+    return Row(**data)

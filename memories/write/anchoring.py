@@ -18,6 +18,12 @@ def _is_about_this_checkout(workspace: Workspace, actor: Actor, project: str) ->
 def captured(
     workspace: Workspace, entries: Sequence[str], actor: Actor, project: str
 ) -> tuple[Anchor, ...]:
+    if entries and workspace.is_users_own:
+        raise InvalidInput(
+            "A user's own memory holds in every repository, so it cannot have `files`. "
+            "Use `applies_to` for the kind of file, or leave `scope` out.",
+            "files",
+        )
     # A remote caller's code may be newer than this checkout, so take no fingerprint: ours would
     # mark the memory stale when that code arrives.
     if actor.remote or not _is_about_this_checkout(workspace, actor, project):

@@ -9,7 +9,7 @@ from memories.index.indexer import Text
 from memories.redaction.redactor import Redactor
 from memories.rules import globs, validation
 from memories.runtime.workspace import Workspace
-from memories.types import Actor, Anchor
+from memories.types import DURABLE_TYPES, USER_PROJECT, Actor, Anchor
 from memories.write import anchoring
 
 
@@ -82,6 +82,9 @@ def checked_content(content: str, redactor: Redactor) -> str:
 def check(workspace: Workspace, draft: Draft, actor: Actor, redactor: Redactor) -> Checked:
     project = _project(workspace, draft.project, actor, redactor)
     entries = checked_entries(draft.files, redactor)
+    if workspace.is_users_own:
+        project = USER_PROJECT
+        validation.one_of(draft.type, "type", DURABLE_TYPES)
     return Checked(
         type=validation.memory_type(draft.type),
         project=project,

@@ -6,6 +6,7 @@ from memories.errors import InvalidInput, Unavailable
 from memories.models import AuditEntry
 from memories.read import lookup
 from memories.rules import names, revisions, validation
+from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.store import rows
@@ -76,10 +77,7 @@ def purge(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
     with workspace.store.write_lock.held():
         memories = purgeable(workspace, actor, project)
         if memories:
-            workspace.store.mirror.forget_position()
-            _destroy(
-                workspace, [memory.id for memory in memories], workspace.store.table.cursor.seq
-            )
+            discard(workspace, [memory.id for memory in memories])
             detail = f"{len(memories)} memories"
             audit.record(
                 workspace.database,
@@ -89,6 +87,13 @@ def purge(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
                 detail=detail,
             )
     return memories
+
+
+def discard(workspace: Workspace, memory_ids: list[str]) -> None:
+    """Destroy these memories and leave no marker. Call it under the write lock."""
+    if memory_ids:
+        workspace.store.mirror.forget_position()
+        _destroy(workspace, memory_ids, workspace.store.table.cursor.seq)
 
 
 def purgeable(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
@@ -119,4 +124,16 @@ def _destroy(
         raise Unavailable(
             "The text is gone from the store, but another process is reading the SQL database, "
             "whose log may still hold its title. Stop that process and run this again."
+        )
+    _destroy_in_spare(workspace.store)
+
+
+def _destroy_in_spare(store: OpenStore) -> None:
+    store.keep_spare()
+    level = not store.spare or store.spare.cursor() in (None, store.table.cursor)
+    if not level or (store.database.has_spare() and not store.database.keep_spare()):
+        raise Unavailable(
+            f"The text is gone from the store, but its spare copy in {store.config.spare_folder} "
+            "could not be rewritten.",
+            advice="Delete that folder. The next save makes it again.",
         )

@@ -204,7 +204,7 @@ def _first(batch: Batch, draft: Checked, supersedes: str) -> Revision:
         applies_to=draft.applies_to or (),
         supersedes=supersedes,
         source=draft.source,
-        personal=draft.type in SESSION_TYPES,
+        personal=draft.type in SESSION_TYPES or batch.workspace.is_users_own,
         branch=batch.workspace.branch_of(batch.actor, draft.type),
     )
 

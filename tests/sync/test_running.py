@@ -92,7 +92,7 @@ def test_the_briefing_says_when_changes_wait(ana, ben, shared, monkeypatch):
         assert pending_imports.notice(ben.workspace, ben.actor) == ""
 
     monkeypatch.setattr(ben.workspace.store, "cache", {})
-    shutil.rmtree(ben.root / ".memoria" / "memories.lance")
+    shutil.rmtree(ben.drop_spare().root / ".memoria" / "memories.lance")
     assert pending_imports.notice(ben.restart().workspace, ben.actor) == line
     (ben.exports / "latest.json").write_bytes(b"<<<<<<<")
     assert "cannot be imported" in pending_imports.notice(ben.workspace, ben.actor)
@@ -128,7 +128,7 @@ def test_a_restored_store_does_not_give_up_a_topic_that_it_shared(ana, ben, tmp_
     ana.save("Cache", "Ana's.", topic_key="cache")
     ana.ok("export_curated_sync", "--out", tmp_path / "hand-off.json")
     ana.ok("backup", tmp_path / "backup.zip")
-    shutil.rmtree(ana.restart().root / ".memoria")
+    shutil.rmtree(ana.restart().drop_spare().root / ".memoria")
     ana.restart().ok("restore", tmp_path / "backup.zip")
     ben.save("Cache", "Ben's.", topic_key="cache")
     ben.share()

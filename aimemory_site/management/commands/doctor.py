@@ -8,6 +8,7 @@ from memories.management.base import MemoryCommand
 
 
 class Command(MemoryCommand):
+    has_scope = True
     help = "Check the installation and the store, and give the fix for each problem."
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -7,6 +7,7 @@ from memories.read import statistics
 
 
 class Command(MemoryCommand):
+    has_scope = True
     help = "Show the workspace, its counts and the resident process. It starts none."
 
     def handle(self, *args: Any, **options: Any) -> None:

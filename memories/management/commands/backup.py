@@ -9,6 +9,7 @@ from memories.recovery.backup import back_up
 
 
 class Command(MemoryCommand):
+    has_scope = True
     help = "Write all memories, history, audit trail, users and tokens to one file."
 
     def add_arguments(self, parser: CommandParser) -> None:

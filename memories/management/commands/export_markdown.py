@@ -9,6 +9,7 @@ from memories.management.importing import user_path
 
 
 class Command(MemoryCommand):
+    has_scope = True
     help = "Write each memory as a Markdown file that import_markdown reads back."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -28,7 +29,7 @@ class Command(MemoryCommand):
                 self.actor,
                 folder,
                 project=options["project"],
-                include_personal=options["include_personal"],
+                include_personal=options["include_personal"] or self.workspace.is_users_own,
             )
         lines = [f"{folder}: {len(done.written)} written, {len(done.unchanged)} unchanged."]
         if done.personal:

@@ -16,6 +16,7 @@ class Command(MemoryCommand):
         parser.add_argument("--off", action="store_true", help="Take the pin away.")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        self.go_to_store_of(options["file_name"])
         receipt = pin(self.workspace, self.actor, options["file_name"], pinned=not options["off"])
         self.warn_of(receipt)
         memory = receipt.memory

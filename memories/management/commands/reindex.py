@@ -6,6 +6,7 @@ from memories.recovery.reindex import reindex
 
 
 class Command(MemoryCommand):
+    has_scope = True
     help = "Rebuild all that is derived: the text index, the vectors and the SQL mirror."
 
     def handle(self, *args: Any, **options: Any) -> None:

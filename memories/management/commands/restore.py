@@ -9,6 +9,7 @@ from memories.recovery.backup import restore
 
 
 class Command(MemoryCommand):
+    has_scope = True
     help = "Load a file that `backup` wrote, into a store that holds nothing yet."
 
     def add_arguments(self, parser: CommandParser) -> None:

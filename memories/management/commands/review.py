@@ -34,6 +34,7 @@ class Command(MemoryCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        self.go_to_store_of(options["file_name"])
         try:
             receipt = self._review(options)
         except InvalidInput as error:

@@ -11,6 +11,7 @@ from memories.types import TYPES
 
 
 class Command(MemoryCommand):
+    has_scope = True
     help = "Search the memory, as an assistant would."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -22,6 +23,8 @@ class Command(MemoryCommand):
         parser.add_argument("--offset", type=int, default=0)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if not options["scope"]:
+            self.read_all_stores()
         query = " ".join(options["query"])
         project = None if options["all_projects"] else project_option(self.workspace, options)
         wanted = {"memory_type": options["type"], "limit": options["limit"], "deleted": True}

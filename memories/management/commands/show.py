@@ -15,6 +15,7 @@ class Command(MemoryCommand):
         parser.add_argument("file_name", metavar="FILENAME")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        self.read_all_stores()
         memory = lookup.get(self.workspace, self.actor, options["file_name"])
         history = lookup.history(self.workspace, memory)
         head = memory.head

@@ -19,6 +19,7 @@ class Command(MemoryCommand):
         parser.add_argument("--apply", action="store_true", help="Erase it. This cannot be undone.")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        self.go_to_store_of(options["file_name"])
         memory = lookup.get(self.workspace, self.actor, options["file_name"])
         left = erase_preview.find(self.workspace, self.actor, memory)
         if applied := options["apply"]:

@@ -14,7 +14,7 @@ from tests.faults import stores
 
 def repair(sandbox):
     """Doctor finds the damage, mends it, and the store takes writes again. Returns its report."""
-    sandbox.restart()
+    sandbox.restart().drop_spare()
     found = sandbox.command("doctor", "--json")
     assert found.status == 3
     assert "doctor --repair" in stores.problems(found)["store"]["fix"]

@@ -4,7 +4,6 @@ import pytest
 
 from memories import runtime
 from memories.read.search import search
-from memories.runtime import vectors
 from memories.store.rows import INDEX
 from memories.write.erase import erase
 from tests.sandbox import names_in
@@ -13,8 +12,7 @@ TEXT = "Retry failed card payments three times with exponential backoff."
 
 
 @pytest.fixture
-def server(hybrid, monkeypatch):
-    monkeypatch.setattr(vectors, "_VECTORS_WAIT_SECONDS", 600)
+def server(hybrid):
     runtime.host.warm_up(hybrid.workspace, check_mirror=False)
     hybrid.workspace.store.background.close()  # So that only the saves themselves embed.
     return hybrid

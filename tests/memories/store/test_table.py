@@ -70,7 +70,7 @@ def test_a_running_process_follows_a_store_that_was_deleted_and_made_again(sandb
     other = OpenStore(sandbox.config.store)
     with other.catalog() as catalog:
         assert len(catalog.records()) == 1
-    shutil.rmtree(sandbox.config.local_folder / "memories.lance")
+    shutil.rmtree(sandbox.drop_spare().config.local_folder / "memories.lance")
     sandbox.save("New")
     with other.catalog() as catalog:
         assert [memory.head.title for memory in catalog.records()] == ["New"]

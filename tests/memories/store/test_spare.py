@@ -1,0 +1,127 @@
+"""Nothing acknowledged is lost when the storage folder is deleted."""
+
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+
+from memories.auth import tokens
+from memories.models import AuditEntry
+from memories.read import lookup
+from tests.faults import stores
+from tests.memories.api.callers import Rest, make_token
+from tests.sandbox import Sandbox, names_in
+
+DELETIONS = {
+    "clean": lambda sandbox: sandbox.git("clean", "-xfd"),
+    "stash": lambda sandbox: sandbox.git("stash", "--all"),
+    "by hand": lambda sandbox: shutil.rmtree(sandbox.config.local_folder),
+}
+
+
+def holders(sandbox, word):
+    files = (path for path in sandbox.root.rglob("*") if path.is_file())
+    return [path.name for path in files if word.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize(("how", "restarted"), zip(DELETIONS, (False, True, False), strict=True))
+def test_memories_history_accounts_and_audit_come_back_with_a_notice(sandbox, how, restarted):
+    sandbox.commit()
+    name = sandbox.save("Pool", "Ten connections.").file_name
+    sandbox.tool("actualizar_memoria", fileName=name, content="Twenty connections.")
+    live, revoked, database = make_token(), make_token(), sandbox.workspace.database
+    tokens.revoke(database, sandbox.actor, tokens.authenticate(database, revoked))
+    sandbox.save("Last", "Saved after the accounts.")
+    audit = set(AuditEntry.objects.values_list("key", flat=True))
+
+    DELETIONS[how](sandbox)
+    assert not sandbox.config.local_folder.exists()
+    sandbox.migrated_database = None
+    if restarted:
+        sandbox.restart()
+
+    found = sandbox.tool("buscar_en_memoria", query="connections")
+    assert (names_in(found), "brought back" in found) == ([name], True)
+    assert "brought back" not in sandbox.tool("listar_memorias")
+    assert len(lookup.history(sandbox.workspace, sandbox.get(name))) == 2
+    assert Rest(live).titles("memories") == ["Last", "Pool"]
+    assert Rest(revoked).send("GET", "memories").status_code == 401
+    assert set(AuditEntry.objects.values_list("key", flat=True)) == audit
+    assert sandbox.command("doctor").status == 0
+
+
+def test_a_popped_stash_does_not_undo_what_was_saved_meanwhile(sandbox):
+    sandbox.commit()
+    for number in range(4):
+        sandbox.save(f"Before {number}")
+    sandbox.git("stash", "--all")
+    sandbox.migrated_database = None
+    sandbox.save("Meanwhile")
+
+    subprocess.run(["git", "stash", "pop"], cwd=sandbox.root, capture_output=True, check=False)
+
+    assert "Total: 5" in sandbox.tool("listar_memorias")
+    sandbox.save("Afterwards")
+    assert "Total: 6" in sandbox.restart().tool("listar_memorias")
+
+
+@pytest.mark.parametrize("command", ["erase_memory {}", "purge_project --project other"])
+def test_destroyed_text_leaves_the_spare_copy_and_does_not_come_back(sandbox, command):
+    sandbox.save("Kept")
+    name = sandbox.save("Zanzibarq", "The word is zanzibarq.", project="other").file_name
+    make_token()
+    assert {"store.jsonl", "db.sqlite3"} <= set(holders(sandbox, "anzibarq"))
+
+    assert sandbox.command(*command.format(name).split(), "--apply").status == 0
+
+    assert holders(sandbox, "anzibarq") == []
+    shutil.rmtree(sandbox.config.local_folder)
+    assert sandbox.tool("listar_memorias").startswith("Total: 1")
+
+
+def test_a_torn_copy_keeps_its_whole_commits_and_deleting_both_starts_afresh(sandbox):
+    sandbox.save("Whole")
+    with (sandbox.config.spare_folder / "store.jsonl").open("ab") as spare:
+        spare.write(b'{"seq":9,"kind":"mem')
+    shutil.rmtree(sandbox.config.local_folder)
+    assert sandbox.tool("listar_memorias").startswith("Total: 1")
+
+    for folder in (sandbox.config.local_folder, sandbox.config.spare_folder):
+        shutil.rmtree(folder)
+
+    assert sandbox.tool("listar_memorias") == "Total: 0"
+
+
+def test_a_copy_that_cannot_be_written_is_said_once_and_costs_no_save(sandbox):
+    sandbox.config.spare_folder.write_bytes(b"")
+    answers = [
+        sandbox.tool("guardar_en_memoria", title=title, content="Text.", type="config")
+        for title in ("One", "Two")
+    ]
+    assert ["no spare copy" in answer for answer in answers] == [True, False]
+
+
+def test_a_repair_takes_what_was_lost_from_the_copy(sandbox):
+    sandbox.save("Only in one file")
+    for file in (sandbox.config.local_folder / "memories.lance/data").iterdir():
+        stores.truncate(file)
+
+    assert "No memory or revision was lost." in sandbox.restart().command("doctor", "--repair").out
+    assert "Only in one file" in sandbox.tool("listar_memorias")
+
+
+def test_a_backup_carries_the_list_of_shared_topics(sandbox, tmp_path):
+    shared = sandbox.save("Tax", topic_key="tax")
+    sandbox.command("sync", "--apply")
+    sandbox.save("Only here", topic_key="local")
+    sandbox.command("backup", tmp_path / "all.zip")
+    other = Sandbox(tmp_path / "other/shop")
+
+    assert other.command("restore", tmp_path / "all.zip").status == 0
+
+    assert (other.config.local_folder / "shared-topics.txt").read_text("ascii").split() == [
+        shared.id
+    ]
+    with zipfile.ZipFile(tmp_path / "all.zip") as archive:
+        assert b'"version": 1' in archive.read("manifest.json")
