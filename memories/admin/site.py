@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from functools import cache, partial, wraps
 from typing import Any, Final
+from urllib.parse import urlsplit
 
 from django.contrib import admin
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern, URLResolver, path
+from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.i18n import set_language
 
-from memories.admin import access, duplicates, home, pages, queue, verdicts
+from memories.admin import access, duplicates, home, pages, queue, resending, verdicts
 from memories.auth import accounts
 from memories.errors import Forbidden, NotFound
 from memories.runtime.workspace import workspace_of
@@ -58,7 +60,7 @@ class MemorySite(admin.AdminSite):
         @wraps(view)
         def explained(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             try:
-                return view(request, *args, **kwargs)
+                return resending.once(request, lambda: view(request, *args, **kwargs))
             except BadRequest:
                 return _problem(request, 400)
             except (PermissionDenied, Forbidden):
@@ -66,7 +68,19 @@ class MemorySite(admin.AdminSite):
             except (Http404, NotFound):
                 return _problem(request, 404)
 
-        return super().admin_view(explained, cacheable)
+        guarded = super().admin_view(explained, cacheable)
+
+        @wraps(guarded)
+        def entered(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            came_from = urlsplit(request.headers.get("Referer", ""))
+            is_ours = came_from.netloc == request.get_host() and came_from.path != request.path
+            if request.method == "POST" and is_ours and not self.has_permission(request):
+                # The login leads back to the form's page, since its action may take only POST.
+                page = came_from._replace(scheme="", netloc="").geturl()
+                return redirect_to_login(page, reverse("admin:login"))
+            return guarded(request, *args, **kwargs)
+
+        return entered
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         context = home.context(workspace_of(request), access.reader(request)) | {"title": _("Home")}

@@ -8,12 +8,12 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern
+from django.urls import URLPattern, reverse
 from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from memories.admin import access, labels, pages
+from memories.admin import access, labels, pages, resending
 from memories.admin.forms import ExplainedForm
 from memories.admin.lists import Listing
 from memories.auth import accounts, tokens
@@ -21,6 +21,11 @@ from memories.errors import InvalidInput
 from memories.models import Token
 from memories.models.access import SCOPES
 from memories.runtime.workspace import workspace_of
+
+_ALREADY_MADE = _(
+    "That form has already made the token %(token)s, which cannot be shown again. "
+    "If you did not copy it, revoke it and make another."
+)
 
 
 class TokenForm(ExplainedForm):
@@ -84,6 +89,11 @@ class TokenAdmin(Listing):
                 )
             except InvalidInput as error:
                 form.refuse(error)
+            else:
+                notice = (messages.INFO, _ALREADY_MADE % {"token": context["token"]})
+                resending.answer_repeats(
+                    request, reverse("admin:memories_token_changelist"), [notice]
+                )
         return pages.render(request, "admin/tokens/form.html", context)
 
     @method_decorator(require_POST)

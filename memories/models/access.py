@@ -1,4 +1,4 @@
-"""What the web doors keep besides users: API tokens, failed logins and the signing key."""
+"""What the web doors keep besides users: tokens, failed logins, sent forms, the signing key."""
 
 from django.conf import settings
 from django.db import models
@@ -44,6 +44,18 @@ class LoginAttempt(models.Model):
 
     def __str__(self) -> str:
         return f"Login attempt from {self.address}"
+
+
+class SentForm(models.Model):
+    """A form that was sent, and its answer. In SQL, since a repeat may reach another server."""
+
+    key = models.CharField(max_length=64, primary_key=True)  # A keyed digest of its fields.
+    time = models.DateTimeField(db_index=True)
+    location = models.TextField(blank=True)  # Empty until it is answered.
+    notices = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return "Sent form"
 
 
 class SigningKey(models.Model):

@@ -16,7 +16,13 @@ from memories.models import AuditEntry
 from memories.sql.database import Database
 
 # These belong to the database that holds them: no backup carries them, no restore touches them.
-_LOCAL = ("contenttypes.contenttype", "auth.permission", "memories.signingkey")
+_LOCAL = (
+    "contenttypes.contenttype",
+    "auth.permission",
+    "memories.signingkey",
+    "memories.recall",
+    "memories.recalledmemory",
+)
 _LEFT_OUT = (
     *_LOCAL,
     "memories.memoryrecord",  # The mirror is rebuilt from the store.
@@ -25,6 +31,7 @@ _LEFT_OUT = (
     "sync.syncartifact",  # Listed again from the checkout's files.
     "sessions.session",
     "memories.loginattempt",
+    "memories.sentform",
 )
 UNFIT = (DeserializationError, DataError, IntegrityError)
 

@@ -59,6 +59,41 @@
     if (dataset.guard) dataset.guard = "";
   });
 
+  // On the window, so that it comes after the scripts that send a form themselves.
+  let sentAt = -Infinity;
+  addEventListener("submit", (event) => {
+    if (event.defaultPrevented || event.target.method !== "post") return;
+    // The answer to a second click would replace the first, which may show a token once.
+    if (event.timeStamp - sentAt < 3000) return event.preventDefault();
+    sentAt = event.timeStamp;
+    if (account) keepTyped(event.target);
+  });
+
+  // What was typed stays in this tab until the next page, in case that one asks for a login.
+  const account = document.querySelector(".account")?.textContent;
+  const typedIn = (form) => [...form.querySelectorAll("textarea, select, [type=text], [name=revision], [name=code]")];
+  const identity = (form) => `${form.action} ${form.querySelector("[name=item]")?.value}`;
+
+  function keepTyped(form) {
+    if (!form.querySelector("textarea") && !form.elements.note?.value) return;
+    const fields = Object.fromEntries(typedIn(form).map((field) => [field.name, field.value]));
+    sessionStorage.typed = JSON.stringify({ account, form: identity(form), fields });
+  }
+
+  function restoreTyped() {
+    const typed = JSON.parse(sessionStorage.typed);
+    if (!account) return (sessionStorage.typed = JSON.stringify({ ...typed, interrupted: true }));
+    const isOurs = typed.interrupted && typed.account === account;
+    const form = all("form").find((each) => identity(each) === typed.form && each.querySelector("textarea, [name=note]"));
+    if (form || !isOurs) sessionStorage.removeItem("typed");
+    if (!(form && isOurs)) return;
+    typedIn(form).forEach((field) => (field.value = typed.fields[field.name] ?? field.value));
+    if ("guard" in form.dataset) form.dataset.guard = "changed";
+    const list = document.querySelector(".messagelist");
+    list.append(Object.assign(document.createElement("li"), { className: "notice warning", textContent: list.dataset.restored }));
+  }
+  if (sessionStorage.typed) restoreTyped();
+
   for (const form of all("[data-guard]")) {
     form.addEventListener("input", () => (form.dataset.guard = "changed"));
     addEventListener("beforeunload", (event) => {
