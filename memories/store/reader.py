@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -49,23 +49,23 @@ class Reader:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """The lock, which is re-entrant."""
+        """The lock, which is re-entrant. One look for new commits serves the whole block."""
         is_inner = getattr(self._thread, "is_reading", False)
         self._thread.is_reading = True
         try:
-            if not (is_inner or self.only_writer):
-                self._before_reading()
-            with self.lock:
-                yield
+            with nullcontext() if _request_began.get() else reading_once():
+                if not (is_inner or self.only_writer):
+                    self._before_reading()
+                with self.lock:
+                    yield
         finally:
             self._thread.is_reading = is_inner
 
     def read(self, reader: Callable[["Table"], T]) -> T:
         """Run a read on the newest commit, again if a clean-up took its files meanwhile."""
-        asked_at = _request_began.get() or time.perf_counter_ns()
         with self.held():
             # A refresh that began while we queued is as good as our own.
-            if not self.only_writer and self._refreshed_at <= asked_at:
+            if not self.only_writer and self._refreshed_at <= _request_began.get():
                 started_at = time.perf_counter_ns()
                 self._refresh()
                 self._refreshed_at = started_at

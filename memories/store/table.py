@@ -46,6 +46,7 @@ class Table:
             )
         self._config = config
         self._table: Any = None
+        self._versions = config.local_folder / f"{TABLE_NAME}.lance" / "_versions"
         self._was_found = False
         self.version = 0
         self._written_at: int | None = None
@@ -267,15 +268,14 @@ class Table:
     @property
     def _manifest(self) -> Path:
         """Our version's file. Their names count down."""
-        name = f"{2**64 - 1 - self.version:020}.manifest"
-        return self._config.local_folder / f"{TABLE_NAME}.lance" / "_versions" / name
+        return self._versions / f"{2**64 - 1 - self.version:020}.manifest"
 
     def _is_newest(self) -> bool:
         """On a disk, listing the versions ourselves takes a tenth of the time of asking LanceDB."""
         if self._written_at is None:
             return False
         manifest = self._manifest
-        versions = (name for name in os.listdir(manifest.parent) if name.endswith(".manifest"))  # noqa: PTH208
+        versions = (name for name in os.listdir(self._versions) if name.endswith(".manifest"))  # noqa: PTH208
         return min(versions) == manifest.name
 
     def _version_written_at(self) -> int | None:
