@@ -18,6 +18,7 @@ from mcp_bridge.answers.quoting import clipped, fenced, joined
 from mcp_bridge.tools.registry import TOOLS
 from memories import limits, runtime
 from memories.errors import AIMemoryError, InvalidInput, NotFound
+from memories.learning.keeping_up import keep_up
 from memories.read import lookup, stores
 from memories.runtime.workspace import Workspace
 from memories.types import Actor
@@ -169,6 +170,7 @@ def _call(
 ) -> types.CallToolResult:
     failed = True
     try:
+        keep_up(workspace)
         if params.name not in TOOLS:
             raise NotFound(f"No such tool. Use one of: {', '.join(TOOLS)}.")
         text, failed = TOOLS[params.name].call(workspace, actor, params.arguments or {}), False

@@ -24,6 +24,11 @@ SCOPES: Final = ("project", USER)
 USER_PROJECT: Final = "my-memory"
 """The project of everything in a user's own store."""
 
+LEARN: Final = "learn"
+"""The door of what `aimemory learn` writes."""
+FROM_HISTORY: Final = "history"
+FROM_FILE: Final = "file"
+
 LOCAL_OWNER: Final = ""
 """Owner of what was written on this machine, rather than by a web account."""
 
@@ -82,6 +87,7 @@ class Revision:
     owner: str = LOCAL_OWNER
     branch: str = ""
     source: str = ""  # An importer's record of what it read, so that it can tell a change.
+    learned: str = ""  # FROM_HISTORY or FROM_FILE, while each clone derives it and none shares it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,9 +139,14 @@ class Memory:
         return self.served and self.head.type in DURABLE_TYPES
 
     @property
+    def derived(self) -> bool:
+        """Whether `learn` wrote its current revision, which any clone can then make again."""
+        return bool(self.head.learned) and self.head.origin == LEARN
+
+    @property
     def curated(self) -> bool:
         """Whether it may leave this machine through sync."""
-        return self.head.type in CURATED_TYPES and not self.head.personal
+        return self.head.type in CURATED_TYPES and not (self.head.personal or self.head.learned)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

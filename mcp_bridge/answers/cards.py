@@ -44,6 +44,7 @@ def facts(workspace: Workspace, memory: Memory, *more: str) -> str:
         f"status: {status}",
         f"revision: {memory.number}",
         *more,
+        *[f"learned from: {head.learned}"] * bool(head.learned),
         origin(memory, workspace) or f"project: {code(head.project)}",
     ]
     return "\n".join([" · ".join(line), *warnings(workspace, memory)])

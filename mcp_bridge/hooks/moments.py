@@ -12,6 +12,7 @@ from mcp_bridge.hooks.conversations import Conversation, conversation
 from mcp_bridge.hooks.events import Event
 from mcp_bridge.hooks.replies import context_reply, stop_reply
 from mcp_bridge.hooks.tool_use import read_tool_use
+from memories.learning.loaded_rules import loaded_by
 from memories.runtime.workspace import Workspace
 
 MOMENTS = ("start", "prompt", "tool", "compact", "stop")
@@ -106,6 +107,7 @@ class _Hook:
         if switch in self._off or self._remote:  # The local store is not the team's.
             return
         actor = self.workspace.local_actor("hook")
-        found = find(self.workspace, actor, *about, given=self.given)
+        loaded = loaded_by(self.workspace, self.event.client)
+        found = find(self.workspace, actor, *about, given=self.given | loaded)
         self.given |= found.given
         self.texts += [found.text] if found.text else []

@@ -33,7 +33,11 @@ class Queue:
 
 def _shared(actor: Actor, statuses: tuple[str, ...]) -> GroupFilter:
     visible = lookup.within(actor, statuses=statuses)
-    return lambda group: group.type in DURABLE_TYPES and not group.personal and visible(group)
+    return lambda group: (
+        group.type in DURABLE_TYPES
+        and not (group.personal or group.from_history)
+        and visible(group)
+    )
 
 
 def count_proposed(workspace: Workspace, actor: Actor) -> int:

@@ -44,7 +44,7 @@ def title_from_name(path: PurePath) -> str:
 def unlabelled_status(preamble: str, title: str, path: PurePath) -> str:
     """A status as a banner, a mark in the title or a folder's name, or a line that seems one."""
     lines = _header_lines(preamble)
-    marks = re.findall(r"[\[(]([^\])]{1,60})[\])]", title)
+    marks: list[str] = re.findall(r"[\[(]([^\])]{1,60})[\])]", title)
     for text in (*marks, *lines):
         opening = fold(text).split()[:4]
         is_short = len(fold(text).split()) <= 2 or holds_date(text)

@@ -64,7 +64,7 @@ def export(
 ) -> Exported:
     """One file for each memory. Nothing in `folder` is deleted, and no edit of a file is lost."""
     records = sorted(lookup.records(workspace, actor, project), key=lambda memory: memory.file_name)
-    living = [memory for memory in records if memory.exists]
+    living = [memory for memory in records if memory.exists and not memory.derived]
     chosen = [memory for memory in living if include_personal or not memory.head.personal]
     result = Exported(personal=len(living) - len(chosen))
     try:

@@ -96,6 +96,8 @@ class Stager:
     def _why_skipped(self, memory: Memory, new: Incoming) -> str:
         if memory.head.erased:
             return _ERASED
+        if memory.derived:  # An import by hand makes what `learn` brought the team's own.
+            return ""
         history = [past.revision for past in self._histories.get(memory.id, [])] + [memory.head]
         sources = [Source.of(revision) for revision in history]
         last = next((source for source in reversed(sources) if source.key == new.source.key), None)
@@ -137,7 +139,7 @@ class Stager:
         return [
             memory
             for memory in found
-            if not memory.head.erased
+            if not (memory.head.erased or memory.derived)
             and memory.head.personal == new.note.personal
             and (not memory.head.personal or memory.head.owner == new.note.owner)
             and not (new.note.id and memory.id in self._run_ids)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from memories.types import SERVED_STATUSES, SESSION_TYPES, Memory
+from memories.types import FROM_HISTORY, SERVED_STATUSES, SESSION_TYPES, Memory
 
 
 class Group(NamedTuple):
@@ -19,12 +19,26 @@ class Group(NamedTuple):
     status: str
     personal: bool
     owner: str
+    learned: str = ""
     found_in: str = ""
 
     @classmethod
     def of(cls, memory: Memory) -> "Group":
         head = memory.head
-        return cls(head.project, head.type, head.status, head.personal, head.owner, memory.found_in)
+        return cls(
+            head.project,
+            head.type,
+            head.status,
+            head.personal,
+            head.owner,
+            head.learned,
+            memory.found_in,
+        )
+
+    @property
+    def from_history(self) -> bool:
+        """Whether its memories were learned from commits, and nobody has approved them."""
+        return self.learned == FROM_HISTORY
 
     @property
     def served(self) -> bool:
@@ -138,7 +152,10 @@ class Catalog(Records):
         super().put(memory)
         if memory.exists:
             bisect.insort(self._groups.setdefault(Group.of(memory), []), _recency(memory))
-        is_tied = memory.head.files or memory.head.applies_to
+        # A busy file is in hundreds of commits, which would bury the rules for it.
+        is_tied = (
+            memory.head.files or memory.head.applies_to
+        ) and memory.head.learned != FROM_HISTORY
         for kept, belongs in ((self._pinned, memory.pinned), (self._tied, is_tied)):
             kept.pop(memory.id, None)
             if belongs and memory.exists:

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _PASSAGES_AT_ONCE = 16  # So that a megabyte of text does not keep a closing server alive.
+_SOURCE_LINE = re.compile(r"(?:\A|\n\n)(?:Source|From git history): [^\n]*\Z")
 
 
 class Text(NamedTuple):
@@ -30,7 +32,10 @@ class Text(NamedTuple):
 
     @classmethod
     def of(cls, revision: Revision) -> "Text":
-        return cls(revision.title, revision.content, tuple(a.entry for a in revision.files))
+        content = revision.content
+        if revision.learned:  # Its last line names its source, and would make all such alike.
+            content = _SOURCE_LINE.sub("", content)
+        return cls(revision.title, content, tuple(a.entry for a in revision.files))
 
     @property
     def stamp(self) -> str:

@@ -1,6 +1,6 @@
 """The in-process search index. All of it is derived, and rebuilt from the store at start-up."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from memories.index.words import language
 __all__ = ["Match", "SearchIndex"]
 
 Floats = NDArray[np.float32]
+
+_STEP = 0.03  # A share of the score.
 
 _COMPARED_CHARACTERS = 4000
 
@@ -47,8 +49,12 @@ class SearchIndex:
         admits: GroupFilter,
         threshold: float | None,
         limit: int,
+        yielding: Sequence[GroupFilter] = (),
     ) -> list[Match]:
-        """Rank the documents, by text alone if there is no vector. The threshold is optional."""
+        """Rank the documents, by text alone if there is no vector. The threshold is optional.
+
+        A document loses near ties, by one step for each of the `yielding` filters that admits it.
+        """
         corpus = self._corpus
         admitted = corpus.admitted(admits)
         if not admitted.any():
@@ -67,10 +73,13 @@ class SearchIndex:
             )
         lowest = ranked.threshold if threshold is None else threshold
         matches = []
-        for number in _best(ranked.scores, lowest, limit):
-            row, score = ranked.best_section(corpus, number), float(ranked.scores[number])
+        steps = sum(map(corpus.admitted, yielding), np.zeros_like(ranked.scores))
+        order = ranked.scores * (1 - ranked.spread * _STEP * steps) * (ranked.scores >= lowest)
+        for number in _best(np.asarray(order, np.float32), 0, limit):
+            row, score = ranked.best_section(corpus, number), float(order[number])
             margin = 0.0 if ranked.margins is None else float(ranked.margins[number])
-            matches.append(self._match(row, score, weak=score < ranked.sure, margin=margin))
+            weak = bool(ranked.scores[number] < ranked.sure)
+            matches.append(self._match(row, score, weak=weak, margin=margin))
         return matches
 
     def related(

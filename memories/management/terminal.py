@@ -15,7 +15,7 @@ def heading(workspace: Workspace, memory: Memory, *more: str) -> str:
     state = "erased" if head.erased else "deleted" if head.deleted else head.status
     facts = [head.type, head.project, str(head.date), state, f"revision {memory.number}", *more]
     facts += [f"from: {memory.found_in}"] * bool(memory.found_in)
-    facts += ["pinned"] * memory.pinned
+    facts += ["pinned"] * memory.pinned + [f"learned from {head.learned}"] * bool(head.learned)
     lines = [f"{head.title}  (fileName: `{head.file_name}`)", "    " + " · ".join(facts)]
     if memory.approved:
         lines.append("    This edit is not reviewed yet, and replaces approved text.")

@@ -66,7 +66,11 @@ def bootstrap(
             or _latest_summary(catalog, eligible.own, branch)
         )
         pinned = sorted(filter(eligible.memory, catalog.pinned()), key=_place_of_pinned)
-        rules = catalog.newest(lambda group: group.type in _KEY_TYPES and eligible.group(group))
+        rules = catalog.newest(
+            lambda group: (
+                group.type in _KEY_TYPES and not group.from_history and eligible.group(group)
+            )
+        )
         index = sorted((m for m in rules if not m.pinned and eligible.memory(m)), key=_place)
         total = catalog.counts(eligible.own).total()
     matching = [hit.memory for hit in found.values() if not hit.memory.pinned]
@@ -91,10 +95,15 @@ def bootstrap(
     )
 
 
-def _place(memory: Memory) -> tuple[bool, int, bool]:
-    """A scoped rule comes late, since opening one of its files brings it up anyway."""
+def _place(memory: Memory) -> tuple[bool, bool, int, bool]:
+    """The team's own come first. A scoped rule comes late, since its files bring it up anyway."""
     head = memory.head
-    return head.status != APPROVED, _KEY_TYPES.index(head.type), bool(head.applies_to)
+    return (
+        bool(head.learned),
+        head.status != APPROVED,
+        _KEY_TYPES.index(head.type),
+        bool(head.applies_to),
+    )
 
 
 def _place_of_pinned(memory: Memory) -> tuple[object, ...]:

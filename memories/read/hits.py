@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from memories.index.catalog import Catalog, Group, GroupFilter
-from memories.index.indexer import Indexer
+from memories.index.indexer import Indexer, Text
 from memories.read.paths import File
 from memories.types import APPROVED, DURABLE_TYPES, PROPOSED, SESSION_TYPES, Memory
 
@@ -43,10 +43,17 @@ class Results:
 
 def of_matches(catalog: Catalog, matches: "Iterable[Match]") -> list[Hit]:
     return [
-        Hit(memory, m.score, memory.head.content[m.start : m.end].strip(), m.weak, m.margin)
+        Hit(memory, m.score, _section(memory, m), m.weak, m.margin)
         for m in matches
         if (memory := catalog.get(m.key))
     ]
+
+
+def _section(memory: Memory, match: "Match") -> str:
+    """A learned memory's last section goes on to the line with its source, which is not indexed."""
+    head = memory.head
+    is_last = head.learned and match.end >= len(Text.of(head).content.rstrip())
+    return head.content[match.start : None if is_last else match.end].strip()
 
 
 def distinct(hits: Iterable[Hit]) -> list[Hit]:
@@ -74,7 +81,9 @@ def for_files(tied: list[Memory], hits: list[Hit], query: str, files: Sequence[F
     asked = [replace(h, score=1.0, weak=False, for_file=True) for h in hits if h.memory.id in by_id]
     found = distinct([*(asked if own_terms > 1 else ()), *by_id.values()])
     for hit in hits:
-        text = f"{hit.memory.head.title}\n{hit.memory.head.content}".replace("\\", "/").casefold()
+        head = hit.memory.head  # One learned from a commit is not tied, but has its paths.
+        own = (head.title, head.content, *(anchor.path for anchor in head.files))
+        text = "\n".join(own).replace("\\", "/").casefold()
         spellings = [path.casefold() for file in named for path in (*file.paths, file.written)]
         if own_terms >= _FEWEST_OWN_TERMS or any(path in text for path in spellings):
             found.append(hit)

@@ -172,9 +172,14 @@ def newest(
     statuses: Collection[str] = STATUSES,
     limit: int,
     offset: int = 0,
+    history: bool = True,
 ) -> Page:
-    """Existing memories by date, then by time of change."""
-    admits = within(actor, project=project, memory_type=memory_type, statuses=statuses)
+    """Existing memories by date, then by time of change. `history` admits those from commits."""
+    visible = within(actor, project=project, memory_type=memory_type, statuses=statuses)
+
+    def admits(group: Group) -> bool:
+        return visible(group) and (history or not group.from_history)
+
     start = validation.count(offset, "offset", 0)
     stop = start + validation.count(limit, "limit", 1)
     counts: Counter[str] = Counter()
@@ -199,5 +204,6 @@ def context(
         project=project,
         memory_type=memory_type,
         statuses=SERVED_STATUSES,
+        history=False,
         limit=limit,
     )

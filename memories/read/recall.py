@@ -126,11 +126,21 @@ def _tied(eligible: Eligible, files: Sequence[paths.File], given: Collection[str
     return [Choice(hit, True) for hit in found if is_new(hit.memory)]
 
 
-def _ranked(eligible: Eligible, query: search.Query, types: Collection[str]) -> list[Hit]:
+def _ranked(
+    eligible: Eligible,
+    query: search.Query,
+    types: Collection[str],
+    *,
+    from_history: bool | None = None,
+) -> list[Hit]:
     found = search.rank(
         eligible.workspace,
         query,
-        lambda group: group.type in types and eligible.group(group),
+        lambda group: (
+            group.type in types
+            and from_history in (None, group.from_history)
+            and eligible.group(group)
+        ),
         _CANDIDATES,
         threshold=eligible.workspace.config.threshold or 0,
     )
@@ -142,7 +152,15 @@ def _matching(eligible: Eligible, text: str, types: Collection[str]) -> list[Cho
     """The sure matches, then the likely ones."""
     workspace = eligible.workspace
     query = search.embedded(workspace, text, workspace.models.ready())
-    found = _ranked(eligible, query, types)
+    own = _chosen(query, _ranked(eligible, query, types, from_history=False))
+    with workspace.store.catalog() as catalog:
+        has_history = bool(catalog.counts(lambda group: group.from_history))
+    # Commits are many, so they are ranked apart, and only the best sure one follows the team's.
+    past = _chosen(query, _ranked(eligible, query, types, from_history=True)) if has_history else []
+    return sorted([*own, *(c for c in past[:1] if c.sure)], key=lambda choice: not choice.sure)
+
+
+def _chosen(query: search.Query, found: list[Hit]) -> list[Choice]:
     if query.vector is None:
         sure = [hit for hit in found if hit.score >= _SURE_BY_WORDS]
         likely = [hit for hit in found if not hit.weak]

@@ -28,6 +28,8 @@ TEXT = "text"
 SUBSTRING = "substring"
 NAME = "name"
 _MOST_RELATED = 3
+# In a near tie the team's own memory wins, then one learned from a file, then one from a commit.
+_LEARNED_YIELD = (lambda group: bool(group.learned), lambda group: group.from_history)
 _BACKLOG = Notice(
     "Some memories are found by their words alone until their vectors are made.", code="backlog"
 )
@@ -176,9 +178,17 @@ def rank(
         if indexer is None:
             return _by_substring(catalog, query.text, admits, limit)
 
+        has_learned = any(group.learned for group in catalog.counts(admits))
+        yielding = _LEARNED_YIELD if has_learned else ()
+
         def among(groups: GroupFilter) -> list[Hit]:
             found = indexer.index.search(
-                query.text, query.vector, admits=groups, threshold=threshold, limit=limit
+                query.text,
+                query.vector,
+                admits=groups,
+                threshold=threshold,
+                limit=limit,
+                yielding=yielding,
             )
             return hits.of_matches(catalog, found)
 
@@ -203,7 +213,7 @@ def _by_substring(catalog: Catalog, query: str, admits: GroupFilter, limit: int)
 
 def _durable(actor: Actor, project: str | None) -> GroupFilter:
     visible = lookup.within(actor, project=project)
-    return lambda group: group.type in DURABLE_TYPES and visible(group)
+    return lambda group: group.type in DURABLE_TYPES and not group.from_history and visible(group)
 
 
 def related(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from memories.rules import names
-from memories.types import APPROVED, PROPOSED, Actor, Memory, Revision
+from memories.types import APPROVED, FROM_HISTORY, PROPOSED, Actor, Memory, Revision
 
 
 def now() -> dt.datetime:
@@ -48,8 +48,15 @@ def successor(
         "origin": actor.door,
         "time": now(),
         "note": "",
+        "learned": _still_learned(memory, changes.get("status")),
     }
     return replace(memory.head, **(defaults | changes))
+
+
+def _still_learned(memory: Memory, status: str | None) -> str:
+    """Any change makes a rule the team's own. What came from history needs an approval."""
+    waits = memory.head.learned == FROM_HISTORY and not (memory.approved or memory.conflicting)
+    return FROM_HISTORY if waits and APPROVED not in (status, memory.head.status) else ""
 
 
 def rewrite(memory: Memory, actor: Actor, action: str = "edit", **changes: Any) -> Revision:

@@ -15,7 +15,7 @@ from memories.index.catalog import Catalog
 from memories.index.indexer import Indexer
 from memories.redaction.redactor import Redactor
 from memories.runtime.open_store import OpenStore
-from memories.types import SUMMARY, Actor, Memory, Revision
+from memories.types import FROM_HISTORY, SUMMARY, Actor, Memory, Revision
 
 if TYPE_CHECKING:
     from memories.runtime.host import Host
@@ -58,7 +58,9 @@ class Workspace:
 
     def assess(self, revisions: Iterable[Revision]) -> list[Assessment]:
         """Use this for many at once: git is then asked a few times, not for each."""
-        return self.checkout.assess([(each.files, claims.text_of(each)) for each in revisions])
+        # A commit's files tell what it touched then, so later changes do not make it stale.
+        watched = ((() if r.learned == FROM_HISTORY else r.files, r) for r in revisions)
+        return self.checkout.assess([(files, claims.text_of(each)) for files, each in watched])
 
     def stale_for_review(self, memory: Memory) -> tuple[Stale, ...]:
         """With what changed under the approved text, whose mark an unreviewed edit has cleared."""

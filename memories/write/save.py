@@ -10,7 +10,7 @@ from memories.read import lookup
 from memories.redaction.redactor import Redactor
 from memories.rules import names, revisions
 from memories.runtime.workspace import Workspace
-from memories.types import APPROVED, SESSION_TYPES, Actor, Anchor, Memory, Revision
+from memories.types import APPROVED, FROM_HISTORY, SESSION_TYPES, Actor, Anchor, Memory, Revision
 from memories.write import anchoring, review
 from memories.write.drafts import (
     Checked,
@@ -140,7 +140,7 @@ def _cut_caveats(memory: Memory, head: Revision) -> tuple[str, ...]:
 def _existing(batch: Batch, draft: Checked, predecessor: Memory | None) -> Memory | None:
     """The memory that the draft is about, if there is one."""
 
-    # A save must never land in, or be turned away by, somebody else's personal memory.
+    # A save must never land in, or be refused for, somebody else's personal memory or a commit.
     def ours(found: list[Memory]) -> list[Memory]:
         actor = batch.actor
         return [
@@ -148,6 +148,7 @@ def _existing(batch: Batch, draft: Checked, predecessor: Memory | None) -> Memor
             for memory in found
             if actor.sees(memory)
             and not memory.head.erased
+            and memory.head.learned != FROM_HISTORY
             and (not memory.head.personal or actor.owns(memory.head.owner))
         ]
 

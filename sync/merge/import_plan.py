@@ -165,6 +165,10 @@ class Planner:
         ids = {name.id for record in incoming for name in record.names}.union(*map(ids_of, held))
         own = [record for memory in held for record in self._own_records(memory, ids)]
         history = [past for memory in held for past in self._local.history(memory)]
+        known = {past.id for past in history}
+        # What `learn` derived here is nobody's work, so it gives way to a teammate's change.
+        for ours in (self._local.record(memory) for memory in held if memory.derived):
+            incoming = [r if r.id in known else absorbing(r, ours) for r in incoming]
         records = [*own, *incoming]
         heads = current_heads(records, history)
         if heads[0].revision.erased:

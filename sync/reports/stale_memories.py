@@ -11,7 +11,7 @@ from memories.anchors.staleness import Assessment
 from memories.read import lookup
 from memories.read.code_changes import CodeChange
 from memories.runtime.workspace import Workspace
-from memories.types import APPROVED, Actor, Anchor, Memory, Revision
+from memories.types import APPROVED, FROM_HISTORY, Actor, Anchor, Memory, Revision
 from sync.files import inspection
 from sync.merge.local_state import ids_of
 from sync.merge.records import Record
@@ -44,6 +44,7 @@ def check(workspace: Workspace, actor: Actor, project: str, ref: str | None = No
     memories = _current(workspace, actor, project)
     # The report may be posted on a pull request, where nothing personal belongs.
     heads = [m.head for m in memories if m.served and m.head.files and not m.head.personal]
+    heads = [head for head in heads if head.learned != FROM_HISTORY]
     assessments = checkout.assess([(head.files, claims.text_of(head)) for head in heads])
     listed = []
     for head, found in zip(heads, assessments, strict=True):

@@ -1,0 +1,43 @@
+"""What `learn` remembers between runs. While this file exists, servers keep learning."""
+
+import json
+import logging
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from memories.config import Config
+from memories.files import atomic_write
+from memories.import_export.dates import DateOrder
+from memories.import_export.incoming import digest
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    checkout: str  # Worktrees share a store, so the files of only one are followed.
+    tips: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    since: str = ""
+    max_commits: int = 0
+    date_order: DateOrder | None = None
+
+
+def path(config: Config) -> Path:
+    return config.local_folder / f"learned-{digest(config.project)[:12]}.json"
+
+
+def load(config: Config) -> Bookmark | None:
+    try:
+        return Bookmark(**json.loads(path(config).read_text(encoding="utf-8")))
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, TypeError) as error:
+        logger.warning("%s is unusable (%s). Run `aimemory learn --apply`.", path(config), error)
+        return None
+
+
+def store(config: Config, bookmark: Bookmark) -> None:
+    config.local_folder.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path(config)) as file:
+        file.write(json.dumps(asdict(bookmark)).encode())

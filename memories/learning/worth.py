@@ -1,0 +1,142 @@
+"""Which commits are worth remembering, judged by their words in English or Spanish, and files."""
+
+import re
+from collections.abc import Sequence
+
+from memories.learning.messages import Message
+from memories.rules import names
+
+
+def _any(words: str) -> re.Pattern[str]:
+    """A pattern for any of these words. In them, `_` stands for a space and `~` for any ending."""
+    options = "|".join(words.split()).replace("_", " ").replace("~", r"\w*")
+    return re.compile(rf"\b(?:{options})\b")
+
+
+_BOT = re.compile(
+    r"(?i)\[bot\]|\bbot\b|dependabot|renovate|greenkeeper|snyk|github-actions|pre-commit-ci"
+    r"|semantic-release|release-please|weblate|transifex|crowdin|pyup"
+)
+_KIND = re.compile(r"\W*([a-z0-9]+)(?:\(([^)]*)\))?!?[:\]]")
+_NEVER_KINDS = _any(
+    "docs? documentation style release deps(?:-dev)? i18n l10n changelog readme wip"
+)
+_CHORE_KINDS = _any("chore tests? ci build refactor feat feature")
+_VERSION = re.compile(
+    r"^\W*(?:\S+: )?(?:bump|releas|prepar\w+ (?:for |the |next )*(?:releas|v?\d)"
+    r"|version \d|v?\d+\.\d"
+    r"|(?:nueva|subi\w+(?: de| la)?|cambio de|actualiza\w*(?: a)?(?: de| la)?) version"
+    r"|(?:up(?:dat|grad)|actualiz|pin|sub)\w* .*(?:\b(?:to|a|from) [v^~=<>]*\d+\.\d"
+    r"|\b(?:dependenc\w+|deps|lock ?file|version(?: number)?|translations?|traducci\w+)\W*$))"
+    r"|\bversion bump|^(?:fixup|squash)!|^wip\b|^initial commit"
+)
+_COSMETIC = _any(
+    """typos? mis?spell~ spelling grammar wording reformat~ gofmt rustfmt go_fmt cargo_fmt prettier
+    clippy eslint flake8 pep_?8 isort rubocop phpcs~ php-cs-fixer cod(?:e|ing)_(?:style|format~)
+    trailing_(?:white)?spaces? copyright erratas? ortogra~ tipografic[oa]s? tildes? reformate~
+    (?:formato|estilo|formateo)_del?_codigo merge_conflicts? (?:review|pr)_(?:comments|feedback)"""
+)
+# These are cosmetic too, unless tests changed with the code: "Fix the formatting of prices".
+_MAYBE_COSMETIC = _any(
+    """format(?:ting|ted) ^format white_?spaces? indent~ lint~ style_(?:issues?|errors?|fix~) black
+    ruff mypy phpstan docstrings? phpdoc javadoc comments? readme changelog docs? documentation
+    unused clean_?ups? broken_links? warnings? formate~ espacios sangria comentarios? documentacion
+    limpieza traduccion~ (?:fix~|corregid~|arreglad~|solucionad~)_(?:\\w+_){0,2}(?:tests?|ci)"""
+)
+_SYMPTOM = _any(
+    """crash~ regressions? panics? segfault~ deadlock~ hang(?:s|ing) leak~ race overflow~ corrupt~
+    vulnerab~ cve xss csrf injection infinite data_loss \\w+(?:error|exception) regresion~ fuga
+    cuelgue bloqueo desbordamiento inyeccion infinito excepcion"""
+)
+_FIX = _any(
+    """(?:bug|hot)?fix(?:e[sd]|ing)? bugs? broken broke wrong~ incorrect~ correct(?:s|ed|ly)?
+    proper(?:ly) work_?around~ repair~ solve[sd]? prevent~ avoid~ ensur~ guard~ restor(?:e[sd]?)
+    no_longer don.?t do_not
+    ^(?:\\S+:_)?(?:handle|stop|escape|preserve|honou?r|respect|reject|ignore)[sde]{0,3} stopped
+    fail(?:s|ed|ing|ures?) arregl~ correg~ corrig~ correccion~ correctamente solucion~ solvent~
+    resuel~ repar[ao]~ subsan~ fall[oa]s? fallaba~ evit[aoe]~ impid~ impedi~ errone~ ya_no"""
+)
+_CLOSES = re.compile(r"(?i)\b(?:fix(?:e[sd])?|bug):? \S*#\d")
+_ADDS = re.compile(r"(?:\S+: )?(?:add|anad|agreg|implement|introduc|nuev|new |support|feat)")
+_REASON = _any(
+    """because since so_that instead rather_than in_favou?r_of in_order_to otherwise due_to reasons?
+    the_(?:problem|issue|idea|goal) decided? trade-?offs? previously to_(?:allow|make|reduce|keep)
+    (?:this|which)_(?:allows|makes|means|lets|avoids|way) porque ya_que puesto_que dado_que
+    debido_al? en_(?:lugar|vez)_del? para_(?:que|poder|permitir|reducir) motivo decidi~
+    de_(?:este|esta)_(?:modo|forma)"""
+)
+_GENERIC = _any(
+    """a an the of in on to for and or with from some more few minor small little several various
+    other another again up it this that fix~ bugs? bugfix issues? errors? problems? code tests?
+    build update[sd]? change[sd]? add(?:s|ed)? stuff things? last previous commit attempt try merge
+    revert~ el la los las un una unos de del en al con para por y se que varios varias algun~
+    pequen~ menor~ otr[oa]s? mas arregl~ correg~ corrig~ correccion~ solucion~ fallos? errores
+    problemas? cambios? mejoras? codigo anterior ultimo"""
+)
+_WORD = re.compile(r"[^\W\d]{2,}")
+_NOT_PROSE = re.compile(r"(?m)https?://\S+|^\* .*|^#.*|^This reverts commit.*")
+_DOCUMENT = re.compile(
+    r"(?i)\.(?:md|mdx|rst|adoc|po|mo|pot|png|jpe?g|svg|lock|sum)$|-lock\.|^docs?/"
+    r"|(?:^|/)(?:changelog|changes|news|authors|license|readme)(?:\.txt)?$|(?:^|/)translations?/"
+)
+_TEST = re.compile(r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata)[/_.-])|[a-z]Tests?\.")
+_EXPLAINED_WORDS, _DETAILED_WORDS = 8, 30
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+def is_noise(message: Message, author: str) -> bool:
+    """What needs no look at the commit's files: bots, versions, typos and the like."""
+    subject = names.fold(message.reverted_subject or message.subject)
+    kind = _KIND.match(subject)
+    if _BOT.search(author) or not subject or (kind and any(map(_is_never, kind.groups()))):
+        return True
+    if _VERSION.search(subject) or _COSMETIC.search(subject):
+        has_effect = _SYMPTOM.search(subject)
+        explained = message.is_revert and _length(message.body) >= _EXPLAINED_WORDS
+        return not (has_effect or explained)
+    return _specific_words(subject) < 2 and _length(message.body) < _EXPLAINED_WORDS
+
+
+def _is_never(kind: str | None) -> bool:
+    return bool(kind and _NEVER_KINDS.fullmatch(kind))
+
+
+def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
+    """`bugfix` or `decision`, or nothing for a commit that teaches nothing."""
+    subject, body = names.fold(message.subject), names.fold(message.body)
+    code = [path for path in files if not _DOCUMENT.search(path)]
+    tests = sum(map(is_test, code))
+    is_tested, length = 0 < tests < len(code), _length(message.body)
+    has_symptom = bool(_SYMPTOM.search(subject))
+    explains = length >= _DETAILED_WORDS or (length >= _EXPLAINED_WORDS and _REASON.search(body))
+    if files and not code and not has_symptom:
+        return ""
+    if message.is_revert:
+        return "bugfix"
+    if _MAYBE_COSMETIC.search(subject) and not (is_tested or has_symptom or explains):
+        return ""
+    kind = _KIND.match(subject)
+    is_chore = bool(kind and _CHORE_KINDS.fullmatch(kind[1]))
+    if (is_chore or (code and tests == len(code))) and not explains:
+        return ""
+    adds = _ADDS.match(subject) or (kind and kind[1].startswith("feat"))
+    if _FIX.search(subject) or (not adds and (has_symptom or _CLOSES.search(raw))):
+        return "decision" if adds and is_chore else "bugfix"
+    if not adds and length >= _EXPLAINED_WORDS and _SYMPTOM.search(body):
+        return "bugfix"
+    # A change of behaviour that tests hold in place is a choice, however briefly it is told.
+    is_specific = _specific_words(subject) >= 3
+    is_choice = is_specific and (is_tested or _REASON.search(subject))
+    return "decision" if explains or is_choice else ""
+
+
+def _specific_words(subject: str) -> int:
+    return len(_WORD.findall(_GENERIC.sub(" ", subject.replace("_", " "))))
+
+
+def _length(body: str) -> int:
+    """In words. The list of subjects that a squashed merge leaves explains nothing."""
+    return len(_WORD.findall(_NOT_PROSE.sub("", body[:2000])))

@@ -1,0 +1,211 @@
+"""`learn` in real repositories: what it brings, follows, keeps apart and forgets."""
+
+import threading
+import uuid
+
+import pytest
+
+from mcp_bridge.answers import recall
+from memories.admin import queue
+from memories.learning import keeping_up
+from memories.learning.loaded_rules import loaded_by
+from memories.read import lookup, search
+from memories.write import review, save
+from sync.reports import stale_memories
+from tests.sandbox import Sandbox
+
+CENTS, UTC = "Always keep money in integer cents", "Never store a time without its zone"
+FIX = "Fix rounding of partial refunds"
+TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+ADR = "# Queue in Postgres\n\nStatus: Accepted\n\n## Decision\n\nUse SKIP LOCKED.\n"
+
+
+def rules(box, *lines, path="AGENTS.md"):
+    box.write(path, "".join(f"- {line}\n" for line in lines))
+
+
+def change(box, message, path="src/cart.py"):
+    box.write(path, uuid.uuid4().hex)
+    box.commit(message)
+
+
+def learn(box, *arguments):
+    done = box.command("learn", "--apply", "--json", *arguments)
+    return {action: count for action, count in done.json["counts"].items() if count}
+
+
+def held(box):
+    return {m.head.title: m for m in lookup.records(box.workspace, box.actor) if m.exists}
+
+
+@pytest.fixture
+def shop(sandbox):
+    rules(sandbox, CENTS, UTC)
+    change(sandbox, "Start")
+    change(sandbox, f"{FIX}\n\nDecimal raised InvalidOperation on empty refund lines.\n\nCc: Ana")
+    assert learn(sandbox) == {"create": 3}
+    return sandbox
+
+
+def test_a_plan_writes_nothing_and_a_second_run_adds_nothing(sandbox):
+    rules(sandbox, CENTS, path="api/CLAUDE.md")
+    rules(sandbox, CENTS, path="node_modules/x/AGENTS.md")
+    sandbox.write(".cursor/rules/ui.mdc", "---\nglobs: **/*.tsx\n---\nOne component a file.")
+    sandbox.write("services/pay/docs/adr/0001-queue.md", ADR)
+    change(sandbox, f"Fix the login to staging\n\nThe token {TOKEN} had expired.")
+    plan = sandbox.command("learn", "--json").json
+    assert held(sandbox) == {}
+    assert sandbox.command("learn", "--apply", "--json").json == plan | {"applied": True}
+    found = {title: (m.head.type, m.head.applies_to) for title, m in held(sandbox).items()}
+    assert found == {
+        CENTS: ("convention", ("api/**",)),
+        "One component a file": ("convention", ("**/*.tsx",)),
+        "Queue in Postgres": ("decision", ()),
+        "Fix the login to staging": ("bugfix", ()),
+    }
+    assert "ghp_" not in str(held(sandbox))
+    assert learn(sandbox) == {"skip": 4}
+
+
+def test_history_is_labelled_and_waits_for_an_approval(shop):
+    fix, workspace = held(shop)[FIX], shop.workspace
+    assert "Cc:" not in fix.head.content
+    assert [anchor.path for anchor in fix.head.files] == ["src/cart.py"]
+    assert "learned from: history" in shop.tool("buscar_en_memoria", query="refund rounding")
+    assert FIX in shop.tool("buscar_en_memoria", query="src/cart.py")
+    assert FIX not in shop.tool("mem_context")
+    assert fix not in queue.waiting(workspace, shop.actor).every
+    assert stale_memories.check(workspace, shop.actor, "shop").checked == 0
+    assert recall.for_files(workspace, shop.actor, ["src/cart.py"]).text == ""
+    error = "Error: Decimal raised InvalidOperation on empty refund lines"
+    assert FIX in recall.for_failure(workspace, shop.actor, "pytest", error).text
+    shop.command("sync", "--apply")
+    assert not list(shop.root.glob(".github/memory/exports/**/*.json"))
+    assert FIX in shop.tool("buscar_en_memoria", query=shop.git("rev-parse", "HEAD")[:7])
+    review.review(workspace, shop.actor, fix.file_name, "approved")
+    assert held(shop)[FIX].curated
+    assert stale_memories.check(workspace, shop.actor, "shop").checked == 1
+    assert learn(shop) == {"skip": 3}
+
+
+def test_the_teams_own_memories_come_first(shop):
+    change(
+        shop, "Receive stock by webhook\n\nPolling wastes calls, because stock changes so rarely."
+    )
+    learn(shop)
+    own = shop.save(FIX, held(shop)[FIX].head.content + " ", type="config")
+    assert search.search(shop.workspace, shop.actor, "refund rounding").hits[0].memory.id == own.id
+    assert search.likely_duplicates(shop.workspace, shop.actor) == []
+    shop.save(FIX, "The same title is free.", type="bugfix")
+    shop.save("Ship on Tuesdays")
+    briefing = recall.at_start(shop.workspace, shop.actor).text
+    assert briefing.index("Ship on Tuesdays") < briefing.index(CENTS)
+    assert "webhook" not in briefing
+
+
+def test_rules_follow_their_file_unless_a_person_edited_them(shop):
+    cents, utc = held(shop)[CENTS], held(shop)[UTC]
+    review.review(shop.workspace, shop.actor, cents.file_name, "approved")
+    save.update(shop.workspace, shop.actor, utc.file_name, content="Ours.")
+    rules(shop, f"{CENTS} everywhere", f"{UTC} name")
+    learn(shop)
+    assert held(shop).keys() == {f"{CENTS} everywhere", UTC, FIX}
+    assert held(shop)[f"{CENTS} everywhere"].id == cents.id
+    shop.write("AGENTS.md", "---\na: [\n---\n")
+    assert learn(shop) == {"error": 1, "skip": 1}
+    (shop.root / "AGENTS.md").unlink()
+    assert learn(shop) == {"delete": 1, "skip": 1}
+    assert held(shop)[UTC].head.content == "Ours."
+
+
+def test_forget_spares_what_a_person_touched(shop):
+    review.pin(shop.workspace, shop.actor, held(shop)[CENTS].file_name)
+    review.delete(shop.workspace, shop.actor, held(shop)[UTC].file_name)
+    assert "--apply" in shop.command("learn", "--forget").out
+    assert learn(shop, "--forget") == {"delete": 1}
+    assert held(shop).keys() == {CENTS}
+    learn(shop)
+    assert held(shop).keys() == {CENTS, FIX}
+
+
+def keep_up(box):
+    """Returns whether that started any work."""
+    box.workspace.long_lived = True
+    before = set(threading.enumerate())
+    keeping_up.keep_up(box.workspace)
+    started = set(threading.enumerate()) - before
+    for thread in started:
+        thread.join()
+    return bool(started)
+
+
+def test_a_server_follows_commits_reverts_and_files(shop):
+    keep_up(shop)
+    assert not keep_up(shop)
+    shop.git("revert", "--no-edit", "HEAD")
+    rules(shop, CENTS)
+    keep_up(shop)
+    assert held(shop).keys() == {CENTS, f"[Reverted] {FIX}", f'Revert "{FIX}"'}
+    shop.git("revert", "--no-edit", "HEAD")
+    keep_up(shop)
+    assert FIX in held(shop)
+    change(shop, "Fix the tax on gift crads")
+    keep_up(shop)
+    shop.git("commit", "--amend", "-m", "Fix the tax on gift cards")
+    shop.git("checkout", "-b", "feature")
+    change(shop, "Fix a half-built wish list")
+    keep_up(shop)
+    assert [t for t in held(shop) if "gift" in t or "wish" in t] == ["Fix the tax on gift cards"]
+    learn(shop, "--forget")
+    rules(shop, UTC)
+    assert not keep_up(shop)
+
+
+def test_two_clones_that_learn_get_no_duplicate_or_conflict(shop, tmp_path):
+    shop.git("clone", str(shop.root), str(tmp_path / "other" / "shop"))
+    save.update(shop.workspace, shop.actor, held(shop)[CENTS].file_name, content="Ours.")
+    review.review(shop.workspace, shop.actor, held(shop)[FIX].file_name, "approved")
+    assert shop.command("sync", "--apply").status == 0
+    shop.commit()
+    other = Sandbox(tmp_path / "other" / "shop", git=False).use()
+    rules(other, f"{CENTS}. Floats round.", UTC)
+    assert learn(other) == {"create": 3}
+    other.git("pull", "--ff-only")
+    assert other.command("sync", "--apply").status == 0
+    learn(other)
+    found = held(other)
+    assert len(lookup.records(other.workspace, other.actor)) == 3
+    assert (found[CENTS].head.content, found[FIX].head.status) == ("Ours.", "approved")
+    assert not any(memory.conflicting for memory in found.values())
+
+
+def test_an_import_by_hand_takes_a_learned_record_over(sandbox):
+    sandbox.write("docs/adr/0001-queue.md", ADR)
+    learn(sandbox)
+    sandbox.command("import_markdown", "docs/adr", "--apply")
+    assert learn(sandbox) == {"skip": 1}
+    assert [memory.curated for memory in held(sandbox).values()] == [True]
+
+
+def test_a_client_is_not_given_the_rules_that_it_loads(shop):
+    cents = held(shop)[CENTS]
+    assert cents.id in loaded_by(shop.workspace, "codex")
+    assert loaded_by(shop.workspace, "claude") == set()
+    assert CENTS in shop.run("hook", "start", "--client", "claude", given="{}").out
+    shop.write("CLAUDE.md", "@AGENTS.md\n")
+    learn(shop)
+    assert CENTS not in shop.run("hook", "start", "--client", "claude", given="{}").out
+
+
+def test_a_missing_history_gets_a_plain_message(shop, tmp_path):
+    learn(shop, "--forget")
+    assert learn(shop, "--since", "2090-01-01") == {"create": 2}
+    shop.git("clone", "--depth=1", shop.root.as_uri(), str(tmp_path / "shallow"))
+    for box, message in (
+        (Sandbox(tmp_path / "shallow", git=False), "is shallow"),
+        (Sandbox(tmp_path / "empty"), "no commits yet"),
+        (Sandbox(tmp_path / "plain", git=False), "not a git repository"),
+    ):
+        rules(box.use(), CENTS)
+        done = box.command("learn")
+        assert (done.status, message in done.out, CENTS in done.out) == (0, True, True)

@@ -1,0 +1,100 @@
+"""Which commits are kept, and how a guide is cut into rules."""
+
+import pytest
+
+from memories.learning import messages, sections, worth
+
+WHY = "\n\nPolling wastes calls, because the stock changes only twice a day."
+
+
+def verdict(text, files=("src/cart.py",), author="Ana <ana@example.com>"):
+    message = messages.parse(text)
+    return "" if worth.is_noise(message, author) else worth.type_of(message, text, files)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept_as"),
+    [
+        ("Fix rounding of refunds", "bugfix"),
+        ("fix(cart): keep the coupon after login", "bugfix"),
+        ("Prevent double charges on retry", "bugfix"),
+        ("Corregido el cálculo del IVA en los abonos", "bugfix"),
+        ("Evita cobrar dos veces al reintentar", "bugfix"),
+        ("Fix a typo that crashed the checkout", "bugfix"),
+        ('Revert "Cache prices in Redis"', "bugfix"),
+        ("Merge pull request #7 from ana/tax\n\nFix the tax on gift cards", "bugfix"),
+        (f"Receive stock by webhook{WHY}", "decision"),
+        ("Usa una cola\n\nEl almacén tarda mucho en responder, ya que va por FTP.", "decision"),
+        ("Merge branch 'main' into tax", ""),
+        ("Merge pull request #7 from ana/fix-tax", ""),
+        ("Bump django from 5.1 to 5.2\n\nIt fixes a crash in many of the admin's list pages.", ""),
+        ("Release 2.4.0", ""),
+        ("Subida de versión", ""),
+        ("Fix typo in the cart's docstring", ""),
+        ("Corrige erratas en el carrito", ""),
+        ("style: fix import order in cart", ""),
+        ("Fix formatting in cart module", ""),
+        ('Revert "Fix typo in cart"', ""),
+        ("Fix tests", ""),
+        ("Arreglos varios", ""),
+        ("Add the cart page", ""),
+    ],
+)
+def test_a_commit_is_judged_by_its_words(text, kept_as):
+    assert verdict(text) == kept_as
+
+
+def test_a_commit_is_judged_by_its_author_and_files():
+    assert verdict("Fix rounding of refunds", author="renovate[bot] <r@example.com>") == ""
+    assert verdict("Fix the install steps", ["README.md"]) == ""
+    assert verdict("Fix formatting of prices", ["cart.py", "tests/test_cart.py"]) == "bugfix"
+
+
+def test_trailers_are_dropped_and_prose_is_not():
+    text = "Fix it\n\nNote: it hung.\n\nFixes #12\nCo-authored-by: A <a@b.c>\nChange-Id: I12\n"
+    assert messages.parse(text) == ("Fix it", "Note: it hung.")
+
+
+def test_a_guide_gives_each_rule_and_no_boilerplate():
+    guide = """# Contributing
+
+Thanks for your interest in the shop!
+
+- [Style](#style)
+
+## Code of Conduct
+
+Be kind to everybody here.
+
+## Style
+
+- Use integer cents for money. Floats round.
+- Prefer small functions
+  - even in tests
+
+Never:
+
+- Run migrations by hand
+- Use the production database
+
+## Running the tests
+
+1. Start the database
+2. Run the suite
+
+```sh
+# Not a heading
+make test
+```
+"""
+    rules = dict(sections.rules_in(guide))
+    assert list(rules) == [
+        "Style: Use integer cents for money",
+        "Style: Prefer small functions",
+        "Style, Never: Run migrations by hand",
+        "Style, Never: Use the production database",
+        "Running the tests: Start the database",
+    ]
+    assert "even in tests" in rules["Style: Prefer small functions"]
+    assert rules["Style, Never: Run migrations by hand"].startswith("Never:")
+    assert "make test" in rules["Running the tests: Start the database"]
