@@ -41,6 +41,7 @@ def make_checkout(folder):
         (checkout / package).mkdir(parents=True)
         for name in ("__init__.py", module):
             shutil.copy(ROOT / package / name, checkout / package)
+    shutil.copytree(ROOT / "aimemory_site/client", checkout / "aimemory_site/client")
     shutil.copy(ROOT / "manage.py", checkout)
     (checkout / "aimemory_site/cli.py").write_text(COMMAND_LINE, encoding="utf-8")
     pin(checkout, "tiny==1.0\nelsewhere==1.0 ; sys_platform == 'none'")
@@ -54,7 +55,7 @@ def pin(checkout, requirements):
 
 
 def start(checkout, **variables):
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PIP_", "AIMEMORY_"))}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PIP_", "AIMEMORY_NO"))}
     offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": checkout.as_uri(), "PYTHONUTF8": "1"}
     return subprocess.Popen(
         [sys.executable, checkout / "manage.py", "search", "two words"],

@@ -25,7 +25,9 @@ def holders(sandbox, word):
     return [path.name for path in files if word.encode() in path.read_bytes()]
 
 
-@pytest.mark.parametrize(("how", "restarted"), zip(DELETIONS, (False, True, False), strict=True))
+@pytest.mark.parametrize(
+    ("how", "restarted"), [("clean", False), ("stash", True), ("by hand", False)]
+)
 def test_memories_history_accounts_and_audit_come_back_with_a_notice(sandbox, how, restarted):
     sandbox.commit()
     name = sandbox.save("Pool", "Ten connections.").file_name
