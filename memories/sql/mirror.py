@@ -1,16 +1,21 @@
 """Brings the SQL mirror up to the store. A mirror that fell behind is healed by its next user."""
 
 import logging
+from typing import TYPE_CHECKING
 
 from django.dispatch import Signal
 
 from memories.errors import Unavailable
-from memories.models import AuditEntry, MemoryRecord, MirrorState
+from memories.models import MemoryRecord, MirrorState
+from memories.sql import trail
 from memories.sql.database import Database
 from memories.store import rows
 from memories.store.reader import Reader
-from memories.store.rows import Changes, Cursor, Stamp
+from memories.store.rows import Changes, Cursor
 from memories.types import Memory
+
+if TYPE_CHECKING:
+    from memories.store.table import Table
 
 logger = logging.getLogger(__name__)
 
@@ -28,15 +33,16 @@ class Mirror:
     def catch_up(self) -> None:
         """Call before reading the mirror, outside any SQL transaction. One query if it is level."""
         with self._database.use():
-            if _position() != self._reader.read(lambda table: table.cursor):
+            if set(_positions()) != {self._reader.read(lambda table: table.cursor)}:
                 self.follow()
 
     def follow(self) -> None:
         """Apply whatever the mirror has not seen."""
         with self._database.write_lock.held(), self._database.use():
-            position = _position()
+            position, audited = _positions()
             self._refuse_if_behind(position)
-            _apply(self._database, self._changes(position))
+            since = min(position, audited)
+            _apply(self._database, self._changes(since), audited != position)
 
     def refuse_if_commits_lost(self) -> None:
         """A new commit would make lost ones unrecoverable. Skipped when SQL is unavailable."""
@@ -76,23 +82,32 @@ class Mirror:
         logger.error("%s On S3, only a backup brings them back.", lost)
 
     def _changes(self, since: Cursor) -> Changes:
-        def in_order(changes: Changes) -> Changes:
-            return changes._replace(rows=sorted(changes.rows))
+        def in_order(table: "Table") -> Changes:
+            changes, pasts = table.changes(since, rows.MEMORY), table.changes(since, rows.REVISION)
+            return changes._replace(rows=sorted([*changes.rows, *pasts.rows]))
 
-        return self._reader.read(lambda table: in_order(table.changes(since, rows.MEMORY)))
+        return self._reader.read(in_order)
 
 
 def _position() -> Cursor:
-    found = MirrorState.objects.values_list("store_id", "seq", "rows").first()
-    return Cursor(*found) if found else Cursor()
+    return _positions()[0]
 
 
-def _apply(database: Database, changes: Changes) -> None:
-    newest: dict[str, Memory] = {}
-    entries: list[AuditEntry] = []
-    for row in changes.rows:
-        memory = newest[row.memory_id] = rows.to_memory(row)
-        entries.append(_audit_entry(memory, rows.to_stamp(row)))
+def _positions() -> tuple[Cursor, Cursor]:
+    """How far any release has brought the mirror, and how far its audit trail is right."""
+    if (state := MirrorState.objects.first()) is None:
+        return Cursor(), Cursor()
+    return (
+        Cursor(state.store_id, state.seq, state.rows),
+        Cursor(state.store_id, state.trail_seq, state.trail_rows),
+    )
+
+
+def _apply(database: Database, changes: Changes, correcting: bool = False) -> None:
+    new_rows, cursor = list(changes.rows), changes.cursor
+    last_rows = {row.memory_id: row for row in new_rows if row.kind == rows.MEMORY}
+    newest = {memory_id: rows.to_memory(row) for memory_id, row in last_rows.items()}
+    position = cursor._asdict() | {"trail_seq": cursor.seq, "trail_rows": cursor.rows}
     with database.atomic():
         if changes.reset:
             MemoryRecord.objects.all().delete()
@@ -106,9 +121,9 @@ def _apply(database: Database, changes: Changes) -> None:
         for memory in newest.values():
             if memory.merged_into:
                 MemoryRecord.objects.filter(id=memory.id).delete()
-        AuditEntry.objects.bulk_create(entries, ignore_conflicts=True, batch_size=500)
-        if not MirrorState.objects.update(**changes.cursor._asdict()):
-            MirrorState.objects.create(**changes.cursor._asdict())
+        trail.add(new_rows, correcting=correcting or changes.reset)
+        if not MirrorState.objects.update(**position):
+            MirrorState.objects.create(**position)
         mirrored.send(MemoryRecord, memories=list(newest.values()), reset=changes.reset)
 
 
@@ -133,21 +148,4 @@ def record_of(memory: Memory) -> MemoryRecord:
         anchored=bool(head.files),
         replaces_approved=memory.approved is not None,
         in_conflict=bool(memory.conflicting),
-    )
-
-
-def _audit_entry(memory: Memory, stamp: Stamp) -> AuditEntry:
-    head = memory.head
-    return AuditEntry(
-        key=f"{memory.id}:{memory.number}:{head.id}",
-        time=stamp.time,
-        actor=stamp.name,
-        door=stamp.door,
-        action=head.action,
-        project=head.project,
-        memory_id=memory.id,
-        revision=memory.number,
-        detail=f"{head.status}: {head.note}" if head.note else head.status,
-        personal=head.personal,
-        owner=head.owner,
     )

@@ -8,6 +8,7 @@ from memories.errors import Collision, InvalidInput, NotFound
 from memories.read import lookup
 from memories.rules import revisions, validation
 from memories.runtime.workspace import Workspace
+from memories.sql import trail
 from memories.types import Actor, Link, Memory, Revision
 from memories.write import anchoring
 from memories.write.transaction import Batch, transact
@@ -96,11 +97,13 @@ def resolve(
         batch.current(conflict.memory.file_name, expected_revision)
         _refuse_if_overtaken(batch, conflict)
         if content is not None:
-            return _settle(batch, conflict, _merged_by_hand(batch, conflict, title, content)), None
+            merged = _merged_by_hand(batch, conflict, title, content)
+            return _settle(batch, conflict, merged, trail.MERGED), None
         if (side := _choice(conflict, keep or "")) == KEEP_BOTH:
             return _keep_both(batch, conflict)
-        kept = conflict.local if side == KEEP_LOCAL else conflict.incoming
-        return _settle(batch, conflict, kept), None
+        if side == KEEP_LOCAL:
+            return _settle(batch, conflict, conflict.local, trail.KEPT_LOCAL), None
+        return _settle(batch, conflict, conflict.incoming, trail.KEPT_INCOMING), None
 
     batch, (memory, other) = transact(workspace, actor, stage)
     return Resolved(memory, other, batch.redactor.kinds, batch.notices)
@@ -143,7 +146,7 @@ def _merged_by_hand(batch: Batch, conflict: Conflict, title: str | None, content
     )
 
 
-def _settle(batch: Batch, conflict: Conflict, kept: Revision) -> Memory:
+def _settle(batch: Batch, conflict: Conflict, kept: Revision, note: str) -> Memory:
     """A revision with the kept text and both sides as parents, which closes it everywhere."""
     memory = conflict.memory
     settled = [rival for rival in memory.conflicting if equivalent(rival, conflict.incoming)]
@@ -153,6 +156,7 @@ def _settle(batch: Batch, conflict: Conflict, kept: Revision) -> Memory:
         memory,
         batch.actor,
         RESOLVE,
+        note=note,
         other_parents=[rival.id for rival in settled],
         aliases=tuple(dict.fromkeys(aliases)),
         **{name: getattr(kept, name) for name in _KEPT_FIELDS},
@@ -172,8 +176,11 @@ def _keep_both(batch: Batch, conflict: Conflict) -> tuple[Memory, Memory]:
     ours = replace(conflict.memory, conflicting=tuple(r for r in rivals if r not in moving))
     head = local_state(batch.workspace.store, batch.catalog).with_free_handle(incoming)
     theirs = batch.put(Memory(head=head, conflicting=tuple(r for r in moving if r != incoming)))
+    now = revisions.now()  # One time for both, by which the audit trail knows them as one act.
     ours, theirs = (
-        batch.put(revisions.advance(side, revisions.successor(side, batch.actor, SEPARATE)))
+        batch.put(
+            revisions.advance(side, revisions.successor(side, batch.actor, SEPARATE, time=now))
+        )
         for side in (ours, theirs)
     )
     return ours, theirs
