@@ -3,6 +3,7 @@
 import logging
 from typing import TYPE_CHECKING
 
+from django.db.models import F
 from django.dispatch import Signal
 
 from memories.errors import Unavailable
@@ -41,8 +42,7 @@ class Mirror:
         with self._database.write_lock.held(), self._database.use():
             position, audited = _positions()
             self._refuse_if_behind(position)
-            since = min(position, audited)
-            _apply(self._database, self._changes(since), audited != position)
+            _apply(self._database, self._changes(min(position, audited)))
 
     def refuse_if_commits_lost(self) -> None:
         """A new commit would make lost ones unrecoverable. Skipped when SQL is unavailable."""
@@ -103,7 +103,7 @@ def _positions() -> tuple[Cursor, Cursor]:
     )
 
 
-def _apply(database: Database, changes: Changes, correcting: bool = False) -> None:
+def _apply(database: Database, changes: Changes) -> None:
     new_rows, cursor = list(changes.rows), changes.cursor
     last_rows = {row.memory_id: row for row in new_rows if row.kind == rows.MEMORY}
     newest = {memory_id: rows.to_memory(row) for memory_id, row in last_rows.items()}
@@ -121,8 +121,9 @@ def _apply(database: Database, changes: Changes, correcting: bool = False) -> No
         for memory in newest.values():
             if memory.merged_into:
                 MemoryRecord.objects.filter(id=memory.id).delete()
-        trail.add(new_rows, correcting=correcting or changes.reset)
-        if not MirrorState.objects.update(**position):
+        was_level = MirrorState.objects.filter(seq=F("trail_seq")).update(**position)
+        trail.add(new_rows, correcting=changes.reset or not was_level)
+        if not (was_level or MirrorState.objects.update(**position)):
             MirrorState.objects.create(**position)
         mirrored.send(MemoryRecord, memories=list(newest.values()), reset=changes.reset)
 

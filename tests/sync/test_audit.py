@@ -60,7 +60,8 @@ def test_both_trails_and_history_agree_and_the_import_is_a_fact_apart(ana, ben, 
     assert (hers.imported_by, hers.imported_at) == ("", None)
 
     as_release_1_left_it(ben)
-    assert trail(ben) == trail(ana)
+    *imported, own = trail(ben)
+    assert (imported, own[1:]) == (trail(ana)[:3], ("ben", "command", "delete"))
 
 
 def test_a_settlement_names_the_side_and_brings_its_approval(ana, ben, shared):
