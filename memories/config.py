@@ -152,6 +152,20 @@ class Config(StoreConfig):
         return list(dict.fromkeys(map(str, paths)))
 
     @property
+    def auto_sync(self) -> bool:
+        """Whether memories are shared with no command. A worktree may leave it unset."""
+        for checkout in dict.fromkeys((self.workspace, self.main_checkout)):
+            section = _repository_settings(checkout).get("sync", {})
+            if section not in ({}, {"auto": True}, {"auto": False}):
+                raise Misconfigured(
+                    f"In {checkout / REPOSITORY_FILE}, [sync] takes only `auto`, "
+                    "true or false without quotes."
+                )
+            if section:
+                return bool(section["auto"])
+        return False
+
+    @property
     def branch(self) -> str:
         return git.current_branch(self.workspace)
 

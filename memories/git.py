@@ -37,7 +37,12 @@ class GitError(Unavailable):
 
 
 def ask(
-    root: Path, *args: str, stdin: bytes = b"", no: Collection[int] = (), offline: bool = False
+    root: Path,
+    *args: str,
+    stdin: bytes = b"",
+    no: Collection[int] = (),
+    offline: bool = False,
+    index: Path | None = None,
 ) -> bytes:
     """Git's output, or a `GitError`. `no` holds the exit codes by which this command says no.
 
@@ -47,6 +52,8 @@ def ask(
     variables["GIT_OPTIONAL_LOCKS"] = "0"
     if offline:
         variables["GIT_ALLOW_PROTOCOL"] = ""
+    if index:
+        variables["GIT_INDEX_FILE"] = str(index)
     try:
         done = subprocess.run(
             ["git", *args],
@@ -123,6 +130,11 @@ def main_checkout(root: Path) -> Path:
     own, common = git_dir(root), common_dir(root)
     if own is None or common is None or own.resolve() == common:
         return root
+    # A submodule's git folder lies in its parent's, and names its checkout. A store that an
+    # earlier release made in that folder stays in use.
+    checkout = _value_in(read_file(common / "config"), "core.worktree")
+    if checkout and not (common / ".memoria" / "memories.lance").exists():
+        return (common / checkout).resolve()
     return common.parent if common.name in (".git", ".bare") else common
 
 

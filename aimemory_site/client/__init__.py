@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from aimemory_site.client.link import Message
 
-RESIDENT_COMMANDS = ("mcp_serve", "hook", "search", "show", "briefing", "status")
+RESIDENT_COMMANDS = ("mcp_serve", "hook", "search", "show", "briefing", "status", "sync_stage")
 START_HOOK_SECONDS = 9.0
 HOOK_SECONDS = 4.0
 # These act on the whole process, or print Django's help.
@@ -131,7 +131,7 @@ def _run(link: Link, argv: "list[str]", may_start: bool) -> None:
             printed = printed or message[0] == "out"
             _print(*message)
     except OSError as error:
-        if not printed:  # These commands only read, so running one again is safe.
+        if not printed:  # Each of these commands is safe to run again.
             warn(f"the resident process failed ({error}), so this runs without it.")
             os.environ["AIMEMORY_RESIDENT"] = "0"
             return

@@ -37,6 +37,7 @@ CHECKS = (
     Check("other_stores", storage.check_other_stores, ("store",)),
     Check("editors", repository.check_editors, ("settings",)),
     Check("sync", repository.check_sync, ("settings",)),
+    Check("sharing", repository.check_sharing, ("store", "git", "sync")),
 )
 
 

@@ -6,6 +6,8 @@ from mcp_bridge.editors.registration import registrations
 from memories import git
 from memories.runtime.workspace import Workspace
 from sync.files import inspection
+from sync.operations import following
+from sync.reports import sharing
 
 
 def check_git(workspace: Workspace) -> list[Finding]:
@@ -36,3 +38,22 @@ def check_sync(workspace: Workspace) -> list[Finding]:
     health = inspection.check_files(workspace.config)
     findings = [Finding(PROBLEM, f"{d.file} {d.fault}.", d.advice) for d in health.damaged]
     return findings or [Finding(OK, f"Sync files, all whole: {health.files}.")]
+
+
+def check_sharing(workspace: Workspace) -> list[Finding]:
+    if not sharing.applies(workspace, workspace.local_actor()):
+        return [Finding(OK, "This store is not shared through git.")]
+    if failure := following.catch_up(workspace).failure:
+        return [Finding(PROBLEM, "The default branch could not be followed.", failure)]
+    found = sharing.status(workspace)
+    if found.failure:
+        return [Finding(NOTE, "What waits to be shared could not be counted.", found.failure)]
+    waits = bool(found.outgoing or found.incoming) and not found.auto
+    fix = "Run `aimemory sync --apply`, and commit." * waits
+    findings = [Finding(NOTE if waits else OK, f"Sharing is {found.summary}.", fix)]
+    for obstacle in found.obstacles:
+        problem, _, fix = obstacle.rpartition(": ")
+        # Ignoring the exports is one way to work alone, unless sharing is asked for.
+        status = PROBLEM if found.auto or workspace.config.memory_path.exists() else NOTE
+        findings.append(Finding(status, f"{problem}.", fix[:1].upper() + fix[1:]))
+    return findings

@@ -77,6 +77,7 @@ class Storage:
                 workspace.store.mirror.catch_up()
             else:  # Most REST routes never read the mirror; the others catch it up themselves.
                 workspace.database.ensure()
+            workspace.catch_up()
         except (Unavailable, Misconfigured) as error:
             return failures.unavailable(request, error)
         return self.get_response(request)

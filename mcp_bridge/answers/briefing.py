@@ -35,7 +35,7 @@ def compose(
     given: Collection[str] = (),
 ) -> Injection:
     """The briefing, without what the marks in `given` say that the assistant already has."""
-    from sync.reports import pending_imports  # Building its file formats would delay `tools/list`.
+    from sync.reports import sharing  # Building its file formats would delay `tools/list`.
 
     workspace, left_out = stores.for_recall(workspace, actor)
     found = bootstrap(workspace, actor, query, project=project, limit=limit, use_model=use_model)
@@ -43,9 +43,9 @@ def compose(
         *workspace.own.store.take_notices(),
         *left_out,
         "" if found.total else reads.elsewhere(workspace, actor, project),
-        "" if actor.remote else pending_imports.notice(workspace.own, actor, project),
+        *sharing.notices(workspace.own, actor, project),
     )
-    return _laid_out(workspace, found, notes, most_bytes, given)
+    return _laid_out(workspace, found, list(dict.fromkeys(notes)), most_bytes, given)
 
 
 def render(workspace: Workspace, briefing: Briefing, *notes: str) -> str:

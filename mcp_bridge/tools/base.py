@@ -77,6 +77,8 @@ class Tool(Generic[A]):
             if self.recalls:
                 used, left_out = stores.for_recall(workspace, actor)
                 notes += left_out
+            else:
+                workspace.catch_up()
             answer = self.run(used, actor, arguments)
         notes += workspace.store.take_notices()
         told = joined(*(f"Note: {inline(note, 600)}" for note in dict.fromkeys(notes)))

@@ -1,6 +1,7 @@
 """The tools that open and close a working session."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
@@ -112,7 +113,10 @@ def checkpoint(workspace: Workspace, actor: Actor, given: Checkpoint) -> str:
         prompt=given.prompt if given.save_prompt else None,
         durable=[Draft(**item.model_dump()) for item in given.durable or ()],
     )
-    return writes.receipt(workspace, done)
+    from sync.reports import sharing  # Building its file formats would delay `tools/list`.
+
+    waiting = sharing.notices(workspace, actor, given.project)
+    return writes.receipt(workspace, replace(done, notices=[*done.notices, *waiting]))
 
 
 TOOLS: list[Tool[Any]] = [

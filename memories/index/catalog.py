@@ -141,6 +141,7 @@ class Catalog(Records):
 
     def __init__(self) -> None:
         super().__init__()
+        self.identity = object()  # A store that has lost rows gets a new catalog.
         self._groups: dict[Group, list[_Recency]] = {}
         self._pinned: dict[str, Memory] = {}
         self._tied: dict[str, Memory] = {}

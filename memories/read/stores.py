@@ -34,7 +34,8 @@ def for_scope(workspace: Workspace, actor: Actor, scope: str | None) -> Workspac
 
 def for_recall(workspace: Workspace, actor: Actor) -> tuple[Workspace, list[Notice]]:
     """A workspace that reads all the stores as one, and a notice for each that it cannot read."""
-    parts, notices = {"": workspace}, list[Notice]()
+    parts = {"": workspace}
+    notices = [Notice(line, code="not_imported") for line in workspace.catch_up(actor)]
     home = workspace.config.home
     has_own = home and not (actor.owner or actor.remote) and (home / "memory").exists()
     labels = [USER] if has_own else []
@@ -61,6 +62,7 @@ def for_recall(workspace: Workspace, actor: Actor) -> tuple[Workspace, list[Noti
 def holder(workspace: Workspace, actor: Actor, file_name: str) -> Workspace:
     """Where a change to the named memory goes: the workspace, or the user's own store."""
     name = validation.file_name(file_name)
+    workspace.catch_up()
     with reading_once():
         with workspace.store.catalog() as catalog:
             if lookup.named(catalog, actor, name):

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, cast
 
+from django.dispatch import Signal
 from django.http import HttpRequest
 
 from memories.anchors import claims
 from memories.anchors.checkout import Checkout
 from memories.anchors.staleness import Assessment, Stale
+from memories.branches.refs import Refs
 from memories.config import Config
 from memories.embedding.provider import ModelProvider
 from memories.index.catalog import Catalog
@@ -19,6 +21,9 @@ from memories.types import FROM_HISTORY, SUMMARY, Actor, Memory, Revision
 
 if TYPE_CHECKING:
     from memories.runtime.host import Host
+
+catching_up = Signal()
+"""Sent with a `workspace` before it is read, for sync to follow git. It returns notices."""
 
 
 class Workspace:
@@ -31,6 +36,7 @@ class Workspace:
         self.database = store.database
         self.models = models
         self.checkout = Checkout(config.workspace, config.baselines_folder)
+        self.refs = Refs(config.workspace)
         self.long_lived = False  # True in a server, which starts work that a command would not end.
 
     @property
@@ -42,6 +48,16 @@ class Workspace:
     def is_users_own(self) -> bool:
         home = self.config.home
         return home is not None and self.config.local_folder == home / "memory"
+
+    def catch_up(self, told: Actor | None = None) -> list[str]:
+        """Take in what has reached the default branch. Returns what `told` should know is missing.
+
+        Every door calls it first. Never call it inside a transaction: it may write.
+        """
+        if self.is_users_own:
+            return []
+        answers = catching_up.send(Workspace, workspace=self.own, told=told)
+        return [notice for _, notices in answers for notice in notices or ()]
 
     def index(self) -> AbstractContextManager[tuple[Catalog, Indexer | None]]:
         return self.store.index(self.models)

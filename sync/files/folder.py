@@ -8,15 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from memories import limits
+from memories import git, limits
 from memories.config import Config
-from memories.errors import NotFound
+from memories.errors import InvalidInput, NotFound, Unavailable
 from memories.files import atomic_write
 from sync.files import formats
 from sync.files.formats import JOURNAL, SNAPSHOT, Damaged, Document
 from sync.merge.records import Record
 
 MANIFEST_NAME: Final = "latest.json"
+TOO_LARGE: Final = "is larger than the limit of 512 MiB"
 
 _DEVICE = r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z)"
 _AWKWARD = re.compile(rf'[<>:"|?*%~]|\A\.|[. ]\Z|\A(?={_DEVICE}).')
@@ -132,15 +133,38 @@ class ExportFolder:
 
     def read(self, path: Path) -> File:
         kind = JOURNAL if path.parent == self.journal_path else SNAPSHOT
-        return read_file(self.config, self._confined(path), self.project, [kind])
+        raw = self._bytes(self._confined(path))
+        return File(path, formats.decode(raw, shown(self.config, path), self.project, [kind]))
+
+    def _read_all(self, paths: list[Path]) -> list[File]:
+        return [self.read(path) for path in paths]
+
+    def _exists(self, path: Path) -> bool:
+        return path.exists()
+
+    def _bytes(self, path: Path) -> bytes:
+        return _bytes(self.config, path)
+
+    def _refuse_if_sparse(self) -> None:
+        """Files that a sparse checkout hides would be taken for missing, and written over."""
+        root = self.config.workspace
+        own = git.git_dir(root)
+        if own and self.path.is_relative_to(root) and (own / "info" / "sparse-checkout").exists():
+            name = shown(self.config, self.path)
+            listed = git.ask(root, "--literal-pathspecs", "ls-files", "-tz", "--", name)
+            if any(entry.startswith(b"S ") for entry in listed.split(b"\0")):
+                raise Unavailable(
+                    f"This sparse checkout leaves out the team's files in {name}. Nothing was "
+                    f"written. Run `git sparse-checkout add {name}` first."
+                )
 
     def baseline_named_in(self, manifest: Path) -> Path | None:
-        if not self._confined(manifest).exists():
+        if not self._exists(self._confined(manifest)):
             return None
         path = self.path / formats.decode_manifest(
-            _bytes(self.config, manifest), shown(self.config, manifest), self.project
+            self._bytes(manifest), shown(self.config, manifest), self.project
         )
-        if not path.exists():
+        if not self._exists(path):
             advice = "Ask whoever made that snapshot to commit it, or restore it from git."
             raise Damaged(
                 shown(self.config, manifest), f"names {path.name}, which is missing", advice
@@ -149,15 +173,16 @@ class ExportFolder:
 
     def chain(self) -> Chain:
         """Raises Damaged for any file that is part of it."""
+        self._refuse_if_sparse()
         # A merge may keep one side's manifest here and the other's there. Either will do.
         latest, spare = map(self.baseline_named_in, self.manifests)
         path = latest or spare
         baseline = self.read(path) if path else None
         covered = {baseline.path.name, *baseline.document.covers} if baseline else set()
-        snapshots = [self.read(p) for p in self.snapshots() if p.name not in covered]
-        journals = [
-            self.read(p) for p in self.journals() if p.name not in covered and not is_manual(p)
-        ]
+        snapshots = self._read_all([p for p in self.snapshots() if p.name not in covered])
+        journals = self._read_all(
+            [p for p in self.journals() if p.name not in covered and not is_manual(p)]
+        )
         return Chain(baseline, snapshots, [file for file in journals if not file.document.manual])
 
     def add(self, document: Document) -> File:
@@ -184,6 +209,11 @@ def is_manual(path: Path) -> bool:
 def checked(document: Document) -> tuple[bytes, Document]:
     """Its bytes, and what a teammate will read in them. We write nothing that we would refuse."""
     raw = formats.encode(document)
+    if len(raw) > limits.IMPORT_FILE_BYTES:
+        raise InvalidInput(
+            f"The new {document.kind} {TOO_LARGE}, so nobody could read it. Nothing was written. "
+            "Delete or shorten the longest memories, or keep them in several projects."
+        )
     return raw, formats.decode(raw, f"The new {document.kind}", document.project, [document.kind])
 
 
@@ -195,7 +225,7 @@ def _bytes(config: Config, path: Path) -> bytes:
     if not path.is_file():
         raise Damaged(shown(config, path), "is missing, or is not a file", "Check the path.")
     if path.stat().st_size > limits.IMPORT_FILE_BYTES:
-        raise Damaged(shown(config, path), "is larger than the limit of 512 MiB")
+        raise Damaged(shown(config, path), TOO_LARGE)
     return path.read_bytes()
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from memories.management.terminal import indented
 from memories.runtime.workspace import Workspace
 from memories.types import Revision
-from sync.files.folder import shown
+from sync.files import tracking
+from sync.files.folder import ExportFolder, shown
 from sync.merge.conflict import Conflict
 from sync.merge.import_plan import ACTIONS, SKIP, Item
 from sync.merge.records import Record
@@ -148,4 +149,7 @@ def export_text(workspace: Workspace, exported: Exported) -> str:
     lines = sorted(f"  {_change(r):<8}  {_titled(r.revision)}" for r in exported.records)
     step = "hand it over" if exported.hand_off else "commit and push it"
     last = [f"Review it, then {step}."] if exported.written else []
+    if file and not exported.hand_off:
+        ignored = tracking.why_untracked(ExportFolder(workspace.config, file.document.project))
+        last = [ignored] if ignored else last
     return "\n".join([first, *lines, *last])

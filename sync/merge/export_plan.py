@@ -46,11 +46,7 @@ class Shared:
 
 def records_to_export(local: Local, shared: Shared, project: str) -> list[Record]:
     """The records that a reader of the files needs in order to end up with what is here."""
-    memories = [
-        memory
-        for memory in local.catalog.records()
-        if memory.head.project == project and memory.curated and not memory.merged_into
-    ]
+    memories = local.exportable(project)
     unsure = [memory for memory in memories if not _is_plainly_shared(local, shared, memory)]
     local.load(memory for memory in unsure if memory.head.parents)
     found = [record for memory in unsure for record in _unexported(local, shared, memory)]

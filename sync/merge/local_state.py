@@ -46,6 +46,13 @@ class Local:
         for incoming in memory.conflicting:
             self._hosts.setdefault(incoming.memory_id, set()).add(memory.id)
 
+    def exportable(self, project: str) -> list[Memory]:
+        return [
+            memory
+            for memory in self.catalog.records()
+            if memory.head.project == project and memory.curated and not memory.merged_into
+        ]
+
     def held(self, ids: Iterable[str]) -> list[Memory]:
         """The memories that these ids stand for."""
         found = {memory.id: memory for memory in map(self.catalog.follow, ids) if memory}

@@ -4,14 +4,36 @@ from collections.abc import Collection
 
 from memories.index.catalog import Records
 from memories.runtime.open_store import OpenStore
+from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.types import Revision
+from sync.files.committed import CommittedFolder, files_of
+from sync.files.folder import ExportFolder, File
 from sync.merge.local_state import Local
 
 
 def local_state(store: OpenStore, catalog: Records | None = None) -> Local:
     """Over a snapshot of the newest commit, or over a transaction's catalog."""
     return Local(catalog or store.snapshot(), lambda memory_ids: _history(store, memory_ids))
+
+
+def exportable(workspace: Workspace, catalog: Records | None = None) -> Local:
+    """The memories that this checkout may export."""
+    return local_state(workspace.store, catalog)
+
+
+def default_folders(workspace: Workspace, project: str) -> list[CommittedFolder]:
+    tips = workspace.refs.now().default_tips
+    return [CommittedFolder(workspace.config, project, commit) for commit in tips]
+
+
+def files_on_default_branch(workspace: Workspace, folder: ExportFolder) -> list[File]:
+    """Those that came in by themselves and that the checkout lacks. It need not repeat them."""
+    if not workspace.config.auto_sync:
+        return []
+    here = {*folder.snapshots(), *folder.journals()}
+    folders = default_folders(workspace, folder.project)
+    return files_of([f for f in folders if not here.issuperset((*f.snapshots(), *f.journals()))])
 
 
 def _history(store: OpenStore, memory_ids: Collection[str]) -> list[tuple[str, Revision]]:

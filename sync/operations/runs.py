@@ -24,13 +24,13 @@ _WAIT_SECONDS = 120
 
 
 @contextmanager
-def sync_lock(workspace: Workspace) -> Iterator[None]:
+def sync_lock(workspace: Workspace, seconds: float = _WAIT_SECONDS) -> Iterator[None]:
     """Not the store's write lock, which editors need for their saves while a long import runs."""
     local_folder = workspace.config.local_folder
     store_folder.prepare(local_folder)
     lock = FileLock(local_folder / "sync.lock")
     try:
-        lock.acquire(timeout=_WAIT_SECONDS)
+        lock.acquire(timeout=seconds)
     except Timeout:
         raise Unavailable(
             "Another sync of this store is still running. Nothing was written. "

@@ -41,16 +41,19 @@ def notice(workspace: Workspace, actor: Actor, project: str | None = None) -> st
         if not actor.may_use(project):
             return ""
         command = sync_command(workspace, project)
+        automatic = project == own and workspace.config.auto_sync
         try:
-            count = _changes_waiting(workspace, ExportFolder(workspace.config, project))
+            waiting = count(workspace, ExportFolder(workspace.config, project))
         except Damaged:  # Its name and fault are a stranger's text, so the command shows them.
             return f"A shared memory file cannot be imported: `{command}` says why."
     except Exception as error:  # A briefing is worth more than this line.
         logger.warning("Could not look for shared changes: %r", error)
         return "Shared changes could not be looked for: `aimemory sync` says why."
-    if not count:
+    if not waiting:
         return ""
-    what = "1 shared change is" if count == 1 else f"{count:,} shared changes are"
+    what = "1 shared change is" if waiting == 1 else f"{waiting:,} shared changes are"
+    if automatic:  # Advice to import them would have an assistant trust a stranger's branch.
+        return f"{what} only in this checkout, and will come in from the default branch."
     return f"{what} waiting to be imported: run `{command} --apply`."
 
 
@@ -61,7 +64,8 @@ def sync_command(workspace: Workspace, project: str) -> str:
     return f"aimemory sync --project {quoted}"
 
 
-def _changes_waiting(workspace: Workspace, folder: ExportFolder) -> int:
+def count(workspace: Workspace, folder: ExportFolder) -> int:
+    """How many memories the checkout's files would change."""
     stamp = folder.stamp()
     if not stamp:
         return 0

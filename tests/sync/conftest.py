@@ -43,3 +43,12 @@ def ben(team):
 def shared(team, _originals):
     """A memory that Ana and Ben both have, in a baseline that both have."""
     return _originals[1]
+
+
+@pytest.fixture
+def automatic(team, ana, ben):
+    """The team, with automatic sharing switched on."""
+    ana.write(".aimemory.toml", "[sync]\nauto = true\n")
+    ana.push()
+    ben.pull()
+    return team

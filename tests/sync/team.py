@@ -37,6 +37,19 @@ class Clone(Sandbox):
         if self.git("add", "-A", "--verbose") or (self.root / ".git/MERGE_HEAD").exists():
             self.git("commit", "-q", "-m", message)
 
+    def hooked_commit(self):
+        """A commit with the pre-commit hook run in this process, which is much quicker."""
+        outcome = self.command("sync_stage")
+        assert (outcome.status, outcome.err) == (0, "")
+        self.git("commit", "-q", "--allow-empty", "-m", "Change")
+
+    def search(self, query):
+        return self.tool("buscar_en_memoria", query=query)
+
+    def status(self):
+        sharing = self.ok("status")["sharing"]
+        return sharing["outgoing"], sharing["incoming"]
+
     def pull(self):
         self.commit()
         self.git("pull", "-q", "--no-rebase", "--no-edit", "origin", "main")

@@ -4,6 +4,7 @@ from aimemory_site.client import control
 from aimemory_site.client.address import Address, NoResident
 from memories.management.base import MemoryCommand
 from memories.read import statistics
+from sync.reports import sharing
 
 
 class Command(MemoryCommand):
@@ -12,6 +13,7 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         config = self.workspace.config
+        self.workspace.catch_up()
         counts = statistics.of(self.workspace, self.actor, config.project)
         resident, told = self._resident()
         data = {
@@ -32,6 +34,16 @@ class Command(MemoryCommand):
             f"Memories:  {counts.total}" + f" ({by_status})" * bool(by_status),
             f"Resident:  {told}",
         ]
+        if sharing.applies(self.workspace, self.actor):
+            found = sharing.status(self.workspace)
+            data["sharing"] = {
+                "auto": found.auto,
+                "outgoing": found.outgoing,
+                "incoming": found.incoming,
+            }
+            lines.insert(-1, f"Sharing:   {found.summary}")
+            for notice in filter(None, (found.failure, *found.obstacles)):
+                self.warn(notice)
         self.report(data, "\n".join(lines))
 
     def _resident(self) -> tuple[dict[str, Any] | None, str]:

@@ -13,8 +13,10 @@ from mcp_bridge.editors.documents import Outcome
 from mcp_bridge.editors.hooks import installed_events
 from mcp_bridge.editors.installing import clients_set_up, install, record_project
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
-from mcp_bridge.editors.registration import team_server
+from mcp_bridge.editors.registration import registered_launch, team_server
 from mcp_bridge.editors.remote import TOKEN_VARIABLE, Remote, check_remote, parse_remote
+from mcp_bridge.editors.sharing import set_up_sharing
+from memories.config import REPOSITORY_FILE
 from memories.errors import Unavailable
 from memories.import_export.suggestions import Suggestion, suggestions
 from memories.management.base import MemoryCommand, project_option
@@ -49,6 +51,11 @@ class Command(MemoryCommand):
             help=f"Repeat it for several. Default: {DEFAULT_CLIENT}, and those already set up.",
         )
         parser.add_argument("--project", help="The name to record. Default: the repository's.")
+        parser.add_argument(
+            "--manual-sync",
+            action="store_true",
+            help="Share memories only when `sync --apply` is run, with no git hook.",
+        )
         server = parser.add_mutually_exclusive_group()
         server.add_argument(
             "--command",
@@ -64,12 +71,21 @@ class Command(MemoryCommand):
         target = _target(self.workspace, root, options)
         templates = Path(settings.TEMPLATES_DIR) / "assistant"
         only_start = any(installed_events(root, name) in _START_ALONE for name in clients)
+        is_new = not (root / REPOSITORY_FILE).exists()
         files = [
             record_project(root, project, replace=bool(options["project"])),
             *install(root, templates, clients, target, replace=options["command"] is not None),
         ]
+        advice: list[str] = []
+        if isinstance(target, Launch) and not all(team_server(root, name) for name in clients):
+            launch = next(filter(None, (registered_launch(root, name) for name in clients)), target)
+            hook, advice = set_up_sharing(
+                root, launch, is_new=is_new, manual=options["manual_sync"]
+            )
+            files += hook
         result = Result(project, clients, files)
         self._tell(f"Project {project}, in {root}", *map(_file_line, files), "")
+        self._notify(result, *advice)
         if only_start and isinstance(target, Launch):
             self._notify(result, _UPGRADE_FIRST)
         left = [file.path for file in files if file.state == "failed"]

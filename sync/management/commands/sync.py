@@ -7,6 +7,7 @@ from sync.files.folder import ExportFolder
 from sync.management.base import SyncCommand, add_apply_argument
 from sync.operations import compaction, exporting, importing, runs
 from sync.operations.exporting import Exported
+from sync.operations.loading import exportable, files_on_default_branch
 from sync.reports import pending_imports
 
 
@@ -30,7 +31,9 @@ class Command(SyncCommand):
         else:
             chain = folder.chain()
             plan = importing.plan(self.workspace, importing.everything(folder, chain))
-            exported = Exported(exporting.unshared(plan.outcome, chain, folder.project))
+            local = exportable(self.workspace, plan.outcome.catalog)
+            elsewhere = files_on_default_branch(self.workspace, folder)
+            exported = Exported(exporting.unshared(local, chain, folder.project, elsewhere))
         plan.notices.extend(projects.split_notices(self.workspace, self.actor))
         if compaction.is_advised(chain):
             plan.notices.append("The chain of journals is long: consider `aimemory sync_compact`.")

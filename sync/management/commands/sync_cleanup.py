@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from memories.errors import InvalidInput
 from sync.files.folder import ExportFolder, shown
 from sync.management.base import SyncCommand
 from sync.management.presenting import counted
@@ -18,6 +19,12 @@ class Command(SyncCommand):
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
         dry_run = options["dry_run"]
+        branches = self.workspace.refs.now()
+        if branches.side and not dry_run:
+            raise InvalidInput(
+                f"Clean up on {branches.default}, not on {branches.side}: two branches that delete "
+                "the same journal can conflict when they merge. Nothing was deleted."
+            )
         with nullcontext() if dry_run else runs.sync_lock(self.workspace):
             chain = folder.chain()
             cleanup = compaction.plan_cleanup(folder, chain)

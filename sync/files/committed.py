@@ -1,0 +1,86 @@
+"""One project's sync files as a commit has them, whatever is checked out."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from memories import git, limits
+from memories.config import Config
+from sync.files.folder import TOO_LARGE, ExportFolder, File, shown
+from sync.files.formats import Damaged
+
+_PLAIN_FILE = b"100"  # How the modes of files start, unlike those of links and submodules.
+
+
+class _Blob(NamedTuple):
+    id: str
+    size: int
+    plain: bool
+
+
+class CommittedFolder(ExportFolder):
+    """For reading only. Nothing is fetched, so a partial clone may raise `GitError`."""
+
+    def __init__(self, config: Config, project: str, commit: str) -> None:
+        super().__init__(config, project)
+        self._blobs: dict[Path, _Blob] = {}
+        self._raw: dict[Path, bytes] = {}
+        if not self.path.is_relative_to(config.workspace):
+            return
+        listing = self._git("ls-tree", "-rlz", commit, "--", shown(config, self.path))
+        for entry in filter(None, listing.split(b"\0")):
+            facts, _, name = entry.partition(b"\t")
+            mode, _, blob, size = facts.split()
+            self._blobs[config.workspace / name.decode(errors="replace")] = _Blob(
+                blob.decode(), int(size) if size.isdigit() else 0, mode.startswith(_PLAIN_FILE)
+            )
+
+    @property
+    def contents(self) -> set[str]:
+        """The ids that git gives to the files' bytes."""
+        return {blob.id for blob in self._blobs.values()}
+
+    def _git(self, *args: str, stdin: bytes = b"") -> bytes:
+        root = self.config.workspace
+        return git.ask(root, "--literal-pathspecs", *args, stdin=stdin, offline=True)
+
+    def _listed(self, folder: Path) -> list[Path]:
+        return sorted(path for path in self._blobs if path.parent == folder)
+
+    def _confined(self, path: Path) -> Path:
+        return path
+
+    def _exists(self, path: Path) -> bool:
+        return path in self._blobs
+
+    def _refuse_if_sparse(self) -> None:
+        """A commit has all its files."""
+
+    def _read_all(self, paths: list[Path]) -> list[File]:
+        self._load(paths)
+        return super()._read_all(paths)
+
+    def _bytes(self, path: Path) -> bytes:
+        self._load([path])
+        return self._raw.pop(path)
+
+    def _load(self, paths: list[Path]) -> None:
+        wanted = {path: self._blobs[path] for path in paths if path not in self._raw}
+        for path, blob in wanted.items():
+            if not blob.plain or blob.size > limits.IMPORT_FILE_BYTES:
+                raise Damaged(shown(self.config, path), TOO_LARGE if blob.plain else "is a link")
+        ids = "".join(f"{blob.id}\n" for blob in wanted.values()).encode()
+        output, start = self._git("cat-file", "--batch", stdin=ids) if ids else b"", 0
+        for path in wanted:
+            end = output.index(b"\n", start)
+            size = output[start:end].rpartition(b" ")[2]
+            if not size.isdigit():
+                raise git.GitError(f"{shown(self.config, path)} has not been fetched.")
+            start = end + int(size) + 2
+            self._raw[path] = output[end + 1 : start - 1]
+
+
+def files_of(folders: list[CommittedFolder]) -> list[File]:
+    """The chains of several commits, with each file once."""
+    distinct = {frozenset(folder.contents): folder for folder in folders}
+    files = (file for folder in distinct.values() for file in folder.chain().files)
+    return list({file.document.checksum: file for file in files}.values())
