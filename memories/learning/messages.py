@@ -14,7 +14,8 @@ _TRAILER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _TEMPLATE_TEXT = re.compile(
-    r"<!--.*?-->|^[ \t]*[-*] \[[ xX]\] [^\n]*|^(?:# ?)?Conflicts:\n(?:#?\t[^\n]*\n?)*",
+    r"<!--.*?-->|^#+ [^\n]*\?$"
+    r"|^[ \t]*[-*] \[[ xX]\] [^\n]*|^(?:# ?)?Conflicts:\n(?:#?\t[^\n]*\n?)*",
     re.DOTALL | re.MULTILINE,
 )
 _REVERT = re.compile(r"(?i)(?:revert(?:s|ed|ir|ido)?|reapply|revierte|deshace[r]?)\b[ :]*(.*)")

@@ -26,7 +26,8 @@ _DIRECTIVE = re.compile(
     r"^(?:use|prefer|avoid|keep|write|run|add|make|follow|ensure|include|put|name|create|check|do"
     r"|be|no|only|all|every|each|try|update|return|handle|implement|define|place|test|document"
     r"|usa|usar|utiliza|utilizar|evita|evitar|prefiere|escribe|ejecuta|manten|sigue|anade|cada)\b"
-    r"|\b(?:must|should|shall|never|always|don t|do not|please|required?|needs? to|make sure|we use"
+    r"|\b(?:must|should(?! (?:then |now )?see)"
+    r"|shall|never|always|don t|do not|please|required?|needs? to|make sure|we use"
     r"|debe\w*|nunca|siempre|hay que|tienen? que|por favor|usamos|obligatorio)\b"
 )
 _GENERIC_HEADING = re.compile(
@@ -38,7 +39,7 @@ _LINK = re.compile(r"!?\[([^\]\n]{0,200})\](?:\([^)\n]*\)|\[[^\]\n]*\])")
 _MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] )?")
 _NO_TEXT = re.compile(r"(?m)<!--[\s\S]*?-->|</?\w[^>\n]*>|^\s*@\S+\s*$|^\.\. .*")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!etc)[.!?](?=\s)")
-_SECTION_CHARACTERS = 1500
+_SECTION_CHARACTERS = 1000
 _FEWEST_WORDS = 3
 
 
@@ -158,7 +159,7 @@ def _item_rule(topic: str, intro: str, item: str) -> Rule:
 def _statement(prose: list[str]) -> str:
     """The first sentence that tells what to do, else the first."""
     sentences = [s for text in prose for s in _sentences(text) if s and not s.startswith("|")]
-    return next((s for s in sentences[:3] if _DIRECTIVE.search(fold(s))), next(iter(sentences), ""))
+    return next((s for s in sentences[:2] if _DIRECTIVE.search(fold(s))), next(iter(sentences), ""))
 
 
 def _sentences(text: str) -> list[str]:
@@ -172,7 +173,10 @@ def _titled(topic: str, statement: str) -> str:
 
 def _plain(text: str) -> str:
     parts = re.split(r"(`+[^`\n]*`+)", _LINK.sub(r"\1", _MARKER.sub("", text)))
-    parts[::2] = [re.sub(r"(?m)\*\*|^> ?", "", _NO_TEXT.sub("", part)) for part in parts[::2]]
+    parts[::2] = [
+        re.sub(r"(?m)\*\*|^> ?|^\*(?=\w)|(?<=[\w.])\*$", "", _NO_TEXT.sub("", part))
+        for part in parts[::2]
+    ]
     return " ".join("".join(parts).split())
 
 

@@ -21,6 +21,8 @@ _KIND = re.compile(r"\W*([a-z0-9]+)(?:\(([^)]*)\))?!?[:\]]")
 _NEVER_KINDS = _any(
     "docs? documentation style release deps(?:-dev)? i18n l10n changelog readme wip"
 )
+_FIX_KINDS = _any("(?:bug|hot)?fix(?:e[sd])? bug security arreglo correccion")
+_PREFIX = re.compile(r"^(?:\[[^\]]*\]|\S+:)\s+")
 _CHORE_KINDS = _any("chore tests? ci build refactor feat feature")
 _VERSION = re.compile(
     r"^\W*(?:\S+: )?(?:bump|releas|prepar\w+ (?:for |the |next )*(?:releas|v?\d)"
@@ -31,8 +33,10 @@ _VERSION = re.compile(
     r"|\bversion bump|^(?:fixup|squash)!|^wip\b|^initial commit"
 )
 _COSMETIC = _any(
-    """typos? mis?spell~ spelling grammar wording reformat~ gofmt rustfmt go_fmt cargo_fmt prettier
-    clippy eslint flake8 pep_?8 isort rubocop phpcs~ php-cs-fixer cod(?:e|ing)_(?:style|format~)
+    """typos? mis?spell~ spelling grammar wording reformat~
+    (?:sort~|reorder~|unused|organi[sz]e)_imports? gofmt rustfmt go_fmt cargo_fmt prettier clippy
+    eslint flake8 pep_?8 isort rubocop phpcs~ php-cs-fixer cod(?:e|ing)_(?:style|format~)
+    lint(?:ing|er)?_(?:errors?|issues?|warnings?|fix~) (?:with|run|ran|apply)_(?:black|ruff)
     trailing_(?:white)?spaces? copyright erratas? ortogra~ tipografic[oa]s? tildes? reformate~
     (?:formato|estilo|formateo)_del?_codigo merge_conflicts? (?:review|pr)_(?:comments|feedback)"""
 )
@@ -40,8 +44,9 @@ _COSMETIC = _any(
 _MAYBE_COSMETIC = _any(
     """format(?:ting|ted) ^format white_?spaces? indent~ lint~ style_(?:issues?|errors?|fix~) black
     ruff mypy phpstan docstrings? phpdoc javadoc comments? readme changelog docs? documentation
-    unused clean_?ups? broken_links? warnings? formate~ espacios sangria comentarios? documentacion
-    limpieza traduccion~ (?:fix~|corregid~|arreglad~|solucionad~)_(?:\\w+_){0,2}(?:tests?|ci)"""
+    unused clean_?ups? broken_links? warnings? formate~ formato espacios sangria comentarios?
+    documentacion limpieza traduccion~
+    (?:fix~|corregid~|arreglad~|solucionad~)_(?:\\w+_){0,2}(?:tests?|ci)"""
 )
 _SYMPTOM = _any(
     """crash~ regressions? panics? segfault~ deadlock~ hang(?:s|ing) leak~ race overflow~ corrupt~
@@ -51,13 +56,20 @@ _SYMPTOM = _any(
 _FIX = _any(
     """(?:bug|hot)?fix(?:e[sd]|ing)? bugs? broken broke wrong~ incorrect~ correct(?:s|ed|ly)?
     proper(?:ly) work_?around~ repair~ solve[sd]? prevent~ avoid~ ensur~ guard~ restor(?:e[sd]?)
-    no_longer don.?t do_not
-    ^(?:\\S+:_)?(?:handle|stop|escape|preserve|honou?r|respect|reject|ignore)[sde]{0,3} stopped
+    no_longer ^do(?:n.?t|_not)
+    ^(?:handle|stop|escape|preserve|honou?r|respect|reject|ignore)[sde]{0,3} stopped
     fail(?:s|ed|ing|ures?) arregl~ correg~ corrig~ correccion~ correctamente solucion~ solvent~
     resuel~ repar[ao]~ subsan~ fall[oa]s? fallaba~ evit[aoe]~ impid~ impedi~ errone~ ya_no"""
 )
 _CLOSES = re.compile(r"(?i)\b(?:fix(?:e[sd])?|bug):? \S*#\d")
-_ADDS = re.compile(r"(?:\S+: )?(?:add|anad|agreg|implement|introduc|nuev|new |support|feat)")
+_ADDS = re.compile(r"(?:add|anad|agreg|implement|introduc|nuev|new |support|feat)")
+_CHANGES_BEHAVIOUR = re.compile(
+    r"(?:ma[kd]e|(?:dis)?allow|rais|skip|validat|forbid|permit|valida|prohib)"
+)
+_HOUSEKEEPING = _any(
+    """renam~ refactor~ ^mov(?:e[sd]?|ing) ^extract~ ^simplif~ ^updat~ renombr~ ^movid~ ^actualiz~
+    improvements examples? coverage (?:add~|unit|more|anadid~)_(?:\\w+_)?tests?"""
+)
 _REASON = _any(
     """because since so_that instead rather_than in_favou?r_of in_order_to otherwise due_to reasons?
     the_(?:problem|issue|idea|goal) decided? trade-?offs? previously to_(?:allow|make|reduce|keep)
@@ -79,7 +91,13 @@ _DOCUMENT = re.compile(
     r"(?i)\.(?:md|mdx|rst|adoc|po|mo|pot|png|jpe?g|svg|lock|sum)$|-lock\.|^docs?/"
     r"|(?:^|/)(?:changelog|changes|news|authors|license|readme)(?:\.txt)?$|(?:^|/)translations?/"
 )
-_TEST = re.compile(r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata)[/_.-])|[a-z]Tests?\.")
+_TOOLING = re.compile(r"(?i)^\.[^/]*(?:/|$)|(?:^|/)_?examples?/|appveyor|jenkinsfile")
+# A folder named `test` deep in a package is often a library for its users' tests.
+_TEST = re.compile(
+    r"(?i:^(?:\w+/[^/]+/)?test/|src/test/|(?:^|/)_*(?:tests|specs?|testdata)_*/"
+    r"|(?:^|/)test_|(?:^|[/_.-])(?:tests?|spec)\.\w+$)|[a-z]Tests?\.\w+$"
+)
+_OPENING = 250  # A fix names its symptom early. Later, it is usually an aside.
 _EXPLAINED_WORDS, _DETAILED_WORDS = 8, 30
 
 
@@ -93,10 +111,10 @@ def is_noise(message: Message, author: str) -> bool:
     kind = _KIND.match(subject)
     if _BOT.search(author) or not subject or (kind and any(map(_is_never, kind.groups()))):
         return True
-    if _VERSION.search(subject) or _COSMETIC.search(subject):
-        has_effect = _SYMPTOM.search(subject)
-        explained = message.is_revert and _length(message.body) >= _EXPLAINED_WORDS
-        return not (has_effect or explained)
+    if _VERSION.search(subject):
+        return not (message.is_revert and _length(message.body) >= _EXPLAINED_WORDS)
+    if _COSMETIC.search(subject):
+        return not _SYMPTOM.search(subject)
     return _specific_words(subject) < 2 and _length(message.body) < _EXPLAINED_WORDS
 
 
@@ -107,6 +125,10 @@ def _is_never(kind: str | None) -> bool:
 def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
     """`bugfix` or `decision`, or nothing for a commit that teaches nothing."""
     subject, body = names.fold(message.subject), names.fold(message.body)
+    kind = _KIND.match(subject)
+    is_chore = bool(kind and _CHORE_KINDS.fullmatch(kind[1]))
+    is_fix = bool(kind and _FIX_KINDS.fullmatch(kind[1]))
+    subject = _PREFIX.sub("", subject)  # An area's name, such as `ignore:`, is no verb.
     code = [path for path in files if not _DOCUMENT.search(path)]
     tests = sum(map(is_test, code))
     is_tested, length = 0 < tests < len(code), _length(message.body)
@@ -118,18 +140,24 @@ def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
         return "bugfix"
     if _MAYBE_COSMETIC.search(subject) and not (is_tested or has_symptom or explains):
         return ""
-    kind = _KIND.match(subject)
-    is_chore = bool(kind and _CHORE_KINDS.fullmatch(kind[1]))
-    if (is_chore or (code and tests == len(code))) and not explains:
+    is_aside = code and all(is_test(path) or _TOOLING.search(path) for path in code)
+    if (is_chore or is_aside) and not explains:
         return ""
-    adds = _ADDS.match(subject) or (kind and kind[1].startswith("feat"))
-    if _FIX.search(subject) or (not adds and (has_symptom or _CLOSES.search(raw))):
-        return "decision" if adds and is_chore else "bugfix"
-    if not adds and length >= _EXPLAINED_WORDS and _SYMPTOM.search(body):
+    words = _specific_words(subject)
+    if words < 3 and length < _EXPLAINED_WORDS and not (is_tested or has_symptom):
+        return ""
+    if is_fix and not subject.startswith("refactor"):
         return "bugfix"
-    # A change of behaviour that tests hold in place is a choice, however briefly it is told.
-    is_specific = _specific_words(subject) >= 3
-    is_choice = is_specific and (is_tested or _REASON.search(subject))
+    says_fix = _FIX.search(subject) or has_symptom or _CLOSES.search(raw)
+    tells_of_fault = length >= _EXPLAINED_WORDS and _SYMPTOM.search(body[:_OPENING])
+    if (says_fix or tells_of_fault) and not (_ADDS.match(subject) or is_chore):
+        return "bugfix"
+    is_choice = words >= 3 and (
+        _FIX.search(subject)
+        or _REASON.search(subject)
+        or _CHANGES_BEHAVIOUR.match(subject)
+        or (is_tested and not _HOUSEKEEPING.search(subject))
+    )
     return "decision" if explains or is_choice else ""
 
 
