@@ -24,7 +24,9 @@ class Bookmark:
 
 
 def path(config: Config) -> Path:
-    return config.local_folder / f"learned-{digest(config.project)[:12]}.json"
+    """Beside the store's spare copy if it has one, so that both outlive `git clean`."""
+    folder = config.spare_folder or config.local_folder
+    return folder / f"learned-{digest(config.project)[:12]}.json"
 
 
 def load(config: Config) -> Bookmark | None:
@@ -38,6 +40,6 @@ def load(config: Config) -> Bookmark | None:
 
 
 def store(config: Config, bookmark: Bookmark) -> None:
-    config.local_folder.mkdir(parents=True, exist_ok=True)
+    path(config).parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(path(config)) as file:
         file.write(json.dumps(asdict(bookmark)).encode())

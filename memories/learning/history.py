@@ -64,6 +64,7 @@ class History:
             if not worth.is_noise(message, commit.author):
                 candidates[commit] = message, revert
         touched = commits.files(self._root, candidates)
+        self._meet({path for files in touched.values() for path in _most_telling(files)})
         for commit, (message, revert) in candidates.items():
             files = touched.get(commit.id, [])
             if memory_type := worth.type_of(message, commit.message, files):
@@ -90,9 +91,7 @@ class History:
             body = f"{redacted(body)[:_BODY_CHARACTERS]}…"
         label = f"From git history: commit {commit.id[:10]}, {commit.time.date()}."
         content = redacted(f"{body}\n\n{label}".lstrip())
-        anchors = tuple(
-            filter(None, map(self._anchor, sorted(files, key=worth.is_test)[:_MOST_FILES]))
-        )
+        anchors = tuple(filter(None, map(self._anchors.get, _most_telling(files))))
         return Lesson(
             kind=COMMIT,
             # The commit's id is left out, so that a rebased or cherry-picked copy is the same.
@@ -107,13 +106,17 @@ class History:
             aliases=(commit.id[:_SHORT_ID], commit.id[:10], commit.id),
         )
 
-    def _anchor(self, path: str) -> Anchor | None:
-        """It has no fingerprint, since it tells what a commit touched, not how the code is now."""
-        if path not in self._anchors:
-            anchor = Anchor(path)
-            usable = entries.is_valid(anchor) and self._redactor.text(path) == path
-            self._anchors[path] = anchor if usable else None
-        return self._anchors[path]
+    def _meet(self, paths: set[str]) -> None:
+        """Anchors get no fingerprint: they tell what a commit touched, not how the code is now."""
+        new = sorted(paths - self._anchors.keys())
+        redacted = set(self._redactor.text("\n".join(new)).split("\n"))
+        for path in new:
+            usable = path in redacted and entries.is_valid(Anchor(path))
+            self._anchors[path] = Anchor(path) if usable else None
+
+
+def _most_telling(files: list[str]) -> list[str]:
+    return sorted(files, key=worth.is_test)[:_MOST_FILES]
 
 
 def _reverted(lesson: Lesson, revert: Commit) -> Lesson:

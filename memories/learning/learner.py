@@ -31,7 +31,7 @@ from memories.types import LEARN, Actor, Memory, Progress
 from memories.write.transaction import Batch, transaction
 
 DEFAULT_COMMITS = 2000
-_PER_COMMIT = 500  # Editors' saves get their turn between commits.
+_PER_COMMIT = 1000  # Editors' saves get their turn between commits.
 _NO_GIT = "This is not a git repository, so there is no history to learn from."
 _NO_COMMITS = "This repository has no commits yet, so there is no history to learn from."
 _SHALLOW = (

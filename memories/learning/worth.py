@@ -50,7 +50,7 @@ _MAYBE_COSMETIC = _any(
 )
 _SYMPTOM = _any(
     """crash~ regressions? panics? segfault~ deadlock~ hang(?:s|ing) leak~ race overflow~ corrupt~
-    vulnerab~ cve xss csrf injection infinite data_loss \\w+(?:error|exception) regresion~ fuga
+    vulnerab~ cve xss csrf injection infinite data_loss \\w{3,30}(?:error|exception) regresion~ fuga
     cuelgue bloqueo desbordamiento inyeccion infinito excepcion"""
 )
 _FIX = _any(
@@ -97,6 +97,7 @@ _TEST = re.compile(
     r"(?i:^(?:\w+/[^/]+/)?test/|src/test/|(?:^|/)_*(?:tests|specs?|testdata)_*/"
     r"|(?:^|/)test_|(?:^|[/_.-])(?:tests?|spec)\.\w+$)|[a-z]Tests?\.\w+$"
 )
+_READ = 2000  # Characters of a body.
 _OPENING = 250  # A fix names its symptom early. Later, it is usually an aside.
 _EXPLAINED_WORDS, _DETAILED_WORDS = 8, 30
 
@@ -124,7 +125,7 @@ def _is_never(kind: str | None) -> bool:
 
 def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
     """`bugfix` or `decision`, or nothing for a commit that teaches nothing."""
-    subject, body = names.fold(message.subject), names.fold(message.body)
+    subject, body = names.fold(message.subject), names.fold(message.body[:_READ])
     kind = _KIND.match(subject)
     is_chore = bool(kind and _CHORE_KINDS.fullmatch(kind[1]))
     is_fix = bool(kind and _FIX_KINDS.fullmatch(kind[1]))
@@ -148,9 +149,12 @@ def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
         return ""
     if is_fix and not subject.startswith("refactor"):
         return "bugfix"
-    says_fix = _FIX.search(subject) or has_symptom or _CLOSES.search(raw)
-    tells_of_fault = length >= _EXPLAINED_WORDS and _SYMPTOM.search(body[:_OPENING])
-    if (says_fix or tells_of_fault) and not (_ADDS.match(subject) or is_chore):
+    if not (is_chore or _ADDS.match(subject)) and (
+        has_symptom
+        or _FIX.search(subject)
+        or _CLOSES.search(raw)
+        or (length >= _EXPLAINED_WORDS and _SYMPTOM.search(body[:_OPENING]))
+    ):
         return "bugfix"
     is_choice = words >= 3 and (
         _FIX.search(subject)
@@ -167,4 +171,4 @@ def _specific_words(subject: str) -> int:
 
 def _length(body: str) -> int:
     """In words. The list of subjects that a squashed merge leaves explains nothing."""
-    return len(_WORD.findall(_NOT_PROSE.sub("", body[:2000])))
+    return len(_WORD.findall(_NOT_PROSE.sub("", body[:_READ])))

@@ -16,7 +16,9 @@ def new_id() -> str:
 def fold(text: str) -> str:
     """Text without letter case or accents."""
     letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    if letters.isascii():
+        return letters
+    return letters.translate(dict.fromkeys(map(ord, filter(unicodedata.combining, set(letters)))))
 
 
 def preview(text: str) -> str:

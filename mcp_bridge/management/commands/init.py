@@ -17,8 +17,10 @@ from mcp_bridge.editors.registration import registered_launch, team_server
 from mcp_bridge.editors.remote import TOKEN_VARIABLE, Remote, check_remote, parse_remote
 from mcp_bridge.editors.sharing import set_up_sharing
 from memories.config import REPOSITORY_FILE
-from memories.errors import Unavailable
+from memories.errors import AIMemoryError, Unavailable
 from memories.import_export.suggestions import Suggestion, suggestions
+from memories.learning import learner
+from memories.management import learning
 from memories.management.base import MemoryCommand, project_option
 from memories.runtime.workspace import Workspace
 
@@ -37,6 +39,7 @@ class Result:
     notices: list[str] = field(default_factory=list)
     importable: list[Suggestion] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)  # Those that the connection check found.
+    learnable: dict[str, Any] | None = None  # The plan of `learn`, without its items.
 
 
 class Command(MemoryCommand):
@@ -96,6 +99,8 @@ class Command(MemoryCommand):
             else:
                 self._finish_local(target, root, result)
             self._tell(*(CLIENTS[name].next_step for name in clients))
+            if isinstance(target, Launch) and result.tools:
+                self._offer_to_learn(target, result)
         except Unavailable as error:
             failures.append(str(error))
         if self.as_json:
@@ -137,6 +142,35 @@ class Command(MemoryCommand):
         except Unavailable as error:
             raise Unavailable(f"{error} It was started as `{line}`; see --command.") from error
         self._tell("", f"Connected: `{line}` offers {len(result.tools)} tools.")
+
+    def _offer_to_learn(self, launch: Launch, result: Result) -> None:
+        try:
+            with self.progress("Reading the repository") as progress:
+                plan = learner.learn(
+                    self.workspace, learner.Options(), apply=False, progress=progress
+                )
+        except AIMemoryError as error:
+            self._notify(result, f"What `learn` would bring is not known. {error}")
+            return
+        result.learnable = learning.as_json(plan, items=False)
+        if not learning.changes(plan):
+            return
+        self._tell("", "What this repository already knows:", *learning.lines(plan), "")
+        if self.as_json or not self._confirm("Learn it now?"):
+            self._tell(f"To learn it: {launch.line('learn', '--apply')}")
+            return
+        with self.progress("Learning") as progress:
+            done = learner.learn(self.workspace, learner.Options(), apply=True, progress=progress)
+        self._tell(f"Learned: {learning.changes(done):,}. `learn --forget` takes it out again.")
+
+    def _confirm(self, question: str) -> bool:
+        """Only a person at a terminal is asked. The end of the input means no."""
+        if not (sys.stdin and sys.stdin.isatty() and self.stdout.isatty()):
+            return False
+        self.stdout.write(f"{question} [Y/n] ", ending="")
+        self.stdout.flush()
+        answer = sys.stdin.readline()
+        return bool(answer) and answer.strip().lower() in ("", "y", "yes", "s", "si", "sí")
 
     def _fetch_model(self, result: Result) -> None:
         models = self.workspace.models
