@@ -56,9 +56,11 @@ def hand_over(argv: "list[str]", *, may_start: bool) -> None:
     """Exit with the resident's result, or return so that this process does the work itself."""
     command = argv[1] if len(argv) > 1 else ""
     own_flag = any(word.partition("=")[0] in _OWN_PROCESS_FLAGS for word in argv)
-    if command not in RESIDENT_COMMANDS or own_flag or not is_wanted():
+    # On a terminal, `learn` stays in this process, which draws its progress bar.
+    learns = command == "learn" and not (sys.stderr and sys.stderr.isatty())
+    if not (command in RESIDENT_COMMANDS or learns) or own_flag or not is_wanted():
         return
-    may_start = may_start and command != "status"
+    may_start = may_start and command not in ("status", "learn")
     try:
         # Without the right to start one, input is left unread unless a resident is there.
         link = connect(sys.executable if may_start else "")

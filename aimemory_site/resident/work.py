@@ -52,6 +52,7 @@ def run_command(caller: "Caller") -> None:
         command = load_command_class(get_commands()[name], name)
         if name != "status":
             host().warm_up(workspace, check_mirror=False)
+        if name not in ("status", "learn"):
             keep_up(workspace)
         caller.send("ready")
         if (data := caller.input.get()) is None:

@@ -12,7 +12,6 @@ from memories import git
 from memories.errors import AIMemoryError
 from memories.learning import bookmarks
 from memories.learning.bookmarks import Bookmark
-from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -56,7 +55,6 @@ def _learn(workspace: Workspace, watch: _Watch) -> None:
             for _, item in learner.catch_up(workspace, bookmark).items:
                 if item.action == "error":
                     logger.warning("Nothing was learned from %s: %s", item.source, item.reason)
-            vectors.fill_vectors_soon(workspace)
     finally:
         watch.busy.release()
 

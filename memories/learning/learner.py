@@ -25,6 +25,7 @@ from memories.learning.lesson import (
     is_untouched,
     origin_of,
 )
+from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import LEARN, Actor, Memory, Progress
@@ -106,13 +107,21 @@ class _Run:
         changes = self._from_files(root, paths, options.date_order)
         if tips != known:
             changes += self._from_history(root, tips, known, options)
-        self.write(changes)
+        # A server embeds after each commit, and that would take the processor from the next one.
+        embedding = self.workspace.store.embedding_lock
+        postponed = embedding.acquire(blocking=False)
+        try:
+            self.write(changes)
+        finally:
+            if postponed:
+                embedding.release()
         if self.report.applied:
             since = str(options.since or "")
             mark = Bookmark(str(root), tips, paths, since, options.max_commits, options.date_order)
             with self.workspace.store.write_lock.held():
                 if not self._is_called_off() and mark != bookmarks.load(self.workspace.config):
                     bookmarks.store(self.workspace.config, mark)
+            vectors.fill_vectors_soon(self.workspace)
         return self.report
 
     def _from_files(self, root: Path, paths: list[str], order: DateOrder | None) -> list[_Change]:

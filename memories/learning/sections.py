@@ -158,7 +158,12 @@ def _item_rule(topic: str, intro: str, item: str) -> Rule:
 
 def _statement(prose: list[str]) -> str:
     """The first sentence that tells what to do, else the first."""
-    sentences = [s for text in prose for s in _sentences(text) if s and not s.startswith("|")]
+    sentences = []
+    for text, following in zip(prose, [*prose[1:], ""], strict=False):
+        own = [s for s in _sentences(text) if s and not s.startswith("|")]
+        if own and text.endswith(":") and _MARKER.match(following):  # It only introduces a list.
+            own[-1] += f": {_sentences(following)[0]}…"
+        sentences += own
     return next((s for s in sentences[:2] if _DIRECTIVE.search(fold(s))), next(iter(sentences), ""))
 
 

@@ -80,10 +80,10 @@ _REASON = _any(
 _GENERIC = _any(
     """a an the of in on to for and or with from some more few minor small little several various
     other another again up it this that fix~ bugs? bugfix issues? errors? problems? code tests?
-    build update[sd]? change[sd]? add(?:s|ed)? stuff things? last previous commit attempt try merge
-    revert~ el la los las un una unos de del en al con para por y se que varios varias algun~
-    pequen~ menor~ otr[oa]s? mas arregl~ correg~ corrig~ correccion~ solucion~ fallos? errores
-    problemas? cambios? mejoras? codigo anterior ultimo"""
+    build update[sd]? change[sd]? add(?:s|ed)? potential pull request finding stuff things? last
+    previous commit attempt try merge revert~ el la los las un una unos de del en al con para por y
+    se que varios varias algun~ pequen~ menor~ otr[oa]s? mas arregl~ correg~ corrig~ correccion~
+    solucion~ fallos? errores problemas? cambios? mejoras? codigo anterior ultimo"""
 )
 _WORD = re.compile(r"[^\W\d]{2,}")
 _NOT_PROSE = re.compile(r"(?m)https?://\S+|^\* .*|^#.*|^This reverts commit.*")
@@ -144,9 +144,6 @@ def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
     is_aside = code and all(is_test(path) or _TOOLING.search(path) for path in code)
     if (is_chore or is_aside) and not explains:
         return ""
-    words = _specific_words(subject)
-    if words < 3 and length < _EXPLAINED_WORDS and not (is_tested or has_symptom):
-        return ""
     if is_fix and not subject.startswith("refactor"):
         return "bugfix"
     if not (is_chore or _ADDS.match(subject)) and (
@@ -156,7 +153,7 @@ def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
         or (length >= _EXPLAINED_WORDS and _SYMPTOM.search(body[:_OPENING]))
     ):
         return "bugfix"
-    is_choice = words >= 3 and (
+    is_choice = _specific_words(subject) >= 3 and (
         _FIX.search(subject)
         or _REASON.search(subject)
         or _CHANGES_BEHAVIOUR.match(subject)

@@ -59,6 +59,8 @@ class Command(MemoryCommand):
     def _see_to_vectors(self) -> None:
         """Text search works already. The model is never downloaded for this."""
         workspace = self.workspace
+        if workspace.long_lived:  # This is the resident, which has begun already.
+            return
         if not (workspace.models.enabled and workspace.models.is_downloaded()) or wake():
             return
         learned = (m.head for m in workspace.store.snapshot().records() if m.derived and m.exists)

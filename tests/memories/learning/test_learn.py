@@ -209,3 +209,12 @@ def test_a_missing_history_gets_a_plain_message(shop, tmp_path):
         rules(box.use(), CENTS)
         done = box.command("learn")
         assert (done.status, message in done.out, CENTS in done.out) == (0, True, True)
+
+
+def test_the_resident_learns_and_then_keeps_up_by_itself(sandbox, resident):
+    change(sandbox, "Start")
+    change(sandbox, FIX)
+    assert sandbox.run("search", "refunds").status == 0
+    assert "1 changed" in sandbox.run("learn", "--apply").out
+    change(sandbox, "Fix the tax on gift cards")
+    resident.wait_until(lambda: "Fix the tax" in sandbox.run("search", "gift cards").out)
