@@ -58,9 +58,20 @@ def run_here(argv: list[str]) -> None:
     finally:
         if client.is_hook(argv):  # An orderly exit could wait for whatever the hook gave up on.
             sys.stdout.flush()
+            _log_usage_briefly()
             os._exit(0)
         if loaded := sys.modules.get("memories.runtime"):
             loaded.close_all()
+
+
+def _log_usage_briefly() -> None:
+    import threading
+
+    if loaded := sys.modules.get("memories.runtime"):
+        for store in list(loaded.host.stores.values()):
+            flush = threading.Thread(target=store.usage_log.flush, daemon=True)
+            flush.start()
+            flush.join(0.5)
 
 
 def _refuse_unknown_command(argv: list[str]) -> None:

@@ -11,7 +11,7 @@ from memories.api.access import Request
 from memories.api.inputs import Absent, Hits, InProject
 from memories.api.outputs import MemoryPreview
 from memories.api.routing import Routes
-from memories.read import briefing
+from memories.read import briefing, usage
 
 routes = Routes("read")
 
@@ -36,6 +36,11 @@ class Briefing(BaseModel):
 def get_bootstrap(request: Request, params: Query[Bootstrap]) -> dict[str, Any]:
     """Get the briefing that starts a session."""
     found = briefing.bootstrap(request.workspace, request.auth, **params.model_dump())
+    markdown = render(request.workspace, found)
+    shown = [memory.id for memory in (found.summary, *found.decisions, *found.hits) if memory]
+    usage.record(
+        request.workspace, request.auth, "briefing", shown, markdown, project=params.project
+    )
     return {
         "summary": found.summary and outputs.preview(request.workspace, found.summary),
         "goal": found.goal,
@@ -44,5 +49,5 @@ def get_bootstrap(request: Request, params: Query[Bootstrap]) -> dict[str, Any]:
         "decisions": [outputs.preview(request.workspace, m) for m in found.decisions],
         "hits": [outputs.preview(request.workspace, m) for m in found.hits],
         "notices": [found.notice] if found.notice else [],
-        "markdown": render(request.workspace, found),
+        "markdown": markdown,
     }

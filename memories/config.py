@@ -50,6 +50,7 @@ class Config(StoreConfig):
     threshold: float | None = None
     named_project: str = ""
     home: Path | None = None  # The user's own folder, outside every repository.
+    usage_off: bool = False
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str], cwd: Path) -> Self:
@@ -84,6 +85,7 @@ class Config(StoreConfig):
             model=_model(path_setting("AIMEMORY_EMBEDDING_MODEL", workspace), workspace),
             embedder=_embedder(setting("AIMEMORY_EMBEDDER")),
             threshold=_threshold(setting("AIMEMORY_SCORE_THRESHOLD")),
+            usage_off=setting("AIMEMORY_USAGE_LOG").lower() in ("0", "false", "no", "off"),
             named_project=_project(setting("AIMEMORY_PROJECT"), "AIMEMORY_PROJECT"),
             home=_path(home, cwd) if (home := path_setting("AIMEMORY_HOME", cwd)) else None,
         )
@@ -124,6 +126,16 @@ class Config(StoreConfig):
                 'must be a list of strings, such as allow = ["example-key"].'
             )
         return frozenset(allowed)
+
+    @property
+    def logs_usage(self) -> bool:
+        section = _repository_settings(self.workspace).get("usage", {})
+        if section not in ({}, {"log": True}, {"log": False}):
+            raise Misconfigured(
+                f"In {self.workspace / REPOSITORY_FILE}, [usage] takes only `log`, "
+                "true or false without quotes."
+            )
+        return section.get("log", True) and not self.usage_off
 
     @property
     def hooks_off(self) -> frozenset[str]:

@@ -19,6 +19,11 @@ class Injection(NamedTuple):
     text: str = ""  # Empty when there is nothing to say.
     given: frozenset[str] = frozenset()  # Marks, to pass to the conversation's later calls.
 
+    @property
+    def recalled(self) -> list[str]:
+        """The ids of the memories that it gave or pointed out. A title in an index is neither."""
+        return [key for key, _, how in (m.partition(":") for m in self.given) if how != LISTED]
+
 
 def mark(memory: Memory, how: str = "") -> str:
     """A memory whose text was given is marked by its bare id."""

@@ -1,6 +1,7 @@
 """What a hook says at each moment of a conversation."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from mcp_bridge.answers import recall
@@ -13,6 +14,7 @@ from mcp_bridge.hooks.events import Event
 from mcp_bridge.hooks.replies import context_reply, stop_reply
 from mcp_bridge.hooks.tool_use import read_tool_use
 from memories.learning.loaded_rules import loaded_by
+from memories.read import usage
 from memories.runtime.workspace import Workspace
 
 MOMENTS = ("start", "prompt", "tool", "compact", "stop")
@@ -109,5 +111,8 @@ class _Hook:
         actor = self.workspace.local_actor("hook")
         loaded = loaded_by(self.workspace, self.event.client)
         found = find(self.workspace, actor, *about, given=self.given | loaded)
+        occasion = "briefing" if switch == "start" else switch
+        through = replace(actor, door=f"hook:{self.event.client}")
+        usage.record(self.workspace, through, occasion, found.recalled, found.text)
         self.given |= found.given
         self.texts += [found.text] if found.text else []

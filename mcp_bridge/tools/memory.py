@@ -7,7 +7,7 @@ from pydantic import Field
 from mcp_bridge.answers import reads, writes
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.tools.base import Arguments, Tool, choice
-from memories.read import lookup, stores
+from memories.read import lookup, stores, usage
 from memories.read.search import search
 from memories.runtime.workspace import Workspace
 from memories.types import SCOPES, TYPES, Actor
@@ -62,11 +62,15 @@ def _search(workspace: Workspace, actor: Actor, given: Search) -> str:
         files=given.files or (),
     )
     if memory := results.exact:
-        return reads.whole(
-            workspace, memory, given.offset, lookup.succession(workspace, actor, memory)
-        )
-    hint = "" if results.hits else reads.elsewhere(workspace, actor, given.project)
-    return joined(reads.search(workspace, results, given.offset), hint)
+        succession = lookup.succession(workspace, actor, memory)
+        answer = reads.whole(workspace, memory, given.offset, succession)
+    else:
+        hint = "" if results.hits else reads.elsewhere(workspace, actor, given.project)
+        answer = joined(reads.search(workspace, results, given.offset), hint)
+    usage.record_search(
+        workspace, actor, given.query, results, answer, project=given.project, offset=given.offset
+    )
+    return answer
 
 
 class Save(Arguments):
@@ -141,10 +145,10 @@ def context(workspace: Workspace, actor: Actor, given: Context) -> str:
     page = lookup.context(
         workspace, actor, project=given.project, memory_type=given.type, limit=limit
     )
-    return joined(
-        reads.context(workspace, page),
-        "" if page.total else reads.elsewhere(workspace, actor, given.project),
-    )
+    answer = reads.context(workspace, page)
+    shown = [memory.id for memory in page.memories if memory.file_name in answer]
+    usage.record(workspace, actor, "context", shown, answer, project=given.project)
+    return joined(answer, "" if page.total else reads.elsewhere(workspace, actor, given.project))
 
 
 TOOLS: list[Tool[Any]] = [

@@ -19,6 +19,7 @@ from mcp_bridge.tools.memory import (
     topic_field,
 )
 from memories import limits
+from memories.read import usage
 from memories.read.briefing import DEFAULT_LIMIT
 from memories.runtime.workspace import Workspace
 from memories.types import DURABLE_TYPES, Actor
@@ -72,9 +73,11 @@ def briefing(
 ) -> str:
     """`given` holds the marks of what hooks have already put in the conversation."""
     limit = min(limit, limits.SEARCH_HITS)
-    return compose(
+    composed = compose(
         workspace, actor, query, project=project, limit=limit, use_model=use_model, given=given
-    ).text
+    )
+    usage.record(workspace, actor, "briefing", composed.recalled, composed.text, project=project)
+    return composed.text
 
 
 def start_session(workspace: Workspace, actor: Actor, asked: Bootstrap) -> str:

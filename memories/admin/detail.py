@@ -7,11 +7,11 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from memories.admin import access, cards, diffs, labels, pages
-from memories.read import lookup
+from memories.read import lookup, usage
 from memories.read.lookup import Past
-from memories.rules.revisions import wording
 from memories.runtime.workspace import workspace_of
 from memories.types import Memory, Revision
+from memories.write.review import reads_alike
 
 _REVISIONS_A_PAGE: Final = 20
 
@@ -19,7 +19,11 @@ _REVISIONS_A_PAGE: Final = 20
 def view(request: HttpRequest, memory_id: str) -> HttpResponse:
     actor, memory = access.reader(request), access.memory(request, memory_id)
     related = lookup.by_ids(workspace_of(request), actor, request.GET.getlist("related")).values()
+    use, ways = usage.of_memory(workspace_of(request), memory)
     context = {
+        "use": use,
+        "ways": ways,
+        "is_logged": workspace_of(request).config.logs_usage,
         "title": memory.head.title,
         "card": cards.of(workspace_of(request), actor, [memory])[0],
         "related": [other for other in related if other.exists],
@@ -52,18 +56,11 @@ def history(request: HttpRequest, memory_id: str) -> HttpResponse:
 def _step(memory: Memory, past: Past, every: list[Past]) -> Step:
     revision = past.revision
     changes = diffs.between(_before(past, every), revision)
-    differs = (wording(revision), _entries(revision)) != (
-        wording(memory.head),
-        _entries(memory.head),
-    )
+    differs = not reads_alike(revision, memory.head)
     deed = labels.deed(revision.action, revision.status)
     return Step(
         past.number, revision, deed, changes, bool(changes and revision.content and differs)
     )
-
-
-def _entries(revision: Revision) -> list[str]:
-    return [anchor.entry for anchor in revision.files]
 
 
 def _before(past: Past, every: list[Past]) -> Revision | None:

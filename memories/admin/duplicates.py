@@ -1,36 +1,67 @@
 """Pairs of memories that say nearly the same. A person decides; nothing is merged by guesswork."""
 
+import sys
 from typing import Final
 
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 
 from memories.admin import access, pages
 from memories.admin.cards import Card
-from memories.read import search
-from memories.runtime.workspace import workspace_of
+from memories.read import lookup, search
+from memories.runtime.workspace import Workspace, workspace_of
+from memories.sql import distinct
+from memories.types import Actor, Memory
 
-_MOST_PAIRS: Final = 30
+_PAIRS_A_PAGE: Final = 15
+_Pair = tuple[Memory, Memory, float]
 
 
 def view(request: HttpRequest) -> HttpResponse:
-    found = search.likely_duplicates(
-        workspace_of(request), access.reader(request), limit=_MOST_PAIRS + 1
-    )
-    models = workspace_of(request).models
+    workspace, actor = workspace_of(request), access.reader(request)
+    apart = distinct.pairs(workspace.database)
+    likely = search.likely_duplicates(workspace, actor, limit=sys.maxsize, apart=apart)
+    dismissed = _dismissed(workspace, actor, apart)
+    shows_dismissed = request.GET.get("show") == "dismissed"
+    shown = dismissed if shows_dismissed else likely
+    page = Paginator(shown, _PAIRS_A_PAGE).get_page(request.GET.get("page"))
+    pairs = [(Card(workspace, one), Card(workspace, other), score) for one, other, score in page]
     context = {
         "title": _("Likely duplicates"),
-        "pairs": [
-            (
-                score,
-                [
-                    (Card(workspace_of(request), one), Card(workspace_of(request), other)),
-                    (Card(workspace_of(request), other), Card(workspace_of(request), one)),
-                ],
-            )
-            for one, other, score in found[:_MOST_PAIRS]
-        ],
-        "more": len(found) > _MOST_PAIRS,
-        "no_model": "" if models.ready() else models.notice,
+        "pairs": [(score, [(one, other), (other, one)]) for one, other, score in pairs],
+        "page": page,
+        "likely": len(likely),
+        "dismissed": len(dismissed),
+        "shows_dismissed": shows_dismissed,
+        "no_model": "" if workspace.models.ready() else workspace.models.notice,
     }
     return pages.render(request, "admin/duplicates.html", context)
+
+
+def _dismissed(workspace: Workspace, actor: Actor, apart: frozenset[frozenset[str]]) -> list[_Pair]:
+    held = lookup.by_ids(workspace, actor, {key for pair in apart for key in pair})
+    served = {key: memory for key, memory in held.items() if memory.served and memory.id == key}
+    ids = sorted(sorted(pair) for pair in apart if pair <= served.keys())
+    return [(served[one], served[other], 0.0) for one, other in ids]
+
+
+@require_POST
+def dismiss(request: HttpRequest) -> HttpResponse:
+    actor = access.reviewer(request)
+    pair = {
+        m.id: m for m in (access.memory(request, key) for key in request.POST.getlist("id")[:3])
+    }
+    if len(pair) != 2:
+        raise BadRequest("A pair is two memories.")
+    one, other = pair.values()
+    undo = "undo" in request.POST
+    distinct.mark(workspace_of(request).database, actor, one, other, distinct=not undo)
+    messages.success(
+        request, _("They are compared again.") if undo else _("Both stay, and the pair is hidden.")
+    )
+    return pages.back(request, reverse("admin:duplicates"))

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -25,7 +26,9 @@ _REFUSALS = (InvalidInput, Collision, Unavailable)
 def add(request: HttpRequest) -> HttpResponse:
     actor = _author(request)
     data = request.POST if request.method == "POST" else None
-    form = AddForm(data, initial={"project": workspace_of(request).default_project(actor)})
+    project = request.GET.get("project") or workspace_of(request).default_project(actor)
+    title = " ".join(request.GET.get("title", "").split())
+    form = AddForm(data, initial={"project": project, "title": title})
     if form.is_valid():
         lists = {"files": form.entries() or None, "applies_to": form.globs() or None}
         draft = save.Draft(**form.cleaned_data | lists)
@@ -37,6 +40,7 @@ def add(request: HttpRequest) -> HttpResponse:
         "title": _("New memory"),
         "form": form,
         "projects": statistics.of(workspace_of(request), actor).by_project,
+        "way_back": pages.way_back(request, reverse("admin:memories_memoryrecord_changelist")),
     }
     return pages.render(request, "admin/memory/form.html", context)
 
@@ -85,6 +89,7 @@ def _update(
         files=None if untouched else form.entries(),
         applies_to=form.globs() if "applies_to" in form.data else None,
         expected_revision=seen,
+        undelete=True,
     )
 
 
@@ -96,6 +101,7 @@ def _edit_page(
         "card": Card(workspace_of(request), memory),
         "form": form,
         "revision": seen,
+        "way_back": pages.way_back(request, pages.memory_url(memory.id)),
     }
     return pages.render(request, "admin/memory/form.html", context | more, status)
 
@@ -131,6 +137,8 @@ def _saved(request: HttpRequest, receipt: save.Receipt, *, added: bool = False) 
             messages.success(request, _("Saved and approved."))
     elif written.outcome == save.UNCHANGED:
         messages.info(request, _("This text was already stored, so nothing was written."))
+    elif memory.head.action == "undelete":
+        messages.success(request, _("The memory is back."))
     elif memory.head.status == APPROVED:
         messages.info(
             request, _("The text is the same. It stays stale until it is approved again.")
@@ -191,7 +199,15 @@ def _step(
         messages.warning(
             request, _("The memory changed after you saw it, so nothing was done. Read it again.")
         )
+    except Collision:
+        messages.warning(
+            request,
+            _("Another memory of this type has that title, so nothing was done. Choose another."),
+        )
+        return HttpResponseRedirect(pages.memory_url(memory.id, "change"))
     else:
+        if receipt.memory.head.action == "revert" and receipt.memory.number > seen:
+            done = _("The approved text is back, and the edit is withdrawn.")
         messages.success(request, done)
         pages.warn(request, pages.warnings(receipt.redacted, receipt.notices))
     return HttpResponseRedirect(pages.memory_url(memory.id))

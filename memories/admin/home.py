@@ -19,7 +19,7 @@ class Bar:
     percent: int  # Of the longest bar.
 
 
-def _bars(counts: dict[Any, int]) -> list[Bar]:
+def bars(counts: dict[Any, int]) -> list[Bar]:
     longest = max([1, *counts.values()])
     return [Bar(key, n, max(2, n * 100 // longest) if n else 0) for key, n in counts.items()]
 
@@ -31,6 +31,6 @@ def context(workspace: Workspace, actor: Actor) -> dict[str, Any]:
         "queue": waiting,
         "first_waiting": cards.of(workspace, actor, waiting.every[:_LINES_SHOWN]),
         "activity": audit.events(workspace, actor, visibility.audit_entries(actor)[:_LINES_SHOWN]),
-        "by_type": _bars(figures.by_type),
-        "by_week": _bars({period.start: period.count for period in figures.by_week}),
+        "by_type": bars(figures.by_type),
+        "by_week": bars({period.start: period.count for period in figures.by_week}),
     }

@@ -29,6 +29,15 @@ SCOPES: Final = {
     "review": _("Read, write and review"),
 }
 
+OCCASIONS: Final = {
+    "search": _("Searches"),
+    "briefing": _("Briefings"),
+    "context": _("Recent context"),
+    "prompt": _("On a prompt"),
+    "file": _("On opening a file"),
+    "failure": _("On a failed command"),
+}
+
 ACTIONS: Final = {
     "create": pgettext_lazy("somebody did", "saved"),
     "edit": pgettext_lazy("somebody did", "edited"),
@@ -41,6 +50,8 @@ ACTIONS: Final = {
     "supersede": pgettext_lazy("somebody did", "superseded"),
     "pin": pgettext_lazy("somebody did", "pinned"),
     "unpin": pgettext_lazy("somebody did", "unpinned"),
+    "dismiss_pair": pgettext_lazy("somebody did", "ruled out a duplicate of"),
+    "reconsider_pair": pgettext_lazy("somebody did", "reconsidered a duplicate of"),
     "merge": pgettext_lazy("somebody did", "merged"),
     "resolve": pgettext_lazy("somebody did", "settled a conflict"),
     "separate": pgettext_lazy("somebody did", "kept both"),

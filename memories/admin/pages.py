@@ -26,10 +26,14 @@ def memory_url(memory_id: str, page: str = "detail") -> str:
 
 
 def back(request: HttpRequest, otherwise: str) -> HttpResponseRedirect:
-    """To the page of this site that the form names in `next`."""
-    target = request.POST.get("next", "")
+    return HttpResponseRedirect(way_back(request, otherwise))
+
+
+def way_back(request: HttpRequest, otherwise: str) -> str:
+    """The page of this site that the form, or the address, names in `next`."""
+    target = request.POST.get("next") or request.GET.get("next", "")
     ours = target.startswith("/") and url_has_allowed_host_and_scheme(target, allowed_hosts=None)
-    return HttpResponseRedirect(target if ours and target.isprintable() else otherwise)
+    return target if ours and target.isprintable() else otherwise
 
 
 def revision_seen(value: str) -> int:

@@ -1,20 +1,21 @@
 """What waits for a person: the team's proposed memories, and those whose code has changed."""
 
+import time
 from dataclasses import dataclass
 from typing import Any, Final
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
-from memories.admin import access, cards, pages
-from memories.index.catalog import GroupFilter
-from memories.read import lookup
+from memories.admin import access, cards, pages, places
+from memories.index.catalog import Group, GroupFilter
+from memories.read import lookup, usage
 from memories.runtime.workspace import Workspace, workspace_of
-from memories.types import DURABLE_TYPES, PROPOSED, SERVED_STATUSES, Actor, Memory
+from memories.types import APPROVED, DURABLE_TYPES, PROPOSED, SERVED_STATUSES, Actor, Memory
 
-_PAGE_SIZE: Final = 25
+_MOST_CHECKED_ON_EVERY_PAGE: Final = 200
+_COUNT_SECONDS: Final = 60
 _TABS: Final = {
     "all": pgettext_lazy("memories", "All"),
     "proposed": pgettext_lazy("memories", "Proposed"),
@@ -29,6 +30,7 @@ class Queue:
     every: list[Memory]
     proposed: list[Memory]
     stale: list[Memory]
+    wrong: frozenset[str] = frozenset()  # The ids of those that are likely wrong.
 
 
 def _shared(actor: Actor, statuses: tuple[str, ...]) -> GroupFilter:
@@ -45,6 +47,25 @@ def count_proposed(workspace: Workspace, actor: Actor) -> int:
         return catalog.counts(_shared(actor, (PROPOSED,))).total()
 
 
+def count_waiting(workspace: Workspace, actor: Actor) -> int:
+    """For the navigation. With many anchors, it goes by a check of the code up to a minute old."""
+    with workspace.store.catalog() as catalog:
+        tied = list(catalog.tied_to_files())
+    admits = _shared(actor, (APPROVED,))
+    heads = [m.head for m in tied if m.head.files and admits(Group.of(m))]
+    checked_at, stale = workspace.store.cache.get(_last_check(workspace, actor), (0.0, None))
+    is_old = stale is None or time.monotonic() - checked_at > _COUNT_SECONDS
+    if is_old or len(heads) <= _MOST_CHECKED_ON_EVERY_PAGE:
+        assessed = zip(heads, workspace.assess(heads), strict=True)
+        stale = {head.id for head, standing in assessed if standing.stale}
+        workspace.store.cache[_last_check(workspace, actor)] = time.monotonic(), stale
+    return count_proposed(workspace, actor) + sum(head.id in stale for head in heads)
+
+
+def _last_check(workspace: Workspace, actor: Actor) -> tuple[object, ...]:
+    return "stale revisions", workspace.config.workspace, actor.projects
+
+
 def waiting(workspace: Workspace, actor: Actor) -> Queue:
     with workspace.store.catalog() as catalog:
         served = list(catalog.newest(_shared(actor, SERVED_STATUSES)))
@@ -58,9 +79,13 @@ def waiting(workspace: Workspace, actor: Actor) -> Queue:
     wrong = {key for key in stale if found[key].likely_wrong}
     stale |= {key for (key, _approved), standing in behind if standing.stale}
     every = [m for m in served if m.head.status == PROPOSED or m.id in stale]
-    every.sort(key=lambda m: (m.id not in wrong, DURABLE_TYPES.index(m.head.type), m.head.time))
+    every.sort(key=lambda memory: places.place(memory, wrong=memory.id in wrong))
+    stale_heads = {memory.head.id for memory in every if memory.id in stale}
+    workspace.store.cache[_last_check(workspace, actor)] = time.monotonic(), stale_heads
     proposed = [memory for memory in every if memory.head.status == PROPOSED]
-    return Queue(every, proposed, [memory for memory in every if memory.id in stale])
+    return Queue(
+        every, proposed, [memory for memory in every if memory.id in stale], frozenset(wrong)
+    )
 
 
 def tabs(queue: Queue, project: str) -> dict[str, list[Memory]]:
@@ -75,8 +100,15 @@ def view(request: HttpRequest) -> HttpResponse:
     queue = waiting(workspace_of(request), actor)
     lists = tabs(queue, project)
     shown = request.GET["show"] if request.GET.get("show") in lists else "all"
-    page = Paginator(lists[shown], _PAGE_SIZE).get_page(request.GET.get("page"))
-    shown_cards = cards.of(workspace_of(request), actor, list(page))
+    by_use = request.GET.get("sort") == "use"
+    uses = usage.by_memory(workspace_of(request), actor) if by_use else {}
+    recalls = {m.id: uses[m.id].recalls if m.id in uses else 0 for m in lists[shown]}
+    by_place = {
+        places.place(memory, wrong=memory.id in queue.wrong, recalls=recalls[memory.id]): memory
+        for memory in lists[shown]
+    }
+    page = places.page(by_place, request.GET)
+    shown_cards = cards.of(workspace_of(request), actor, page.memories)
     cards.prefetch_code(workspace_of(request), shown_cards)
     context: dict[str, Any] = {
         "title": _("Review queue"),
@@ -85,6 +117,10 @@ def view(request: HttpRequest) -> HttpResponse:
         "project": project,
         "projects": sorted({memory.head.project for memory in queue.every}),
         "page": page,
-        "cards": shown_cards,
+        "by_use": by_use,
+        "cards": [
+            (card, place, recalls[card.memory.id] if by_use else None)
+            for card, place in zip(shown_cards, page.places, strict=True)
+        ],
     }
     return pages.render(request, "admin/review_queue.html", context)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Final
 
 from django.contrib.admin.views.main import ORDER_VAR, ChangeList
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest
 from django.urls import URLPattern
 from django.utils.translation import gettext
@@ -19,6 +19,7 @@ from memories.errors import InvalidInput
 from memories.index.catalog import Group
 from memories.models import MemoryRecord
 from memories.read import lookup, search
+from memories.rules.names import fold
 from memories.runtime.workspace import workspace_of
 from memories.sql import visibility
 from memories.types import STATUSES, TYPES
@@ -92,7 +93,12 @@ class SearchedList(ChangeList):
             return self.root_queryset.filter(id=found.exact.id, erased=False).order_by("id")
         if request.GET.get("status") == _DELETED:
             self.notices.append(gettext("Deleted memories are searched by title only."))
-            return records.filter(Q(title__icontains=query) | Q(topic_key=query))
+            wanted = fold(query)  # SQLite folds the case of ASCII alone, and no accents.
+            named = records.values_list("id", "title", "topic_key")
+            ids = [
+                key for key, title, topic in named if wanted in fold(title) or wanted == fold(topic)
+            ]
+            return records.filter(id__in=ids)
         self.hits = {hit.memory.id: hit for hit in self._listed(request, records, found)}
         records = records.filter(id__in=self.hits)
         if ORDER_VAR in self.params or not self.hits:

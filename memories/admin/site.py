@@ -14,7 +14,7 @@ from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.i18n import set_language
 
-from memories.admin import access, duplicates, home, pages, queue, resending, verdicts
+from memories.admin import access, duplicates, home, pages, queue, resending, usage, verdicts
 from memories.auth import accounts
 from memories.errors import Forbidden, NotFound
 from memories.runtime.workspace import workspace_of
@@ -38,7 +38,7 @@ class MemorySite(admin.AdminSite):
         super().__init__(name)
         # Apps that this one may not import add what the frame and the home page show of them.
         self.extras: dict[str, Callable[[HttpRequest], object]] = {
-            "proposed_count": lambda request: queue.count_proposed(
+            "waiting_count": lambda request: queue.count_waiting(
                 workspace_of(request), access.reader(request)
             )
         }
@@ -95,6 +95,8 @@ class MemorySite(admin.AdminSite):
             path("review/", self.admin_view(queue.view), name="review_queue"),
             path("review/decide/", self.admin_view(verdicts.view), name="review"),
             path("duplicates/", self.admin_view(duplicates.view), name="duplicates"),
+            path("duplicates/dismiss/", self.admin_view(duplicates.dismiss), name="dismiss_pair"),
+            path("usage/", self.admin_view(usage.view), name="usage"),
             *super().get_urls(),
         ]
 

@@ -1,5 +1,6 @@
 """Approving, rejecting and deprecating, for every form in the admin that offers it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
@@ -9,16 +10,15 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from memories import limits
-from memories.admin import access, cards, pages, queue
+from memories.admin import access, cards, pages, queue, verdict_notices
 from memories.errors import InvalidInput
 from memories.read import lookup
 from memories.rules import validation
 from memories.runtime.workspace import Workspace, workspace_of
-from memories.types import APPROVED, PROPOSED, STATUSES, Actor, Memory
+from memories.types import APPROVED, REJECTED, STATUSES, Actor, Memory
 from memories.write import review
 from memories.write.transaction import Batch, Fingerprints, transact
 
@@ -41,6 +41,8 @@ class Outcome:
     changed: list[str] = field(default_factory=list)  # Since the reviewer saw them: left alone.
     unseen: int = 0  # Not approved, because the page did not show how their code changed.
     lost: int = 0  # Not approved, because the reviewer must first decide on a lost symbol.
+    reverted: int = 0  # Of those reviewed, the edits whose approved text is back.
+    postponed: int = 0  # Of those reviewed, duplicates that stay until the kept one is approved.
     warnings: list[str] = field(default_factory=list)
 
 
@@ -53,11 +55,13 @@ def apply(
     kept: Seen | None = None,
     *,
     drop_gone: bool = False,
+    notes: Mapping[str, str] | None = None,
 ) -> Outcome:
     """Review, in one commit, each memory that is still at the revision that was seen.
 
     An approval vouches for the anchored code too, so that must also be as it was seen.
-    `kept` are the memories in whose favour it is done: nothing is reviewed if one has changed.
+    A `kept` memory supersedes the others instead, and nothing is done if it has changed.
+    `notes` are for single memories, by id, and come before the `note` for all.
     """
     fingerprints, codes = Fingerprints(workspace.checkout), {}
     if status == APPROVED:
@@ -68,7 +72,8 @@ def apply(
 
     def stage(batch: Batch) -> Outcome:
         outcome, clean_note = Outcome(), batch.redactor.text(note)
-        grounds_hold = all(_as_seen(batch, *item) for item in (kept or {}).items())
+        keepers = [_as_seen(batch, *item) for item in (kept or {}).items()]
+        grounds_hold = all(keepers)
         for memory_id, shown in seen.items():
             memory = _as_seen(batch, memory_id, shown) if grounds_hold else None
             approves = status == APPROVED
@@ -78,19 +83,26 @@ def apply(
                 outcome.changed.append(memory_id)
             elif approves and not drop_gone and fingerprints.lost & set(memory.head.files):
                 outcome.lost += 1
+            elif keepers and keepers[0]:
+                keeper = batch.current(keepers[0].file_name)
+                outcome.postponed += review.stage_replacement(batch, keeper, memory).served
+                outcome.reviewed.append(memory_id)
             else:
-                review.stage_review(batch, memory, status, clean_note, drop_gone=drop_gone)
+                own_note = batch.redactor.text((notes or {}).get(memory_id, ""))
+                whole_note = "\n".join(filter(None, [own_note, clean_note]))
+                review.stage_review(batch, memory, status, whole_note, drop_gone=drop_gone)
+                outcome.reverted += status == REJECTED and memory.approved is not None
                 outcome.reviewed.append(memory_id)
         return outcome
 
     batch, outcome = transact(workspace, actor, stage, fingerprints=fingerprints)
     outcome.warnings = pages.warnings(batch.redactor.kinds, batch.notices)
     if outcome.changed:
-        outcome.warnings.append(_changed_notice(len(outcome.changed)))
+        outcome.warnings.append(verdict_notices.changed(len(outcome.changed)))
     if outcome.unseen:
-        outcome.warnings.append(_unseen_notice(outcome.unseen))
+        outcome.warnings.append(verdict_notices.unseen(outcome.unseen))
     if outcome.lost:
-        outcome.warnings.append(_lost_notice(outcome.lost))
+        outcome.warnings.append(verdict_notices.lost(outcome.lost))
     return outcome
 
 
@@ -129,9 +141,11 @@ def view(request: HttpRequest) -> HttpResponse:
     reopenable = {card.memory.id for card in before if card.reopenable}
     outcome = _attempt(request, seen, status)
     if in_place:
-        return _redrawn(request, outcome, status, reopenable)
-    if outcome.reviewed:
-        messages.success(request, _done_notice(status, len(outcome.reviewed)))
+        return _redrawn(request, outcome, reopenable)
+    for text in verdict_notices.done(
+        status, len(outcome.reviewed), outcome.reverted, outcome.postponed
+    ):
+        messages.success(request, text)
     pages.warn(request, outcome.warnings)
     return pages.back(request, reverse("admin:review_queue"))
 
@@ -149,83 +163,45 @@ def _attempt(request: HttpRequest, seen: Seen, status: str) -> Outcome:
             note,
             _seen(request, "kept"),
             drop_gone="drop_gone" in request.POST,
+            notes={key: validation.note(request.POST.get(f"note-{key}", "")) for key in seen},
         )
-    except InvalidInput:
+    except InvalidInput as error:
+        if error.field == "kept":
+            return Outcome(warnings=[verdict_notices.not_kept(error.code)])
         advice = _("Nothing was reviewed. A note is plain text of at most %(most)d characters.")
         return Outcome(warnings=[advice % {"most": limits.NOTE_CHARACTERS}])
 
 
-def _redrawn(
-    request: HttpRequest, outcome: Outcome, status: str, reopenable: set[str]
-) -> JsonResponse:
+def _redrawn(request: HttpRequest, outcome: Outcome, reopenable: set[str]) -> JsonResponse:
     """New HTML for each card, so that the queue goes on without a reload."""
     actor = access.reader(request)
     now = lookup.by_ids(workspace_of(request), actor, outcome.reviewed + outcome.changed)
     html = dict.fromkeys(outcome.changed, "")
+    waiting = queue.waiting(workspace_of(request), actor)
+    still_waiting = {memory.id for memory in waiting.every}
     for card in cards.of(
         workspace_of(request), actor, [m for key, m in now.items() if m.exists and m.id == key]
     ):
         changed = card.memory.id in outcome.changed
-        template = "card" if changed or status == PROPOSED else "decided"
+        template = "card" if card.memory.id in still_waiting else "decided"
         html[card.memory.id] = render_to_string(
             f"admin/parts/{template}.html",
             {
                 "card": card,
                 "changed": changed,
-                "reopenable": card.memory.id in reopenable,
+                "reopenable": card.memory.id in reopenable and not changed,
                 "access": access.of(request),
                 "here": request.POST.get("next", ""),
             },
             request,
         )
-    waiting = queue.waiting(workspace_of(request), actor)
     tabs = queue.tabs(waiting, request.POST.get("project", ""))
     return JsonResponse(
         {
             "cards": html,
             "warnings": outcome.warnings,
             "proposed": len(waiting.proposed),
+            "waiting": len(waiting.every),
             "tabs": {key: len(memories) for key, memories in tabs.items()},
         }
     )
-
-
-def _changed_notice(count: int) -> str:
-    return ngettext(
-        "%(count)d memory changed after you saw it, so it was not reviewed. Read it again.",
-        "%(count)d memories changed after you saw them, so they were not reviewed. "
-        "Read them again.",
-        count,
-    ) % {"count": count}
-
-
-def _unseen_notice(count: int) -> str:
-    return ngettext(
-        "%(count)d memory was not approved, because its code has changed. "
-        "Open it to see the change first.",
-        "%(count)d memories were not approved, because their code has changed. "
-        "See the changes in the review queue first.",
-        count,
-    ) % {"count": count}
-
-
-def _lost_notice(count: int) -> str:
-    return ngettext(
-        "%(count)d memory was not approved, because its symbol is gone. "
-        "Edit its files, or choose on its card to drop that anchor.",
-        "%(count)d memories were not approved, because their symbols are gone. "
-        "Edit their files, or choose on each card to drop that anchor.",
-        count,
-    ) % {"count": count}
-
-
-def _done_notice(status: str, count: int) -> str:
-    texts = {
-        "approved": ngettext("%(count)d memory approved.", "%(count)d memories approved.", count),
-        "rejected": ngettext("%(count)d memory rejected.", "%(count)d memories rejected.", count),
-        "proposed": ngettext("%(count)d memory reopened.", "%(count)d memories reopened.", count),
-        "deprecated": ngettext(
-            "%(count)d memory deprecated.", "%(count)d memories deprecated.", count
-        ),
-    }
-    return texts[status] % {"count": count}

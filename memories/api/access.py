@@ -76,3 +76,10 @@ class Login(AuthBase):
 
 def needing(scope: str) -> list[AuthBase]:
     return [Bearer(scope), Login(scope)]
+
+
+def has_scope(request: HttpRequest, scope: str) -> bool:
+    try:
+        return any(way(request) for way in needing(scope))
+    except Forbidden:
+        return False

@@ -23,7 +23,7 @@ from memories.api.outputs import Listing, MemoryPreview
 from memories.api.routing import Routes
 from memories.errors import NotFound
 from memories.index.catalog import Group
-from memories.read import lookup, shapes
+from memories.read import lookup, shapes, usage
 from memories.read.search import find
 from memories.read.shapes import Hit, Revision, WholeMemory
 from memories.rules import validation
@@ -143,8 +143,18 @@ def search(request: Request, params: Query[Search]) -> dict[str, Any]:
     most = params.offset + HITS_COUNTED
     found = find(request.workspace, request.auth, params.query, admits, most, params.project)
     page = found.hits[params.offset : params.offset + params.limit]
+    items = [shapes.hit(request.workspace, hit) for hit in page]
+    usage.record_search(
+        request.workspace,
+        request.auth,
+        params.query,
+        found,
+        str(items),
+        project=params.project,
+        offset=params.offset,
+    )
     return {
-        "items": [shapes.hit(request.workspace, hit) for hit in page],
+        "items": items,
         "count": len(found.hits),
         "mode": found.mode,
         "notices": [found.notice] if found.notice else [],
@@ -172,4 +182,8 @@ def get_context(request: Request, params: Query[Recent]) -> dict[str, Any]:
         offset=params.offset,
     )
     items = [outputs.preview(request.workspace, memory) for memory in page.memories]
+    shown = [memory.id for memory in page.memories]
+    usage.record(
+        request.workspace, request.auth, "context", shown, str(items), project=params.project
+    )
     return {"items": items, "count": page.total, "byType": page.counts}

@@ -1,6 +1,6 @@
 """The in-process search index. All of it is derived, and rebuilt from the store at start-up."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,7 @@ class SearchIndex:
     def __init__(self, model: str) -> None:
         self._calibration = calibration_for(model)
         self._corpus = Corpus()
+        self._compared: dict[Hashable, duplicates.Known] = {}
 
     def put(self, key: str, analysed: bytes, vectors: Floats | None, group: Hashable) -> None:
         """Add or replace a document: its `analyse` result, and a vector for each passage."""
@@ -124,6 +125,20 @@ class SearchIndex:
         corpus = self._corpus
         pairs = duplicates.closest_pairs(corpus, corpus.admitted(admits), self._calibration)[:limit]
         return [(corpus.keys[one], corpus.keys[other], score) for one, other, score in pairs]
+
+    def pairing(
+        self, name: Hashable, *, admits: GroupFilter, apart: duplicates.Apart
+    ) -> Callable[[], list[tuple[str, str, float]]]:
+        """`similar_pairs` as a job that needs no lock. It builds on the last of its name."""
+        corpus, known = self._corpus, self._compared.get(name, duplicates.Known())
+        admitted = corpus.admitted(admits)
+        comparison = duplicates.Comparison(corpus, admitted, self._calibration, known, apart)
+
+        def job() -> list[tuple[str, str, float]]:
+            found = self._compared[name] = comparison.run()
+            return found.closest()
+
+        return job
 
     def _match(self, row: int, score: float, *, weak: bool = False, margin: float = 0.0) -> Match:
         key = self._corpus.keys[self._corpus.owner.values[row]]

@@ -1,6 +1,5 @@
 """Search, with its fallbacks, and the lookups by likeness that share its index."""
 
-import copy
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -238,20 +237,36 @@ def related(
 
 
 def likely_duplicates(
-    workspace: Workspace, actor: Actor, *, project: str | None = None, limit: int = 50
+    workspace: Workspace,
+    actor: Actor,
+    *,
+    project: str | None = None,
+    limit: int = 50,
+    apart: frozenset[frozenset[str]] = frozenset(),
 ) -> list[tuple[Memory, Memory, float]]:
-    """Pairs of one project's served memories that say nearly the same, closest first."""
+    """Pairs of one project's served memories that say nearly the same, closest first.
+
+    It leaves out the pairs of ids in `apart`, and a memory with the one that it supersedes.
+    """
     workspace.models.get()
     with workspace.index() as (catalog, indexer):
         if indexer is None:
             return []
-        # Comparing all pairs is slow, so it works on copies and lets reads and saves go on.
-        index, memories = copy.deepcopy(indexer.index), catalog.copy()
-        projects = {group.project for group in catalog.counts(_durable(actor, project))}
-    pairs = [
-        (first, second, score)
-        for name in projects
-        for one, other, score in index.similar_pairs(admits=_durable(actor, name), limit=limit)
-        if (first := memories.get(one)) and (second := memories.get(other))
+        admits = _durable(actor, project)
+        apart |= {
+            frozenset((memory.id, memory.head.supersedes))
+            for memory in catalog.records()
+            if memory.head.supersedes and memory.served
+        }
+        jobs = [
+            indexer.index.pairing(name, admits=_durable(actor, name), apart=apart)
+            for name in sorted({group.project for group in catalog.counts(admits)})
+        ]
+    # The comparing is slow, so reads and saves go on meanwhile.
+    found = sorted((pair for job in jobs for pair in job()), key=lambda pair: -pair[2])[:limit]
+    held = lookup.by_ids(workspace, actor, {key for pair in found for key in pair[:2]})
+    return [
+        (held[one], held[other], score)
+        for one, other, score in found
+        if one in held and other in held
     ]
-    return sorted(pairs, key=lambda pair: -pair[2])[:limit]

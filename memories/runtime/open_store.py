@@ -34,7 +34,8 @@ class OpenStore:
     """Take the write lock before the reader's lock, never after."""
 
     def __init__(self, config: StoreConfig) -> None:
-        from memories.sql.mirror import Mirror  # Its models need Django to be set up.
+        from memories.sql.mirror import Mirror  # Their models need Django to be set up.
+        from memories.sql.usage_log import UsageLog
 
         self.config = config
         self.database = Database(config)
@@ -42,6 +43,7 @@ class OpenStore:
         self.reader = Reader(config, self._bring_back)
         self.read = self.reader.read
         self.mirror = Mirror(self.database, self.reader)
+        self.usage_log = UsageLog(self.database)
         self.background = Background()
         self.embedding_lock = threading.Lock()
         self.waiting_vectors: deque[Row] = deque()  # In use already, and not yet stored.
@@ -182,6 +184,7 @@ class OpenStore:
     def verify_mirror(self) -> None:
         with self.write_lock.held():
             self.mirror.verify(sum(not memory.merged_into for memory in self.snapshot().records()))
+            self.usage_log.drop_old()
             self.notices += self.keep_spare()  # An older release may have written the store.
             if not self.database.has_spare():
                 self.database.keep_spare()
@@ -190,4 +193,5 @@ class OpenStore:
         self.background.close()
         with suppress(Unavailable):  # Whoever next needs these vectors makes them again.
             self.commit_vectors()
+        self.usage_log.flush()
         self.database.close()

@@ -39,6 +39,19 @@ def scope_label(name: str) -> str:
 
 
 @register.filter
+def occasion(name: str) -> str:
+    return str(labels.OCCASIONS.get(name, name))
+
+
+@register.filter
+def short_count(count: int) -> str:
+    """At most four characters, which fit above a bar on a phone."""
+    if count < 1000:
+        return str(count)
+    return f"{formats.number_format(count / 1000, 1 if count < 10_000 else 0)}k"
+
+
+@register.filter
 def ago(time: dt.datetime) -> str:
     recent = timezone.now() - time < dt.timedelta(minutes=1)
     text = _("just now") if recent else _("%(span)s ago") % {"span": timesince(time, depth=1)}

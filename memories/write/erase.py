@@ -8,7 +8,7 @@ from memories.read import lookup
 from memories.rules import names, revisions, validation
 from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
-from memories.sql import audit
+from memories.sql import audit, usage_log
 from memories.store import rows
 from memories.types import Actor, Link, Memory, Revision
 from memories.write.transaction import transaction
@@ -44,6 +44,7 @@ def erase(workspace: Workspace, actor: Actor, file_name: str) -> Memory:
             memory = lookup.resolve(batch.catalog, actor, file_name)
             marker = batch.put(_erased(workspace, memory, actor))
         erased = [memory.id, *(link.id for link in memory.links)]
+        usage_log.forget_questions(workspace.database)
         _destroy(workspace, erased, up_to, rewritten=_rewrite_without(workspace, erased))
     return marker
 
@@ -76,6 +77,7 @@ def purge(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
     """Destroy one project's memories in this store. Returns what they were."""
     with workspace.store.write_lock.held():
         memories = purgeable(workspace, actor, project)
+        usage_log.forget_project(workspace.database, validation.project(project))
         if memories:
             discard(workspace, [memory.id for memory in memories])
             detail = f"{len(memories)} memories"
@@ -116,6 +118,7 @@ def _destroy(
     texts = (text for memory in left for text in (memory.head, memory.approved) if text)
     workspace.checkout.baselines.keep_only(anchor for text in texts for anchor in text.files)
     with workspace.database.selected():
+        usage_log.forget_memories(memory_ids)
         for start in range(0, len(memory_ids), 500):
             AuditEntry.objects.filter(memory_id__in=memory_ids[start : start + 500]).update(
                 detail=""  # A review's note may quote the text.

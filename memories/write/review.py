@@ -93,12 +93,7 @@ def stage_review(
         raise InvalidInput("That memory is deleted. Undelete it before reviewing it.", "fileName")
     actor, head = batch.actor, memory.head
     if status == REJECTED and memory.approved:
-        approved = memory.approved
-        changes = revisions.text_of(approved) | {"supersedes": approved.supersedes}
-        changes |= {"status": APPROVED, "reviewer": approved.reviewer, "note": note}
-        reverted = batch.advance(revisions.successor(memory, actor, "revert", **changes))
-        _reinstate_predecessor(batch, memory)
-        return reverted
+        return _revert(batch, memory, memory.approved, note)
     files = head.files
     if status == APPROVED:
         files = anchoring.approved(batch, head, drop_gone=drop_gone)
@@ -118,6 +113,52 @@ def stage_review(
     if status == REJECTED and head.status != REJECTED:
         _reinstate_predecessor(batch, memory)
     return memory
+
+
+def _revert(batch: Batch, memory: Memory, approved: Revision, note: str = "") -> Memory:
+    changes = revisions.text_of(approved) | {"supersedes": approved.supersedes}
+    changes |= {"status": APPROVED, "reviewer": approved.reviewer, "note": note}
+    reverted = batch.advance(revisions.successor(memory, batch.actor, "revert", **changes))
+    _reinstate_predecessor(batch, memory)
+    return reverted
+
+
+def stage_replacement(batch: Batch, kept: Memory, duplicate: Memory) -> Memory:
+    """Have one memory supersede its duplicate. Returns the duplicate, which may still be served."""
+    if kept.id == duplicate.id or kept.head.project != duplicate.head.project or not kept.served:
+        raise InvalidInput("Keep a current memory in place of another of its project.", "kept")
+    if kept.head.personal and not duplicate.head.personal:
+        raise InvalidInput(
+            "A personal memory cannot replace a shared one.", "kept", code="personal"
+        )
+    earlier = _predecessor(batch, kept)
+    if earlier is None or earlier.id == duplicate.id:
+        head = revisions.successor(kept, batch.actor, "edit", supersedes=duplicate.id)
+        return retire_predecessor(batch, batch.advance(head)) or duplicate
+    # A memory supersedes only one, which comes back if it is withdrawn. A further one just goes.
+    if _is_vouched_for(duplicate) and kept.head.status != APPROVED:
+        raise InvalidInput("Approve the kept memory first.", "kept", code="approve_first")
+    return stage_review(batch, duplicate, DEPRECATED)
+
+
+def _is_vouched_for(memory: Memory) -> bool:
+    return memory.head.status == APPROVED or memory.approved is not None
+
+
+def refuse_taken_title(batch: Batch, memory: Memory, head: Revision) -> None:
+    """For a revision that changes the title, or that brings a deleted memory back."""
+    if head.topic_key or (memory.exists and head.title == memory.head.title):
+        return
+    for other in batch.catalog.titled(head.project, head.type, head.title):
+        in_succession = head.supersedes == other.id or other.head.supersedes == memory.id
+        shared_before = head.title == memory.head.title and in_succession
+        if other.exists and batch.actor.sees(other) and not shared_before:
+            raise Collision(
+                f"Another {head.type} has this title: fileName: `{other.file_name}`. "
+                "Choose another title, or update that one instead.",
+                "title",
+                code="new_title_taken",
+            )
 
 
 def _predecessor(batch: Batch, successor: Memory) -> Memory | None:
@@ -141,8 +182,8 @@ def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
     old = _predecessor(batch, successor)
     if old is None:
         return None
-    vouched_for = old.head.status == APPROVED or old.approved is not None
-    if not (old.served and successor.served) or (vouched_for and successor.head.status != APPROVED):
+    must_wait = _is_vouched_for(old) and successor.head.status != APPROVED
+    if must_wait or not (old.served and successor.served):
         return old
     reviewer = successor.head.reviewer
     return batch.advance(
@@ -194,7 +235,9 @@ def _set_deleted(
         memory = batch.current(file_name, expected)
         if memory.head.deleted != deleted:
             action = "delete" if deleted else "undelete"
-            memory = batch.advance(revisions.successor(memory, actor, action, deleted=deleted))
+            head = revisions.successor(memory, actor, action, deleted=deleted)
+            refuse_taken_title(batch, memory, head)
+            memory = batch.advance(head)
             if deleted:
                 _reinstate_predecessor(batch, memory)
             else:
@@ -210,14 +253,26 @@ def restore(
     *,
     expected_revision: int | None = None,
 ) -> Receipt:
-    """Propose an older revision's text again, as a new revision."""
+    """Propose an older revision's text again, as a new revision.
+
+    Going back to the approved text behind an unreviewed edit withdraws that edit.
+    """
     with transaction(workspace, actor) as batch:
         memory = batch.current(file_name, expected_revision)
         old = _in_history(workspace, memory, revision_id)
-        if not (memory.exists and revisions.same_text(memory.head, old)):
-            text = revisions.text_of(old)
-            memory = batch.advance(revisions.rewrite(memory, actor, "restore", **text))
+        if memory.exists and memory.approved and reads_alike(memory.approved, old):
+            memory = _revert(batch, memory, memory.approved)
+        elif not (memory.exists and revisions.same_text(memory.head, old)):
+            head = revisions.rewrite(memory, actor, "restore", **revisions.text_of(old))
+            refuse_taken_title(batch, memory, head)
+            memory = batch.advance(head)
     return plain_receipt(batch, memory)
+
+
+def reads_alike(one: Revision, other: Revision) -> bool:
+    """Whether a diff of the two would be empty. Their fingerprints may differ."""
+    ones, others = ([anchor.entry for anchor in each.files] for each in (one, other))
+    return revisions.wording(one) == revisions.wording(other) and ones == others
 
 
 def _in_history(workspace: Workspace, memory: Memory, revision_id: str) -> Revision:

@@ -220,8 +220,12 @@ def update(
     files: Sequence[str] | None = None,
     applies_to: Sequence[str] | None = None,
     expected_revision: int | None = None,
+    undelete: bool = False,
 ) -> Receipt:
-    """Give a memory new text. What is None stays as it is."""
+    """Give a memory new text. What is None stays as it is.
+
+    A deleted memory starts afresh, unless `undelete` first brings it back as it was.
+    """
     redactor = workspace.redactor()
     title = None if title is None else checked_title(title, redactor)
     content = None if content is None else checked_content(content, redactor)
@@ -238,6 +242,16 @@ def update(
 
     def stage_edit(batch: Batch) -> Written:
         memory = batch.current(file_name, expected_revision)
+        review.refuse_taken_title(
+            batch, memory, replace(memory.head, title=title or memory.head.title)
+        )
+        if undelete and memory.head.deleted:
+            memory = batch.advance(revisions.successor(memory, actor, "undelete", deleted=False))
+            review.retire_predecessor(batch, memory)
+            return replace(stage_text(batch, memory), outcome=UPDATED)
+        return stage_text(batch, memory)
+
+    def stage_text(batch: Batch, memory: Memory) -> Written:
         text = content or memory.head.content
         applies_to = _globs_after(memory.head, globs)
         same_globs = set(applies_to) == set(memory.head.applies_to)
@@ -256,7 +270,6 @@ def update(
             _refuse_blind_cut(memory, head)
         if memory.exists and revisions.same_text(memory.head, head):
             return Written(memory, UNCHANGED)
-        _refuse_taken_title(batch, memory, head)
         return Written(batch.advance(head), UPDATED)
 
     paths = tuple(anchor.entry for anchor in (seen.head.files if anchors is None else anchors))
@@ -308,15 +321,3 @@ def _refuse_blind_cut(memory: Memory, head: Revision) -> None:
             code="blind_cut",
             revision=memory.number,
         )
-
-
-def _refuse_taken_title(batch: Batch, memory: Memory, head: Revision) -> None:
-    if head.title != memory.head.title and not head.topic_key:
-        for other in batch.catalog.titled(head.project, head.type, head.title):
-            if other.exists and batch.actor.sees(other):
-                raise Collision(
-                    f"Another {head.type} has this title: fileName: `{other.file_name}`. "
-                    "Choose another title, or update that one instead.",
-                    "title",
-                    code="new_title_taken",
-                )

@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from memories.management import terminal
 from memories.management.base import MemoryCommand, add_project_argument, project_option
-from memories.read import shapes
+from memories.read import shapes, usage
 from memories.read.search import Hit, Results, search
 from memories.runtime.workspace import Workspace
 from memories.types import TYPES
@@ -53,7 +53,17 @@ class Command(MemoryCommand):
             "mode": "fileName" if results.exact else results.mode,
             "notice": results.notice,
         }
-        self.report(data, "\n\n".join(filter(None, [results.notice, *blocks])))
+        text = "\n\n".join(filter(None, [results.notice, *blocks]))
+        self.report(data, text)
+        usage.record_search(
+            self.workspace,
+            self.actor,
+            query,
+            results,
+            text,
+            project=project,
+            offset=options["offset"],
+        )
 
 
 def _block(workspace: Workspace, hit: Hit) -> str:

@@ -5,6 +5,7 @@ if (document.getElementById("queue")) {
   const bulk = document.getElementById("bulk");
   const total = queue.children.length;
   const decisions = []; // For each, the ids of the cards that it settled.
+  const editLinks = {}; // They hold the place in the queue, which a card drawn again lacks.
   let current = null;
   let sending = Promise.resolve(); // One at a time, so that answers come back in order.
 
@@ -51,12 +52,21 @@ if (document.getElementById("queue")) {
     document.dispatchEvent(new Event("change"));
   }
 
+  function showCounts(waiting, tabs) {
+    document.getElementById("count-review_queue").textContent = waiting || "";
+    for (const [key, count] of Object.entries(tabs)) document.querySelector(`[data-tab=${key}]`).textContent = count;
+    const left = tabs[queue.dataset.shown] ? "more" : waiting ? "others" : "none";
+    document.querySelectorAll("[data-when]").forEach((part) => (part.hidden = part.dataset.when !== left));
+  }
+
   function redraw(id, html) {
     const old = document.getElementById(`m-${id}`);
+    editLinks[id] ??= old.querySelector("[data-key=e]")?.href;
     const note = old.querySelector("[name=note]")?.value ?? "";
     old.outerHTML = html;
     const card = document.getElementById(`m-${id}`);
     card?.querySelectorAll("[name=note]").forEach((input) => (input.value = note));
+    card?.querySelectorAll("[data-key=e]").forEach((link) => (link.href = editLinks[id]));
     return card;
   }
 
@@ -64,14 +74,13 @@ if (document.getElementById("queue")) {
     try {
       const headers = { Accept: "application/json" };
       const answer = await fetch(form.action, { method: "POST", body, headers, redirect: "error" });
-      const { cards: drawn, warnings, proposed, tabs } = await answer.json();
+      const { cards: drawn, warnings, waiting, tabs } = await answer.json();
       const fresh = Object.entries(drawn).map(([id, html]) => redraw(id, html));
       const settled = fresh.filter((card) => card?.matches(".decided"));
       if (settled.length) decisions.push(settled.map((card) => card.id));
       if (settled.length && form === bulk) bulk.elements.note.value = "";
       if (body.get("status") === "proposed" && fresh[0]) point(fresh[0]);
-      document.getElementById("count-review_queue").textContent = proposed || "";
-      for (const [key, count] of Object.entries(tabs)) document.querySelector(`[data-tab=${key}]`).textContent = count;
+      showCounts(waiting, tabs);
       warnings.forEach(toast);
     } catch {
       toast(queue.dataset.failed);
@@ -87,6 +96,7 @@ if (document.getElementById("queue")) {
     const cards = body.getAll("item").map((item) => document.getElementById(`m-${item.split(":")[0]}`));
     if (cards.some((card) => card.inert)) return;
     for (const card of cards) {
+      if (form === bulk) body.set(`note-${card.id.slice(2)}`, card.querySelector("[name=note]").value);
       Object.assign(card, { inert: true }).classList.add("pending");
       card.querySelectorAll(":checked").forEach((box) => (box.checked = false));
     }
@@ -126,6 +136,7 @@ if (document.getElementById("queue")) {
   document.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (document.querySelector(":popover-open") && key !== "?") return;
     if (event.target.matches("[type=text]")) {
       if (key === "enter" || key === "escape") event.target.blur();
     } else if (key === "j" || key === "k") {
@@ -151,5 +162,6 @@ if (document.getElementById("queue")) {
     });
   }
 
-  point(open()[0], false);
+  const resumed = queue.querySelector(".resumed");
+  point(resumed ?? open()[0], Boolean(resumed));
 }

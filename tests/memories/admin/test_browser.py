@@ -1,19 +1,16 @@
 """The admin in a real browser, against a real `serve`, while other processes write beside it."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from memories.read import lookup
 from tests.mcp_bridge.test_stdio import Wire
+from tests.memories.admin.browsing import CHROMIUM, FLAGS, click, pytestmark
 from tests.memories.admin.desk import QUEUE, conflict, update
 from tests.sandbox import names_in
 from tests.team.servers import Server
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="There is no chromium on PATH.")
+__all__ = ["pytestmark"]
 
 
 @pytest.fixture
@@ -33,10 +30,6 @@ def page(sandbox, monkeypatch):
         yield page
         browser.close()
     assert [fault for fault in faults if "ERR_FAILED" not in fault] == []
-
-
-def click(page, name, role="button"):
-    page.get_by_role(role, name=name).first.click()
 
 
 def test_a_day_at_the_desk(sandbox, page):

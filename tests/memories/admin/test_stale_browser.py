@@ -2,10 +2,10 @@
 
 from playwright.sync_api import expect
 
+from tests.memories.admin.browsing import click, page, pytestmark, window
 from tests.memories.admin.desk import LIST, QUEUE, approve
-from tests.memories.admin.test_browser import click, page, pytestmark
 
-__all__ = ["page", "pytestmark"]
+__all__ = ["page", "pytestmark", "window"]
 
 CODE = "def expiry(now):\n    return now + 15\n\n\ndef size():\n    return 99\n"
 

@@ -25,6 +25,7 @@ ROUTES = [
     ("GET", "bootstrap", "read", None, 200),
     ("GET", "projects", "read", None, 200),
     ("GET", "stats", "read", None, 200),
+    ("GET", "usage", "read", None, 200),
     ("GET", "audit", "read", None, 200),
     ("GET", "sync/artifacts", "read", None, 200),
     ("GET", "conflicts", "read", None, 200),
@@ -167,7 +168,9 @@ def test_personal_memories_are_seen_by_their_author_and_superusers_only(sandbox)
 def test_a_bad_token_does_not_fall_back_on_the_login(sandbox):
     member = logged_in(make_user("eva", "reviewers"))
     assert member.send("GET", "stats", Authorization="Bearer aimem_wrong").status_code == 401
+    assert member.send("GET", "usage", Authorization="Bearer aimem_wrong").status_code == 401
     assert member.send("GET", "stats", Authorization="Basic cHJveHk6cHJveHk=").status_code == 200
+    assert member.send("GET", "usage", Authorization="Basic cHJveHk6cHJveHk=").status_code == 200
 
 
 def test_a_login_is_refused_from_another_origin(sandbox):
@@ -191,3 +194,4 @@ def test_a_revocation_holds_at_once(sandbox):
     rest.get("stats")
     tokens.revoke(sandbox.workspace.database, sandbox.actor, Token.objects.get())
     assert rest.send("GET", "stats").status_code == 401
+    assert rest.send("GET", "usage").status_code == 401

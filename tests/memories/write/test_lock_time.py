@@ -7,7 +7,7 @@ import pytest
 from memories.admin import verdicts
 from memories.admin.cards import Card
 from memories.anchors.checkout import Checkout
-from memories.index.search_index import SearchIndex
+from memories.index.duplicates import Comparison
 from memories.read import search
 from memories.write.review import review
 from sync.operations import resolving
@@ -91,13 +91,13 @@ def test_an_approval_stores_the_code_that_it_checked(sandbox, moved, monkeypatch
 def test_duplicates_are_compared_outside_the_readers_lock(sandbox, monkeypatch):
     for title in ("Retry payments", "Retry the payments"):
         sandbox.save(title, "Retry failed card payments three times with exponential backoff.")
-    lock, compare, free = sandbox.workspace.store.reader.lock, SearchIndex.similar_pairs, []
+    lock, compare, free = sandbox.workspace.store.reader.lock, Comparison.run, []
 
     def watched(*arguments, **options):
         free.append(is_free(lock))
         return compare(*arguments, **options)
 
-    monkeypatch.setattr(SearchIndex, "similar_pairs", watched)
+    monkeypatch.setattr(Comparison, "run", watched)
 
     assert len(search.likely_duplicates(sandbox.workspace, sandbox.actor)) == 1
     assert free == [True]

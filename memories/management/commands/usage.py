@@ -1,0 +1,55 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from memories import limits
+from memories.management.base import MemoryCommand
+from memories.read import questions, usage, usage_shape
+from memories.rules import validation
+
+
+class Command(MemoryCommand):
+    help = "Report what assistants recalled in the last 90 days, and what they did not find."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--project", help="Default: every project.")
+        parser.add_argument("--limit", type=int, default=10, help="Lines in each list.")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        validation.count(options["limit"], "limit", 1, limits.SEARCH_HITS)
+        about = (self.workspace, self.actor, options["project"])
+        unanswered = questions.unanswered(*about, reviewer=True)
+        data = usage_shape.of(usage.report(*about), unanswered, options["limit"])
+        self.report(data, _text(data))
+
+
+def _text(data: dict[str, Any]) -> str:
+    busiest = max(1, *(week["recalls"] for week in data["byWeek"]))
+    sections = {
+        "By week": [
+            f"{week['recalls']:>6}  {week['start']}  {'#' * (week['recalls'] * 30 // busiest)}"
+            for week in data["byWeek"]
+            if data["recalls"]
+        ],
+        "By door": [
+            "{recalls:>6}  {door}, {occasion} ({bytes:,} bytes)".format(**way)
+            for way in data["byDoor"]
+        ],
+        "Most recalled": [
+            "{recalls:>6}  {title} ({fileName})".format(**memory) for memory in data["mostRecalled"]
+        ],
+        f"Never recalled ({data['neverRecalledCount']}, oldest first)": [
+            "        {title} ({fileName})".format(**memory) for memory in data["neverRecalled"]
+        ],
+        f"Unanswered questions, grouped by {data['groupedBy']}": [
+            f"{question['asked']:>6}  {' '.join(question['question'].split())}"
+            for question in data["unanswered"]
+        ],
+    }
+    blocks = ["Recalls in the last {days} days: {recalls:,} ({bytes:,} bytes).".format(**data)]
+    if not data["enabled"]:
+        blocks.append("The usage log is switched off, so nothing new is counted.")
+    blocks += [
+        "\n".join([f"{name}:", *map(str.rstrip, rows)]) for name, rows in sections.items() if rows
+    ]
+    return "\n\n".join(blocks)

@@ -1,0 +1,94 @@
+"""The searches that found nothing, grouped by meaning: what the team has yet to write down."""
+
+import datetime as dt
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Final
+
+from django.db.models import Q
+
+from memories.models import Recall
+from memories.read import lookup, search, usage
+from memories.read.search import Query
+from memories.runtime.workspace import Workspace
+from memories.types import DURABLE_TYPES, LOCAL_OWNER, Actor
+
+MOST_GROUPS: Final = 50
+_NEWEST_READ: Final = 5000
+_MOST_COMPARED: Final = 300  # Each wording is embedded once, which takes some milliseconds.
+_SAME_MEANING: Final = 0.8
+_SAME_WORDS: Final = 0.6
+
+
+@dataclass
+class Question:
+    project: str
+    last: dt.datetime
+    asked: int = 0
+    wordings: list[str] = field(default_factory=list)  # The most frequent first.
+
+    @property
+    def text(self) -> str:
+        return self.wordings[0]
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    questions: list[Question]  # The most asked first.
+    by_meaning: bool  # Without a model, they are grouped by their words.
+
+
+def unanswered(
+    workspace: Workspace, actor: Actor, project: str | None = None, *, reviewer: bool
+) -> Unanswered:
+    """A reviewer sees everybody's, and others their own. One that has an answer now is left out."""
+    workspace.store.usage_log.flush()
+    owners = [owner for owner in (LOCAL_OWNER, actor.owner) if actor.owns(owner)]
+    mine = Q() if reviewer else Q(owner__in=owners)
+    rows = Recall.objects.filter(usage.visible(actor, project), mine).exclude(question="")
+    with workspace.database.use():
+        asked = list(
+            rows.order_by("-time").values_list("project", "question", "time")[:_NEWEST_READ]
+        )
+    last = {(name, text): time for name, text, time in reversed(asked)}
+    counts = Counter((name, text) for name, text, _ in asked).most_common(_MOST_COMPARED)
+    queries = _embedded(workspace, [text for (_, text), _count in counts])
+    groups: list[Question] = []
+    for (name, text), count in counts:
+        alike = (g for g in groups if g.project == name and _alike(queries[g.text], queries[text]))
+        if (group := next(alike, None)) is None:
+            groups.append(group := Question(name, last[name, text]))
+        group.wordings.append(text)
+        group.asked, group.last = group.asked + count, max(group.last, last[name, text])
+    groups.sort(key=lambda group: (group.asked, group.last), reverse=True)
+    still_open = (g for g in groups if not _is_answered(workspace, actor, g, queries[g.text]))
+    return Unanswered(
+        [group for _, group in zip(range(MOST_GROUPS), still_open, strict=False)],
+        all(query.vector is not None for query in queries.values()),
+    )
+
+
+def _embedded(workspace: Workspace, texts: list[str]) -> dict[str, Query]:
+    embedder = workspace.models.get() if texts else None
+    key = ("questions", workspace.config.model)
+    known: dict[str, Query] = workspace.store.cache.get(key, {})
+    found = {text: known.get(text) or search.embedded(workspace, text, embedder) for text in texts}
+    workspace.store.cache[key] = {text: q for text, q in found.items() if q.vector is not None}
+    return found
+
+
+def _alike(one: Query, other: Query) -> bool:
+    from memories.index import terms
+
+    if one.vector is not None and other.vector is not None:
+        return bool(one.vector @ other.vector >= _SAME_MEANING)
+    ones, others = (set(terms.codes(query.text)) for query in (one, other))
+    return len(ones & others) >= _SAME_WORDS * max(1, len(ones | others))
+
+
+def _is_answered(workspace: Workspace, actor: Actor, question: Question, query: Query) -> bool:
+    visible, threshold = lookup.within(actor, project=question.project), workspace.config.threshold
+    found = search.rank(
+        workspace, query, lambda g: g.type in DURABLE_TYPES and visible(g), 1, threshold=threshold
+    )
+    return any(not hit.weak for hit in found.hits)

@@ -1,0 +1,170 @@
+"""Which memories assistants are given, how often, and at what cost."""
+
+import datetime as dt
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+
+from django.db.models import Count, Max, Q, Sum
+from django.utils import timezone
+
+from memories.index.catalog import Group
+from memories.models import Recall, RecalledMemory
+from memories.read import lookup
+from memories.read.hits import Results
+from memories.rules import validation
+from memories.runtime.workspace import Workspace
+from memories.sql import usage_log, visibility
+from memories.types import DURABLE_TYPES, Actor, Memory
+
+WEEKS: Final = 13
+_FLUSH_SECONDS: Final = 3.0
+
+
+def record(
+    workspace: Workspace,
+    actor: Actor,
+    occasion: str,
+    memory_ids: Iterable[str],
+    text: str,
+    *,
+    project: str | None = None,
+    question: str = "",
+) -> None:
+    """Note that `text` gave these memories. It is written later, with others."""
+    own, ids = workspace.own, tuple(dict.fromkeys(memory_ids))
+    if not (ids or question or (text and occasion == "briefing")) or own.is_users_own:
+        return
+    if project or actor.project or actor.projects:
+        project = validation.project(project) if project else own.default_project(actor)
+    entry = usage_log.Entry(
+        config=own.config,
+        time=timezone.now(),
+        door=actor.door,
+        occasion=occasion,
+        project=project or "",
+        size=len(text.encode("utf-8", "replace")),
+        memory_ids=ids,
+        question=question,
+        owner=actor.owner if question else "",
+    )
+    if own.store.usage_log.add(entry):
+        own.store.background.run("usage log", own.store.usage_log.flush, after=_FLUSH_SECONDS)
+
+
+def record_search(
+    workspace: Workspace,
+    actor: Actor,
+    query: str,
+    results: Results,
+    text: str,
+    *,
+    project: str | None,
+    offset: int,
+) -> None:
+    """The hits that `text` names are recalled. The query is kept only if nothing was found."""
+    shown = [h.memory.id for h in results.hits if h.memory.exists and h.memory.file_name in text]
+    question = "" if results.hits or offset else query.strip()
+    record(workspace, actor, "search", shown, text, project=project, question=question)
+
+
+class Use(NamedTuple):
+    recalls: int
+    last: dt.datetime
+
+
+class Week(NamedTuple):
+    start: dt.date
+    recalls: int
+    size: int
+
+
+class Way(NamedTuple):
+    """A door, and the occasion on which it recalled: a search, a briefing or a hook's moment."""
+
+    door: str
+    occasion: str
+    recalls: int
+    size: int = 0
+
+
+@dataclass(frozen=True)
+class Usage:
+    enabled: bool
+    by_week: list[Week]
+    by_way: list[Way]
+    most_recalled: list[tuple[Memory, Use]]
+    never_recalled: list[Memory]  # Served knowledge, the oldest first.
+
+    @property
+    def recalls(self) -> int:
+        return sum(way.recalls for way in self.by_way)
+
+    @property
+    def size(self) -> int:
+        return sum(way.size for way in self.by_way)
+
+
+def by_memory(workspace: Workspace, actor: Actor) -> dict[str, Use]:
+    """By id. What was merged into a memory counts for it."""
+    workspace.store.usage_log.flush()
+    kept = RecalledMemory.objects.filter(time__gte=usage_log.oldest_kept())
+    with workspace.database.use():
+        rows = kept.values_list("memory_id").annotate(Count("id"), Max("time"))
+        logged = {key: Use(count, last) for key, count, last in rows}
+    found: dict[str, Use] = {}
+    for key, memory in lookup.by_ids(workspace, actor, logged).items():
+        use, other = logged[key], found.get(memory.id, Use(0, logged[key].last))
+        found[memory.id] = Use(use.recalls + other.recalls, max(use.last, other.last))
+    return found
+
+
+def of_memory(workspace: Workspace, memory: Memory) -> tuple[Use | None, list[Way]]:
+    workspace.store.usage_log.flush()
+    ids = [memory.id, *(link.id for link in memory.links)]
+    kept = RecalledMemory.objects.filter(memory_id__in=ids, time__gte=usage_log.oldest_kept())
+    with workspace.database.use():
+        rows = list(kept.values_list("door", "occasion").annotate(Count("id"), Max("time")))
+    use = Use(sum(row[2] for row in rows), max(row[3] for row in rows)) if rows else None
+    return use, _busiest_first(Way(*row[:3]) for row in rows)
+
+
+def visible(actor: Actor, project: str | None) -> Q:
+    """The recalls that are still kept, in the projects that the actor may use."""
+    named = Q(project=validation.project(project)) if project else Q()
+    return Q(time__gte=usage_log.oldest_kept()) & visibility.in_projects(actor) & named
+
+
+def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Usage:
+    uses, admits = by_memory(workspace, actor), lookup.within(actor, project=project)
+    with workspace.store.catalog() as catalog:
+        served = list(catalog.newest(admits))
+    recalled = [(memory, uses[memory.id]) for memory in served if memory.id in uses]
+    knowledge = (m for m in served if m.head.type in DURABLE_TYPES)
+    never = [m for m in knowledge if m.id not in uses and not Group.of(m).from_history]
+    today = timezone.localdate()
+    monday = today - dt.timedelta(days=today.weekday())
+    recalls = Recall.objects.filter(visible(actor, project))
+    with workspace.database.use():
+        ways = recalls.values_list("door", "occasion").annotate(Count("id"), Sum("size"))
+        weeks = []
+        for start in (monday - dt.timedelta(weeks=back) for back in reversed(range(WEEKS))):
+            end = start + dt.timedelta(weeks=1)
+            inside = recalls.filter(time__gte=_midnight(start), time__lt=_midnight(end))
+            totals = inside.aggregate(recalls=Count("id"), size=Sum("size", default=0))
+            weeks.append(Week(start, **totals))
+        return Usage(
+            workspace.config.logs_usage,
+            weeks,
+            _busiest_first(Way(*row) for row in ways),
+            sorted(recalled, key=lambda item: item[1], reverse=True),
+            never[::-1],
+        )
+
+
+def _midnight(day: dt.date) -> dt.datetime:
+    return timezone.make_aware(dt.datetime.combine(day, dt.time()))
+
+
+def _busiest_first(ways: Iterable[Way]) -> list[Way]:
+    return sorted(ways, key=lambda way: (-way.recalls, way.door, way.occasion))
