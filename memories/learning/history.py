@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memories.anchors import entries
 from memories.import_export.incoming import digest
+from memories.import_export.vocabulary import fold
 from memories.learning import commits, messages, worth
 from memories.learning.commits import Commit
 from memories.learning.lesson import COMMIT, Lesson, short_title
@@ -29,6 +30,7 @@ class History:
         self._merged: dict[str, str] = {}  # The lessons of merges, by subject.
         # By the start of a commit's id, or by its subject: the revert, or None if that was undone.
         self._reverts: dict[str, Commit | None] = {}
+        self._said: set[str] = set()  # The subjects of the kept commits that have no body.
         self._anchors: dict[str, Anchor | None] = {}
 
     def lessons(
@@ -45,7 +47,7 @@ class History:
             commit
             for commit, title in known.items()
             if commit not in seen
-            and (commit[:_SHORT_ID] in self._reverts or title in self._reverts)
+            and (commit[:_SHORT_ID] in self._reverts or messages.bare(title) in self._reverts)
         ]:
             seen.update(older)
             for some in commits.read(self._root, older):
@@ -57,7 +59,7 @@ class History:
         for commit in some:
             message = messages.parse(commit.message)
             revert = self._reverts.pop(commit.id[:_SHORT_ID], None)
-            revert = self._reverts.pop(message.subject, None) or revert
+            revert = self._reverts.pop(message.bare_subject, None) or revert
             targets = [name[:_SHORT_ID] for name in message.reverted_ids]
             for target in filter(None, targets or [message.reverted_subject]):
                 self._reverts.setdefault(target, None if revert else commit)
@@ -73,6 +75,10 @@ class History:
 
     def _keep(self, lesson: Lesson, commit: Commit, message: Message) -> None:
         """A merge often repeats the subject of its one commit, and then the fuller text stays."""
+        if not message.body:
+            if (said := fold(message.bare_subject)) in self._said and lesson.type == "decision":
+                return
+            self._said.add(said)
         if merge := self._lessons.get(self._merged.pop(message.subject, "")):
             if len(merge.content) > len(lesson.content):
                 return

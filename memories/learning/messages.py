@@ -32,17 +32,26 @@ class Message(NamedTuple):
 
     @property
     def is_revert(self) -> bool:
-        return bool(_REVERT.match(self.subject) or "This reverts commit" in self.body)
+        return bool(_REVERT.match(self.subject) or self.body.startswith("This reverts commit"))
+
+    @property
+    def bare_subject(self) -> str:
+        return bare(self.subject)
 
     @property
     def reverted_subject(self) -> str:
         said = _REVERT.match(self.subject)
         quoted = said and _QUOTED.match(said[1])
-        return quoted[1] if quoted else ""
+        return bare(quoted[1]) if quoted else ""
 
     @property
     def reverted_ids(self) -> list[str]:
         return _REVERTED_ID.findall(f"{self.subject}\n{self.body}") if self.is_revert else []
+
+
+def bare(subject: str) -> str:
+    """Without the pull request's number, which a revert's quotation may lack."""
+    return re.sub(r" \(#\d+\)$", "", subject)
 
 
 def parse(text: str) -> Message:

@@ -23,7 +23,7 @@ _NEVER_KINDS = _any(
 )
 _FIX_KINDS = _any("(?:bug|hot)?fix(?:e[sd])? bug security arreglo correccion")
 _PREFIX = re.compile(r"^(?:\[[^\]]*\]|\S+:)\s+")
-_CHORE_KINDS = _any("chore tests? ci build refactor feat feature")
+_CHORE_KINDS = _any("chore tests? repo scripts? ci build refactor feat feature")
 _VERSION = re.compile(
     r"^\W*(?:\S+: )?(?:bump|releas|prepar\w+ (?:for |the |next )*(?:releas|v?\d)"
     r"|version \d|v?\d+\.\d"
@@ -34,19 +34,20 @@ _VERSION = re.compile(
 )
 _COSMETIC = _any(
     """typos? mis?spell~ spelling grammar wording reformat~
-    (?:sort~|reorder~|unused|organi[sz]e)_imports? gofmt rustfmt go_fmt cargo_fmt prettier clippy
-    eslint flake8 pep_?8 isort rubocop phpcs~ php-cs-fixer cod(?:e|ing)_(?:style|format~)
-    lint(?:ing|er)?_(?:errors?|issues?|warnings?|fix~) (?:with|run|ran|apply)_(?:black|ruff)
-    trailing_(?:white)?spaces? copyright erratas? ortogra~ tipografic[oa]s? tildes? reformate~
-    (?:formato|estilo|formateo)_del?_codigo merge_conflicts? (?:review|pr)_(?:comments|feedback)"""
+    (?:sort~|reorder~|unused|organi[sz]e)_imports? tidy~ polish~ type_(?:annotations?|hints?) mypy
+    coverage in_(?:the_)?tests (?:small|minor)_(?:refactor|change|tweak)s? ^fix~_\\w+_imports?$
+    gofmt rustfmt go_fmt cargo_fmt prettier clippy eslint flake8 pep_?8 isort rubocop phpcs~
+    php-cs-fixer cod(?:e|ing)_(?:style|format~) lint(?:ing|er)?_(?:errors?|issues?|warnings?|fix~)
+    (?:with|run|ran|apply)_(?:black|ruff) trailing_(?:white)?spaces? copyright erratas? ortogra~
+    tipografic[oa]s? tildes? reformate~ (?:formato|estilo|formateo)_del?_codigo merge_conflicts?
+    (?:review|pr)_(?:comments|feedback)"""
 )
 # These are cosmetic too, unless tests changed with the code: "Fix the formatting of prices".
 _MAYBE_COSMETIC = _any(
     """format(?:ting|ted) ^format white_?spaces? indent~ lint~ style_(?:issues?|errors?|fix~) black
-    ruff mypy phpstan docstrings? phpdoc javadoc comments? readme changelog docs? documentation
-    unused clean_?ups? broken_links? warnings? formate~ formato espacios sangria comentarios?
-    documentacion limpieza traduccion~
-    (?:fix~|corregid~|arreglad~|solucionad~)_(?:\\w+_){0,2}(?:tests?|ci)"""
+    ruff phpstan docstrings? phpdoc javadoc comments? readme changelog docs? documentation unused
+    clean_?ups? broken_links? warnings? formate~ formato espacios sangria comentarios? documentacion
+    limpieza traduccion~ (?:fix~|corregid~|arreglad~|solucionad~)_(?:\\w+_){0,2}(?:tests?|ci)"""
 )
 _SYMPTOM = _any(
     """crash~ regressions? panics? segfault~ deadlock~ hang(?:s|ing) leak~ race overflow~ corrupt~
@@ -68,7 +69,7 @@ _CHANGES_BEHAVIOUR = re.compile(
 )
 _HOUSEKEEPING = _any(
     """renam~ refactor~ ^mov(?:e[sd]?|ing) ^extract~ ^simplif~ ^updat~ renombr~ ^movid~ ^actualiz~
-    improvements examples? coverage (?:add~|unit|more|anadid~)_(?:\\w+_)?tests?"""
+    improvements examples? (?:add~|unit|more|anadid~)_(?:\\w+_)?tests?"""
 )
 _REASON = _any(
     """because since so_that instead rather_than in_favou?r_of in_order_to otherwise due_to reasons?
@@ -80,10 +81,10 @@ _REASON = _any(
 _GENERIC = _any(
     """a an the of in on to for and or with from some more few minor small little several various
     other another again up it this that fix~ bugs? bugfix issues? errors? problems? code tests?
-    build update[sd]? change[sd]? add(?:s|ed)? potential pull request finding stuff things? last
-    previous commit attempt try merge revert~ el la los las un una unos de del en al con para por y
-    se que varios varias algun~ pequen~ menor~ otr[oa]s? mas arregl~ correg~ corrig~ correccion~
-    solucion~ fallos? errores problemas? cambios? mejoras? codigo anterior ultimo"""
+    build update[sd]? change[sd]? add(?:s|ed)? potential pull request finding solve[sd]? stuff
+    things? last previous commit attempt try merge revert~ el la los las un una unos de del en al
+    con para por y se que varios varias algun~ pequen~ menor~ otr[oa]s? mas arregl~ correg~ corrig~
+    correccion~ solucion~ fallos? errores problemas? cambios? mejoras? codigo anterior ultimo"""
 )
 _WORD = re.compile(r"[^\W\d]{2,}")
 _NOT_PROSE = re.compile(r"(?m)https?://\S+|^\* .*|^#.*|^This reverts commit.*")
@@ -125,7 +126,8 @@ def _is_never(kind: str | None) -> bool:
 
 def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
     """`bugfix` or `decision`, or nothing for a commit that teaches nothing."""
-    subject, body = names.fold(message.subject), names.fold(message.body[:_READ])
+    subject = names.fold(message.reverted_subject or message.subject)
+    body = names.fold(message.body[:_READ])
     kind = _KIND.match(subject)
     is_chore = bool(kind and _CHORE_KINDS.fullmatch(kind[1]))
     is_fix = bool(kind and _FIX_KINDS.fullmatch(kind[1]))
@@ -137,13 +139,15 @@ def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
     explains = length >= _DETAILED_WORDS or (length >= _EXPLAINED_WORDS and _REASON.search(body))
     if files and not code and not has_symptom:
         return ""
-    if message.is_revert:
-        return "bugfix"
     if _MAYBE_COSMETIC.search(subject) and not (is_tested or has_symptom or explains):
         return ""
     is_aside = code and all(is_test(path) or _TOOLING.search(path) for path in code)
+    if is_aside or (is_chore and not (kind and kind[1].startswith("feat"))):
+        explains = length >= _DETAILED_WORDS and (has_symptom or _REASON.search(body))
     if (is_chore or is_aside) and not explains:
         return ""
+    if message.is_revert:
+        return "bugfix"
     if is_fix and not subject.startswith("refactor"):
         return "bugfix"
     if not (is_chore or _ADDS.match(subject)) and (
@@ -153,7 +157,7 @@ def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
         or (length >= _EXPLAINED_WORDS and _SYMPTOM.search(body[:_OPENING]))
     ):
         return "bugfix"
-    is_choice = _specific_words(subject) >= 3 and (
+    is_choice = _specific_words(subject) >= 4 and (
         _FIX.search(subject)
         or _REASON.search(subject)
         or _CHANGES_BEHAVIOUR.match(subject)

@@ -218,3 +218,10 @@ def test_the_resident_learns_and_then_keeps_up_by_itself(sandbox, resident):
     assert "1 changed" in sandbox.run("learn", "--apply").out
     change(sandbox, "Fix the tax on gift cards")
     resident.wait_until(lambda: "Fix the tax" in sandbox.run("search", "gift cards").out)
+
+
+def test_a_revert_that_names_no_commit_is_matched_by_its_subject(shop):
+    change(shop, "Fix the tax on gift cards (#12)")
+    change(shop, 'Revert "Fix the tax on gift cards" (#13)')
+    learn(shop)
+    assert "[Reverted] Fix the tax on gift cards (#12)" in held(shop)
