@@ -1,6 +1,5 @@
 """Lets a server follow new commits and changed files, with no work while it is idle."""
 
-import contextvars
 import logging
 import threading
 from collections.abc import Iterable
@@ -37,8 +36,7 @@ def keep_up(workspace: Workspace) -> None:
         if _stamp(file) is None or (watch.stamps and watch.stamps == _stamps(watch.stamps)):
             return
         if watch.busy.acquire(blocking=False):
-            caller = contextvars.copy_context()  # It holds the environment that git runs with.
-            workspace.store.background.run("learning", lambda: caller.run(_learn, workspace, watch))
+            workspace.store.background.run("learning", lambda: _learn(workspace, watch))
 
 
 def _learn(workspace: Workspace, watch: _Watch) -> None:

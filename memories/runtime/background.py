@@ -1,11 +1,13 @@
 """Work done off the request path. With nothing to do, no thread exists."""
 
+import contextvars
 import logging
 import threading
 from collections.abc import Callable
 
 from django.db import connections
 
+from memories import git
 from memories.errors import AIMemoryError
 
 logger = logging.getLogger(__name__)
@@ -25,7 +27,10 @@ class Background:
                 return
             if earlier := self._waiting.pop(name, None):
                 earlier.cancel()
-            timer = threading.Timer(after, self._perform, (name, job))
+            # A job gets its caller's git settings, and nothing else of the request that asked.
+            context = contextvars.Context()
+            context.run(git.environment.set, git.environment.get())
+            timer = threading.Timer(after, context.run, (self._perform, name, job))
             timer.daemon = True
             if after:
                 self._waiting[name] = timer

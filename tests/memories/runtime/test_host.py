@@ -1,5 +1,6 @@
 """One process serves several checkouts."""
 
+import contextvars
 import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -8,11 +9,12 @@ from contextlib import closing
 import pytest
 from django.contrib.auth.models import Group
 
-from memories import runtime
+from memories import git, runtime
 from memories.config import Config
 from memories.read.search import search
 from memories.sql import audit
 from memories.write.save import Draft, save
+from memories.write.transaction import is_cancelled
 from tests.sandbox import MANAGE, Sandbox
 
 KEY = "AKIA" + "Q7RZ3MXT5LWB2HCD"
@@ -96,3 +98,17 @@ def test_only_entry_points_ask_for_the_default_workspace(package):
         if asking.search(path.read_text(encoding="utf-8"))
     ]
     assert [caller for caller in callers if not caller.startswith(ENTRY_POINTS)] == []
+
+
+def test_a_background_job_has_its_callers_git_settings_but_not_its_cancellation(sandbox):
+    background, seen = sandbox.workspace.store.background, []
+
+    def request():
+        git.environment.set({"GIT_AUTHOR_NAME": "Ana"})
+        is_cancelled.set(lambda: True)
+        background.run("job", lambda: seen.extend((git.environment.get(), is_cancelled.get()())))
+
+    contextvars.copy_context().run(request)
+    background.close()
+
+    assert seen == [{"GIT_AUTHOR_NAME": "Ana"}, False]
