@@ -18,7 +18,6 @@ from pathlib import Path
 from aimemory_site.client import control
 from aimemory_site.client.address import Address
 from tests.faults import writer
-from tests.faults.resident_kills import kill_resident
 from tests.faults.standalone import scratch_sandbox
 from tests.faults.writer import ACTIVITIES, PARTS, TOPIC
 
@@ -133,6 +132,8 @@ def verify(sandbox):
 
 
 def _kill_resident(sandbox, scratch, options):
+    from tests.faults.resident_kills import kill_resident  # It needs Django to be set up.
+
     os.environ.update(AIMEMORY_HOME=str(scratch / "home"), AIMEMORY_RESIDENT="1")
     try:
         interrupted = kill_resident(sandbox, kills=options.kills, seed=options.seed)
