@@ -26,7 +26,7 @@ def ndcg(suite: Suite, *, split: bool) -> float:
         settings = {"AIMEMORY_HOME": str(home)}
         here, there = (stack.enter_context(Ours(f, SERVE, **settings)) for f in (own, handbook))
         places = [(here, own, "project"), (here, own, "user"), (there, handbook, "project")]
-        ids = {}
+        ids: dict[str, str] = {}
         for third, (server, folder, scope) in enumerate(places if split else places[:1] * 3):
             saved = {
                 server.save(d.title, d.content, scope=scope): d.id

@@ -117,7 +117,8 @@ class _Page:
         lines: list[str] = []
         last_label = ""
         for memory in new:
-            label = f"\n{memory.head.status.capitalize()} {memory.head.type}s:\n"
+            source = ", learned from the repository" * bool(memory.head.learned)
+            label = f"\n{memory.head.status.capitalize()} {memory.head.type}s{source}:\n"
             line = f"{label * (label != last_label)}{self._title(memory)}\n"
             if size(line) > self.room:
                 break
