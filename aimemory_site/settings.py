@@ -73,6 +73,8 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "aimemory_site.web.middleware.json_for_wrong_methods",
     "aimemory_site.web.middleware.Storage",
+    "aimemory_site.web.cookies.own_cookies",
+    "aimemory_site.web.cookies.viewers_zone",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

@@ -5,20 +5,18 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from aimemory_site.web import failures
+from memories.auth.lockout import WINDOW, account_digest
 from memories.errors import Unavailable
 from memories.models import LoginAttempt
 from memories.runtime.workspace import workspace_of
 
-WINDOW = dt.timedelta(minutes=15)
 # The first is low and the others high, so that a stranger cannot easily lock a colleague out.
 MOST_FAILURES = {("account", "address"): 10, ("address",): 50, ("account",): 100}
 
@@ -44,9 +42,8 @@ class LoginLimit:
 
 
 def _log_in(request: HttpRequest, attempt: Callable[[], HttpResponse]) -> HttpResponse:
-    username = User.normalize_username(request.POST.get("username", "").strip())
     who = {
-        "account": salted_hmac("aimemory.login", username, algorithm="sha256").hexdigest(),
+        "account": account_digest(request.POST.get("username", "")),
         "address": request.META.get("REMOTE_ADDR", "")[:64],
     }
     now = timezone.now()

@@ -1,9 +1,12 @@
 """The words that people see for the values that the store keeps."""
 
+import re
 from typing import Final
 
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext_lazy
+from django.utils.translation import ngettext, pgettext_lazy
+
+from memories.sql import trail
 
 TYPES: Final = {
     "decision": _("Decision"),
@@ -65,6 +68,17 @@ ACTIONS: Final = {
     "backup": pgettext_lazy("somebody did", "made a backup"),
     "restore_backup": pgettext_lazy("somebody did", "restored a backup"),
     "create_user": pgettext_lazy("somebody did", "added a user"),
+    "change_groups": pgettext_lazy("somebody did", "changed a user's groups"),
+    "change_password": pgettext_lazy("somebody did", "changed a password"),
+    "change_email": pgettext_lazy("somebody did", "changed an email address"),
+    "activate_user": pgettext_lazy("somebody did", "reactivated a user"),
+    "deactivate_user": pgettext_lazy("somebody did", "deactivated a user"),
+    "grant_staff": pgettext_lazy("somebody did", "let a user log in"),
+    "remove_staff": pgettext_lazy("somebody did", "stopped a user from logging in"),
+    "grant_superuser": pgettext_lazy("somebody did", "made a user a superuser"),
+    "remove_superuser": pgettext_lazy("somebody did", "took superuser status away"),
+    "unlock_user": pgettext_lazy("somebody did", "lifted a login lock"),
+    "narrow_token": pgettext_lazy("somebody did", "narrowed a token"),
     "create_token": pgettext_lazy("somebody did", "created a token"),
     "revoke_token": pgettext_lazy("somebody did", "revoked a token"),
 }
@@ -81,3 +95,34 @@ def deed(action: str, status: str = "") -> str:
     """A verb for what was done. A review is named after the status that it gave."""
     verdict = _VERDICTS.get(status) if action == "review" else None
     return str(verdict or ACTIONS.get(action) or action.replace("_", " "))
+
+
+_SIDES: Final = {
+    trail.KEPT_LOCAL: _("Kept the local side."),
+    trail.KEPT_INCOMING: _("Kept the incoming side."),
+    trail.MERGED: _("Merged both sides by hand."),
+}
+
+
+def note(action: str, text: str) -> str:
+    """What the program wrote is put in the reader's language. What people wrote stays."""
+    if action == "resolve":
+        return str(_SIDES.get(text, text))
+    if action in ("import", "export", "purge", "reindex", "compact", "cleanup"):
+        return re.sub(r"\b(\d+) (\w+)", _counted, text)
+    return text
+
+
+def _counted(found: re.Match[str]) -> str:
+    count = int(found[1])
+    forms = {
+        "conflicts": ngettext("%d conflict", "%d conflicts", count),
+        "files": ngettext("%d file", "%d files", count),
+        "memories": ngettext("%d memory", "%d memories", count),
+        "created": ngettext("%d created", "%d created", count),
+        "updated": ngettext("%d updated", "%d updated", count),
+        "deleted": ngettext("%d deleted", "%d deleted", count),
+        "skipped": ngettext("%d skipped", "%d skipped", count),
+        "exported": ngettext("%d exported", "%d exported", count),
+    }
+    return forms[found[2]] % count if found[2] in forms else found[0]

@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.i18n import set_language
 
 from memories.admin import access, duplicates, home, pages, queue, resending, usage, verdicts
+from memories.admin.accounts import LoginForm, watched
 from memories.auth import accounts
 from memories.errors import Forbidden, NotFound
 from memories.runtime.workspace import workspace_of
@@ -33,6 +34,7 @@ class MemorySite(admin.AdminSite):
     site_header = site_title = "AI Memory"
     site_url = None
     enable_nav_sidebar = False
+    login_form = LoginForm
 
     def __init__(self, name: str = "admin") -> None:
         super().__init__(name)
@@ -85,6 +87,10 @@ class MemorySite(admin.AdminSite):
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         context = home.context(workspace_of(request), access.reader(request)) | {"title": _("Home")}
         return pages.render(request, "admin/home.html", context)
+
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        view = partial(super().password_change, request, extra_context)
+        return watched(request, request.user.get_username(), view)
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return redirect("admin:index")

@@ -1,25 +1,72 @@
 """Accounts, for superusers only. A group decides what an account may do."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import SetPasswordForm, UserChangeForm
 from django.contrib.auth.models import User
-from django.http import HttpRequest
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from memories.admin import access
+from memories.admin.accounts import watched
+from memories.auth import changes, lockout
+from memories.runtime.workspace import workspace_of
 
 _GROUPS_HELP = _(
     "Readers browse and search. Writers also create, edit and delete. "
     "Reviewers also approve, reject and settle conflicts."
 )
+_LOSS_HELP = _(
+    "A narrower group also narrows the user's tokens, and leaving no group revokes them. "
+    "Giving the rights back does not undo that."
+)
+_FLAGS_HELP = {
+    "is_active": _("Clearing it ends the user's logins and revokes their tokens, for good."),
+    "is_staff": _("Lets the user log in. Clearing it ends their logins; tokens keep working."),
+}
+
+
+class AccountForm(UserChangeForm):  # type: ignore[type-arg]
+    unlock = forms.BooleanField(
+        label=_("Lift the login lock"),
+        required=False,
+        help_text=_("This account has recent failed logins, and too many of them lock it."),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in self.fields.keys() & _FLAGS_HELP.keys():
+            self.fields[name].help_text = _FLAGS_HELP[name]
+        if groups := self.fields.get("groups"):
+            groups.help_text = f"{_GROUPS_HELP} {_LOSS_HELP}"
+
+
+class ResetForm(SetPasswordForm):  # type: ignore[type-arg]
+    """Django's own also offers to disable the password, for sites with other ways to log in."""
+
+    new_password1 = new_password2 = None
+    password1, password2 = SetPasswordForm.create_password_fields()
+
+    def clean(self) -> dict[str, Any]:
+        self.validate_passwords()
+        self.validate_password_for_user(self.user)
+        return self.cleaned_data | {"set_usable_password": True}
+
+    def save(self, commit: bool = True) -> Any:
+        return self.set_password_and_save(self.user, commit=commit)
 
 
 class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
     """Personal memories belong to a username, so an account is never renamed or deleted."""
 
+    form = AccountForm
+    change_password_form = ResetForm
+    change_user_password_template = "admin/users/password.html"
     actions = None
     filter_horizontal = ()
     list_display = ("username", "group_names", "is_active", "is_superuser", "last_login")
@@ -38,6 +85,31 @@ class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).prefetch_related("groups")
 
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        is_failing = obj and lockout.failures_of(obj).exists()
+        lock = [(None, {"fields": ("unlock",)})] if is_failing else []
+        return [*super().get_fieldsets(request, obj), *lock]
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        username = User.normalize_username(request.POST.get("username", "").strip())
+        return watched(request, username, partial(super().add_view, request, *args, **kwargs))
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
+        view = partial(super().change_view, request, object_id, *args, **kwargs)
+        return watched(request, self._username(request, object_id), view)
+
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> Any:
+        view = partial(super().user_change_password, request, id, form_url)
+        return watched(request, self._username(request, id), view)
+
+    def _username(self, request: HttpRequest, object_id: str) -> str:
+        if not self.has_change_permission(request):
+            raise PermissionDenied
+        user = self.get_object(request, object_id)
+        return str(user.username) if user else ""
+
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         if obj == request.user:  # Nobody locks themselves out.
             return ("username", "is_active", "is_staff", "is_superuser")
@@ -49,6 +121,8 @@ class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff = obj.is_staff or not change
         super().save_model(request, obj, form, change)
+        if form.cleaned_data.get("unlock"):
+            changes.unlock(workspace_of(request).database, access.reader(request), obj)
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return access.of(request).actor.superuser

@@ -58,7 +58,7 @@ class Login(AuthBase):
 
     def __call__(self, request: HttpRequest) -> Actor | None:
         user = request.user
-        if not isinstance(user, User):
+        if not (isinstance(user, User) and user.is_staff):  # As for the admin itself.
             return None
         if check_csrf(request):
             raise Forbidden(

@@ -14,7 +14,7 @@ from memories.api.routing import Routes
 from memories.models import AuditEntry
 from memories.read import lookup, statistics
 from memories.rules import validation
-from memories.sql import visibility
+from memories.sql import audit, visibility
 from memories.types import Memory
 
 routes = Routes("reports")
@@ -72,6 +72,10 @@ class Entry(BaseModel):
     file_name: str | None = Field(alias="fileName", description="Null if it is about no memory.")
     revision: int | None
     detail: str
+    imported_by: str | None = Field(
+        alias="importedBy", description="Who brought the change here, if it was made elsewhere."
+    )
+    imported_at: dt.datetime | None = Field(alias="importedAt")
 
 
 class EntryList(Listing):
@@ -87,10 +91,10 @@ def list_audit(request: Request, params: Query[AuditFilter]) -> dict[str, Any]:
     if params.actor:
         entries = entries.filter(actor=validation.text(params.actor, "actor"))
     if params.action:
-        entries = entries.filter(action=validation.text(params.action, "action"))
+        entries = entries.filter(audit.doing(validation.text(params.action, "action")))
     if params.file_name:
         memory = lookup.get(request.workspace, request.auth, params.file_name)
-        entries = entries.filter(memory_id__in=[memory.id, *(link.id for link in memory.links)])
+        entries = entries.filter(audit.about(memory))
     request.workspace.store.mirror.catch_up()
     page = list(entries[params.window])
     memories = lookup.by_ids(request.workspace, request.auth, {entry.memory_id for entry in page})
@@ -108,4 +112,6 @@ def _entry(entry: AuditEntry, memory: Memory | None) -> dict[str, Any]:
         "fileName": memory.file_name if memory and not memory.head.erased else None,
         "revision": entry.revision,
         "detail": entry.detail,
+        "importedBy": entry.imported_by or None,
+        "importedAt": entry.imported_at,
     }

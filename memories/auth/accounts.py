@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser, User
 from django.core.exceptions import ValidationError
@@ -23,12 +23,18 @@ def includes(scope: str | None, needed: str) -> bool:
 
 def scope_of(user: AbstractBaseUser | AnonymousUser) -> str | None:
     """What a logged-in user may do: the widest of their groups. Superusers may review."""
-    if not isinstance(user, User) or not user.is_active:
+    if not isinstance(user, User):
+        return None
+    return scope_with(user, user.groups.values_list("name", flat=True))
+
+
+def scope_with(user: User, groups: Iterable[str | None]) -> str | None:
+    if not user.is_active:
         return None
     if user.is_superuser:
         return REVIEW
-    names = user.groups.filter(name__in=GROUP_SCOPES).values_list("name", flat=True)
-    return max((GROUP_SCOPES[name] for name in names), key=SCOPES.index, default=None)
+    scopes = (GROUP_SCOPES[name] for name in groups if name in GROUP_SCOPES)
+    return max(scopes, key=SCOPES.index, default=None)
 
 
 def first_administrator() -> User | None:

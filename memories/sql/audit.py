@@ -2,13 +2,25 @@
 
 import logging
 
+from django.db.models import Q
+
 from memories.errors import Unavailable
 from memories.models import AuditEntry
 from memories.rules import names, revisions
 from memories.sql.database import Database
-from memories.types import Actor, Memory
+from memories.types import STATUSES, Actor, Memory
 
 logger = logging.getLogger(__name__)
+
+
+def about(memory: Memory) -> Q:
+    ids = [memory.id, *(link.id for link in memory.links)]
+    return Q(memory_id__in=ids) | Q(other_memory_id__in=ids)
+
+
+def doing(action: str) -> Q:
+    """A status stands for the reviews that gave it, so `approved` finds the approvals."""
+    return Q(action="review", detail__startswith=action) if action in STATUSES else Q(action=action)
 
 
 def record(
@@ -21,11 +33,11 @@ def record(
     memory: Memory | None = None,
 ) -> None:
     """`detail` holds no memory's title or text. A failure only warns: the action is over."""
-    about: dict[str, object] = {"project": project}
+    subject: dict[str, object] = {"project": project}
     if memory:
         head = memory.head
-        about = {"project": head.project, "memory_id": memory.id, "revision": memory.number}
-        about |= {"personal": head.personal, "owner": head.owner}
+        subject = {"project": head.project, "memory_id": memory.id, "revision": memory.number}
+        subject |= {"personal": head.personal, "owner": head.owner}
     try:
         with database.use():
             AuditEntry.objects.create(
@@ -35,7 +47,7 @@ def record(
                 door=actor.door,
                 action=action,
                 detail=detail,
-                **about,
+                **subject,
             )
     except Unavailable as error:
         logger.warning("This %s is missing from the audit trail. %s", action, error)

@@ -55,7 +55,8 @@ def short_count(count: int) -> str:
 def ago(time: dt.datetime) -> str:
     recent = timezone.now() - time < dt.timedelta(minutes=1)
     text = _("just now") if recent else _("%(span)s ago") % {"span": timesince(time, depth=1)}
-    exact = formats.date_format(timezone.localtime(time), "DATETIME_FORMAT")
+    local = timezone.localtime(time)
+    exact = f"{formats.date_format(local, 'DATETIME_FORMAT')} {local.tzname()}"
     return format_html('<time datetime="{}" title="{}">{}</time>', time.isoformat(), exact, text)
 
 

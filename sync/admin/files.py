@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
@@ -53,3 +54,19 @@ class RunAdmin(Listing):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[SyncRun]:
         return SyncRun.objects.filter(visibility.in_projects(access.reader(request)))
+
+    def rows(self, request: HttpRequest, listing: ChangeList) -> list[SyncRun]:
+        """An import reads the whole chain, so it is shown with the files that were new to it."""
+        first_runs: dict[tuple[str, str], int] = {}
+        every = SyncRun.objects.order_by("id").values_list("id", "project", "files")
+        for run_id, project, files in every.iterator():
+            for name in files.split("\n"):
+                first_runs.setdefault((project, name), run_id)
+        runs = list(listing.result_list)
+        for run in runs:
+            run.new_files = [
+                name
+                for name in run.files.split("\n")
+                if run.action != "import" or first_runs[run.project, name] == run.id
+            ]
+        return runs

@@ -1,7 +1,15 @@
+import getpass
+from typing import Any
+
 from django.contrib.auth.management.commands import changepassword
 
 from aimemory_site.management.migrated import MigratedCommand
+from memories import runtime
+from memories.auth import changes
 
 
 class Command(MigratedCommand, changepassword.Command):
-    pass
+    def handle(self, *args: Any, **options: Any) -> Any:
+        workspace, username = runtime.default_workspace(), options["username"] or getpass.getuser()
+        with changes.watching(workspace.database, workspace.local_actor(), username):
+            return super().handle(*args, **options)
