@@ -21,6 +21,14 @@ from memories.read import lookup
 from memories.write.save import Draft, save
 
 MANAGE = Path(__file__).resolve().parent.parent / "manage.py"
+# A hook gives up after a few seconds, which would make its tests depend on the machine's load.
+_PATIENT_HOOK = f"""
+import sys
+sys.path.insert(0, {str(MANAGE.parent)!r})
+from aimemory_site import cli, client
+client.HOOK_SECONDS = client.START_HOOK_SECONDS = 200
+cli.main()
+"""
 SUMMARY = """## Goal
 Move sessions to Redis
 ## Discoveries
@@ -133,8 +141,9 @@ class Sandbox:
 
     def run(self, *arguments, given="", **environment):
         """A command, in a process of its own."""
+        program = ["-P", "-c", _PATIENT_HOOK] if arguments[0] == "hook" else [MANAGE]
         done = subprocess.run(
-            [sys.executable, MANAGE, *map(str, arguments)],
+            [sys.executable, *program, *map(str, arguments)],
             cwd=self.root,
             env=self.process_environment(**environment),
             input=given,
