@@ -98,6 +98,17 @@ class Link:
     file_name: str
 
 
+@dataclass(frozen=True, slots=True)
+class Version:
+    """A memory as one branch has it. The fields are those of `Memory`."""
+
+    branch: str
+    head: Revision
+    approved: Revision | None = None
+    equivalent_heads: tuple[str, ...] = ()
+    commits: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Memory:
     """A memory as this store holds it: its current revision, and what is only known here."""
@@ -111,6 +122,9 @@ class Memory:
     merged_into: str = ""  # When set, this record only keeps its history for that memory.
     # A pin is no revision, so it never conflicts with one. In a merge, the higher count wins.
     pin_changes: int = 0
+    branch: str = ""  # The branch that `head` belongs to until it merges. Empty for the default.
+    commits: tuple[str, ...] = ()  # That branch's tip when it was written, then the default's.
+    other_versions: tuple[Version, ...] = ()
     found_in: str = ""  # In a read of several stores: "user" or "include PATH". Never stored.
 
     @property

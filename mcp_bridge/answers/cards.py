@@ -65,6 +65,11 @@ def warnings(workspace: Workspace, memory: Memory) -> list[str]:
             lines.append(f"⚠ stale: {reasons}. {'Check the code' if unknown else 'It may hold'}.")
     if found.unchecked:
         lines.append(f"⚠ {code(found.unchecked[0].reason)}")
+    if memory.branch and memory.branch != workspace.refs.now().side:
+        where = code(memory.branch, 100)
+        lines.append(f"⚠ From the unmerged branch {where}. It may not hold on this one.")
+    elif others := [version.branch for version in memory.other_versions if version.branch]:
+        lines.append(f"The unmerged branch {code(others[0], 100)} has another version.")
     if memory.approved:
         lines.append("⚠ This unreviewed edit replaces approved text; read the memory to see both.")
     if memory.conflicting:

@@ -35,6 +35,10 @@ class Branches:
         names = (f"{LOCAL}{branch}", f"{REMOTE}{self.remote}/{branch}")
         return tuple(dict.fromkeys(self.commits[name] for name in names if name in self.commits))
 
+    def commits_of(self, branch: str) -> tuple[str, ...]:
+        """A branch's tip, then the default branch's."""
+        return (self.commits.get(LOCAL + branch, ""), *self.default_tips)
+
     def exists(self, branch: str) -> bool:
         return branch == self.current or f"{LOCAL}{branch}" in self.commits
 

@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from memories.types import FROM_HISTORY, SERVED_STATUSES, SESSION_TYPES, Memory
+from memories.rules import branches
+from memories.types import FROM_HISTORY, SERVED_STATUSES, SESSION_TYPES, Memory, Revision
 
 
 class Group(NamedTuple):
@@ -21,10 +22,16 @@ class Group(NamedTuple):
     owner: str
     learned: str = ""
     found_in: str = ""
+    only_on: frozenset[str] = frozenset()  # Branches, unless the default one has these memories.
 
     @classmethod
     def of(cls, memory: Memory) -> "Group":
-        head = memory.head
+        head, only_on = memory.head, frozenset[str]()
+        if memory.branch or memory.other_versions:
+            # It is found if any branch serves it. Readers then take their own branch's version.
+            head = next((h for h in _heads(memory) if h.status in SERVED_STATUSES), head)
+            names = branches.branches_of(memory)
+            only_on = only_on if "" in names else frozenset(names)
         return cls(
             head.project,
             head.type,
@@ -33,7 +40,11 @@ class Group(NamedTuple):
             head.owner,
             head.learned,
             memory.found_in,
+            only_on,
         )
+
+    def is_on(self, branch: str | None) -> bool:
+        return branch is None or not self.only_on or branch in self.only_on
 
     @property
     def from_history(self) -> bool:
@@ -47,6 +58,10 @@ class Group(NamedTuple):
 
 GroupFilter = Callable[[Group], bool]
 _Recency = tuple[dt.date, dt.datetime, str]
+
+
+def _heads(memory: Memory) -> list[Revision]:
+    return [memory.head, *(version.head for version in memory.other_versions)]
 
 
 def _recency(memory: Memory) -> _Recency:
@@ -71,7 +86,7 @@ def _keys(memory: Memory) -> set[Hashable]:
     if head.topic_key:
         keys.add(_topic_key(head.project, head.type, head.topic_key))
     if head.type not in SESSION_TYPES:
-        keys.add(_title_key(head.project, head.type, head.title))
+        keys.update(_title_key(head.project, head.type, each.title) for each in _heads(memory))
     return keys
 
 
@@ -136,6 +151,24 @@ class Overlay(Records):
         return list(({m.id: m for m in self._base.records()} | self._memories).values())
 
 
+class View(Overlay):
+    """An overlay that shows one version of each memory. The others stay in `other_versions`."""
+
+    def __init__(self, base: Records, choose: Callable[[Memory], Memory]) -> None:
+        super().__init__(base)
+        self._choose = choose
+
+    def get(self, memory_id: str) -> Memory | None:
+        memory = super().get(memory_id)
+        return memory and self._choose(memory)
+
+    def _lookup(self, key: Hashable) -> list[Memory]:
+        return list(map(self._choose, super()._lookup(key)))
+
+    def records(self) -> list[Memory]:
+        return list(map(self._choose, super().records()))
+
+
 class Catalog(Records):
     """All of a store's memories, also sorted into groups for lists and counts."""
 
@@ -145,6 +178,7 @@ class Catalog(Records):
         self._groups: dict[Group, list[_Recency]] = {}
         self._pinned: dict[str, Memory] = {}
         self._tied: dict[str, Memory] = {}
+        self._on_branches: dict[str, Memory] = {}
 
     def put(self, memory: Memory) -> None:
         if (old := self.get(memory.id)) and old.exists:
@@ -154,13 +188,19 @@ class Catalog(Records):
         if memory.exists:
             bisect.insort(self._groups.setdefault(Group.of(memory), []), _recency(memory))
         # A busy file is in hundreds of commits, which would bury the rules for it.
-        is_tied = (
-            memory.head.files or memory.head.applies_to
-        ) and memory.head.learned != FROM_HISTORY
+        has_ties = any(head.files or head.applies_to for head in _heads(memory))
+        is_tied = has_ties and memory.head.learned != FROM_HISTORY
         for kept, belongs in ((self._pinned, memory.pinned), (self._tied, is_tied)):
             kept.pop(memory.id, None)
             if belongs and memory.exists:
                 kept[memory.id] = memory
+        self._on_branches.pop(memory.id, None)
+        if (memory.branch or memory.other_versions) and not memory.merged_into:
+            self._on_branches[memory.id] = memory
+
+    def on_branches(self) -> list[Memory]:
+        """The memories with a version on a branch that has not merged."""
+        return list(self._on_branches.values())
 
     def pinned(self) -> list[Memory]:
         return list(self._pinned.values())

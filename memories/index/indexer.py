@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memories.embedding.base import Embedder
 from memories.index.catalog import Catalog, Group
+from memories.rules import branches
 from memories.store.rows import INDEX, Cursor, Row
-from memories.types import Revision
+from memories.types import Memory, Revision
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,6 +37,17 @@ class Text(NamedTuple):
         if revision.learned:  # Its last line names its source, and would make all such alike.
             content = _SOURCE_LINE.sub("", content)
         return cls(revision.title, content, tuple(a.entry for a in revision.files))
+
+    @classmethod
+    def of_memory(cls, memory: Memory) -> "Text":
+        """It holds the text of every branch, so that each finds the memory by its own words."""
+        if not memory.other_versions:
+            return cls.of(memory.head)
+        versions = sorted(branches.versions_of(memory), key=lambda version: version.branch)
+        first, *others = dict.fromkeys(cls.of(version.head) for version in versions)
+        parts = [first.content, *(f"# {text.title}\n{text.content}" for text in others)]
+        paths = dict.fromkeys(path for text in (first, *others) for path in text.paths)
+        return cls(first.title, "\n\n".join(parts), tuple(paths))
 
     @property
     def stamp(self) -> str:
@@ -109,7 +121,7 @@ class Indexer:
         for memory_id in list(unindexed):
             # No usable row: an older recipe, a damaged row, or a writer that could not analyse.
             if memory := catalog.get(memory_id):
-                [row] = index_rows([Text.of(memory.head)], None)
+                [row] = index_rows([Text.of_memory(memory)], None)
                 self._put(row._replace(memory_id=memory_id), Group.of(memory))
         self.cursor = changes.cursor
         self.changed.clear()
@@ -123,7 +135,7 @@ class Indexer:
                 if self._stamps.pop(memory_id, None):
                     self.index.remove(memory_id)
                 self.lacking_vectors.discard(memory_id)
-            elif (stamp := Text.of(memory.head).stamp) == self._stamps.get(memory_id):
+            elif (stamp := Text.of_memory(memory).stamp) == self._stamps.get(memory_id):
                 self.index.regroup(memory_id, Group.of(memory))
             else:
                 self._stamps[memory_id] = stamp
@@ -141,7 +153,7 @@ class Indexer:
             if memory is None or row.details != self._stamps.get(row.memory_id):
                 continue
             try:
-                terms = document.up_to_date(row.terms, *Text.of(memory.head))
+                terms = document.up_to_date(row.terms, *Text.of_memory(memory))
                 self._put(row._replace(terms=terms), Group.of(memory))
             except ValueError as error:
                 logger.warning("A damaged index row was ignored (%s); `reindex` drops it.", error)

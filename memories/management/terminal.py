@@ -17,6 +17,13 @@ def heading(workspace: Workspace, memory: Memory, *more: str) -> str:
     facts += [f"from: {memory.found_in}"] * bool(memory.found_in)
     facts += ["pinned"] * memory.pinned + [f"learned from {head.learned}"] * bool(head.learned)
     lines = [f"{head.title}  (fileName: `{head.file_name}`)", "    " + " · ".join(facts)]
+    if memory.branch:
+        lines.append(f"    It belongs to the branch {memory.branch}, which has not merged.")
+    lines += [
+        f"    The branch {version.branch} has another version, which has not merged."
+        for version in memory.other_versions
+        if version.branch
+    ]
     if memory.approved:
         lines.append("    This edit is not reviewed yet, and replaces approved text.")
     if memory.conflicting:

@@ -65,13 +65,13 @@ def bootstrap(
             )
             or _latest_summary(catalog, eligible.own, branch)
         )
-        pinned = sorted(filter(eligible.memory, catalog.pinned()), key=_place_of_pinned)
+        pinned = sorted(eligible.versions(catalog.pinned()), key=_place_of_pinned)
         rules = catalog.newest(
             lambda group: (
                 group.type in _KEY_TYPES and not group.from_history and eligible.group(group)
             )
         )
-        index = sorted((m for m in rules if not m.pinned and eligible.memory(m)), key=_place)
+        index = sorted(eligible.versions(m for m in rules if not m.pinned), key=_place)
         total = catalog.counts(eligible.own).total()
     matching = [hit.memory for hit in found.values() if not hit.memory.pinned]
     on_the_query = [memory for memory in matching if memory.head.type in _KEY_TYPES][:limit]

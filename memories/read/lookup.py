@@ -1,14 +1,14 @@
 """The read path: one memory, its history, and lists. A read is limited to what its actor sees."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from memories.errors import InvalidInput, NotFound
 from memories.index.catalog import Group, GroupFilter, Records
-from memories.rules import validation
+from memories.rules import branches, validation
 from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.types import SERVED_STATUSES, STATUSES, Actor, Memory, Revision
@@ -37,6 +37,22 @@ def within(
         )
 
     return admits
+
+
+def version(memory: Memory, branch: str | None, admits: GroupFilter) -> Memory | None:
+    """An admitted memory as a branch has it, unless the filter leaves out that version's status."""
+    if not memory.other_versions:
+        return memory
+    seen = branches.seen_from(memory, branch)
+    return (
+        seen if seen.exists and admits(Group.of(seen)._replace(status=seen.head.status)) else None
+    )
+
+
+def versions(
+    memories: Iterable[Memory], branch: str | None, admits: GroupFilter
+) -> Iterator[Memory]:
+    return filter(None, (version(memory, branch, admits) for memory in memories))
 
 
 def named(catalog: Records, actor: Actor, name: str, project: str = "") -> list[Memory]:
@@ -74,7 +90,8 @@ def resolve(catalog: Records, actor: Actor, file_name: str, field: str = "fileNa
 
 def get(workspace: Workspace, actor: Actor, file_name: str) -> Memory:
     with workspace.store.catalog() as catalog:
-        return resolve(catalog, actor, file_name)
+        memory = resolve(catalog, actor, file_name)
+    return branches.seen_from(memory, workspace.branch_for(actor))
 
 
 def by_ids(workspace: Workspace, actor: Actor, memory_ids: Collection[str]) -> dict[str, Memory]:
@@ -173,12 +190,15 @@ def newest(
     limit: int,
     offset: int = 0,
     history: bool = True,
+    other_branches: bool = True,
 ) -> Page:
     """Existing memories by date, then by time of change. `history` admits those from commits."""
     visible = within(actor, project=project, memory_type=memory_type, statuses=statuses)
+    branch = workspace.branch_for(actor)
 
     def admits(group: Group) -> bool:
-        return visible(group) and (history or not group.from_history)
+        here = other_branches or group.is_on(branch)
+        return visible(group) and here and (history or not group.from_history)
 
     start = validation.count(offset, "offset", 0)
     stop = start + validation.count(limit, "limit", 1)
@@ -186,7 +206,8 @@ def newest(
     with workspace.store.catalog() as catalog:
         for group, count in catalog.counts(admits).items():
             counts[group.type] += count
-        return Page(list(islice(catalog.newest(admits), start, stop)), counts)
+        found = versions(catalog.newest(admits), branch, admits)
+        return Page(list(islice(found, start, stop)), counts)
 
 
 def context(
@@ -205,5 +226,6 @@ def context(
         memory_type=memory_type,
         statuses=SERVED_STATUSES,
         history=False,
+        other_branches=False,
         limit=limit,
     )

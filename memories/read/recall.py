@@ -43,6 +43,7 @@ class Eligible:
         self.workspace = workspace
         self.actor = actor
         self._visible = lookup.within(actor, project=project)
+        self.branch = workspace.branch_for(actor)
 
     @classmethod
     def here(cls, workspace: Workspace, actor: Actor) -> "Eligible":
@@ -50,7 +51,8 @@ class Eligible:
 
     def own(self, group: Group) -> bool:
         """A superuser may read everyone's personal memories, but is given only their own."""
-        return self._visible(group) and (not group.personal or self.actor.owns(group.owner))
+        is_theirs = not group.personal or self.actor.owns(group.owner)
+        return self._visible(group) and is_theirs and group.is_on(self.branch)
 
     def group(self, group: Group) -> bool:
         """What can be told from the group alone. It applies before ranking."""
@@ -59,6 +61,10 @@ class Eligible:
     def memory(self, memory: Memory) -> bool:
         """The whole judgement. Every memory passes it before it is given."""
         return self.group(Group.of(memory))
+
+    def versions(self, memories: Iterable[Memory]) -> list[Memory]:
+        """Those that pass, each as this branch has it."""
+        return list(lookup.versions(filter(self.memory, memories), self.branch, self.group))
 
 
 class Choice(NamedTuple):
@@ -116,13 +122,16 @@ def _tied(eligible: Eligible, files: Sequence[paths.File], given: Collection[str
         return memory.id not in given and eligible.memory(memory)
 
     with eligible.workspace.store.catalog() as catalog:
-        tied = paths.tied(catalog.tied_to_files(), files)
+        tied = paths.tied(
+            lookup.versions(catalog.tied_to_files(), eligible.branch, eligible.group), files
+        )
     found = [Hit.whole(memory, for_file=True) for memory in filter(is_new, tied)]
     if any(hit.memory.head.status == PROPOSED for hit in found):
         with eligible.workspace.index() as (catalog, indexer):
             found = (
                 hits.approved_first(catalog, indexer, found, eligible.group) if indexer else found
             )
+    found = hits.seen_from(found, eligible.branch, eligible.group)
     return [Choice(hit, True) for hit in found if is_new(hit.memory)]
 
 
@@ -145,6 +154,7 @@ def _ranked(
         threshold=eligible.workspace.config.threshold or 0,
     )
     usable = found.hits if found.mode != search.SUBSTRING else []
+    usable = hits.seen_from(usable, eligible.branch, eligible.group)
     return [hit for hit in usable if eligible.memory(hit.memory)]
 
 

@@ -12,7 +12,7 @@ from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.index.indexer import vectors_of
 from memories.read import hits, lookup, paths
 from memories.read.hits import Hit, Results
-from memories.rules import validation
+from memories.rules import branches, validation
 from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.store.rows import Row
@@ -65,7 +65,9 @@ def search(
     if found.exact:
         return found
     more = len(found.hits) > offset + limit
-    return replace(found, hits=found.hits[offset : offset + limit], more=more)
+    branch, page = workspace.branch_for(actor), found.hits[offset : offset + limit]
+    page.sort(key=lambda hit: branches.is_foreign(hit.memory, branch))
+    return replace(found, hits=page, more=more)
 
 
 def find(
@@ -89,15 +91,21 @@ def find(
     if asked and not query.strip():
         query = " ".join(file.written for file in asked)[: limits.QUERY_CHARACTERS]
     name, project = validation.query(query).strip("`"), project and validation.project(project)
+    branch = workspace.branch_for(actor)
     with workspace.store.catalog() as catalog:
         named = [
-            m for m in lookup.named(catalog, actor, name, project or "") if deleted or m.exists
+            branches.seen_from(memory, branch)
+            for memory in lookup.named(catalog, actor, name, project or "")
+            if deleted or memory.exists
         ]
+        elsewhere = catalog.counts(lambda group: not group.is_on(branch) and admits(group))
     if len(named) == 1:
         return Results([Hit.whole(named[0])], False, NAME, exact=named[0])
-    found = answer(
-        workspace, actor, prepared(workspace, query, use_model=use_model), admits, limit, asked
-    )
+    text = prepared(workspace, query, use_model=use_model)
+    found = answer(workspace, actor, text, lambda g: g not in elsewhere and admits(g), limit, asked)
+    if elsewhere:  # What other branches have is ranked apart, so it displaces only weak hits.
+        others = answer(workspace, actor, text, elsewhere.__contains__, limit, asked).hits
+        found = replace(found, hits=sorted([*found.hits, *others], key=lambda hit: hit.weak))
     return replace(found, hits=hits.distinct([*map(Hit.whole, named), *found.hits])[:limit])
 
 
@@ -138,7 +146,10 @@ def answer(
 ) -> Results:
     """The memories with the query as their title, those tied to its files, then the best hits."""
     files = [*files, *paths.named_in(workspace, actor, query.text)]
-    results = _with_all_vectors(workspace, query, admits, limit)
+    results, branch = (
+        _with_all_vectors(workspace, query, admits, limit),
+        workspace.branch_for(actor),
+    )
     with workspace.index() as (catalog, indexer):
         kinds = {(group.project, group.type) for group in catalog.counts(admits)}
         titled = [
@@ -146,11 +157,11 @@ def answer(
         ]
         first = [Hit.whole(m) for m in titled if m.exists and admits(Group.of(m))]
         candidates = (m for m in catalog.tied_to_files() if admits(Group.of(m))) if files else ()
-        tied = paths.tied(candidates, files)
+        tied = paths.tied(lookup.versions(candidates, branch, admits), files)
         found = [*first, *hits.for_files(tied, results.hits, query.text, files)]
         if indexer and (first or tied):
             found = hits.approved_first(catalog, indexer, hits.distinct(found), admits)
-    return replace(results, hits=hits.distinct(found)[:limit])
+    return replace(results, hits=hits.seen_from(hits.distinct(found), branch, admits)[:limit])
 
 
 def _with_all_vectors(

@@ -29,6 +29,9 @@ class MemorySummary(BaseModel):
     found_in: str = Field(
         "", alias="foundIn", description="`user` or `include PATH`, if not the repository's own."
     )
+    unmerged_branch: str = Field(
+        "", alias="unmergedBranch", description="The branch that this text belongs to, if any."
+    )
     deleted: bool
     files: list[str]
     applies_to: list[str] = Field(description="Globs of the files that it is a rule for.")
@@ -102,6 +105,7 @@ def summary(
         memory.head,
         id=memory.id,
         found_in=memory.found_in,
+        unmerged_branch=memory.branch,
         changed_at=memory.head.time,
         revision=memory.number,
         files=[anchor.entry for anchor in memory.head.files],

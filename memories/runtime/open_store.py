@@ -163,7 +163,7 @@ class OpenStore:
         return [
             row
             for row in waiting
-            if (now := catalog.get(row.memory_id)) and Text.of(now.head).stamp == row.details
+            if (now := catalog.get(row.memory_id)) and Text.of_memory(now).stamp == row.details
         ]
 
     def commit_vectors(self) -> None:

@@ -28,7 +28,7 @@ def _batches(memories: Sequence[Memory]) -> Iterator[list[Memory]]:
 
 
 def _rows_for(store: OpenStore, memories: Sequence[Memory], embedder: Embedder | None) -> list[Row]:
-    texts = [Text.of(memory.head) for memory in memories]
+    texts = [Text.of_memory(memory) for memory in memories]
     made = index_rows(texts, embedder, lambda: store.background.closing)
     return [row._replace(memory_id=m.id) for m, row in zip(memories, made, strict=True)]
 

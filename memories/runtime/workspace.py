@@ -98,6 +98,15 @@ class Workspace:
             return next(iter(actor.projects))
         return self.config.project
 
+    def branch_for(self, actor: Actor) -> str | None:
+        """The branch whose versions the actor reads and writes. Empty for the default one.
+
+        It is None in the admin, which shows the version that was written last, with its branch.
+        """
+        if actor.door == "admin":
+            return None
+        return "" if actor.owner or actor.remote else self.refs.now().side
+
     def branch_of(self, actor: Actor, memory_type: str) -> str:
         """The branch that a summary records. A shared server cannot know its caller's branch."""
         return self.config.branch if memory_type == SUMMARY and not actor.owner else ""

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import MISSING, astuple, fields
 from typing import Any, Final, NamedTuple
 
-from memories.types import Actor, Anchor, Link, Memory, Revision
+from memories.types import Actor, Anchor, Link, Memory, Revision, Version
 
 FORMAT_VERSION: Final = 2
 """The newest format that can be read. A store has the oldest that holds its rows: `format_of`."""
@@ -115,6 +115,22 @@ def _revision_from_json(data: dict[str, Any]) -> Revision:
     return Revision(**data)
 
 
+def _version_to_json(version: Version) -> dict[str, Any]:
+    return {
+        "branch": version.branch,
+        "revision": _revision_to_json(version.head),
+        "approved": version.approved and _revision_to_json(version.approved),
+        "twins": version.equivalent_heads,
+        "commits": version.commits,
+    }
+
+
+def _version_from_json(data: dict[str, Any]) -> Version:
+    head, approved = _revision_from_json(data["revision"]), data["approved"]
+    approved = _revision_from_json(approved) if approved else None
+    return Version(data["branch"], head, approved, tuple(data["twins"]), tuple(data["commits"]))
+
+
 def _json(details: dict[str, Any]) -> str:
     return json.dumps(details, separators=(",", ":"))
 
@@ -139,6 +155,9 @@ def from_memory(memory: Memory, actor: Actor, time: dt.datetime) -> Row:
         "links": [astuple(link) for link in memory.links],
         "merged_into": memory.merged_into,
         "pin_changes": memory.pin_changes,
+        "branch": memory.branch,
+        "commits": memory.commits,
+        "versions": [_version_to_json(version) for version in memory.other_versions],
     }
     return _row(MEMORY, memory.id, memory.head, {k: v for k, v in details.items() if v})
 
@@ -159,6 +178,9 @@ def to_memory(row: Row) -> Memory:
         links=tuple(Link(*link) for link in details.get("links", ())),
         merged_into=details.get("merged_into", ""),
         pin_changes=details.get("pin_changes", 0),
+        branch=details.get("branch", ""),
+        commits=tuple(details.get("commits", ())),
+        other_versions=tuple(map(_version_from_json, details.get("versions", ()))),
     )
 
 

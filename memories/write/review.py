@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memories.anchors import staleness
 from memories.errors import Collision, InvalidInput, NotFound
 from memories.read import lookup
-from memories.rules import revisions, validation
+from memories.rules import branches, revisions, validation
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED, Actor, Memory, Revision
@@ -163,6 +163,7 @@ def refuse_taken_title(batch: Batch, memory: Memory, head: Revision) -> None:
 
 def _predecessor(batch: Batch, successor: Memory) -> Memory | None:
     old = batch.catalog.follow(successor.head.supersedes) if successor.head.supersedes else None
+    old = old and branches.seen_from(old, successor.branch)
     return old if old and old.id != successor.id and batch.actor.sees(old) else None
 
 
@@ -174,7 +175,8 @@ def _reinstate_predecessor(batch: Batch, withdrawn: Memory) -> None:
     history = {past.revision.id: past.revision for past in lookup.history(batch.workspace, old)}
     before = history.get(old.head.parents[0]) if old.head.parents else None
     status, reviewer = (before.status, before.reviewer) if before else (PROPOSED, "")
-    batch.advance(revisions.successor(old, batch.actor, "review", status=status, reviewer=reviewer))
+    back = revisions.successor(old, batch.actor, "review", status=status, reviewer=reviewer)
+    batch.advance(back, old.branch)
 
 
 def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
@@ -187,7 +189,8 @@ def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
         return old
     reviewer = successor.head.reviewer
     return batch.advance(
-        revisions.successor(old, batch.actor, "supersede", status=DEPRECATED, reviewer=reviewer)
+        revisions.successor(old, batch.actor, "supersede", status=DEPRECATED, reviewer=reviewer),
+        successor.branch,
     )
 
 

@@ -8,7 +8,7 @@ from memories.errors import Collision, InvalidInput, Notice
 from memories.index.indexer import Text
 from memories.read import lookup
 from memories.redaction.redactor import Redactor
-from memories.rules import names, revisions
+from memories.rules import branches, names, revisions
 from memories.runtime.workspace import Workspace
 from memories.types import APPROVED, FROM_HISTORY, SESSION_TYPES, Actor, Anchor, Memory, Revision
 from memories.write import anchoring, review
@@ -61,7 +61,7 @@ def stage(batch: Batch, draft: Checked) -> Written:
     supersedes = predecessor.id if predecessor else existing.head.supersedes if existing else ""
     if existing is None:
         written = Written(batch.advance(_first(batch, draft, supersedes)), CREATED)
-    elif _adds_nothing(existing, draft, supersedes):
+    elif _is_here(batch, existing) and _adds_nothing(existing, draft, supersedes):
         written = Written(existing, UNCHANGED, caveats=_not_applied(existing, draft))
     else:
         head = revisions.rewrite(
@@ -78,6 +78,11 @@ def stage(batch: Batch, draft: Checked) -> Written:
     if predecessor is None or written.outcome == UNCHANGED:
         return replace(written, superseded=predecessor)
     return replace(written, superseded=review.retire_predecessor(batch, written.memory))
+
+
+def _is_here(batch: Batch, memory: Memory) -> bool:
+    """Saving what only another branch has brings it to this one."""
+    return not branches.is_foreign(memory, batch.branch)
 
 
 def _predecessor(batch: Batch, draft: Checked) -> Memory | None:

@@ -12,11 +12,11 @@ from memories.anchors.checkout import Checkout
 from memories.embedding.base import Embedder
 from memories.errors import Forbidden, NotFound, StaleRevision, Unavailable
 from memories.index import indexer
-from memories.index.catalog import Overlay, Records
+from memories.index.catalog import Records, View
 from memories.index.indexer import Text
 from memories.read import lookup, projects
 from memories.redaction.redactor import Redactor
-from memories.rules import revisions
+from memories.rules import branches, revisions
 from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.store import rows
@@ -57,11 +57,17 @@ class Batch:
     """Changes waiting for their commit. `catalog` shows the store as it will be after it."""
 
     def __init__(
-        self, workspace: Workspace, actor: Actor, stored: Records, redactor: Redactor
+        self,
+        workspace: Workspace,
+        actor: Actor,
+        stored: Records,
+        redactor: Redactor,
+        branch: str | None = None,
     ) -> None:
         self.workspace = workspace
         self.actor = actor
-        self.catalog = Overlay(stored)
+        self.branch = branch  # Whose versions it shows and changes: see `Workspace.branch_for`.
+        self.catalog = View(stored, lambda memory: branches.seen_from(memory, branch))
         self.fingerprints = Fingerprints(workspace.checkout)
         self.redactor = redactor
         self.notices: list[str] = []  # Filled at the commit: what fell back, and why.
@@ -112,13 +118,18 @@ class Batch:
         self.new_anchors |= set(memory.head.files) - set(before.head.files if before else ())
         if not memory.exists:
             self.new_texts.pop(memory.id, None)
-        elif not (before and before.exists and Text.of(before.head) == Text.of(memory.head)):
-            self.new_texts[memory.id] = Text.of(memory.head)
+        elif not (before and before.exists and Text.of_memory(before) == Text.of_memory(memory)):
+            self.new_texts[memory.id] = Text.of_memory(memory)
         return memory
 
-    def advance(self, head: Revision) -> Memory:
-        """Stage a revision as its memory's new head."""
-        return self.put(revisions.advance(self.catalog.get(head.memory_id), head))
+    def advance(self, head: Revision, branch: str | None = None) -> Memory:
+        """Stage a revision as its memory's new head, on the batch's branch unless one is named."""
+        before = self.catalog.get(head.memory_id)
+        if branch is None:
+            branch = before.branch if before and self.branch is None else self.branch or ""
+        before = before and branches.seen_from(before, branch)
+        commits = self.workspace.refs.now().commits_of(branch) if branch else ()
+        return self.put(branches.written(before, revisions.advance(before, head), branch, commits))
 
 
 class Prepared(dict[Text, Row]):
@@ -164,6 +175,7 @@ def transaction(
     *,
     prepared: dict[Text, Row] | None = None,
     redactor: Redactor | None = None,
+    branch: str | None = None,
 ) -> Iterator[Batch]:
     """Lock, read the newest state, and commit what the block staged unless it raises.
 
@@ -171,8 +183,9 @@ def transaction(
     """
     refuse_reader(actor)
     redactor = redactor or workspace.redactor()
+    branch = workspace.branch_for(actor) if branch is None else branch
     with workspace.store.writing() as stored:
-        batch = Batch(workspace, actor, stored, redactor)
+        batch = Batch(workspace, actor, stored, redactor, branch)
         yield batch
         if batch.fingerprints.missing:
             raise _Untraced

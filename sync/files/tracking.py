@@ -37,9 +37,17 @@ def _names(folder: ExportFolder, paths: Sequence[Path]) -> bytes:
     return b"".join(os.fsencode(shown(folder.config, path)) + b"\0" for path in paths)
 
 
-def is_committed(folder: ExportFolder, path: Path) -> bool:
-    name = f"HEAD:{shown(folder.config, path)}"
-    return bool(git.ask(folder.config.workspace, "rev-parse", "-q", "--verify", name, no=(1,)))
+def head_commit(folder: ExportFolder) -> str:
+    """Empty before the first commit."""
+    found = git.ask(folder.config.workspace, "rev-parse", "-q", "--verify", "HEAD", no=(1,))
+    return found.decode().strip()
+
+
+def was_committed(folder: ExportFolder, path: Path, after: str) -> bool:
+    """On any branch, even a deleted one: a squash brings its files here before their commit."""
+    commits = ("--ignore-missing", "--all", "--reflog", *([f"^{after}"] if after else []))
+    listing = ("--literal-pathspecs", "rev-list", "-1", *commits, "--", shown(folder.config, path))
+    return bool(git.ask(folder.config.workspace, *listing, offline=True))
 
 
 def stage(folder: ExportFolder, paths: Sequence[Path]) -> None:

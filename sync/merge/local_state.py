@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memories.index.catalog import Overlay, Records
-from memories.rules import names
+from memories.rules import branches, names
 from memories.types import Memory, Revision
 from sync.merge.heads import Ancestry, with_ancestors
 from sync.merge.records import Record
@@ -24,7 +24,11 @@ def ids_of(memory: Memory) -> set[str]:
 
 
 class Local:
-    def __init__(self, stored: Records, read_history: HistoryReader) -> None:
+    def __init__(
+        self, stored: Records, read_history: HistoryReader, branch: str | None = None
+    ) -> None:
+        """With a `branch`, what only other branches have is not exported."""
+        self._branch = branch
         self.catalog = Overlay(stored)
         self.changes: list[Change] = []
         self._stored = stored
@@ -50,7 +54,9 @@ class Local:
         return [
             memory
             for memory in self.catalog.records()
-            if memory.head.project == project and memory.curated and not memory.merged_into
+            if memory.head.project == project
+            and memory.curated
+            and not (memory.merged_into or branches.is_foreign(memory, self._branch))
         ]
 
     def held(self, ids: Iterable[str]) -> list[Memory]:

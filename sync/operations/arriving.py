@@ -13,9 +13,9 @@ from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.store.rows import Cursor
 from sync.files.committed import files_of
-from sync.files.folder import ExportFolder, folder_name
+from sync.files.folder import ExportFolder, folder_name, records_in
 from sync.merge.import_plan import SKIP
-from sync.operations import importing, runs
+from sync.operations import importing, runs, unmerged
 from sync.operations.importing import Incoming
 from sync.operations.loading import default_folders
 
@@ -29,7 +29,9 @@ def import_default_branch(workspace: Workspace, project: str) -> Counter[str]:
     if not contents or contents <= _imported(workspace, project):
         return Counter()
     with runs.sync_lock(workspace, _PATIENCE_SECONDS):
-        incoming = Incoming(ExportFolder(workspace.config, project), files_of(folders), None)
+        folder, files = ExportFolder(workspace.config, project), files_of(folders)
+        unmerged.follow_files(workspace, records_in(files))
+        incoming = Incoming(folder, files, None, of_default_branch=True)
         plan = importing.plan(workspace, incoming)
         if any(item.writes for item in plan.items):
             actor = workspace.local_actor("sync")

@@ -25,6 +25,7 @@ class Following:
     settings: list[str]
     lock: threading.Lock = field(default_factory=threading.Lock)
     seen: object = None
+    imported: object = None
     retry_at: float = math.inf
     auto: bool = False
     trouble: str = ""
@@ -46,7 +47,8 @@ def catch_up(workspace: Workspace) -> Following:
     with state.lock:
         try:
             with workspace.store.catalog() as catalog:  # A store that lost rows has a new catalog.
-                now = (workspace.refs.now(), stamp_of(state.settings), catalog.identity)
+                identity = catalog.identity
+            now = (workspace.refs.now(), stamp_of(state.settings), identity)
             if now == state.seen and time.monotonic() < state.retry_at:
                 return state
             state.seen, state.retry_at, state.trouble, state.failure = now, math.inf, "", ""
@@ -60,12 +62,21 @@ def catch_up(workspace: Workspace) -> Following:
 
 
 def _follow(workspace: Workspace, state: Following) -> None:
-    state.auto = workspace.config.auto_sync
-    if state.auto:
+    state.auto, project = workspace.config.auto_sync, workspace.config.project
+    with workspace.store.catalog() as catalog:
+        default = (workspace.refs.now().default_tips, project, catalog.identity)
+    if state.auto and default != state.imported:
         from sync.operations import arriving  # Its file formats are slow to build.
 
-        if came := arriving.import_default_branch(workspace, workspace.config.project):
+        if came := arriving.import_default_branch(workspace, project):
             workspace.store.notices.append(_news(came))
+        state.imported = default
+    with workspace.store.catalog() as catalog:
+        any_unmerged = bool(catalog.on_branches())
+    if any_unmerged:
+        from sync.operations import unmerged
+
+        unmerged.follow_git(workspace)
 
 
 def _news(came: Counter[str]) -> str:

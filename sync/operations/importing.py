@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from memories.redaction.redactor import Redactor
-from memories.rules import revisions
+from memories.rules import branches, revisions
 from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.types import Actor, Progress
@@ -17,8 +17,8 @@ from sync.merge import import_plan as planning
 from sync.merge.import_plan import Item, Planner
 from sync.merge.local_state import Local
 from sync.merge.records import Group, Published, Record, grouped
-from sync.operations import runs
-from sync.operations.loading import local_state
+from sync.operations import runs, unmerged
+from sync.operations.loading import local_state, state_on
 from sync.operations.redacting import redacted
 from sync.operations.shared_topics import shared_topics
 
@@ -33,6 +33,10 @@ class Incoming:
     files: Sequence[File]
     chain: Chain | None  # None when it is damaged, and the file to import is not part of it.
     notices: Sequence[str] = ()
+    of_default_branch: bool = False  # Otherwise they are the checked-out branch's.
+
+    def branch(self, workspace: Workspace) -> str:
+        return "" if self.of_default_branch else workspace.refs.now().side
 
 
 def everything(folder: ExportFolder, chain: Chain) -> Incoming:
@@ -92,7 +96,7 @@ class Plan:
 
 def plan(workspace: Workspace, incoming: Incoming) -> Plan:
     """Writes nothing."""
-    local, redactor = local_state(workspace.store), workspace.redactor()
+    local, redactor = state_on(workspace.store, incoming.branch(workspace)), workspace.redactor()
     records = records_in(incoming.files)
     others = _records_left_out(incoming)
     published = Published.of([*records, *others])
@@ -137,21 +141,25 @@ def apply(workspace: Workspace, actor: Actor, planned: Plan, progress: Progress)
     """Returns what was done. Each batch is planned again under the lock, as saves go on."""
     steps = list(planned.steps)
     to_write = [place for place, (_, item) in enumerate(steps) if item.writes]
-    notices = list(planned.notices)
+    notices, branch = list(planned.notices), planned.incoming.branch(workspace)
     if to_write:
         _vectors_owed(workspace).touch()
     for start in range(0, len(to_write), _MEMORIES_PER_BATCH):
         places = {steps[p][0].ids: p for p in to_write[start : start + _MEMORIES_PER_BATCH]}
-        with transaction(workspace, actor, redactor=planned.redactor) as batch:
+        with transaction(workspace, actor, redactor=planned.redactor, branch=branch) as batch:
             local = local_state(workspace.store, batch.catalog)
             planner = Planner(local, planned.published, revisions.now())
             planner.recall(group for group, _ in steps)
             for group, item in planner.plan([steps[place][0] for place in places.values()]):
                 steps[places[group.ids]] = (group, item)
             for change in local.changes:
-                batch.put(change.memory, history=change.history)
+                before = batch.catalog.get(change.memory.id)
+                batch.put(branches.imported(before, change.memory, branch), history=change.history)
         notices += batch.notices
         progress(start + len(places), len(to_write))
+    refs = workspace.refs.now()
+    if planned.incoming.of_default_branch or refs.current == refs.default:
+        unmerged.follow_files(workspace, records_in(planned.incoming.files))
     done = replace(planned, steps=steps, notices=list(dict.fromkeys(notices)))
     if done.incoming.files:
         _record(workspace, actor, done)

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from memories.index.catalog import Records
+from memories.index.catalog import Records, View
+from memories.rules import branches
 from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
 from memories.store import rows
@@ -18,8 +19,15 @@ def local_state(store: OpenStore, catalog: Records | None = None) -> Local:
 
 
 def exportable(workspace: Workspace, catalog: Records | None = None) -> Local:
-    """The memories that this checkout may export."""
-    return local_state(workspace.store, catalog)
+    """With `auto`, the memories as this branch has them. Without it, those of every branch."""
+    store, side, auto = workspace.store, workspace.refs.now().side, workspace.config.auto_sync
+    choose = branches.seen_from if auto else branches.own_or_newest
+    view = View(catalog or store.snapshot(), lambda memory: choose(memory, side))
+    return Local(view, lambda memory_ids: _history(store, memory_ids), side if auto else None)
+
+
+def state_on(store: OpenStore, branch: str) -> Local:
+    return local_state(store, View(store.snapshot(), lambda m: branches.seen_from(m, branch)))
 
 
 def default_folders(workspace: Workspace, project: str) -> list[CommittedFolder]:

@@ -100,7 +100,8 @@ def stage(workspace: Workspace, actor: Actor, folder: ExportFolder) -> Exported:
         exported = exporting.add_journal(workspace, actor, folder, chain, journal)
         paths = [*filter(Path.exists, folder.manifests), *(file.path for file in chain.files)]
         if exported.file:
-            note.write_text(exported.file.path.name, encoding="utf-8")
+            written = f"{exported.file.path.name} {tracking.head_commit(folder)}"
+            note.write_text(written, encoding="utf-8")
             paths.append(exported.file.path)
         tracking.stage(folder, paths)
         workspace.store.cache[key] = folder.stamp()
@@ -119,8 +120,9 @@ def _only_committed_since(git_folder: Path) -> bool:
 
 def _take_back(folder: ExportFolder, note: Path) -> None:
     """Remove the journal of a commit that was given up: this may be another branch by now."""
-    path = folder.journal_path / git.read_file(note)
-    if path in folder.journals() and not tracking.is_committed(folder, path):
+    name, _, parent = git.read_file(note).partition(" ")
+    path = folder.journal_path / name
+    if path in folder.journals() and not tracking.was_committed(folder, path, parent):
         path.unlink()
         tracking.stage(folder, [path])
     note.unlink(missing_ok=True)

@@ -50,6 +50,22 @@ def test_after_init_two_clones_need_only_git_the_tools_and_review(hooked, ana, b
     ben.git("pull", "-q")
     assert not finds(ben, "Tokens expire hourly")
 
+    for branch in ("merged", "abandoned"):
+        ana.git("checkout", "-q", "-b", branch, "main")
+        save(ana, f"Work {branch}")
+        ana.write(f"{branch}.txt", branch)
+        ana.commit()
+        ana.git("push", "-q", "origin", branch)
+    ana.git("checkout", "-q", "main")
+    ana.git("merge", "-q", "--squash", "merged")
+    ana.git("commit", "-q", "-m", "Squashed")
+    ana.git("branch", "-q", "-D", "merged", "abandoned")
+    ana.git("commit", "-q", "--allow-empty", "-m", "Later")
+    ana.git("push", "-q")
+    ben.git("pull", "-q")
+    assert finds(ben, "Work merged")
+    assert "Work abandoned." not in ben.contents()
+
 
 def test_the_hook_is_right_under_every_way_to_commit(hooked, automatic, ana):
     git_hook.install(ana.root, [sys.executable, str(MANAGE)])

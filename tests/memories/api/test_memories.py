@@ -151,6 +151,7 @@ def test_bootstrap_gives_the_parts_and_the_assistants_text(sandbox):
     rest = Rest(make_token(user=make_user("root", is_superuser=True).username))
     sessions.save_summary(sandbox.workspace, sandbox.actor, SUMMARY)
     sandbox.save("Redis holds sessions")
+    sandbox.command("sync", "--apply")  # Only a local caller is told what is not shared yet.
     briefing = rest.get("bootstrap?query=redis")
 
     assert briefing["goal"] == "Move sessions to Redis"
