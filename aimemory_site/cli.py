@@ -71,7 +71,7 @@ def _log_usage_briefly() -> None:
         for store in list(loaded.host.stores.values()):
             flush = threading.Thread(target=store.usage_log.flush, daemon=True)
             flush.start()
-            flush.join(0.5)
+            flush.join(1)
 
 
 def _refuse_unknown_command(argv: list[str]) -> None:

@@ -33,7 +33,8 @@ def record(
 ) -> None:
     """Note that `text` gave these memories. It is written later, with others."""
     own, ids = workspace.own, tuple(dict.fromkeys(memory_ids))
-    if not (ids or question or (text and occasion == "briefing")) or own.is_users_own:
+    is_worth_noting = ids or question or (text and occasion == "briefing")
+    if not is_worth_noting or own.config.usage_off or own.is_users_own:
         return
     if project or actor.project or actor.projects:
         project = validation.project(project) if project else own.default_project(actor)

@@ -10,6 +10,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from mcp_bridge.hooks.events import read_event
+from mcp_bridge.hooks.moments import run_hook
 from memories import runtime
 from memories.models import Recall, RecalledMemory
 from memories.read import usage
@@ -26,6 +28,12 @@ def _no_flush_by_the_clock(monkeypatch):
 
 def search(sandbox, query, **more):
     return sandbox.tool("buscar_en_memoria", query=query, **more)
+
+
+def hook(sandbox, moment, fields):
+    said, event = [], read_event("claude", json.dumps(fields).encode())
+    run_hook(sandbox.workspace, moment, event, sandbox.root, said.append)
+    return "".join(said)
 
 
 def report(sandbox):
@@ -49,8 +57,7 @@ def test_each_door_is_counted_with_its_bytes(sandbox):
     sandbox.tool("mem_bootstrap", query="pool")
     sandbox.command("search", "pool")
     read = {"session_id": "1", "tool_name": "Read", "tool_input": {"file_path": "db/pool.py"}}
-    hook = sandbox.run("hook", "tool", given=json.dumps(read))
-    assert "holds ten" in hook.out, hook.err
+    assert "holds ten" in hook(sandbox, "tool", read)
 
     found = report(sandbox)
 
@@ -73,7 +80,8 @@ def test_only_a_search_that_found_nothing_keeps_its_text_redacted(sandbox):
     search(sandbox, "pool pagedword", offset=5)
     search(sandbox, f"deploy with {SECRET} <private>hiddenword</private>")
     sandbox.tool("mem_bootstrap", query="briefedword")
-    sandbox.run("hook", "prompt", given=json.dumps({"prompt": "pool size holds promptword"}))
+    for prompt in ("What is the pool size, and how many does it hold, promptword?", "promptword"):
+        hook(sandbox, "prompt", {"prompt": prompt})
 
     assert asked(sandbox) == [("deploy with [REDACTED] [REDACTED]", 1)]
     for text in (SECRET, "answeredword", "pagedword", "hiddenword", "briefedword", "promptword"):
