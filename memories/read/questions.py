@@ -16,7 +16,7 @@ from memories.types import DURABLE_TYPES, LOCAL_OWNER, Actor
 MOST_GROUPS: Final = 50
 _NEWEST_READ: Final = 5000
 _MOST_COMPARED: Final = 300  # Each wording is embedded once, which takes some milliseconds.
-_SAME_MEANING: Final = 0.8
+_SAME_MEANING: Final = 0.78  # A cosine. With the default model, most translations reach it.
 _SAME_WORDS: Final = 0.6
 
 

@@ -10,9 +10,9 @@ _DISMISSED, _RECONSIDERED = "dismiss_pair", "reconsider_pair"
 
 def pairs(database: Database) -> frozenset[frozenset[str]]:
     """Each is the ids of its two memories."""
-    entries = AuditEntry.objects.filter(action__in=(_DISMISSED, _RECONSIDERED)).exclude(detail="")
+    entries = AuditEntry.objects.filter(action__in=(_DISMISSED, _RECONSIDERED))
     with database.use():
-        rows = entries.order_by("time", "id").values_list("action", "memory_id", "detail")
+        rows = entries.order_by("time", "id").values_list("action", "memory_id", "other_memory_id")
         latest = {frozenset(ids): action for action, *ids in rows}
     return frozenset(pair for pair, action in latest.items() if action == _DISMISSED)
 
@@ -31,7 +31,7 @@ def mark(database: Database, actor: Actor, one: Memory, other: Memory, *, distin
             action=_DISMISSED if distinct else _RECONSIDERED,
             project=one.head.project,
             memory_id=one.id,
-            detail=other.id,
+            other_memory_id=other.id,
             personal=one.head.personal,
             owner=one.head.owner,
         )
