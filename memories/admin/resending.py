@@ -74,9 +74,10 @@ def _settle(key: str, answer: dict[str, Any] | None) -> None:
 
 
 def _peek(request: HttpRequest) -> list[tuple[int, str]]:
-    storage: Any = messages.get_messages(request)
-    found = [(message.level, str(message)) for message in storage]
-    storage.used = False
+    """Reading the messages uses them up, so they are added again."""
+    found = [(message.level, str(message)) for message in messages.get_messages(request)]
+    for level, text in found:
+        messages.add_message(request, level, text)
     return found
 
 

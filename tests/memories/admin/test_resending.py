@@ -20,6 +20,9 @@ def test_a_token_form_makes_one_token_and_never_shows_it_again(sandbox, writer):
     assert f"already made the token {Token.objects.get()}" in second.text
     writer.post(f"{TOKENS}add/", **form, csrfmiddlewaretoken="of another page")
     assert Token.objects.count() == 2
+    for _ in range(2):  # Its message is translated lazily, unlike those below.
+        revoked = writer.post(f"{TOKENS}{Token.objects.first().pk}/revoke/", **PAGE)
+        assert revoked.text.count("The token is revoked") == 1
 
 
 def test_each_change_is_made_once_and_reported_twice(sandbox, reviewer):
@@ -50,6 +53,13 @@ def test_a_repeat_waits_for_the_first_sending(sandbox, writer):
     text = writer.get(location).text
     assert text.count("Saved. It is proposed") == 1
     assert "nothing was written" not in text
+
+
+def test_a_message_is_said_once_when_the_first_answer_arrived_too(sandbox, writer):
+    memory = sandbox.save("Pool")
+    writer.client.post(url(memory, "delete/"), {"revision": 1} | PAGE)
+
+    assert writer.post(url(memory, "delete/"), revision=1, **PAGE).text.count("Deleted. Its") == 1
 
 
 def test_a_refused_form_can_be_sent_again(sandbox, writer):
