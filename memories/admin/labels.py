@@ -55,6 +55,8 @@ ACTIONS: Final = {
     "unpin": pgettext_lazy("somebody did", "unpinned"),
     "dismiss_pair": pgettext_lazy("somebody did", "ruled out a duplicate of"),
     "reconsider_pair": pgettext_lazy("somebody did", "reconsidered a duplicate of"),
+    "adopt": pgettext_lazy("somebody did", "adopted"),
+    "discard": pgettext_lazy("somebody did", "rejected"),
     "merge": pgettext_lazy("somebody did", "merged"),
     "resolve": pgettext_lazy("somebody did", "settled a conflict"),
     "separate": pgettext_lazy("somebody did", "kept both"),

@@ -6,12 +6,15 @@ from django.contrib import admin
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
 from memories.admin import access, labels
 from memories.admin.lists import Listing, TimeFilter, by_value
+from memories.admin.site import MemorySite
 from memories.runtime.workspace import workspace_of
 from memories.sql import visibility
+from sync.admin import sharing
 from sync.models import SyncArtifact, SyncRun
 from sync.sql import file_rows
 
@@ -51,6 +54,13 @@ class RunAdmin(Listing):
         by_value("project", _("project")),
         TimeFilter,
     )
+
+    def __init__(self, model: type[SyncRun], admin_site: MemorySite) -> None:
+        super().__init__(model, admin_site)
+        admin_site.extras.update(sharing=sharing.status, left_by_branches=sharing.left_by_branches)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [*super().get_urls(), self.route("left-behind/", sharing.decide, "left_behind")]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[SyncRun]:
         return SyncRun.objects.filter(visibility.in_projects(access.reader(request)))
