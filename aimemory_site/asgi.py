@@ -7,13 +7,14 @@ from django.core.handlers.wsgi import WSGIHandler
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from aimemory_site.web.bodies import with_whole_bodies
+from aimemory_site.web.monitoring import observed
 from mcp_bridge.http import Endpoint
 from memories import runtime
 
 # Each thread keeps one database connection. Writers take turns on the lock, so they queue apart
 # from the readers. Django's own ASGI handler would take a new thread for every request.
 READING_THREADS = 8
-WRITING_THREADS = 4
+WRITING_THREADS = 16  # Also the most writes that can share a commit.
 
 
 def build_application() -> ASGIApp:
@@ -29,4 +30,4 @@ def build_application() -> ASGIApp:
             site = reading if scope["method"] in ("GET", "HEAD") else writing
             await cast(ASGIApp, site)(scope, receive, send)
 
-    return with_whole_bodies(application)
+    return observed(with_whole_bodies(application))

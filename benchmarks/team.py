@@ -1,8 +1,9 @@
 """Two servers on one PostgreSQL and S3 pair, under 32 clients: python -m benchmarks.team
 
 It starts services of its own on loopback, since it stops S3 and PostgreSQL on purpose. Half the
-clients speak REST and half MCP. It exits 1 if a write is lost or doubled, or a request fails
-while nothing is broken.
+clients speak REST and half MCP. It exits 1 if a write is lost or doubled, a request fails while
+nothing is broken, or one waits over 15 seconds while S3 is down. With --baseline, another checkout
+first takes the two loads without faults, and it also exits 1 unless ours is 4 times as good.
 """
 
 import argparse
@@ -14,129 +15,60 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from threading import Event
 
-import httpx2
+import psutil
 
+from benchmarks.team_clients import Caller, Failed, Tally, prose, work
 from tests.team.servers import MANAGE, Server, connections_to, shared_storage
 
 CLIENTS = 32
 WRITES = 0.1
 SERVICES = MANAGE.parent / ".ci" / "services"
-WORDS = "cache queue index token session retry schema deploy billing pool lock proxy".split()  # noqa: SIM905
+ANSWER_SECONDS = 15
+GAIN = 4
 
 
-class Failed(Exception):
-    """A request that was refused or not answered. Its text is the kind of failure."""
+class Services:
+    def __init__(self, stack: ExitStack, port: int) -> None:
+        self._port = port
+        stack.callback(self.run, "remove")
+        self.variables = dict(re.findall(r"export (\w+)=(.*)", self.run("start")))
 
+    def run(self, *arguments: str) -> str:
+        environment = {**os.environ, "AIMEMORY_SERVICES_PORT": str(self._port)}
+        return _output([str(SERVICES), *arguments], MANAGE.parent, environment)
 
-@dataclass
-class Tally:
-    seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
-    failures: list[tuple[str, float]] = field(default_factory=list)
-    acknowledged: list[str] = field(default_factory=list)
-    unseen: list[str] = field(default_factory=list)  # Acknowledged, yet not found elsewhere.
-
-
-class Caller:
-    def __init__(self, token: str, *, mcp: bool) -> None:
-        headers = {"Authorization": f"Bearer {token}", "Accept": "application/json"}
-        self._http = httpx2.Client(headers=headers, trust_env=False, timeout=120)
-        self._mcp = mcp
-
-    def rest(self, method: str, url: str, **options: Any) -> httpx2.Response:
+    def outage(self, service: str, seconds: float, *, hung: bool = False) -> None:
+        self.run("hang" if hung else "stop", service)
         try:
-            response = self._http.request(method, url, **options)
-        except httpx2.TransportError as error:
-            raise Failed("no connection") from error
-        if not response.is_success:
-            raise Failed(f"HTTP {response.status_code}")
-        return response
-
-    def _tool(self, server: str, name: str, arguments: dict[str, Any]) -> str:
-        params = {"name": name, "arguments": arguments}
-        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        result = self.rest("POST", f"{server}/mcp", json=message).json()["result"]
-        text = str(result["content"][0]["text"])
-        if result["isError"]:
-            raise Failed("unexpected tool error" if "Unexpected" in text else "tool error")
-        return text
-
-    def search(self, server: str, query: str) -> str:
-        if self._mcp:
-            return self._tool(server, "buscar_en_memoria", {"query": query})
-        return self.rest("GET", f"{server}/api/v1/search", params={"query": query}).text
-
-    def recent(self, server: str) -> str:
-        if self._mcp:
-            return self._tool(server, "mem_context", {"limit": 10})
-        return self.rest("GET", f"{server}/api/v1/context?limit=10").text
-
-    def save(self, server: str, title: str, content: str) -> str:
-        memory = {"title": title, "content": content, "type": "decision", "project": "team"}
-        if self._mcp:
-            return self._tool(server, "guardar_en_memoria", memory)
-        return self.rest("POST", f"{server}/api/v1/memories", json=memory).text
-
-    def titles(self, server: str) -> Counter[str]:
-        found: Counter[str] = Counter()
-        address = f"{server}/api/v1/memories?project=team&limit=1000&offset="
-        while items := self.rest("GET", f"{address}{found.total()}").json()["items"]:
-            found.update(item["title"] for item in items)
-        return found
-
-
-def prose(chance: random.Random, words: int) -> str:
-    return " ".join(chance.choices(WORDS, k=words))
-
-
-def work(caller: Caller, seed: str, servers: list[str], until: float, tally: Tally) -> None:
-    """One client, with no pause between its requests but after a failure."""
-    chance = random.Random(seed)
-    while time.monotonic() < until:
-        here, there = chance.sample(servers, 2)
-        started = time.monotonic()
-        try:
-            if chance.random() >= WRITES:
-                searching = chance.random() < 0.7
-                caller.search(here, prose(chance, 3)) if searching else caller.recent(here)
-                tally.seconds["read"].append(time.monotonic() - started)
-                continue
-            title = f"k{chance.getrandbits(64)}"
-            caller.save(here, title, prose(chance, 90))
-            tally.seconds["save"].append(time.monotonic() - started)
-            tally.acknowledged.append(title)
-            if f"{title}-" not in caller.search(there, title):
-                tally.unseen.append(title)
-        except Failed as failure:
-            tally.failures.append((str(failure), time.monotonic() - started))
-            time.sleep(0.5)
+            time.sleep(seconds)
+        finally:
+            self.run("resume" if hung else "start", service)
 
 
 class Team:
-    def __init__(self, stack: ExitStack, port: int, seeded: int) -> None:
-        self._stack = stack
-        self._port = port
+    def __init__(self, stack: ExitStack, services: Services, manage: Path, seeded: int) -> None:
+        self._stack, self._manage = stack, manage
         self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        stack.callback(self.services, "remove")
-        services = dict(re.findall(r"export (\w+)=(.*)", self.services("start")))
-        self.environment = {**os.environ, **stack.enter_context(shared_storage(services))}
+        storage = stack.enter_context(shared_storage(services.variables))
+        self.environment = {**os.environ, **storage, "PYTHONPATH": str(manage.parent)}
         self._seed(seeded)
         self.token = self._command("create_token", "--user=ci", "--scope=write", "--create-user")
         self.servers = [self._server(), self._server()]
-
-    def services(self, *arguments: str) -> str:
-        environment = {**os.environ, "AIMEMORY_SERVICES_PORT": str(self._port)}
-        return _output([str(SERVICES), *arguments], self._folder, environment)
+        for server in self.servers:
+            self._warm_up(server)
 
     def _command(self, *arguments: str) -> str:
-        return _output([sys.executable, str(MANAGE), *arguments], self._folder, self.environment)
+        command = [sys.executable, str(self._manage), *arguments]
+        return _output(command, self._folder, self.environment)
 
     def _seed(self, count: int) -> None:
         chance, notes = random.Random(0), self._folder / "notes"
@@ -148,18 +80,27 @@ class Team:
 
     def _server(self) -> Server:
         own_folder = Path(tempfile.mkdtemp(dir=self._folder))  # As on a machine of its own.
-        server = self._stack.enter_context(Server(own_folder, self.environment))
-        Caller(self.token, mcp=False).search(server.url, "warm up")
-        return server
+        return self._stack.enter_context(Server(own_folder, self.environment, manage=self._manage))
 
-    def outage(self, service: str, seconds: float) -> None:
-        self.services("stop", service)
-        time.sleep(seconds)
-        self.services("start", service)
+    def _warm_up(self, server: Server) -> None:
+        Caller(self.token, mcp=False).search(server.url, "warm up")
 
     def replace_a_server(self) -> None:
         self.servers[0].process.kill()
         self.servers[0] = self._server()
+        self._warm_up(self.servers[0])
+
+    def processor_seconds(self) -> float:
+        return sum(sum(psutil.Process(s.process.pid).cpu_times()[:2]) for s in self.servers)
+
+    def titles(self, server: Server) -> Counter[str]:
+        """A server may go on refusing for a few seconds after an outage."""
+        caller = Caller(self.token, mcp=False)
+        for _ in range(30):
+            with suppress(Failed):
+                return caller.titles(server.url)
+            time.sleep(0.5)
+        return caller.titles(server.url)
 
 
 def _output(command: list[str], folder: Path, environment: dict[str, str]) -> str:
@@ -168,66 +109,109 @@ def _output(command: list[str], folder: Path, environment: dict[str, str]) -> st
     ).strip()
 
 
-def run(team: Team, name: str, seconds: float, fault: Callable[[], None] | None) -> bool:
-    """One phase. The fault comes a fifth of the way in."""
+@dataclass(frozen=True)
+class Outcome:
+    is_sound: bool
+    saves_a_second: float
+    save_p50: float
+
+
+def run(
+    team: Team,
+    name: str,
+    seconds: float,
+    fault: Callable[[], None] | None = None,
+    *,
+    writes: float = WRITES,
+) -> Outcome:
+    """One phase. It goes on for a while before the fault, and for as long again after it."""
     tally, urls = Tally(), [server.url for server in team.servers]
     callers = [Caller(team.token, mcp=bool(number % 2)) for number in range(CLIENTS)]
+    over, used = Event(), team.processor_seconds()
     started = time.monotonic()
     with ThreadPoolExecutor(CLIENTS) as pool:
         clients = [
-            pool.submit(work, caller, f"{name} {number}", urls, started + seconds, tally)
+            pool.submit(work, caller, f"{name} {number}", urls, over, writes, tally)
             for number, caller in enumerate(callers)
         ]
-        time.sleep(seconds / 5)
-        if fault:
-            fault()
+        try:
+            time.sleep(seconds / 5 if fault else seconds)
+            if fault:
+                fault()
+                time.sleep(seconds / 5)
+        finally:
+            over.set()
         for client in clients:
             client.result()
-    elapsed = time.monotonic() - started
-    first, second = (callers[0].titles(server.url) for server in team.servers)
+    elapsed, used = time.monotonic() - started, team.processor_seconds() - used
+    first, second = map(team.titles, team.servers)
     faults = {
         "lost": sum(title not in first for title in tally.acknowledged),
         "doubled": first.total() - len(first),
         "not found on the other server": len(tally.unseen),
         "servers disagree": int(first != second),
     }
+    slowest, saves = max(caller.slowest for caller in callers), tally.seconds["save"]
     report(name, tally, elapsed, faults, connections_to(team.environment["DATABASE_URL"]))
-    kinds = {kind for kind, _ in tally.failures}
+    print(f"  slowest answer: {slowest:.1f} s")
+    if writes == 1 and saves:
+        print(f"  servers' processor time for a save: {used / len(saves) * 1000:.0f} ms")
     foreseen = {"HTTP 503", "tool error", "no connection"} if fault else set()
-    return bool(tally.acknowledged) and not any(faults.values()) and kinds <= foreseen
+    is_late = name.startswith("S3") and slowest > ANSWER_SECONDS
+    is_sound = bool(saves) and not any(faults.values()) and set(tally.failures) <= foreseen
+    return Outcome(is_sound and not is_late, len(saves) / elapsed, statistics.median(saves or [0]))
 
 
 def report(name: str, tally: Tally, elapsed: float, faults: dict[str, int], used: int) -> None:
     done = sum(map(len, tally.seconds.values()))
-    print(f"{name}: {done / elapsed:.0f} requests/s for {elapsed:.0f} s, {used} connections")
+    print(f"{name}: {done / elapsed:.1f} requests/s for {elapsed:.0f} s, {used} connections")
     for kind, seconds in sorted(tally.seconds.items()):
-        cuts = statistics.quantiles(seconds, n=20)
-        print(
-            f"  {len(seconds)} {kind}s: p50 {cuts[9] * 1000:.0f} ms, p95 {cuts[18] * 1000:.0f} ms"
-        )
-    slowest = max((seconds for _, seconds in tally.failures), default=0)
-    print(
-        f"  failed: {dict(Counter(k for k, _ in tally.failures))}, the slowest in {slowest:.1f} s"
-    )
+        if len(seconds) > 1:
+            p50, p95 = (cut * 1000 for cut in statistics.quantiles(seconds, n=20)[9::9])
+            print(f"  {len(seconds)} {kind}s: p50 {p50:.0f} ms, p95 {p95:.0f} ms")
+    print(f"  failed: {dict(Counter(tally.failures))}")
     print("  " + ", ".join(f"{fault}: {count}" for fault, count in faults.items()), flush=True)
+
+
+def compare(old: tuple[Outcome, Outcome], new: tuple[Outcome, Outcome]) -> bool:
+    rate, wait = new[1].saves_a_second / old[1].saves_a_second, new[0].save_p50 / old[0].save_p50
+    print(f"Against the baseline: {rate:.1f} times the saves a second with 32 writers,")
+    print(f"and {wait:.2f} of a save's p50 under the mixed load.")
+    return rate >= GAIN and wait <= 1 / GAIN
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=60, help="The length of each phase.")
+    parser.add_argument("--baseline", type=Path, help="Another checkout, to compare with.")
+    parser.add_argument("--seconds", type=float, default=20, help="Of each load, and S3 outage.")
     parser.add_argument("--memories", type=int, default=1000, help="How many to start with.")
     parser.add_argument("--port", type=int, default=25450, help="The services' first port.")
+    parser.add_argument("--no-faults", action="store_true", help="Only the two loads.")
     given = parser.parse_args()
+    seconds, old = given.seconds, None
     with ExitStack() as stack:
-        team = Team(stack, given.port, given.memories)
-        phases: dict[str, Callable[[], None] | None] = {
-            "steady": None,
-            "S3 stopped": lambda: team.outage("s3", given.seconds / 4),
-            "PostgreSQL stopped": lambda: team.outage("postgres", given.seconds / 4),
+        services = Services(stack, given.port)
+        if given.baseline:
+            with ExitStack() as own:
+                team = Team(own, services, given.baseline.resolve() / "manage.py", given.memories)
+                old = (
+                    run(team, "baseline, mixed load", seconds),
+                    run(team, "baseline, 32 writers", seconds, writes=1),
+                )
+        team = Team(stack, services, MANAGE, given.memories)
+        mixed = run(team, "mixed load", seconds)
+        faults: dict[str, Callable[[], None]] = {
+            "S3 hung": partial(services.outage, "s3", seconds, hung=True),
+            "S3 stopped": partial(services.outage, "s3", seconds * 0.8),
+            "PostgreSQL stopped": partial(services.outage, "postgres", seconds / 5),
             "one server killed": team.replace_a_server,
         }
-        passed = [run(team, name, given.seconds, fault) for name, fault in phases.items()]
-    sys.exit(0 if all(passed) else 1)
+        chosen = {} if given.no_faults else faults
+        outcomes = [run(team, name, seconds, fault) for name, fault in chosen.items()]
+        # Last, since the servers go on embedding after it, which would slow another phase.
+        new = mixed, run(team, "32 writers", seconds, writes=1)
+    is_better = compare(old, new) if old else True
+    sys.exit(0 if is_better and all(outcome.is_sound for outcome in (*new, *outcomes)) else 1)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,11 @@ from memories.errors import Notice, Unavailable
 from memories.index.catalog import Catalog, Records
 from memories.index.indexer import Indexer, Text
 from memories.runtime.background import Background
+from memories.runtime.bursts import Bursts
 from memories.runtime.followers import Followers
+from memories.runtime.write_queue import WriteQueue
 from memories.sql.database import Database
+from memories.store import outages
 from memories.store.reader import Reader, reading_once
 from memories.store.rows import Cursor, Row
 from memories.store.spare import Spare
@@ -42,6 +45,9 @@ class OpenStore:
         self.write_lock = self.database.write_lock
         self.reader = Reader(config, self._bring_back)
         self.read = self.reader.read
+        self.write_lock.check_store = self._look
+        self.write_queue = WriteQueue()
+        self.bursts = Bursts()
         self.mirror = Mirror(self.database, self.reader)
         self.usage_log = UsageLog(self.database)
         self.background = Background()
@@ -76,11 +82,12 @@ class OpenStore:
             yield self.read(lambda table: self._followers.index(table, models))
 
     @contextmanager
-    def writing(self) -> Iterator[Catalog]:
+    def writing(self, waiting_since: float | None = None) -> Iterator[Catalog]:
         """Take the write lock and the newest state, which then only our own commits change."""
+        outages.refuse_during_one(self.config.store_uri)
         if self._followers.cursor == Cursor():
             self.read(self._followers.catalog)  # A first load is slow, so it comes before the lock.
-        with self.write_lock.held():
+        with self.write_lock.held(waiting_since):
             # A request that only reads looks for commits once, which is too seldom for a write.
             with reading_once(), self.catalog() as catalog:
                 outer, self.reader.only_writer = self.reader.only_writer, True
@@ -88,6 +95,10 @@ class OpenStore:
                 yield catalog
             finally:
                 self.reader.only_writer = outer
+
+    def _look(self) -> None:
+        with reading_once():
+            self.read(lambda table: None)
 
     def commit(self, new_rows: Sequence[Row]) -> list[str]:
         """Append rows durably, inside `writing`, and update the mirror. Returns notices."""

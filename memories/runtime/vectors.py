@@ -1,9 +1,11 @@
 """Gives vectors to the memories that lack them."""
 
+import random
 from collections.abc import Iterator, Sequence
 
 from memories.embedding.base import Embedder
 from memories.index.indexer import Text, index_rows
+from memories.runtime.bursts import LULL_SECONDS
 from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
 from memories.store import locking
@@ -11,6 +13,7 @@ from memories.store.rows import Row
 from memories.types import Memory, Progress
 
 _CHARACTERS_PER_BATCH = 20_000  # About a second of embedding: what an interruption loses.
+_MEMORIES_PER_TURN = 16
 _CHARACTERS_WORTH_WAITING_FOR = 20_000
 
 
@@ -73,7 +76,13 @@ def fill_vectors_soon(workspace: Workspace) -> None:
         and workspace.models.ready()
         and not workspace.store.embedding_lock.locked()
     ):
-        workspace.store.background.run("embedding", lambda: _fill_for_all_windows(workspace))
+        _fill_after(workspace, LULL_SECONDS if workspace.store.bursts.is_on else 0)
+
+
+def _fill_after(workspace: Workspace, wait: float) -> None:
+    workspace.store.background.run(
+        "embedding", lambda: _fill_for_all_windows(workspace), after=wait
+    )
 
 
 def _fill_for_all_windows(workspace: Workspace) -> None:
@@ -81,6 +90,11 @@ def _fill_for_all_windows(workspace: Workspace) -> None:
         return
     try:
         while not workspace.store.background.closing and (memories := lacking_vectors(workspace)):
+            if workspace.store.bursts.is_on:
+                _fill_after(workspace, LULL_SECONDS)
+                return
+            if workspace.config.on_s3:  # A few, at random, so that servers share the work.
+                memories = random.sample(memories, min(len(memories), _MEMORIES_PER_TURN))
             with locking.if_free(workspace.config.local_folder / "embedding.lock") as ours:
                 if not ours:
                     return
@@ -92,7 +106,10 @@ def _fill_for_all_windows(workspace: Workspace) -> None:
 def fill_vectors_before_search(workspace: Workspace, embedder: Embedder) -> bool:
     """Embed a small backlog now, so that it is found in either language. Returns whether it did."""
     memories = lacking_vectors(workspace)
-    if sum(len(memory.head.content) for memory in memories) > _CHARACTERS_WORTH_WAITING_FOR:
+    # On a team server, every search that is running would embed the same texts.
+    is_shared = workspace.config.on_s3 and workspace.long_lived
+    size = sum(len(memory.head.content) for memory in memories)
+    if is_shared or size > _CHARACTERS_WORTH_WAITING_FOR:
         fill_vectors_soon(workspace)
         return False
     use_now(workspace, _rows_for(workspace.store, memories, embedder))

@@ -37,6 +37,12 @@ class Mirror:
             if set(_positions()) != {self._reader.read(lambda table: table.cursor)}:
                 self.follow()
 
+    def lag(self) -> int:
+        """How many rows of the store it has yet to see."""
+        rows_stored = self._reader.read(lambda table: table.cursor.rows)
+        with self._database.use():
+            return max(0, rows_stored - _position().rows)
+
     def follow(self) -> None:
         """Apply whatever the mirror has not seen."""
         with self._database.write_lock.held(), self._database.use():

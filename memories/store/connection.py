@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from typing import Any
 
 from memories.config import StoreConfig
 from memories.errors import AIMemoryError, Unavailable
-from memories.store import hard_links
+from memories.store import hard_links, outages
 from memories.store.library import lancedb
 
 _LOCAL_OPTIONS = {"local_fsync": "true"}  # Off by default, and ignored if given to `connect`.
@@ -17,6 +18,8 @@ _S3_OPTIONS = {
     "client_max_retries": "2",  # Lance repeats a failed listing several times on top of these.
     "client_retry_timeout": "15",
 }
+_loop = lancedb.background_loop.LOOP
+_loop.run = outages.bounded(_loop.run)
 _CACHE_BYTES = 16 << 20  # Uncapped, the caches grow to a gigabyte in a thousand writes.
 
 
@@ -36,10 +39,20 @@ def connect(config: StoreConfig) -> Any:
     )
 
 
+async def _ask(config: StoreConfig) -> None:
+    database = await lancedb.connect_async(
+        config.store_uri, storage_options=storage_options(config)
+    )
+    with suppress(ValueError):  # That there is no such table is an answer.
+        await database.open_table("none")
+
+
 @contextmanager
 def explained(config: StoreConfig, verb: str) -> Iterator[None]:
+    watching = outages.watching(config.store_uri, partial(_ask, config))
     try:
-        yield
+        with watching if config.on_s3 else nullcontext():
+            yield
     except AIMemoryError:
         raise
     except Exception as error:  # LanceDB has no exception type of its own.
@@ -56,6 +69,8 @@ def _explain(error: Exception, verb: str, config: StoreConfig) -> Unavailable:
         advice = "Check that you may write there, and try again."
     elif config.on_s3:
         advice = "Check the object storage and its AWS_* settings, and try again."
+        if verb == "written":
+            advice += " The write may have arrived, and repeating a save adds nothing."
         if answer := re.search(r"status: (\d+).*?<Code>(\w+)", cause):
             cause = f"it answered {answer[1]} {answer[2]}."
         elif failure := re.search(r"HttpError \{ kind: (\w+)", cause):

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from memories.store.advisory import AdvisoryLock
 
 TIMEOUT_SECONDS = 25.0  # Under the shortest time that an editor gives a tool call.
 STALL_SECONDS = 20.0
+_LOOK_SECONDS = 2.0
 _POLL_SECONDS = 0.004
 
 
@@ -24,27 +25,51 @@ class WriteLock:
 
     def __init__(self, config: StoreConfig, alias: str = DEFAULT_DB_ALIAS) -> None:
         self._config = config
-        self._threads = threading.RLock()
-        self._held = False
+        self._threads = threading.Lock()
+        self._holder: int | None = None
+        # On S3 the holder may be waiting out an outage. This raises if there is one.
+        self.check_store: Callable[[], object] = lambda: None
         shared = config.on_s3 and connections[alias].vendor == "postgresql"
         self._advisory = AdvisoryLock(alias) if shared else None
 
+    @property
+    def is_held(self) -> bool:
+        """By this thread."""
+        return self._holder == threading.get_ident()
+
     @contextmanager
-    def held(self) -> Iterator[None]:
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        if not self._threads.acquire(timeout=TIMEOUT_SECONDS):
-            raise _busy()
-        with ExitStack() as stack:
-            stack.callback(self._threads.release)
-            if not self._held:
-                try:
-                    left = max(0.1, deadline - time.monotonic())
-                    stack.enter_context(self._across_processes(left))
-                except TimeoutError:
-                    raise _busy() from None
-                self._held = True
-                stack.callback(setattr, self, "_held", False)
+    def held(self, waiting_since: float | None = None) -> Iterator[None]:
+        if self.is_held:
             yield
+            return
+        deadline = (waiting_since or time.monotonic()) + TIMEOUT_SECONDS
+        with ExitStack() as stack:
+            self._wait(deadline, lambda seconds: stack.enter_context(self._in_process(seconds)))
+            self._wait(
+                deadline, lambda seconds: stack.enter_context(self._across_processes(seconds))
+            )
+            self._holder = threading.get_ident()
+            stack.callback(setattr, self, "_holder", None)
+            yield
+
+    def _wait(self, deadline: float, take: Callable[[float], object]) -> None:
+        while True:
+            left = max(0.1, deadline - time.monotonic())
+            with suppress(TimeoutError):
+                take(min(left, _LOOK_SECONDS) if self._config.on_s3 else left)
+                return
+            if time.monotonic() >= deadline or not self._config.on_s3:
+                raise busy()
+            self.check_store()
+
+    @contextmanager
+    def _in_process(self, timeout: float) -> Iterator[None]:
+        if not self._threads.acquire(timeout=timeout):
+            raise TimeoutError
+        try:
+            yield
+        finally:
+            self._threads.release()
 
     def confirm(self) -> None:
         """Raise if the lock was lost since it was taken. Call it just before a commit."""
@@ -64,7 +89,7 @@ class WriteLock:
 class StateLock:
     """Excludes other threads; re-entrant.
 
-    Object storage that hangs can keep the holder for minutes, so other requests give up instead.
+    Object storage that is very slow can keep the holder for long, so other requests give up.
     """
 
     def __init__(self, config: StoreConfig) -> None:
@@ -86,7 +111,7 @@ class StateLock:
         self._threads.release()
 
 
-def _busy() -> Unavailable:
+def busy() -> Unavailable:
     return Unavailable(
         f"Another AI Memory process has held the store's write lock for {TIMEOUT_SECONDS:.0f} "
         "seconds. Nothing was written.",

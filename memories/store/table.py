@@ -24,6 +24,7 @@ from memories.rules import names
 from memories.store.columns import SCHEMA, from_arrow, to_arrow
 from memories.store.connection import connect, explained, storage_options
 from memories.store.library import lancedb
+from memories.store.outages import Unanswered
 from memories.store.rows import FORMAT_VERSION, INDEX, Changes, Cursor, Row, format_of
 
 logger = logging.getLogger(__name__)
@@ -63,7 +64,7 @@ class Table:
                         self._table.checkout_latest()
                         self._follow()
                     return
-                except AIMemoryError:
+                except (AIMemoryError, Unanswered):
                     raise
                 except Exception as error:  # A clean-up or a repair moved files under us.
                     logger.info("Reopening the store after: %s", error)
@@ -299,10 +300,16 @@ class Table:
         return (query if where is None else query.where(where)).limit(None)
 
     def _scan(self, where: Expr | None) -> Iterator[Row]:
-        if self._table is not None:
-            with explained(self._config, "read"):
-                for batch in self._query(where).to_batches(_ROWS_PER_BATCH):
-                    yield from from_arrow(batch)
+        if self._table is None:
+            return
+        with explained(self._config, "read"):
+            batches = self._query(where).to_batches(_ROWS_PER_BATCH)
+        while True:
+            with explained(self._config, "read"):  # The block must not span a `yield`.
+                if (batch := next(batches, None)) is None:
+                    return
+                found = list(from_arrow(batch))
+            yield from found
 
 
 def _format(table: Any) -> int:

@@ -10,6 +10,7 @@ from memories.read import lookup
 from memories.redaction.redactor import Redactor
 from memories.rules import branches, names, revisions
 from memories.runtime.workspace import Workspace
+from memories.store.reader import reading_once
 from memories.types import APPROVED, FROM_HISTORY, SESSION_TYPES, Actor, Anchor, Memory, Revision
 from memories.write import anchoring, review
 from memories.write.drafts import (
@@ -31,6 +32,7 @@ __all__ = [
 ]  # fmt: skip
 
 
+@reading_once()  # The look under the write lock also serves the steps after the commit.
 def save(
     workspace: Workspace, actor: Actor, draft: Draft, redactor: Redactor | None = None
 ) -> Receipt:
@@ -45,6 +47,7 @@ def save(
         prepared=prepared,
         redactor=redactor,
         fingerprints=Fingerprints(workspace.checkout, checked.files or ()),
+        together=True,
     )
     return receipt(batch, [written], prepared)
 
@@ -215,6 +218,7 @@ def _first(batch: Batch, draft: Checked, supersedes: str) -> Revision:
     )
 
 
+@reading_once()
 def update(
     workspace: Workspace,
     actor: Actor,
@@ -289,6 +293,7 @@ def update(
         prepared=prepared,
         redactor=redactor,
         fingerprints=fingerprints,
+        together=True,
     )
     return receipt(batch, [written], prepared)
 

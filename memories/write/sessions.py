@@ -5,9 +5,11 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 
 from memories import limits
 from memories.errors import Collision, InvalidInput
+from memories.index.catalog import Group
 from memories.redaction.redactor import Redactor
 from memories.rules import names, revisions, summaries, validation
 from memories.runtime.workspace import Workspace
@@ -108,7 +110,13 @@ def checkpoint(
 
     fresh = Fingerprints(workspace.checkout, (a for d in parts.values() for a in d.files or ()))
     batch, written = transact(
-        workspace, actor, stage_parts, prepared=prepared, redactor=redactor, fingerprints=fresh
+        workspace,
+        actor,
+        stage_parts,
+        prepared=prepared,
+        redactor=redactor,
+        fingerprints=fresh,
+        together=True,
     )
     return receipt(batch, written, prepared)
 
@@ -179,13 +187,16 @@ def _repeated(batch: Batch, draft: Checked) -> Memory | None:
     if draft.type not in SESSION_TYPES:
         return None
     branch = batch.workspace.branch_of(batch.actor, draft.type)
-    with batch.workspace.store.catalog() as catalog:
-        earlier = catalog.newest(
-            lambda g: (
-                (g.project, g.type) == (draft.project, draft.type)
-                and batch.actor.owns(g.owner)
-                and batch.actor.may_use(g.project)
-            )
+
+    def is_ours(group: Group) -> bool:
+        return (
+            (group.project, group.type) == (draft.project, draft.type)
+            and batch.actor.owns(group.owner)
+            and batch.actor.may_use(group.project)
         )
+
+    with batch.workspace.store.catalog() as catalog:
+        staged = (m for m in batch.earlier if m.exists and is_ours(Group.of(m)))
+        earlier = chain(staged, catalog.newest(is_ours))
         same = (m for m in earlier if m.head.content == draft.content and m.head.branch == branch)
         return next(same, None)

@@ -6,19 +6,22 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from memories.anchors.checkout import Checkout
 from memories.embedding.base import Embedder
 from memories.errors import Forbidden, NotFound, StaleRevision, Unavailable
 from memories.index import indexer
-from memories.index.catalog import Records, View
+from memories.index.catalog import Overlay, Records, View
 from memories.index.indexer import Text
 from memories.read import lookup, projects
 from memories.redaction.redactor import Redactor
 from memories.rules import branches, revisions
 from memories.runtime import vectors
+from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
+from memories.runtime.write_queue import Take, Write
 from memories.store import rows
 from memories.store.rows import Row
 from memories.types import Actor, Anchor, Memory, Revision
@@ -72,6 +75,8 @@ class Batch:
         self.redactor = redactor
         self.notices: list[str] = []  # Filled at the commit: what fell back, and why.
         self.rows: list[Row] = []
+        self.memories: list[Memory] = []
+        self.earlier: Sequence[Memory] = ()  # Staged by other writes of the same commit.
         self.new_texts: dict[str, Text] = {}
         self.new_anchors: set[Anchor] = set()
 
@@ -115,6 +120,7 @@ class Batch:
         self.rows += [rows.from_revision(memory.id, self.redactor.revision(r)) for r in history]
         self.rows.append(rows.from_memory(memory, self.actor, revisions.now()))
         self.catalog.put(memory)
+        self.memories.append(memory)
         self.new_anchors |= set(memory.head.files) - set(before.head.files if before else ())
         if not memory.exists:
             self.new_texts.pop(memory.id, None)
@@ -141,10 +147,13 @@ class Prepared(dict[Text, Row]):
 def prepare(workspace: Workspace, texts: Sequence[Text]) -> Prepared:
     """Index rows for redacted texts, made before the lock is taken. Never waits for the model.
 
-    A server embeds while the text is being flushed, and stores the vectors with a later commit.
+    A local server embeds while the text is being flushed, and commits the vectors later.
     """
     short = sum(len(text.content) for text in texts) <= _CHARACTERS_EMBEDDED_AT_ONCE
     embedder = workspace.models.ready() if short else None
+    if workspace.config.on_s3:  # A second commit is dear there, and other servers need the vectors.
+        with workspace.store.bursts.embedding() as now:
+            return Prepared(_index_rows(texts, embedder if now else None))
     if not (embedder and workspace.long_lived):
         return Prepared(_index_rows(texts, embedder))
     thread = ThreadPoolExecutor(1)
@@ -187,16 +196,9 @@ def transaction(
     with workspace.store.writing() as stored:
         batch = Batch(workspace, actor, stored, redactor, branch)
         yield batch
-        if batch.fingerprints.missing:
-            raise _Untraced
-        if is_cancelled.get()():
-            raise Unavailable("The call was cancelled while it waited. Nothing was written.")
-        if batch.rows:
-            _commit(batch, prepared or {})
-    if batch.new_texts:
-        _see_to_vectors(batch, prepared or {})
-    if batch.new_anchors:
-        workspace.checkout.keep_baselines(batch.new_anchors)
+        if new_rows := _rows_to_commit(batch, prepared or {}):
+            batch.notices += _commit(workspace.store, batch.catalog, new_rows)
+    _follow_up(batch, prepared or {})
 
 
 class _Untraced(Exception):
@@ -211,17 +213,37 @@ def transact(
     prepared: dict[Text, Row] | None = None,
     redactor: Redactor | None = None,
     fingerprints: Fingerprints | None = None,
+    together: bool = False,
 ) -> tuple[Batch, T]:
     """A transaction for changes that look at anchored code. `stage` may run more than once.
 
     Tracing code can run git for seconds, so the lock is let go while missing anchors are traced.
+
+    With `together` it shares its commit with the writes that are waiting, and still fails alone.
+    `stage` must then read `batch.catalog`, since the store lacks what those writes have staged.
     """
     fingerprints = fingerprints or Fingerprints(workspace.checkout)
     redactor = redactor or workspace.redactor()
     redacted = len(redactor.kinds)
+    store, branch = workspace.store, workspace.branch_for(actor)
+
+    def stage_after(stored: Records, earlier: Sequence[Memory]) -> tuple[Batch, T, list[Row]]:
+        batch = Batch(workspace, actor, stored, redactor, branch)
+        batch.fingerprints, batch.earlier = fingerprints, earlier
+        return batch, stage(batch), _rows_to_commit(batch, prepared or {})
+
+    refuse_reader(actor)
     while True:
         with suppress(_Untraced):
-            with transaction(workspace, actor, prepared=prepared, redactor=redactor) as batch:
+            if together and not store.write_lock.is_held:
+                batch, staged = store.write_queue.run(
+                    Write(stage_after), partial(_commit_waiting, store)
+                )
+                _follow_up(batch, prepared or {})
+                return batch, staged
+            with transaction(
+                workspace, actor, prepared=prepared, redactor=redactor, branch=branch
+            ) as batch:
                 batch.fingerprints = fingerprints
                 staged = stage(batch)
             return batch, staged
@@ -229,15 +251,55 @@ def transact(
         fingerprints.take(fingerprints.missing)
 
 
-def _commit(batch: Batch, prepared: dict[Text, Row]) -> None:
+def _commit_waiting(store: OpenStore, first: Write, take: Take) -> None:
+    with store.writing(first.since) as stored:
+        catalog = Overlay(stored)
+        batches: list[Batch] = []
+        earlier: list[Memory] = []
+        all_rows: list[Row] = []
+        for write in take():
+            try:
+                batch, staged, new_rows = write.context.run(write.stage, catalog, tuple(earlier))
+            except Exception as error:
+                write.error = error
+                continue
+            write.result = batch, staged
+            for memory in batch.memories:
+                catalog.put(memory)
+            earlier += batch.memories
+            all_rows += new_rows
+            batches += [batch] if new_rows else []
+        notices = _commit(store, catalog, all_rows) if all_rows else []
+    if store.config.on_s3:
+        store.bursts.note(len(batches))
+    for batch in batches:
+        batch.notices += notices
+
+
+def _commit(store: OpenStore, catalog: Records, new_rows: list[Row]) -> list[str]:
+    return store.commit([*store.take_waiting_vectors(catalog), *new_rows])
+
+
+def _follow_up(batch: Batch, prepared: dict[Text, Row]) -> None:
+    if batch.new_texts:
+        _see_to_vectors(batch, prepared)
+    if batch.new_anchors:
+        batch.workspace.checkout.keep_baselines(batch.new_anchors)
+
+
+def _rows_to_commit(batch: Batch, prepared: dict[Text, Row]) -> list[Row]:
+    if batch.fingerprints.missing:
+        raise _Untraced
+    if is_cancelled.get()():
+        raise Unavailable("The call was cancelled while it waited. Nothing was written.")
+    if not batch.rows:
+        return []
     unprepared = [text for text in batch.new_texts.values() if text not in prepared]
     made = prepared | (_index_rows(unprepared, None) if unprepared else {})
-    store = batch.workspace.store
     new = filter(None, map(batch.catalog.get, batch.new_texts))
     if batch.actor.door != "sync" and (written_to := {memory.head.project for memory in new}):
         batch.notices += projects.save_notices(batch.workspace, batch.actor, written_to)
-    waiting = store.take_waiting_vectors(batch.catalog)
-    batch.notices += store.commit([*waiting, *batch.rows, *_rows_of(batch, made)])
+    return [*batch.rows, *_rows_of(batch, made)]
 
 
 def _rows_of(batch: Batch, made: dict[Text, Row]) -> list[Row]:

@@ -9,6 +9,8 @@ from contextlib import suppress
 class Relay:
     def __init__(self, port):
         self.up = True
+        self.flowing = threading.Event()  # While it is clear, connections stay open and silent.
+        self.flowing.set()
         self._target = ("127.0.0.1", port)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._open = set()
@@ -46,4 +48,5 @@ class Relay:
         self._open.discard(client)
 
     def _pass_on(self, data, destination):
+        self.flowing.wait()
         destination.sendall(data)

@@ -20,11 +20,13 @@ _KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION")
 
 
 class Server:
-    def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, folder: Path, environment: Mapping[str, str], *options: str, manage: Path = MANAGE
+    ) -> None:
         descriptor, name = tempfile.mkstemp(".log")
         self._log = Path(name)
         self.process = subprocess.Popen(
-            [sys.executable, MANAGE, "serve", "--port", "0"],
+            [sys.executable, manage, "serve", "--port", "0", *options],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -62,10 +64,10 @@ class Server:
     def password(self) -> str:
         return self._printed(r"Password: (\S+)\s")
 
-    def log_in(self, browser: httpx2.Client, password: str) -> httpx2.Response:
+    def log_in(self, browser: httpx2.Client, password: str, name: str = "admin") -> httpx2.Response:
         address = f"{self.url}/admin/login/"
         browser.get(address)
-        form = {"username": "admin", "password": password}
+        form = {"username": name, "password": password}
         return browser.post(
             address, data=form, headers={"X-CSRFToken": browser.cookies["csrftoken"]}
         )

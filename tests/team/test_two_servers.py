@@ -1,5 +1,6 @@
 """Two `serve` processes on one PostgreSQL and S3 pair behave as one. The tests share the two."""
 
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -14,6 +15,9 @@ from tests.memories.api.callers import bearer
 from tests.sandbox import Sandbox, names_in
 from tests.team.relay import Relay
 from tests.team.servers import Server, connections_to, end_connections
+
+PASSWORD = "seven cats on the roof"
+READERS, REVIEWERS = 1, 3  # The ids of the groups in a new database.
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +121,107 @@ def test_without_s3_a_server_refuses_and_then_catches_up(team):
     assert {hit["title"] for hit in found} == {"Before the outage", "During the outage"}
 
 
+def test_while_s3_hangs_every_request_is_answered_and_a_repeat_doubles_nothing(team):
+    first, second = team.clients
+    team.relay.flowing.clear()
+    try:
+        with ThreadPoolExecutor(6) as pool:
+            asked = [pool.submit(save, second, f"Hung {number}") for number in range(3)]
+            asked += [pool.submit(second.get, "/api/v1/search?query=hung") for _ in range(3)]
+            assert [answer.result().status_code for answer in asked] == [503] * 6
+        assert "not answer" in asked[0].result().json()["message"]
+        assert save(first, "Hung 0").status_code == 201
+    finally:
+        team.relay.flowing.set()
+    assert any(second.get("/healthz").is_success or time.sleep(0.2) for _ in range(100))
+    assert save(second, "Hung 0").status_code == 200
+
+
 def test_a_bucket_that_cannot_be_read_is_not_an_empty_store(team):
     done = team.machine.run("search", "anything", AWS_SECRET_ACCESS_KEY="not-the-test-key")
     assert (done.status, done.out) == (1, "")
     assert "403" in done.err
+
+
+class Desk:
+    """The administrator, in a browser at the first server."""
+
+    def __init__(self, team, browser):
+        self.browser, self.url = browser, team.servers[0].url
+        [maker] = [server for server in team.servers if "Password:" in server.output]
+        maker.log_in(browser, maker.password)
+
+    def post(self, path, **form):
+        headers = {"X-CSRFToken": self.browser.cookies["csrftoken"]}
+        return self.browser.post(self.url + path, data=form, headers=headers)
+
+    def add_reviewer(self, name):
+        """The account's address in the admin, and a token's header."""
+        form = {"username": name, "password1": PASSWORD, "password2": PASSWORD, "groups": REVIEWERS}
+        page = self.post("/admin/auth/user/add/", **form).headers["Location"]
+        made = self.post("/admin/memories/token/add/", user=page.split("/")[-3], scope="review")
+        return page, bearer(re.search(r"aimem_\w{20,}", made.text)[0])
+
+
+@pytest.fixture(scope="module")
+def desk(team):
+    with httpx2.Client(trust_env=False, timeout=90) as browser:
+        yield Desk(team, browser)
+
+
+def reads(team, token):
+    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    return {
+        answer.status_code
+        for client in team.clients
+        for answer in (
+            client.get("/api/v1/projects", headers=token),
+            client.post("/mcp", json=listing, headers=token),
+        )
+    }
+
+
+def test_a_revocation_holds_on_both(team, desk):
+    _, token = desk.add_reviewer("revoked")
+    assert reads(team, token) == {200}
+    listed = desk.browser.get(f"{desk.url}/admin/memories/token/").text
+    desk.post(re.search(r"/admin/memories/token/\d+/revoke/", listed)[0])
+    assert reads(team, token) == {401}
+
+
+def test_a_demotion_holds_on_both(team, desk):
+    page, token = desk.add_reviewer("demoted")
+    address = f"/api/v1/memories/{save(team.clients[0], 'Demotion').json()['fileName']}/review"
+
+    def approvals():
+        body = {"status": "approved"}
+        return [c.post(address, json=body, headers=token).status_code for c in team.clients]
+
+    assert approvals() == [200, 200]
+    desk.post(page, groups=READERS, is_active="on", is_staff="on")
+    assert (approvals(), reads(team, token)) == ([403, 403], {200})
+    desk.post(page, is_active="on", is_staff="on")
+    assert reads(team, token) == {401}
+
+
+def test_a_deactivation_outlasts_reactivation_on_both(team, desk):
+    page, token = desk.add_reviewer("left")
+    with httpx2.Client(trust_env=False, timeout=90) as browser:
+        assert team.servers[1].log_in(browser, PASSWORD, "left").status_code == 302
+        desk.post(page, groups=REVIEWERS, is_staff="on")
+        desk.post(page, groups=REVIEWERS, is_staff="on", is_active="on")
+        assert [browser.get(f"{s.url}/admin/").status_code for s in team.servers] == [302, 302]
+    assert reads(team, token) == {401}
+
+
+def test_failed_logins_count_over_both_and_a_reset_lifts_the_lock(team, desk):
+    page, _ = desk.add_reviewer("locked")
+    with httpx2.Client(trust_env=False, timeout=90) as browser:
+
+        def attempt(number, password):
+            return team.servers[number % 2].log_in(browser, password, "locked").status_code
+
+        assert [attempt(number, "wrong") for number in range(10)] == [200] * 10
+        assert [attempt(number, PASSWORD) for number in range(2)] == [429, 429]
+        desk.post(page.replace("change", "password"), password1=PASSWORD, password2=PASSWORD)
+        assert attempt(1, PASSWORD) == 302

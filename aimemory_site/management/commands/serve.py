@@ -1,4 +1,5 @@
 import argparse
+import logging
 import signal
 import socket
 from typing import Any
@@ -29,10 +30,17 @@ class Command(MemoryCommand):
         parser.add_argument(
             "--port", type=_port, default=8000, help="Default: 8000. With 0, any free port."
         )
+        parser.add_argument(
+            "--access-log",
+            action="store_true",
+            help="Log each request to standard error, without what it asked for.",
+        )
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         workspace = self.workspace  # Refuses bad settings before anything else.
         host = host.strip("[]") or "127.0.0.1"
+        if options.get("access_log"):
+            _start_access_log()
         with _listen(host, port) as listener:
             from aimemory_site.asgi import build_application  # `help` imports every command.
 
@@ -65,6 +73,14 @@ class Command(MemoryCommand):
                 "local file. For more machines, give them all one PostgreSQL DATABASE_URL."
             )
         self.stdout.flush()
+
+
+def _start_access_log() -> None:
+    handler, log = logging.StreamHandler(), logging.getLogger("aimemory.access")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
 
 
 def _port(text: str) -> int:

@@ -1,0 +1,75 @@
+"""Bounds the calls to S3. LanceDB's own timeouts and retries multiply, up to minutes.
+
+A slow call may only be a large one. So a call is given up when it is slow and S3 does not answer
+a small question either. Giving up cancels it, so it does not commit after the write lock is gone.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from memories.errors import Unavailable
+
+SLOW_SECONDS = 2.0
+ANSWER_SECONDS = 3.0
+PAUSE_SECONDS = 2.0
+
+_watched: ContextVar[tuple[str, Callable[[], Awaitable[object]]] | None] = ContextVar(
+    "watched", default=None
+)
+_paused_until: dict[str, float] = {}
+
+
+class Unanswered(Exception):
+    def __init__(self) -> None:
+        super().__init__(f"it did not answer within {SLOW_SECONDS + ANSWER_SECONDS:.0f} seconds.")
+
+
+def refuse_during_one(store_uri: str) -> None:
+    """The requests that queued behind an unanswered call share its failure."""
+    if time.monotonic() < _paused_until.get(store_uri, 0):
+        raise Unavailable(
+            f"The store at {store_uri} is not answering.",
+            advice="Check the object storage and its AWS_* settings, and try again.",
+        )
+
+
+@contextmanager
+def watching(store_uri: str, ask: Callable[[], Awaitable[object]]) -> Iterator[None]:
+    """Bound the block's calls. `ask` puts the small question."""
+    refuse_during_one(store_uri)
+    token = _watched.set((store_uri, ask))
+    try:
+        yield
+    finally:
+        _watched.reset(token)
+
+
+def bounded(run: Callable[[Coroutine[Any, Any, Any]], Any]) -> Callable[..., Any]:
+    """Wrap the function by which LanceDB's blocking API runs each call, as it takes no timeout."""
+
+    def run_bounded(call: Coroutine[Any, Any, Any]) -> Any:
+        watched = _watched.get()
+        return run(_while_answering(call, *watched) if watched else call)
+
+    return run_bounded
+
+
+async def _while_answering(
+    call: Awaitable[Any], store_uri: str, ask: Callable[[], Awaitable[object]]
+) -> Any:
+    task = asyncio.ensure_future(call)
+    try:
+        while not (await asyncio.wait([task], timeout=SLOW_SECONDS))[0]:
+            try:
+                await asyncio.wait_for(ask(), ANSWER_SECONDS)
+            except Exception:
+                if not task.done():
+                    _paused_until[store_uri] = time.monotonic() + PAUSE_SECONDS
+                    raise Unanswered from None
+        return task.result()
+    finally:
+        task.cancel()
