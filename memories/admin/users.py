@@ -49,7 +49,7 @@ class AccountForm(UserChangeForm):  # type: ignore[type-arg]
 class ResetForm(SetPasswordForm):  # type: ignore[type-arg]
     """Django's own also offers to disable the password, for sites with other ways to log in."""
 
-    new_password1 = new_password2 = None
+    new_password1 = new_password2 = None  # type: ignore[assignment]
     password1, password2 = SetPasswordForm.create_password_fields()
 
     def clean(self) -> dict[str, Any]:
