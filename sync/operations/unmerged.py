@@ -159,6 +159,6 @@ def decide(
         )
     ]
     _apply(workspace, actor, chosen, _merge if adopt else _reject)
-    for memory in named:
+    for memory in (m for m in named if adopt or m.other_versions):  # A review records itself.
         audit.record(workspace.database, actor, "adopt" if adopt else "discard", memory=memory)
     return len(named)

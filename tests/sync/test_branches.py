@@ -204,6 +204,17 @@ def test_what_a_deleted_branch_left_waits_for_a_person(shared, automatic, ana, a
     assert ana.history(new)[0] == "For a minute."
 
 
+def test_an_edit_that_was_rejected_on_its_branch_leaves_nothing_to_decide(ana):
+    memory = ana.save("Cache", "For a minute.")
+    ana.review(memory, "approved")
+    start(ana)
+    ana.edit(memory, "For ever.")
+    ana.review(memory, "rejected")
+    ana.git("checkout", "-q", "main")
+    ana.git("branch", "-q", "-D", "trial")
+    assert left(ana) == {}
+
+
 def test_a_squash_keeps_the_journal_that_the_hook_wrote_last(automatic, ana):
     start(ana)
     ana.save("Cache", "For a minute.")
