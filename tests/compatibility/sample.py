@@ -20,6 +20,7 @@ def make(scratch, fixture):
     ours = _clone(scratch / "ours")
     topic = _write_alone(ours)
     _write_with_a_teammate(ours, _clone(scratch / "theirs"), topic)
+    _write_format_2(ours)
     user = User.objects.create(username="reviewer")
     user.groups.add(Group.objects.get(name="reviewers"))
     tokens.create(ours.workspace.database, ours.actor, user, "review", ["shop"])
@@ -90,6 +91,20 @@ def _write_with_a_teammate(ours, theirs, topic):
         sandbox.save("Retries", "Retry three times.", "pattern")
     _run(theirs, "export_curated_journal")
     _pull(ours, theirs)
+
+
+def _write_format_2(ours):
+    """Globs, a pin, learned memories, and a memory of a branch that has not merged."""
+    rule = ours.save("Routes", "Version each route.", "convention", applies_to=["src/api/**/*.py"])
+    _run(ours, "pin", rule.file_name)
+    ours.write("AGENTS.md", "# Rules\n\n- Always store money as integer cents, never as floats.\n")
+    ours.write("src/pool.py", "SIZE = 100\n")
+    ours.commit("Fix the pool leak under load\n\nA failed query never gave its connection back.")
+    _run(ours, "learn", "--apply")
+    _run(ours, "export_curated_journal")
+    ours.git("switch", "-q", "-c", "experiment")
+    ours.save("Try Pulsar", "Only on this branch.")
+    ours.git("switch", "-q", "main")
 
 
 def _pack_store(sandbox, path):
