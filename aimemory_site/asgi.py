@@ -1,5 +1,6 @@
 """The admin, REST and /mcp as one ASGI application."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
 from a2wsgi import WSGIMiddleware
@@ -13,7 +14,8 @@ from memories import runtime
 
 # Each thread keeps one database connection. Writers take turns on the lock, so they queue apart
 # from the readers. Django's own ASGI handler would take a new thread for every request.
-READING_THREADS = 8
+READING_THREADS = 6
+CHECKING_THREADS = 2
 WRITING_THREADS = 16  # Also the most writes that can share a commit.
 
 
@@ -21,7 +23,12 @@ def build_application() -> ASGIApp:
     django = cast(Any, WSGIHandler())
     reading = WSGIMiddleware(django, workers=READING_THREADS)
     writing = WSGIMiddleware(django, workers=WRITING_THREADS)
-    mcp = Endpoint(runtime.default_workspace(), readers=reading.executor, writers=writing.executor)
+    mcp = Endpoint(
+        runtime.default_workspace(),
+        readers=reading.executor,
+        writers=writing.executor,
+        checkers=ThreadPoolExecutor(CHECKING_THREADS),
+    )
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] in ("/mcp", "/mcp/"):

@@ -44,9 +44,18 @@ class _Refused(Exception):
 class Endpoint:
     """An ASGI application. It keeps no sessions, so any server can answer any request."""
 
-    def __init__(self, workspace: Workspace, *, readers: Executor, writers: Executor) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        *,
+        readers: Executor,
+        writers: Executor,
+        checkers: Executor | None = None,
+    ) -> None:
+        """`checkers` look up tokens, so that a write does not queue behind the reads for that."""
         self._database = workspace.database
         self._readers, self._writers = readers, writers
+        self._checkers = checkers or readers
         self._transport = build_server(workspace, _caller, self._on_thread).streamable_http_app(
             stateless_http=True,
             json_response=True,
@@ -60,7 +69,7 @@ class Endpoint:
             headers = Headers(scope=scope)
             try:
                 _check_host_and_origin(headers)
-                actor = await self._on_thread(lambda: _authenticate(self._database, headers), False)
+                actor = await _run(self._checkers, lambda: _authenticate(self._database, headers))
             except _Refused as refusal:
                 await refusal.response(scope, receive, send)
                 return
@@ -68,15 +77,18 @@ class Endpoint:
         await self._transport(scope, receive, send)
 
     async def _on_thread(self, work: Callable[[], T], writes: bool) -> T:
-        def as_a_request() -> T:
-            close_old_connections()  # Has Django test this thread's connection before using it.
-            try:
-                return work()
-            finally:
-                close_old_connections()
+        return await _run(self._writers if writes else self._readers, work)
 
-        threads = self._writers if writes else self._readers
-        return await asyncio.get_running_loop().run_in_executor(threads, as_a_request)
+
+async def _run(threads: Executor, work: Callable[[], T]) -> T:
+    def as_a_request() -> T:
+        close_old_connections()  # Has Django test this thread's connection before using it.
+        try:
+            return work()
+        finally:
+            close_old_connections()
+
+    return await asyncio.get_running_loop().run_in_executor(threads, as_a_request)
 
 
 def _is_ours(address: str) -> bool:

@@ -55,7 +55,8 @@ def _entries(new_rows: Sequence[Row]) -> Iterator[tuple[Revision, AuditEntry]]:
 
 def _entry(memory_id: str, number: int | None, revision: Revision, stamp: Stamp) -> AuditEntry:
     by_another = (revision.author, revision.origin) != (stamp.name, stamp.door)
-    imported = by_another or (stamp.door == "sync" and abs(stamp.time - revision.time) > _MOMENT)
+    synced = stamp.door == "sync" and abs(stamp.time - revision.time) > _MOMENT
+    imported = by_another or synced or number is None
     return AuditEntry(
         key=f"{memory_id}:{number or ''}:{revision.id}",
         revision_id=revision.id,

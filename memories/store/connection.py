@@ -48,8 +48,8 @@ async def _ask(config: StoreConfig) -> None:
 
 
 @contextmanager
-def explained(config: StoreConfig, verb: str) -> Iterator[None]:
-    watching = outages.watching(config.store_uri, partial(_ask, config))
+def explained(config: StoreConfig, verb: str, *, small: bool = False) -> Iterator[None]:
+    watching = outages.watching(config.store_uri, None if small else partial(_ask, config))
     try:
         with watching if config.on_s3 else nullcontext():
             yield

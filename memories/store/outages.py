@@ -1,7 +1,7 @@
 """Bounds the calls to S3. LanceDB's own timeouts and retries multiply, up to minutes.
 
-A slow call may only be a large one. So a call is given up when it is slow and S3 does not answer
-a small question either. Giving up cancels it, so it does not commit after the write lock is gone.
+A small call has a fixed time. A large one may take long, as long as S3 answers a small question
+meanwhile. Giving up cancels a call, so it does not commit after the write lock is gone.
 """
 
 import asyncio
@@ -17,9 +17,8 @@ SLOW_SECONDS = 2.0
 ANSWER_SECONDS = 3.0
 PAUSE_SECONDS = 2.0
 
-_watched: ContextVar[tuple[str, Callable[[], Awaitable[object]]] | None] = ContextVar(
-    "watched", default=None
-)
+Ask = Callable[[], Awaitable[object]]
+_watched: ContextVar[tuple[str, Ask | None] | None] = ContextVar("watched", default=None)
 _paused_until: dict[str, float] = {}
 
 
@@ -38,8 +37,8 @@ def refuse_during_one(store_uri: str) -> None:
 
 
 @contextmanager
-def watching(store_uri: str, ask: Callable[[], Awaitable[object]]) -> Iterator[None]:
-    """Bound the block's calls. `ask` puts the small question."""
+def watching(store_uri: str, ask: Ask | None) -> Iterator[None]:
+    """Bound the block's calls. `ask` puts the small question, if the calls may be large."""
     refuse_during_one(store_uri)
     token = _watched.set((store_uri, ask))
     try:
@@ -58,14 +57,12 @@ def bounded(run: Callable[[Coroutine[Any, Any, Any]], Any]) -> Callable[..., Any
     return run_bounded
 
 
-async def _while_answering(
-    call: Awaitable[Any], store_uri: str, ask: Callable[[], Awaitable[object]]
-) -> Any:
+async def _while_answering(call: Awaitable[Any], store_uri: str, ask: Ask | None) -> Any:
     task = asyncio.ensure_future(call)
     try:
         while not (await asyncio.wait([task], timeout=SLOW_SECONDS))[0]:
             try:
-                await asyncio.wait_for(ask(), ANSWER_SECONDS)
+                await asyncio.wait_for(ask() if ask else asyncio.shield(task), ANSWER_SECONDS)
             except Exception:
                 if not task.done():
                     _paused_until[store_uri] = time.monotonic() + PAUSE_SECONDS

@@ -34,6 +34,7 @@ Expr = Any
 TABLE_NAME = "memories"
 _ROWS_PER_FRAGMENT = 1000  # Bounds what one compaction rewrites.
 _ROWS_PER_BATCH = 250  # Larger batches load no faster, and leave more memory behind.
+_SMALL_BYTES = 500_000
 _MOST_TAIL_ROWS = 500
 _MOST_COMMITS_IN_ORDER = 3  # Too few for a deletion, a compaction and appends to reorder rows.
 
@@ -49,6 +50,7 @@ class Table:
         self._table: Any = None
         self._versions = config.local_folder / f"{TABLE_NAME}.lance" / "_versions"
         self._was_found = False
+        self._format = 0
         self.version = 0
         self._written_at: int | None = None
         self.cursor = Cursor()
@@ -57,7 +59,7 @@ class Table:
 
     def refresh(self) -> None:
         """Move to the newest commit of any process. A store that does not exist yet is empty."""
-        with explained(self._config, "read"):
+        with explained(self._config, "read", small=self._was_found):
             if self._table is not None and self._written_at == self._version_written_at():
                 try:
                     if not self._is_newest():
@@ -81,7 +83,9 @@ class Table:
             return Changes(self.cursor, False, [row for row in self._tail[1] if row.kind == kind])
         of_kind = col("kind") == lit(kind)
         if self._still_holds(since):
-            return Changes(self.cursor, False, self._scan(of_kind & (col("seq") > lit(since.seq))))
+            small = self.cursor.rows - since.rows <= _MOST_TAIL_ROWS
+            unseen = of_kind & (col("seq") > lit(since.seq))
+            return Changes(self.cursor, False, self._scan(unseen, small=small))
         return Changes(self.cursor, True, self._scan(of_kind))
 
     def history_rows(self, memory_ids: Collection[str] | None = None) -> list[Row]:
@@ -100,8 +104,11 @@ class Table:
         """Add rows in one commit that is on disk when this returns. Refresh first."""
         numbered = self._numbered(rows)
         before, version = self.cursor, self.version
-        with explained(self._config, "written"):
-            self._create_if_missing(needed := format_of(rows))
+        needed = format_of(rows)
+        size = sum(len(row.content) + len(row.details) + len(row.vectors) for row in rows)
+        small = size < _SMALL_BYTES and needed <= self._format
+        with explained(self._config, "written", small=small):
+            self._create_if_missing(needed)
             if needed > _format(self._table):
                 # Only an overwrite changes the metadata. Rows keep their `seq`, so cursors hold.
                 held = self._query(None).to_arrow().cast(SCHEMA)
@@ -230,6 +237,7 @@ class Table:
                 schema=SCHEMA.with_metadata(metadata),
                 storage_options=storage_options(self._config),
             )
+            self._format, self._was_found = store_format, True
 
     def _follow(self) -> None:
         """Bring the cursor to the version that the handle is on."""
@@ -238,7 +246,7 @@ class Table:
             return
         self._was_found = True
         before, store_id = self.cursor, _identity(self._table)
-        count = self._table.count_rows()
+        self._format, count = _format(self._table), self._table.count_rows()
         added = count - before.rows
         new_rows = None
         if store_id == before.store_id and 0 <= added <= _MOST_TAIL_ROWS:
@@ -291,7 +299,7 @@ class Table:
     def _still_holds(self, cursor: Cursor) -> bool:
         if self._table is None or cursor.store_id != self.cursor.store_id:
             return False
-        with explained(self._config, "read"):
+        with explained(self._config, "read", small=True):
             seen = self._table.count_rows((col("seq") <= lit(cursor.seq)).to_sql())
         return bool(seen == cursor.rows)
 
@@ -299,13 +307,13 @@ class Table:
         query = self._table.search()
         return (query if where is None else query.where(where)).limit(None)
 
-    def _scan(self, where: Expr | None) -> Iterator[Row]:
+    def _scan(self, where: Expr | None, *, small: bool = False) -> Iterator[Row]:
         if self._table is None:
             return
-        with explained(self._config, "read"):
+        with explained(self._config, "read", small=small):
             batches = self._query(where).to_batches(_ROWS_PER_BATCH)
         while True:
-            with explained(self._config, "read"):  # The block must not span a `yield`.
+            with explained(self._config, "read", small=small):  # It must not span a `yield`.
                 if (batch := next(batches, None)) is None:
                     return
                 found = list(from_arrow(batch))

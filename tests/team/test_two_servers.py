@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import httpx2
 import pytest
 
-from aimemory_site.asgi import READING_THREADS, WRITING_THREADS
+from aimemory_site.asgi import CHECKING_THREADS, READING_THREADS, WRITING_THREADS
 from tests.memories.api.callers import bearer
 from tests.sandbox import Sandbox, names_in
 from tests.team.relay import Relay
@@ -98,7 +98,8 @@ def test_connections_are_bounded_and_are_replaced_after_a_restart(team, storage)
 
     at_once(team, 32, use_every_door)
     # Besides the threads: the write lock's, and background work.
-    assert connections_to(storage["DATABASE_URL"]) <= 2 * (READING_THREADS + WRITING_THREADS + 2)
+    threads = READING_THREADS + CHECKING_THREADS + WRITING_THREADS
+    assert connections_to(storage["DATABASE_URL"]) <= 2 * (threads + 2)
     end_connections(storage["DATABASE_URL"])
     at_once(team, 32, use_every_door)
 
