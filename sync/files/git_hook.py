@@ -20,13 +20,13 @@ _EARLIER = "pre-commit.before-aimemory"
 _RUN_EARLIER = (
     f'earlier="$(dirname "$0")/{_EARLIER}"\nif [ -x "$earlier" ]; then exec "$earlier" "$@"; fi\n'
 )
-_LEFTHOOK = "pre-commit:\n  commands:\n    aimemory:\n      run: {line}"
+_LEFTHOOK = "pre-commit:\n  commands:\n    aimemory:\n      run: {line} || true"
 _PRE_COMMIT = """\
 - repo: local
   hooks:
     - id: aimemory
       name: Share memories
-      entry: {line}
+      entry: sh -c "{line} || true"
       language: system
       always_run: true
       pass_filenames: false"""
