@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from aimemory_site.web.bodies import with_whole_bodies
 from aimemory_site.web.monitoring import observed
+from aimemory_site.web.patience import with_patience
 from mcp_bridge.http import Endpoint
 from memories import runtime
 
@@ -37,4 +38,6 @@ def build_application() -> ASGIApp:
             site = reading if scope["method"] in ("GET", "HEAD") else writing
             await cast(ASGIApp, site)(scope, receive, send)
 
-    return observed(with_whole_bodies(application))
+    config = runtime.default_workspace().config
+    bounded = with_patience(application, config.store_uri) if config.on_s3 else application
+    return observed(with_whole_bodies(bounded))

@@ -13,18 +13,23 @@ from typing import Any
 
 from memories.errors import Unavailable
 
-SLOW_SECONDS = 2.0
-ANSWER_SECONDS = 3.0
+SLOW_SECONDS = 1.0
+ANSWER_SECONDS = 4.0
 PAUSE_SECONDS = 2.0
 
 Ask = Callable[[], Awaitable[object]]
 _watched: ContextVar[tuple[str, Ask | None] | None] = ContextVar("watched", default=None)
 _paused_until: dict[str, float] = {}
+_slow_at: dict[str, float] = {}
 
 
 class Unanswered(Exception):
     def __init__(self) -> None:
         super().__init__(f"it did not answer within {SLOW_SECONDS + ANSWER_SECONDS:.0f} seconds.")
+
+
+def was_slow_since(store_uri: str, since: float) -> bool:
+    return _slow_at.get(store_uri, 0) > since
 
 
 def refuse_during_one(store_uri: str) -> None:
@@ -61,10 +66,13 @@ async def _while_answering(call: Awaitable[Any], store_uri: str, ask: Ask | None
     task = asyncio.ensure_future(call)
     try:
         while not (await asyncio.wait([task], timeout=SLOW_SECONDS))[0]:
+            if ask is None:
+                _slow_at[store_uri] = time.monotonic()
             try:
                 await asyncio.wait_for(ask() if ask else asyncio.shield(task), ANSWER_SECONDS)
             except Exception:
                 if not task.done():
+                    _slow_at[store_uri] = time.monotonic()
                     _paused_until[store_uri] = time.monotonic() + PAUSE_SECONDS
                     raise Unanswered from None
         return task.result()
