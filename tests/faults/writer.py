@@ -43,8 +43,8 @@ class Writer:
         held = self.workspace.store.write_lock.held
 
         @contextmanager
-        def shown():
-            with held():
+        def shown(*since):
+            with held(*since):
                 self.state[1] += 1
                 try:
                     yield

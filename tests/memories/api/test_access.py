@@ -115,6 +115,7 @@ def test_a_route_admits_its_scope_and_no_less(sandbox, method, path, needed, bod
 
 
 def test_a_token_bound_to_a_project_cannot_tell_that_others_exist(sandbox):
+    sandbox.restart(AIMEMORY_USAGE_LOG="0")  # Or `usage` would count the test's own searches.
     sandbox.save("Redis for the blog", project="blog")
     bound = Rest(make_token(projects=["Blog"]))
     paths = [*READS, "stats?project=shop", "audit?project=shop", "memories?deleted=true"]
@@ -145,6 +146,7 @@ def test_a_bound_token_is_refused_alike_whatever_the_other_project_holds(sandbox
 
 
 def test_personal_memories_are_seen_by_their_author_and_superusers_only(sandbox):
+    sandbox.restart(AIMEMORY_USAGE_LOG="0")  # Or `usage` would count the test's own searches.
     first, second = (make_user(name, is_superuser=True) for name in ("root", "second"))
     ana, luis = Rest(make_token()), Rest(make_token(user="luis"))
     as_first, as_second = (Rest(make_token(user=user.username)) for user in (first, second))
