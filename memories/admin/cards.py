@@ -17,7 +17,7 @@ from memories.redaction.spans import MARK
 from memories.runtime.workspace import Workspace
 from memories.types import PROPOSED, Actor, Memory, Revision
 from memories.write import review
-from memories.write.transaction import Fingerprints
+from memories.write.batch import Fingerprints
 
 NOT_SHOWN: Final = "-"
 _EXCERPT_CHARACTERS: Final = 20_000

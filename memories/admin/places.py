@@ -14,7 +14,7 @@ _MOST_RECALLS: Final = 10**9 - 1
 def place(memory: Memory, *, wrong: bool, recalls: int = 0) -> str:
     """Text that sorts as the queue does, so an address can hold it."""
     head = memory.head
-    kind = f"{int(not wrong)}{DURABLE_TYPES.index(head.type)}"
+    kind = f"{int(not wrong)}{int(memory.derived)}{DURABLE_TYPES.index(head.type)}"
     return f"{_MOST_RECALLS - recalls:09}{kind}{head.time:%Y%m%d%H%M%S%f}-{memory.id}"
 
 

@@ -25,7 +25,7 @@ _TABS: Final = {
 
 @dataclass(frozen=True)
 class Queue:
-    """What is likely wrong comes first, then each type, and in it what has waited longest."""
+    """What is likely wrong comes first, and what was learned last. Then by type, and by age."""
 
     every: list[Memory]
     proposed: list[Memory]

@@ -20,7 +20,8 @@ from memories.rules import validation
 from memories.runtime.workspace import Workspace, workspace_of
 from memories.types import APPROVED, REJECTED, STATUSES, Actor, Memory
 from memories.write import review
-from memories.write.transaction import Batch, Fingerprints, transact
+from memories.write.batch import Batch, Fingerprints
+from memories.write.transaction import transact
 
 _MOST_AT_ONCE: Final = 500
 

@@ -98,6 +98,8 @@ def test_the_teams_own_memories_come_first(shop):
     assert search.likely_duplicates(shop.workspace, shop.actor) == []
     shop.save(FIX, "The same title is free.", type="bugfix")
     shop.save("Ship on Tuesdays")
+    waiting = queue.waiting(shop.workspace, shop.actor).every
+    assert [memory.derived for memory in waiting] == [False, False, False, True, True]
     briefing = recall.at_start(shop.workspace, shop.actor).text
     assert briefing.index("Ship on Tuesdays") < briefing.index(CENTS)
     assert "webhook" not in briefing
