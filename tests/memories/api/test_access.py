@@ -137,6 +137,19 @@ def test_a_token_bound_to_a_project_cannot_tell_that_others_exist(sandbox):
     assert bound.save("Lands in its own project")["project"] == "blog"
 
 
+def test_a_bound_token_sees_no_use_of_another_project(sandbox):
+    sandbox.save("Redis for the shop")
+    bound, free = Rest(make_token(projects=["blog"])), Rest(make_token())
+    before = bound.get("usage")
+
+    free.get("search?query=redis")
+    free.get("search?query=salary+bands")
+
+    seen = free.get("usage")
+    assert [len(seen["mostRecalled"]), len(seen["unanswered"])] == [1, 1]
+    assert bound.get("usage") == bound.get("usage?project=shop") == before
+
+
 def test_a_bound_token_is_refused_alike_whatever_the_other_project_holds(sandbox):
     sandbox.save(NEW["title"], NEW["content"])
     bound = Rest(make_token(projects=["blog"]))

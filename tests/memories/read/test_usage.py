@@ -74,6 +74,16 @@ def test_each_door_is_counted_with_its_bytes(sandbox):
     assert "5  Pool size" in sandbox.command("usage").out
 
 
+def test_a_hook_in_its_own_process_is_counted_before_it_ends(sandbox):
+    sandbox.save("Amounts are whole cents", applies_to=["src/**"])
+    event = {"session_id": "one", "tool_name": "Read", "tool_input": {"file_path": "src/pay.py"}}
+
+    done = sandbox.run("hook", "tool", "--client", "claude", given=json.dumps(event))
+
+    assert "whole cents" in done.out
+    assert [each["recalls"] for each in report(sandbox)["mostRecalled"]] == [1]
+
+
 def test_only_a_search_that_found_nothing_keeps_its_text_redacted(sandbox):
     sandbox.save("Pool size", "The pool holds ten.")
     search(sandbox, "pool answeredword")
