@@ -68,6 +68,7 @@ _GAINED_AN_ARGUMENT = (
     *(f"memories.admin.{name}" for name in ("audit", "cards", "home", "queue", "verdicts")),
     *(f"memories.recovery.{n}" for n in ("backup", "damaged_database", "damaged_store", "records")),
     *("memories.management.base", "memories.management.terminal", "sync.management.presenting"),
+    "memories.write.batch",
 )
 
 
@@ -198,7 +199,10 @@ NAMES: dict[str, dict[str, Any]] = {
     },
     "memories.search.corpus": {"Admits": "GroupFilter"},
     "memories.store.table": {"Store": "Table"},
-    "memories.transaction": {"Redactor": _method("redactor")},
+    "memories.transaction": {
+        "Redactor": _method("redactor"),
+        "prepare": "memories.write.index_rows:prepare",
+    },
     "memories.types": {"Memory.rivals": "conflicting", "Memory.twins": "equivalent_heads"},
     "memories.upkeep": {
         "COMMITS_PER_COMPACTION": "memories.runtime.open_store:COMMITS_PER_COMPACTION",

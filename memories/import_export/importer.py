@@ -17,7 +17,8 @@ from memories.rules import validation
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import Actor, Progress
-from memories.write.transaction import Batch, transaction
+from memories.write.batch import Batch
+from memories.write.transaction import transaction
 
 ERROR = "error"
 ACTIONS = (CREATE, UPDATE, DELETE, SKIP, ERROR)

@@ -13,7 +13,7 @@ from memories.import_export.incoming import DELETED, Incoming, Source, digest
 from memories.read import lookup
 from memories.rules import names, revisions
 from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED, Link, Memory, Revision
-from memories.write.transaction import Batch
+from memories.write.batch import Batch
 
 CREATE, UPDATE, DELETE, SKIP = "create", "update", "delete", "skip"
 UNCHANGED = "Unchanged."

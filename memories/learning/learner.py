@@ -29,7 +29,8 @@ from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import LEARN, Actor, Memory, Progress
-from memories.write.transaction import Batch, transaction
+from memories.write.batch import Batch
+from memories.write.transaction import transaction
 
 DEFAULT_COMMITS = 2000
 _PER_COMMIT = 1000  # Editors' saves get their turn between commits.

@@ -8,7 +8,7 @@ from memories.import_export.staging import CREATE, DELETE, SKIP, UNCHANGED, UPDA
 from memories.learning.lesson import COMMIT, Lesson, is_edited, origin_of
 from memories.rules import names, revisions
 from memories.types import FROM_FILE, FROM_HISTORY, SERVED_STATUSES, Link, Memory, Revision
-from memories.write.transaction import Batch
+from memories.write.batch import Batch
 
 
 def stage(batch: Batch, project: str, lesson: Lesson, was: str = "") -> Step:

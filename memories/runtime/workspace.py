@@ -37,17 +37,14 @@ class Workspace:
         self.models = models
         self.checkout = Checkout(config.workspace, config.baselines_folder)
         self.refs = Refs(config.workspace)
+        home = config.home
+        self.is_users_own = home is not None and config.local_folder == home / "memory"
         self.long_lived = False  # True in a server, which starts work that a command would not end.
 
     @property
     def own(self) -> "Workspace":
         """The workspace without any other store that is read with it."""
         return self
-
-    @property
-    def is_users_own(self) -> bool:
-        home = self.config.home
-        return home is not None and self.config.local_folder == home / "memory"
 
     def catch_up(self, told: Actor | None = None) -> list[str]:
         """Take in what has reached the default branch. Returns what `told` should know is missing.

@@ -7,7 +7,7 @@ from memories.anchors.entries import parse_entry
 from memories.errors import InvalidInput
 from memories.runtime.workspace import Workspace
 from memories.types import Actor, Anchor, Revision
-from memories.write.transaction import Batch
+from memories.write.batch import Batch
 
 
 def _is_about_this_checkout(workspace: Workspace, actor: Actor, project: str) -> bool:

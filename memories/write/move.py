@@ -9,7 +9,8 @@ from memories.read import lookup
 from memories.rules import revisions, validation
 from memories.runtime.workspace import Workspace
 from memories.types import Actor, Memory
-from memories.write.transaction import Batch, transaction
+from memories.write.batch import Batch
+from memories.write.transaction import transaction
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from memories.read import search
 from memories.store.rows import Row
 from memories.types import SESSION_TYPES, Memory
 from memories.write import anchoring
-from memories.write.transaction import Batch
+from memories.write.batch import Batch
 
 CREATED = "created"
 UPDATED = "updated"

@@ -10,6 +10,7 @@ from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED, Actor, Memory, Revision
 from memories.write import anchoring
+from memories.write.batch import Batch, Fingerprints
 from memories.write.receipts import (
     UNCHANGED,
     UPDATED,
@@ -18,7 +19,7 @@ from memories.write.receipts import (
     plain_receipt,
     review_receipt,
 )
-from memories.write.transaction import Batch, Fingerprints, transact, transaction
+from memories.write.transaction import transact, transaction
 
 
 def review(

@@ -13,6 +13,7 @@ from memories.runtime.workspace import Workspace
 from memories.store.reader import reading_once
 from memories.types import APPROVED, FROM_HISTORY, SESSION_TYPES, Actor, Anchor, Memory, Revision
 from memories.write import anchoring, review
+from memories.write.batch import Batch, Fingerprints
 from memories.write.drafts import (
     Checked,
     Draft,
@@ -22,8 +23,9 @@ from memories.write.drafts import (
     checked_globs,
     checked_title,
 )
+from memories.write.index_rows import prepare
 from memories.write.receipts import CREATED, UNCHANGED, UPDATED, Receipt, Written, receipt
-from memories.write.transaction import Batch, Fingerprints, prepare, transact
+from memories.write.transaction import transact
 
 # Callers need this module alone, so the values that go in and come out are named here too.
 __all__ = [

@@ -14,6 +14,8 @@ from memories.redaction.redactor import Redactor
 from memories.rules import names, revisions, summaries, validation
 from memories.runtime.workspace import Workspace
 from memories.types import DURABLE_TYPES, PROMPT, SESSION_TYPES, SUMMARY, Actor, Memory
+from memories.write.batch import Batch, Fingerprints
+from memories.write.index_rows import prepare
 from memories.write.receipts import receipt
 from memories.write.save import (
     UNCHANGED,
@@ -25,7 +27,7 @@ from memories.write.save import (
     save,
     stage,
 )
-from memories.write.transaction import Batch, Fingerprints, prepare, transact
+from memories.write.transaction import transact
 
 
 def _title(label: str, text: str) -> str:

@@ -11,7 +11,8 @@ from memories.runtime.workspace import Workspace
 from memories.sql import trail
 from memories.types import Actor, Link, Memory, Revision
 from memories.write import anchoring
-from memories.write.transaction import Batch, transact
+from memories.write.batch import Batch
+from memories.write.transaction import transact
 from sync.merge.conflict import KEEP_BOTH, KEEP_LOCAL, KEEPS, Conflict, conflicts_of
 from sync.merge.local_state import ids_of
 from sync.merge.records import RESOLVE, SEPARATE, equivalent

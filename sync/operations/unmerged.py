@@ -14,7 +14,8 @@ from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import REJECTED, Actor, Memory, Version
 from memories.write import review
-from memories.write.transaction import Batch, transaction
+from memories.write.batch import Batch
+from memories.write.transaction import transaction
 from sync.merge.export_plan import Shared
 from sync.merge.import_plan import Planner
 from sync.merge.local_state import ids_of
