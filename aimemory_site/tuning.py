@@ -7,6 +7,8 @@ import os
 def tune_process() -> None:
     # BLAS threads spin while they wait: on a busy machine they make a search many times slower.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator keeps megabytes for each thread that has used it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Start-up makes long-lived objects by the million; the default would scan them over and over.
     gc.set_threshold(100_000, 20, 20)
 

@@ -1,5 +1,6 @@
 """Runs a caller's command or MCP session, with that caller's folder and settings."""
 
+import gc
 import io
 import math
 import os
@@ -88,6 +89,7 @@ def serve_mcp(caller: "Caller") -> None:
         output.to_caller.set(print_to_caller)
         stdio.serve_lines(workspace, caller.input.get, answer, caller.resident.call)
         caller.send("exit", 0)
+    gc.collect(1)  # A session is full of cycles, and hundreds can pass between collections.
 
 
 @contextmanager

@@ -49,8 +49,9 @@ class Encoder:
 def _options() -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    # Threads that spin while they wait use processor time, and stall a busy machine.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Waking a thread for each step is a fifth of a query's time, so it spins, briefly, in a run.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "150")
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     # The arena would keep for good the memory that the longest text needed.
     options.enable_cpu_mem_arena = False
     options.enable_mem_pattern = False

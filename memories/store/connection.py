@@ -20,7 +20,8 @@ _S3_OPTIONS = {
 }
 _loop = lancedb.background_loop.LOOP
 _loop.run = outages.bounded(_loop.run)
-_CACHE_BYTES = 16 << 20  # Uncapped, the caches grow to a gigabyte in a thousand writes.
+# Uncapped, the caches grow to a gigabyte in a thousand writes. On a disk, a miss costs little.
+_LOCAL_CACHE_BYTES, _S3_CACHE_BYTES = 2 << 20, 16 << 20
 
 
 def storage_options(config: StoreConfig) -> dict[str, str]:
@@ -31,9 +32,8 @@ def storage_options(config: StoreConfig) -> dict[str, str]:
 
 
 def connect(config: StoreConfig) -> Any:
-    session = lancedb.Session(
-        index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES
-    )
+    size = _S3_CACHE_BYTES if config.on_s3 else _LOCAL_CACHE_BYTES
+    session = lancedb.Session(index_cache_size_bytes=size, metadata_cache_size_bytes=size)
     return lancedb.connect(
         config.store_uri, session=session, storage_options=storage_options(config)
     )

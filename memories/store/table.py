@@ -109,7 +109,7 @@ class Table:
         small = size < _SMALL_BYTES and needed <= self._format
         with explained(self._config, "written", small=small):
             self._create_if_missing(needed)
-            if needed > _format(self._table):
+            if needed > self._format:
                 # Only an overwrite changes the metadata. Rows keep their `seq`, so cursors hold.
                 held = self._query(None).to_arrow().cast(SCHEMA)
                 self._overwrite(pa.concat_tables([held, to_arrow(numbered)]), needed)
