@@ -30,11 +30,8 @@ class CombinedStore:
     def __init__(self, parts: Mapping[str, OpenStore]) -> None:
         self.parts = parts
         own = parts[""]
-        self.config, self.background, self.embedding_lock = (
-            own.config,
-            own.background,
-            own.embedding_lock,
-        )
+        self.config, self.background, self.bursts = own.config, own.background, own.bursts
+        self.embedding_lock = own.embedding_lock
         self.holders: dict[str, str] = {}  # A part's label, by memory id.
         self._lock = StateLock(own.config)
         self._followers = Followers(self._labelled)

@@ -162,3 +162,18 @@ def test_three_stores_rank_exactly_as_one(repository, fake_model):
     expected = [ranking(whole, query) for query in queries]
     assert [ranking(shop, query) for query in queries] == expected
     assert sum(map(len, expected)) > 10
+
+
+def test_a_server_embeds_a_large_include_in_the_background(repository, fake_model):
+    shop, handbook = repository("shop", USE_VECTOR_SEARCH="true"), repository("handbook")
+    name = approved(handbook, "Retention", "Logs are kept for ninety days. " * 1000)
+    handbook.command("sync", "--apply")
+    include(shop, "../handbook")
+    shop.workspace.models.get()
+    shop.workspace.long_lived = True
+
+    assert names_in(shop.tool("buscar_en_memoria", query="logs kept")) == [name]
+
+    for job in shop.workspace.store.background._started:
+        job.join()
+    assert "words alone" not in shop.tool("buscar_en_memoria", query="logs kept")
