@@ -20,12 +20,6 @@ _CALLERS_SETTINGS = (
     *("AIMEMORY_", "LANCEDB_STORAGE_PATH", "MEMORY_PATH", "USE_VECTOR_SEARCH", "DATABASE_URL"),
     *("GIT_", "DJANGO_", "AWS_"),
 )
-# By default, glibc keeps what each thread has freed, and more of it after each large block.
-_ALLOCATOR = {
-    "MALLOC_ARENA_MAX": "2",
-    "MALLOC_MMAP_THRESHOLD_": str(2 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(8 << 20),
-}
 # -P keeps a `sync` package in the working folder from shadowing ours.
 _PROGRAM = (
     "import sys; sys.path.insert(0, sys.argv[1]); "
@@ -37,7 +31,7 @@ def start(address: Address, python: str) -> Link:
     """Connect to a new resident, or to one that another client was quicker to start."""
     address.prepare()
     environment = {k: v for k, v in os.environ.items() if not k.startswith(_CALLERS_SETTINGS)}
-    environment |= {"AIMEMORY_HOME": address.home, **_ALLOCATOR}
+    environment["AIMEMORY_HOME"] = address.home
     deadline, next_start = time.monotonic() + _START_SECONDS, 0.0
     while time.monotonic() < deadline:
         if time.monotonic() >= next_start and not is_running(address):
