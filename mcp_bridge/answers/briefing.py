@@ -108,7 +108,7 @@ class _Page:
         self.marks |= marks(hit.memory for hit in new[: len(blocks)])
         return self.take(*blocks)
 
-    def index(self, memories: Sequence[Memory]) -> str:
+    def index(self, memories: Sequence[Memory], more: int) -> str:
         known = {*self.given, *self.marks}
         new = [memory for memory in memories if not injection.has_title(known, memory)]
         # The titles that can fit are assessed together, which asks git only a few times.
@@ -126,7 +126,7 @@ class _Page:
             lines.append(line)
             last_label = label
         self.marks |= marks(new[: len(lines)], LISTED)
-        left_out = len(new) - len(lines)
+        left_out = len(new) - len(lines) + more
         return joined(
             "".join(lines).strip(),
             _READ_BY_TITLE if lines else "",
@@ -170,7 +170,7 @@ def _laid_out(
     before = page.room
     matching = page.hits(rules, for_hits * len(rules) // (len(rules) + len(others) or 1))
     hits = page.hits(others, for_hits - (before - page.room))
-    decisions = joined(pinned, matching, page.index(briefing.index))
+    decisions = joined(pinned, matching, page.index(briefing.index, briefing.unindexed))
     has_rules = briefing.pinned or briefing.index
     unshown = [memory for memory in briefing.hits if mark(memory) not in given]
     rest = briefing.total - len(page.marks)

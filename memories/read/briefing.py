@@ -1,19 +1,21 @@
 """What an assistant should know when a session starts."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from memories import limits
-from memories.index.catalog import Catalog, GroupFilter
+from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.read import search
 from memories.read.hits import Hit
 from memories.read.recall import Eligible
 from memories.rules import summaries, validation
 from memories.runtime.workspace import Workspace
-from memories.types import APPROVED, SUMMARY, Actor, Memory
+from memories.types import APPROVED, SUMMARY, Actor, Memory, Revision
 
 _KEY_TYPES = ("convention", "decision")
 DEFAULT_LIMIT = 6
 _WEAK_HITS = 2
+_MOST_INDEXED = 1000  # Several briefings hold no more titles.
 _SUMMARIES_COMPARED = 10
 
 
@@ -30,7 +32,8 @@ class Briefing:
     total: int
     notice: str
     pinned: list[Memory] = field(default_factory=list)
-    index: list[Memory] = field(default_factory=list)  # Every other convention and decision.
+    index: list[Memory] = field(default_factory=list)  # The other conventions and decisions.
+    unindexed: int = 0  # How many of those are not in `index`, in a large store.
 
 
 def bootstrap(
@@ -66,12 +69,7 @@ def bootstrap(
             or _latest_summary(catalog, eligible.own, branch)
         )
         pinned = sorted(eligible.versions(catalog.pinned()), key=_place_of_pinned)
-        rules = catalog.newest(
-            lambda group: (
-                group.type in _KEY_TYPES and not group.from_history and eligible.group(group)
-            )
-        )
-        index = sorted(eligible.versions(m for m in rules if not m.pinned), key=_place)
+        index, unindexed = _index(catalog, eligible)
         total = catalog.counts(eligible.own).total()
     matching = [hit.memory for hit in found.values() if not hit.memory.pinned]
     on_the_query = [memory for memory in matching if memory.head.type in _KEY_TYPES][:limit]
@@ -92,18 +90,30 @@ def bootstrap(
         notice=notice,
         pinned=pinned,
         index=index,
+        unindexed=unindexed,
     )
 
 
-def _place(memory: Memory) -> tuple[bool, bool, int, bool]:
-    """The team's own come first. A scoped rule comes late, since its files bring it up anyway."""
-    head = memory.head
-    return (
-        bool(head.learned),
-        head.status != APPROVED,
-        _KEY_TYPES.index(head.type),
-        bool(head.applies_to),
+def _index(catalog: Catalog, eligible: Eligible) -> tuple[list[Memory], int]:
+    """The first rules that are not pinned, and how many more there are."""
+    counts = catalog.counts(
+        lambda group: group.type in _KEY_TYPES and not group.from_history and eligible.group(group)
     )
+    kinds = ({g for g in counts if _kind(g) == kind} for kind in sorted(set(map(_kind, counts))))
+    rules = (m for groups in kinds for m in catalog.newest(groups.__contains__) if not m.pinned)
+    first = list(islice(rules, _MOST_INDEXED))
+    pinned = sum(Group.of(memory) in counts for memory in catalog.pinned())
+    return sorted(eligible.versions(first), key=_place), counts.total() - pinned - len(first)
+
+
+def _kind(rule: Group | Revision) -> tuple[bool, bool, int]:
+    """The team's own come first."""
+    return bool(rule.learned), rule.status != APPROVED, _KEY_TYPES.index(rule.type)
+
+
+def _place(memory: Memory) -> tuple[object, ...]:
+    """A scoped rule comes late, since its files bring it up anyway."""
+    return _kind(memory.head), bool(memory.head.applies_to)
 
 
 def _place_of_pinned(memory: Memory) -> tuple[object, ...]:

@@ -1,11 +1,14 @@
 """What waits to go out, and the pre-commit hook's export of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memories import git
 from memories.errors import Unavailable
+from memories.index.catalog import Records
 from memories.runtime.workspace import Workspace
+from memories.store import rows
 from memories.store.rows import Cursor
 from memories.types import Actor, Memory
 from sync.files import tracking
@@ -16,10 +19,13 @@ from sync.operations import exporting, runs
 from sync.operations.exporting import Exported
 from sync.operations.loading import exportable, files_on_default_branch
 
+if TYPE_CHECKING:
+    from memories.store.table import Table
+
 _PATIENCE_SECONDS = 5  # A commit waits no longer for another sync.
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Comparison:
     """What was learned when the store was last compared with the files."""
 
@@ -28,7 +34,7 @@ class _Comparison:
     level: frozenset[int]  # The states of the memories that needed no export.
     revisions: frozenset[int]  # Hashes of the ids of those in the files.
     cursor: Cursor
-    waiting: int
+    waiting: set[str]  # The ids of the memories that need an export.
 
 
 def _state(memory: Memory) -> int:
@@ -50,7 +56,7 @@ def _unshared(workspace: Workspace, folder: ExportFolder) -> tuple[Chain, list[R
     level = frozenset(_state(m) for m in local.exportable(folder.project) if m.id not in waiting)
     revisions = frozenset(hash(record.id) for record in records_in([*chain.files, *elsewhere]))
     workspace.store.cache["compared", folder.path] = _Comparison(
-        files, tips, level, revisions, cursor, len(waiting)
+        files, tips, level, revisions, cursor, waiting
     )
     return chain, new, len(waiting)
 
@@ -60,14 +66,29 @@ def _quick_count(workspace: Workspace, folder: ExportFolder) -> int | None:
     last: _Comparison | None = workspace.store.cache.get(("compared", folder.path))
     if last is None or last.files != _files(workspace, folder):
         return None if exportable(workspace).exportable(folder.project) else 0
-    if last.cursor != (cursor := workspace.store.read(lambda table: table.cursor)):
-        memories = exportable(workspace).exportable(folder.project)
-        changed = [memory for memory in memories if _state(memory) not in last.level]
-        if any(hash(memory.head.id) in last.revisions for memory in changed):
-            return None
-        last.cursor, last.waiting = cursor, len(changed)
+    cursor, written = _written_since(workspace, last.cursor)
+    if written is None:
+        return None
+    memories = exportable(workspace, written).exportable(folder.project)
+    changed = [memory for memory in memories if _state(memory) not in last.level]
+    if any(hash(memory.head.id) in last.revisions for memory in changed):
+        return None
+    waiting = (last.waiting - {m.id for m in written.records()}) | {m.id for m in changed}
+    workspace.store.cache["compared", folder.path] = replace(last, cursor=cursor, waiting=waiting)
     moved = last.default_tips != workspace.refs.now().default_tips
-    return None if moved and last.waiting else last.waiting
+    return None if moved and waiting else len(waiting)
+
+
+def _written_since(workspace: Workspace, cursor: Cursor) -> tuple[Cursor, Records | None]:
+    """The store's cursor, and the memories changed since that one, unless rows were destroyed."""
+
+    def read(table: "Table") -> tuple[Cursor, Records | None]:
+        changes, written = table.changes(cursor, rows.MEMORY), Records()
+        for row in () if changes.reset else sorted(changes.rows):
+            written.put(rows.to_memory(row))
+        return changes.cursor, None if changes.reset else written
+
+    return workspace.store.read(read)
 
 
 def count(workspace: Workspace, folder: ExportFolder) -> int:

@@ -1,5 +1,7 @@
 """What is put before an assistant unasked, and what a question about a file finds."""
 
+import re
+
 import pytest
 
 from mcp_bridge.answers import recall
@@ -48,6 +50,20 @@ def test_the_briefing_has_pins_whole_then_titles_approved_first(sandbox):
     assert "Approved conventions:\n> Tabs\n\nProposed conventions:\n> Newer\n" in text
     assert not any(word in text for word in ("Hidden", "Retired", "Recent fix"))
     assert "> Hidden text." in sandbox.tool("buscar_en_memoria", query="Tabs").split("\n\n", 3)[2]
+
+
+def test_a_briefing_of_a_large_store_reads_only_its_first_rules(sandbox, monkeypatch):
+    monkeypatch.setattr("memories.read.briefing._MOST_INDEXED", 2)
+    rule(sandbox, "Pinned", "Text.", pinned=True)
+    oldest = sandbox.save("Rule approved", type="decision")
+    sandbox.command("review", oldest.file_name, "--status", "approved")
+    for number in range(4):
+        sandbox.save(f"Rule {number}", str(number), type="decision")
+
+    text = moment(sandbox, "at_start").text
+
+    assert re.findall(r"> Rule (\w+)", text) == ["approved", "3"]
+    assert "3 more titles were left out" in text
 
 
 def test_a_full_briefing_keeps_its_budget_and_counts_the_rest(sandbox):
