@@ -6,11 +6,18 @@ import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from memories import runtime
 from memories.errors import Collision
@@ -22,7 +29,7 @@ from memories.write import review as reviewing
 from memories.write.erase import erase
 from sync.files.folder import ExportFolder
 from sync.merge.local_state import ids_of
-from sync.operations import resolving
+from sync.operations import outgoing, resolving
 from tests.sync.team import EXPORTS, Team
 
 EXAMPLES = int(os.environ.get("AIMEMORY_TEST_SYNC_EXAMPLES", "3"))
@@ -151,6 +158,14 @@ class ThreeClones(RuleBasedStateMachine):
         self.pull_and_push(who)
         self.run(who, "sync --apply")
         self.push(who)
+
+    @invariant()
+    def the_running_count_of_what_waits_is_exact(self):
+        for clone in self.clones:
+            workspace, folder = clone.workspace, ExportFolder(clone.config, "shop")
+            running = outgoing.count(workspace, folder)
+            with patch.dict(workspace.store.cache, clear=True):
+                assert running == outgoing.count(workspace, folder)
 
     def push(self, who):
         self.clones[who].commit()
