@@ -13,6 +13,7 @@ from multiprocessing import connection
 from pathlib import Path
 from typing import Any, NoReturn
 
+from aimemory_site import tuning
 from aimemory_site.bootstrap import PACKAGES, try_lock
 from aimemory_site.client import control
 from aimemory_site.client.address import ROOT, Address
@@ -86,6 +87,8 @@ class Resident:
         output.divert()
         output.log(f"Started: version {VERSION}, process {os.getpid()}, in {ROOT}.")
         signal.signal(signal.SIGTERM, lambda *_: self.leave("it was told to end"))
+        tuning.tune_process()
+        tuning.tune_stdio_server()  # Before any thread, or each would get an arena of its own.
         threading.Thread(target=self._accept, daemon=True).start()
         while not self.leaving:
             self._changed.wait(self._tidy())

@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aimemory_site import tuning
 from aimemory_site.client.address import NoResident
 from aimemory_site.resident import output
 
@@ -30,8 +29,6 @@ is_set_up = _set_up.is_set
 def host() -> "Host":
     with _setting_up:
         if not is_set_up():
-            tuning.tune_process()
-            tuning.tune_stdio_server()
             # Settings find no workspace here, so any use of the default one fails.
             os.environ["DJANGO_SETTINGS_MODULE"] = "aimemory_site.resident.settings"
             import django

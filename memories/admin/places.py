@@ -1,5 +1,6 @@
 """Pages of the queue. They start at a place, because reviewing shifts every numbered page."""
 
+import datetime as dt
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,13 +10,16 @@ from memories.types import DURABLE_TYPES, Memory
 
 PAGE_SIZE: Final = 25
 _MOST_RECALLS: Final = 10**9 - 1
+_YEAR_ONE: Final = dt.datetime.min.replace(tzinfo=dt.UTC)
+_MICROSECOND: Final = dt.timedelta.resolution
 
 
 def place(memory: Memory, *, wrong: bool, recalls: int = 0) -> str:
     """Text that sorts as the queue does, so an address can hold it."""
     head = memory.head
     kind = f"{int(not wrong)}{int(memory.derived)}{DURABLE_TYPES.index(head.type)}"
-    return f"{_MOST_RECALLS - recalls:09}{kind}{head.time:%Y%m%d%H%M%S%f}-{memory.id}"
+    time = (head.time - _YEAR_ONE) // _MICROSECOND  # `strftime` would double a long queue's time.
+    return f"{_MOST_RECALLS - recalls:09}{kind}{time:018}-{memory.id}"
 
 
 @dataclass(frozen=True)
