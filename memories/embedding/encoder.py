@@ -49,7 +49,8 @@ class Encoder:
 def _options() -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    # Waking a thread for each step is a fifth of a query's time, so it spins, briefly, in a run.
+    # Waking a thread for each step slows a query, so it spins, briefly and only within a run.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "1")
     options.add_session_config_entry("session.intra_op.spin_duration_us", "150")
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # The arena would keep for good the memory that the longest text needed.
