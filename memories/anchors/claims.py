@@ -112,7 +112,7 @@ def parts(name: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)\Z", "", word.lower())
+    return re.sub(r"(?<=\w{3})(?:ings?|ed|es|e|s)\Z", "", word.lower())
 
 
 def root(word: str) -> str:

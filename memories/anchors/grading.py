@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise, takewhile
 from typing import Final
 
 from memories.anchors import claims
@@ -20,6 +20,19 @@ _OPERATORS: Final = frozenset(
 )
 _ASSIGNS: Final = frozenset({"=", ":", ":=", "=>"})
 _CONDITIONS: Final = frozenset({"if", "elif", "elsif", "unless", "case", "when", "guard", "?"})
+_LIST_SIGNS: Final = frozenset({",", "|", "||", "or", "-", "case"})
+_UNITS: Final = {
+    spelling: unit
+    for unit, spellings in enumerate(
+        (
+            "ns nanos nanosecond", "us micros microsecond", "ms milli millisecond", "s sec second",
+            "m min minute", "h hour", "d day", "w week", "month", "year",
+            "k kb ki kib", "mb mi mib", "g gb gi gib",
+        )
+    )
+    for word in spellings.split()
+    for spelling in ((word, f"{word}s") if len(word) > 2 else (word,))
+}  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +54,7 @@ class _Edit:
     added: list[str]
     before: list[str]  # The tokens that precede it on its line.
     after: list[str]  # The tokens that follow it on its line.
+    around: list[str]  # The nearest tokens on the unchanged lines above and below.
     below: list[str]  # The tokens of the line after the added ones.
     now: str  # The line where the added tokens start. Empty if there are none.
 
@@ -52,6 +66,7 @@ def contradiction(claim: Claim, old: Reading, new: Reading) -> Contradiction | N
         change.lost_value,
         change.lost_name,
         change.lost_phrase,
+        change.new_unit,
         change.new_value,
         change.longer_list,
         change.lost_together,
@@ -60,6 +75,7 @@ def contradiction(claim: Claim, old: Reading, new: Reading) -> Contradiction | N
         change.new_name,
         change.new_condition,
         change.lost_word,
+        change.lost_choice,
         change.lost_note,
     ):
         for said, now in rule():
@@ -75,6 +91,11 @@ class _Change:
         self._edits = list(_edits(old, new)) if old.shape != new.shape else []
         self._had = _count(token.text for token in old.tokens)
         self._has = _count(token.text for token in new.tokens)
+        # The value of an anchored constant or key, which is then all that the memory can mean.
+        texts = pairwise([*(token.text for token in old.tokens), ""])
+        values = [text for text, then in texts if _is_setting(text) and then not in _ASSIGNS]
+        one_line = len({token.line for token in old.tokens}) == 1
+        self._only_value = values if one_line and len(values) == 1 else None
 
     def lost_value(self) -> Iterator[tuple[str, str]]:
         """A stated number was removed. A common or converted one counts only on a fitting line."""
@@ -82,6 +103,7 @@ class _Change:
             for term in filter(is_number, _count(edit.removed) - _count(edit.added)):
                 if self._lost(term) and (said := self._claim.states_number(term)):
                     telling = said == term and not self._has[term] and term not in ("0", "1")
+                    telling = telling or self._only_value == edit.removed
                     if telling or self._names_any([*edit.before, *edit.removed, *edit.after]):
                         yield said, _replacement(term, edit) if said == term else edit.now
 
@@ -98,6 +120,31 @@ class _Change:
             for word in (token.strip("\"':") for token in edit.removed):
                 if word.isidentifier() and self._is_plain(word) and not self._still_has(word):
                     yield word, _replacement(word, edit)
+
+    def lost_choice(self) -> Iterator[tuple[str, str]]:
+        """A stated word left a constant's name, as in `HASH_BCRYPT`, or a setting's short text."""
+        kept = {part.lower() for term in self._has for part in claims.parts(term)}
+        for edit in self._edits:
+            if not len(edit.removed) == len(edit.added) == 1:
+                continue
+            old, new = edit.removed[0], edit.added[0]
+            constants = old.isupper() and new.isupper() and old.split("_")[0] == new.split("_")[0]
+            setting = self._only_value == [old] and _ASSIGNS.intersection(edit.before[-1:])
+            if constants or (setting and old.count(" ") < 3):
+                for word in claims.parts(old):
+                    if self._is_plain(word) and word.lower() not in kept:
+                        yield word.lower(), new
+
+    def new_unit(self) -> Iterator[tuple[str, str]]:
+        """A stated number stayed, and its unit did not."""
+        for edit in self._edits:
+            was, now = _units(edit.removed), _units(edit.added)
+            if not (was and now and was.isdisjoint(now)):
+                continue
+            beside = _count([*edit.before[-4:], *edit.after[:2]])
+            for term in filter(is_number, beside + (_count(edit.removed) & _count(edit.added))):
+                if term in self._claim.names:
+                    yield f"{term} ({' '.join(edit.removed)})", edit.now
 
     def lost_phrase(self) -> Iterator[tuple[str, str]]:
         """The code had a quoted expression such as `logging.log` word for word, and has not now."""
@@ -123,16 +170,25 @@ class _Change:
             spelled = edit.added if old.lower() in _CONSTANTS else [old, *edit.added]
             if not _is_setting(old) or any(map(self._claim.mentions, _count(spelled))):
                 continue
-            for key in _count(edit.before[-4:]):
+            switch = self._only_value == [old] and old.lower() in ("true", "false")
+            # What precedes a comma belongs to another setting.
+            own = list(takewhile(",".__ne__, reversed(edit.before[-4:])))[::-1]
+            for key in _count(own[-2:] if switch else own):
                 words = claims.parts(key)
-                if self._is_name(key) or (words and all(map(self._is_plain, words))):
+                if switch or self._is_name(key) or (words and all(map(self._is_plain, words))):
                     yield f"{key} ({old})", edit.added[0]
 
     def longer_list(self) -> Iterator[tuple[str, str]]:
         """An item joined a list whose items the memory gives as all that there are."""
         for edit in self._edits if self._claim.exclusive else ():
-            if not edit.removed and {",", "|", "||", "or"} & {edit.added[0], edit.added[-1]}:
-                near = _count([*edit.before[-6:], *edit.after[:6]])
+            if edit.removed:
+                continue
+            in_words = any(token.startswith(("%w", "%i")) for token in edit.before)  # Ruby's lists.
+            if in_words or _LIST_SIGNS & {edit.added[0], edit.added[-1]}:
+                # A line that holds one item and no more has its fellows on the lines around it.
+                beside = [*edit.before[-6:], *edit.after[:6]]
+                alone = len(edit.added) == 2 and len(beside) < 2
+                near = _count(beside + edit.around if alone else beside)
                 if sum(map(self._claim.mentions, near)) > 1:
                     yield f'"{self._claim.exclusive}"', edit.now
 
@@ -183,8 +239,9 @@ class _Change:
         """The memory names something that left a type annotation or a comment."""
         claim, old, new = self._claim, self._old, self._new
         had, has = _count(old.annotations), _count(new.annotations)
+        kept = {term.lower() for term in has}  # `List[int]` became `list[int]`.
         for term in had - has:
-            stated = term in claim.names or (self._is_plain(term) and not has[term])
+            stated = term in claim.names or (self._is_plain(term) and term.lower() not in kept)
             if stated and self._has[term] <= self._had[term]:
                 yield term, " ".join(has - had)
         had, has = _count(old.comments), _count(new.comments)
@@ -227,6 +284,14 @@ def _spelled(texts: Iterable[str]) -> str:
     return f" {' '.join(chain.from_iterable(words))} "
 
 
+def _units(tokens: list[str]) -> set[int]:
+    """The units of time or size in a short run such as `from_secs`, `time.Hour` or `"5m"`."""
+    words = claims.parts(" ".join(tokens)) if len(tokens) <= 2 else []
+    if not any(character.isdigit() for character in "".join(tokens)):
+        words = [word for word in words if len(word) > 1]  # A lone `s` or `m` is a variable.
+    return {_UNITS[word.lower()] for word in words if word.lower() in _UNITS}
+
+
 def _conditions(reading: Reading) -> int:
     return sum(token.text in _CONDITIONS for token in reading.tokens)
 
@@ -260,6 +325,9 @@ def _edits(old: Reading, new: Reading) -> Iterator[_Edit]:
     for old_lines, new_lines in _differences(*texts):
         was = [token for line in lines[0][old_lines] for token in line]
         now = [token for line in lines[1][new_lines] for token in line]
+        start, stop = new_lines.start, new_lines.stop
+        above = [t.text for line in lines[1][max(start - 3, 0) : start] for t in line]
+        under = [t.text for line in lines[1][stop : stop + 3] for t in line]
         for removed, added in _differences([t.text for t in was], [t.text for t in now]):
             side, run = (now, added) if now[added] else (was, removed)
             yield _Edit(
@@ -267,6 +335,7 @@ def _edits(old: Reading, new: Reading) -> Iterator[_Edit]:
                 [token.text for token in now[added]],
                 [t.text for t in side[: run.start][-20:] if t.line == side[run.start].line],
                 [t.text for t in side[run.stop :][:20] if t.line == side[run.stop - 1].line],
+                [*above[-6:], *under[:6]],
                 by_line.get(now[added][-1].line + 1, []) if now[added] else [],
                 _line(new, now[added]),
             )

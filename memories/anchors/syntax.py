@@ -9,16 +9,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from memories.anchors import grammars, imports
+from memories.anchors import grammars, imports, spelling
 from memories.anchors.grammars import text_of
 from memories.anchors.tokens import essence, suffix
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_SCRIPTS: Final = frozenset({"javascript", "typescript", "tsx"})
-_ANY_QUOTES: Final = _SCRIPTS | {"python", "ruby", "php", "yaml", "toml", "json"}
-_OPTIONAL_SEMICOLONS: Final = _SCRIPTS | {"python", "ruby", "go", "kotlin", "swift"}
+_SAME_QUOTES: Final = spelling.SCRIPTS | {"python"}
+_ANY_QUOTES: Final = _SAME_QUOTES | {"ruby", "php", "yaml", "toml", "json"}
 _STRINGS: Final = frozenset(
     {
         "string", "concatenated_string", "encapsed_string", "string_literal", "raw_string_literal",
@@ -26,10 +25,12 @@ _STRINGS: Final = frozenset(
         "double_quote_scalar", "string_scalar", "template_string",
     }
 )  # fmt: skip
-_RUNNING_TEXT: Final = frozenset({"jsx_text", "preproc_arg"})
-_TYPESCRIPT_ANNOTATIONS: Final = frozenset(
-    {"type_annotation", "type_predicate_annotation", "asserts_annotation", "type_parameters"}
-)
+# YAML writes these on one line with brackets, or on several with dashes and indentation.
+_YAML_GROUPS: Final = {
+    "block_sequence": "\0[", "flow_sequence": "\0[", "block_mapping": "\0{", "flow_mapping": "\0{",
+}  # fmt: skip
+# These signs need not change the program, but they help to tell where an edit starts and ends.
+_LAYOUT: Final = {"yaml": frozenset("[]{},-"), "ruby": frozenset("()")}
 # A compiler or interpreter obeys these comments.
 _DIRECTIVE: Final = re.compile(r"#!/|//go:|// ?\+build|#\s*frozen_string_literal|#\s*syntax=")
 _QUOTED: Final = re.compile(r"(?s)([A-Za-z]*)(\"{3}|'{3}|[\"'])(.*)\2")
@@ -37,6 +38,7 @@ _WORD: Final = re.compile(r"\w+")
 
 _STRING: Final = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _PLAIN_TOKEN: Final = re.compile(rf"\d+(?:\.\d+)+|\w+(?:'\w+)?|{_STRING}|\S")
+_MACRO_TOKEN: Final = re.compile(rf"//.*|{_STRING}|[\w.]+|[<>=!]=|&&|\|\||\+\+|--|[^\s\\]")
 _BLOCK: Final = r"/\*[\s\S]*?(?:\*/|\Z)"
 # Comments in files that have no grammar, by suffix or by name.
 _COMMENTS: Final = {
@@ -130,30 +132,46 @@ class _Reader:
         kind, inside = node.type, self._start <= node.start_byte
         if inside and node.is_named and self._set_aside(node, kind):
             return False
+        if word := spelling.of_branch(node, self._language):
+            return self._add(word, node)
         if kind in _STRINGS and node.is_named:
             return self._add(self._string(node), node)
         if kind == "block_scalar":
             return self._add(_block_text(text_of(node)), node)
         if not node.child_count:
-            text = self._leaf(node, kind)
-            return self._add(" ".join(text.split()) if kind in _RUNNING_TEXT else text, node)
+            return self._add_leaf(node, kind)
         shape = self._reading.shape
         opened, parts, position = len(shape), 0, node.start_byte
         for child in node.children:
             parts += self._add_gap(position, child.start_byte, child) + self._visit(child)
             position = child.end_byte
         parts += self._add_gap(position, node.end_byte, node)
-        if parts > 1 and inside:
-            shape.insert(opened, "\0(")
+        if inside and (parts > 1 or kind in _YAML_GROUPS):
+            shape.insert(opened, _YAML_GROUPS.get(kind, "\0("))
             shape.append("\0)")
-        return parts > 0
+        return len(shape) > opened
+
+    def _add_leaf(self, node: "Node", kind: str) -> bool:
+        text = spelling.of_leaf(node, self._language)
+        if kind in _LAYOUT.get(self._language, ()) and (self._language == "yaml" or not text):
+            self._reading.tokens.append(Token(kind, node.start_point.row))
+            return False
+        if kind != "preproc_arg":
+            return self._add(" ".join(text.split()) if kind == "jsx_text" else text, node)
+        # The grammar leaves a macro's body as one text, with the comment that follows it.
+        for word in _MACRO_TOKEN.findall(text):
+            if word.startswith("//"):
+                self._reading.comments.append(word)
+            else:
+                self._add(word, node)
+        return True
 
     def _set_aside(self, node: "Node", kind: str) -> bool:
         if kind.endswith("comment") or self._is_docstring(node):
             if _DIRECTIVE.match(text := text_of(node)):
                 return False
             self._reading.comments.append(text)
-        elif self._is_annotation(node, kind):
+        elif spelling.is_annotation(node, self._language):
             self._reading.annotations.append(text_of(node))
         elif (found := imports.read(node, self._language)) is not None:
             self._imports += found
@@ -166,38 +184,14 @@ class _Reader:
             return False
         return node.child_count == 1 and node.children[0].type == "string"
 
-    def _is_annotation(self, node: "Node", kind: str) -> bool:
-        if self._language == "python":
-            return kind == "type" and _parent_type(node) != "type_alias_statement"
-        return self._language in _SCRIPTS and kind in _TYPESCRIPT_ANNOTATIONS
-
-    def _leaf(self, node: "Node", kind: str) -> str:
-        """A token's text, or nothing for punctuation that a formatter adds and drops."""
-        if kind == ";" and self._language in _OPTIONAL_SEMICOLONS:
-            return ""
-        if kind in ("(", ")") and self._is_optional_bracket(node):
-            return ""
-        if kind == "," and _is_trailing(node):
-            return ""
-        if kind in (":", "->") and self._language == "python":
-            following = node.next_sibling
-            return "" if following and following.type == "type" else kind
-        if self._language == "ruby" and _parent_type(node) == "pair":  # `:a => 1` is `a: 1`.
-            return {"=>": ":", "hash_key_symbol": f":{text_of(node)}"}.get(kind, text_of(node))
-        return "" if kind == "line_continuation" else text_of(node)
-
-    def _is_optional_bracket(self, node: "Node") -> bool:
-        group = node.parent
-        if group and group.type == "formal_parameters":  # `(x) => …` is `x => …`.
-            return _parent_type(group) == "arrow_function" and group.named_child_count == 1
-        return _parent_type(node) in ("parenthesized_expression", "parenthesized_type")
-
     def _string(self, node: "Node") -> str:
         text = text_of(node)
         if self._language not in _ANY_QUOTES:
             return text
         if node.type == "string_scalar":
             return f'"{text}"'
+        if node.type == "template_string" and not re.search(r"\$\{|[\\\n]", text):
+            return f'"{text[1:-1]}"'
         parts = node.named_children if node.type == "concatenated_string" else [node]
         prefixes: set[str] = set()
         content = ""
@@ -205,7 +199,7 @@ class _Reader:
             if not (quoted := _QUOTED.fullmatch(text_of(part))):
                 return text
             # Only double quotes expand these in Ruby, PHP, YAML and TOML.
-            if self._language not in {*_SCRIPTS, "python"} and re.search(r"\\|#\{|\$", quoted[3]):
+            if self._language not in _SAME_QUOTES and re.search(r"\\|#\{|\$", quoted[3]):
                 return text
             prefixes.update(quoted[1].lower())
             content += re.sub(r"""(\\\\)|\\(["'])""", r"\1\2", quoted[3])
@@ -222,20 +216,6 @@ class _Reader:
             self._reading.shape.append(text)
             return True
         return False
-
-
-def _parent_type(node: "Node") -> str:
-    return node.parent.type if node.parent else ""
-
-
-def _is_trailing(comma: "Node") -> bool:
-    """Whether a comma ends a list. In `(x,)` it makes the tuple, and so it counts."""
-    group, following = comma.parent, comma.next_sibling
-    while following and following.is_extra:
-        following = following.next_sibling
-    if not (group and following and following.type in (")", "]", "}", ">")):
-        return False
-    return not group.type.startswith("tuple") or sum(c.type == "," for c in group.children) > 1
 
 
 def _block_text(text: str) -> str:

@@ -72,6 +72,24 @@ def judge(entry, before, after, text="It works."):
         ),
         ("a.yml::db", "db:\n  host: 'a'\n  b: 1\n", "db:\n    # Why.\n    host: a\n    b: 1\n"),
         ("a.toml", "a = ['x']\n", 'a = [\n  "x", # Why.\n]\n'),
+        ("a.rs", "fn f() { let a = g(); }", "fn f() { let a: Vec<u8> = g(); }"),
+        (
+            "a.rs",
+            "fn f() { match a { B => g(), C => h() } }",
+            "fn f() { match a { B => { g() } C => h(), } }",
+        ),
+        ("a.rb", "a.map { |b| b.c }", "a.map do |b|\n  b.c\nend"),
+        ("a.rb", "def f a\n  g a, 1\nend", "def f(a)\n  g(a, 1)\nend"),
+        ("a.php", "<?php function f($a) { g($a); }", "<?php function f(?int $a): void { g($a); }"),
+        ("a.php", "<?php $a = array(NULL, TRUE);", "<?php $a = [null, true];"),
+        ("a.kt", "val a = g()\n", "val a: Int = g()\n"),
+        ("a.swift", "let a = g()\n", "let a: Int = g()\n"),
+        ("a.c::A", "#define A (b+1) /* Why. */\n", "#define A (b + 1) // How.\n"),
+        ("a.c", "void f() { if (a) g(); else h(); }", "void f() { if (a) { g(); } else { h(); } }"),
+        ("a.go", "package a\nvar b interface{}\n", "package a\nvar b any\n"),
+        ("a.ts", "f(a, b, [c], new D())", "f<T>(a as A, b!, [c] as const, new D<E>() satisfies F)"),
+        ("a.js", "f({'a': `b`})", "f({a: 'b'})"),
+        ("a.yml", "a: [b, c]\nd: {e: 1}\n", "a:\n  - b\n  - c\nd:\n  e: 1\n"),
         ("a.sh", "run --all\n", "# Why.\nrun --all  # How.\n"),
         ("a.sql", "select 1;", "-- Why.\nselect /* How. */ 1;"),
         ("Dockerfile", "FROM a\n", "# Why.\nFROM a\n"),
@@ -109,6 +127,27 @@ def test_notes_and_layout_leave_a_memory_fresh(entry, before, after):
         ("a.yml", "a: |\n  # one\n", "a: |\n  # two\n"),
         ("a.sh", "echo '# a' ${#b}", "echo '# a' ${#c}"),
         ("a.sh", "#!/bin/sh\n", "#!/bin/bash\n"),
+        ("a.c", "void f() { if (a) { g(); h(); } }", "void f() { if (a) g(); h(); }"),
+        (
+            "a.c",
+            "void f() { if (a) { if (b) g(); } else h(); }",
+            "void f() { if (a) if (b) g(); else h(); }",
+        ),
+        ("a.c", '#define A "b://c"\n', '#define A "b://d"\n'),
+        ("a.c", "#define A b++ + c\n", "#define A b + ++c\n"),
+        ("a.rb", "def f\n  super\nend", "def f\n  super()\nend"),
+        ("a.rb", "f(a) + 1", "f a + 1"),
+        ("a.rb", "f g { a }", "f g do a end"),
+        ("a.rs", "struct A { b: u8 }", "struct A { b: u16 }"),
+        ("a.swift", "struct A { let b: Int }", "struct A { let b: Double }"),
+        ("a.ts", "type A = Set<B>", "type A = Set<C>"),
+        ("a.js", "f({a: 'b'})", "f({a: b})"),
+        ("a.js", "f`a`", "f`b`"),
+        ("a.php", "<?php $a instanceof B;", "<?php $a instanceof C;"),
+        ("a.php", "<?php try { f(); } catch (A $e) {}", "<?php try { f(); } catch (B $e) {}"),
+        ("a.yml", "a: [b]\n", "a: b\n"),
+        ("a.yml", "a: []\n", "a: {}\n"),
+        ("a.yml", "- a: 1\n  b: 2\n", "- a: 1\n- b: 2\n"),
         ("a.md", "# One\n", "# Two\n"),
         ("a.py", "x = " + "[" * 600 + "a" + "]" * 600, "x = " + "[" * 600 + "b" + "]" * 600),
     ],
@@ -175,6 +214,42 @@ def test_a_change_of_what_is_stated_is_likely_wrong(text, before, after, said, n
 )
 def test_other_changes_are_only_stale(text, before, after):
     assert not judge("a.py", before, after, text).likely_wrong
+
+
+@pytest.mark.parametrize(
+    ("entry", "text", "source", "old", "new"),
+    [
+        ("a.rs", "It waits 30 seconds.", "fn f() { wait(from_secs(30)) }", "secs", "millis"),
+        (
+            "a.go",
+            "It waits 5 seconds.",
+            "package a\nvar b, c = 5 * time.Second, time.Second\n",
+            "Second,",
+            "Hour,",
+        ),
+        ("a.yml", "It lasts 5 minutes.", "ttl: 5m\nsize: 1\n", "5m", "5h"),
+        ("a.c::BUF", "The buffer is 4 KB.", "#define BUF 4096\n", "4096", "8192"),
+        ("a.php", "We use bcrypt.", "<?php hash($a, PASSWORD_BCRYPT);", "BCRYPT", "ARGON2ID"),
+        ("a.yml::db.ssl", "TLS is required.", "db:\n  ssl: true\n", "true", "false"),
+        ("a.json::test", "Tests run with Vitest.", '{"test": "vitest run"}', "vitest run", "jest"),
+        ("a.rb", "Only draft and paid.", "S = %w[draft paid]", "paid", "paid void"),
+        ("a.rs", "Only draft and paid.", "enum S {\n Draft,\n Paid,\n}", "Paid,", "Paid,\n Void,"),
+        ("a.yml", "Only linux and macos.", "os:\n- linux\n- macos\n", "macos", "macos\n- windows"),
+        ("a.ts::U", "Ids are strings.", "interface U { id: string }", "string", "number"),
+        ("a.rs", "It counts in a `u8`.", "fn f() { let a: u8 = g(); }", "u8", "u64"),
+    ],
+)
+def test_a_new_unit_choice_or_item_is_likely_wrong(entry, text, source, old, new):
+    assert judge(entry, source, source.replace(old, new), text).likely_wrong
+
+
+def test_a_setting_is_not_taken_for_the_one_before_it():
+    source = "f(read=5 * second, write=%d * second)"
+    assert not judge("a.py", source % 10, source % 20, "Reads take 5 seconds.").likely_wrong
+
+
+def test_a_modernised_annotation_may_share_a_word_with_the_memory():
+    assert judge("a.py", "def f() -> List[A]: g()", "def f() -> list[A]: g()", "A list.") is None
 
 
 def test_a_reworded_comment_may_share_words_with_the_memory():
