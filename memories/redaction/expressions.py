@@ -12,6 +12,8 @@ _TYPE: Final = (
 _NUMBER: Final = r"(?:0x[0-9a-fA-F]{1,16}|\d{1,5})"
 _FORMS: Final = (
     rf"[&*?\[]*(?:'\w+ )?(?:{_TYPE})[!?*\[\]]*(?:\|[\w|\[\]]+)?",  # String!, char*, str|None
+    r"(?:[A-Z][a-z]{2,})+\|(?:string|str|bytes|Buffer|null|None|undefined)",  # KeyObject|Buffer
+    r"(?:<<|@@?)[A-Za-z]+(?:[._-][A-Za-z]+)+(?:>>|@@?)|%\{[a-z_]+\}?",  # A template's slot.
     r"[&*]?(?:\[\d*\]|map\[\w+\])\*?[a-zA-Z][\w.]*\{?.*",  # []string{
     r"!{0,2}\[[^\[\]]*\][(\[].*|<https?://.*",  # [text](address)
     rf"{_NUMBER}(?:[/|&+-]{_NUMBER})+|0x[0-9a-fA-F]{{1,8}}",  # 0x2a/0xff
@@ -35,6 +37,7 @@ _WELL_KNOWN_OBJECTS: Final = frozenset(
      "options", "os", "params", "process", "props", "req", "secrets", "self", "settings", "this",
      "var")
 )  # fmt: skip
+_SETTINGS_OBJECT: Final = re.compile(r"[a-z][a-z0-9]*(?:Config|Settings|Options|Props|Properties)")
 _VARIABLE: Final = re.compile(r"_?[a-z]{2,}(?:(?:[A-Z][a-z]{2,})+|(?:_[a-z]{2,})+)\d?")
 
 
@@ -46,6 +49,8 @@ def is_expression(value: str) -> bool:
         return False
     members = _BETWEEN_MEMBERS.split(operand["chain"])
     if len(members) > 1 and members[0] in _WELL_KNOWN_OBJECTS:
+        return True
+    if len(members) > 1 and _SETTINGS_OBJECT.fullmatch(members[0]):
         return True
     if operand["after"].startswith("{") or operand["before"].endswith(("{", "[$", "($")):
         return all(len(member) <= 3 or values.is_name(member) for member in members)

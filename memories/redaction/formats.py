@@ -120,13 +120,16 @@ FORMATS: Final = (
     Format(
         "password in a command",
         (" -p ",),
-        rf"\b(?:sshpass|docker login|az login|sqlcmd|mongosh)\b[^\n]{{0,200}}? -[pP] {_ARGUMENT}",
+        (
+            r"\b(?:sshpass|(?:docker|podman|az|oc|registry) login|sqlcmd|twine upload"
+            rf"|mongo(?:sh|dump|restore|import|export))\b[^\n]{{0,200}}? -[pP] {_ARGUMENT}"
+        ),
         _is_argument,
     ),
     Format(
         "password in a command",
-        ("redis-cli", "requirepass"),
-        rf"\b(?:redis-cli\b[^\n]{{0,200}}? -a|requirepass) {_ARGUMENT}",
+        ("redis-cli", "requirepass", "masterauth"),
+        rf"\b(?:redis-cli\b[^\n]{{0,200}}? -a|requirepass|masterauth) {_ARGUMENT}",
         _is_argument,
     ),
     Format(
@@ -251,6 +254,42 @@ FORMATS: Final = (
             r"|[^\n|]{0,200}?--(?:password-stdin|with-token))"
         ),
         _is_given_value,
+    ),
+    Format(
+        "secret in a command",
+        ("secrets set ",),  # Fly and Supabase take any number of pairs.
+        rf"(?<= )[A-Z][A-Z0-9_]{{1,64}}+={_LONG_ARGUMENT}",
+        looks_generated,
+    ),
+    Format(
+        "secret in a command",
+        ("create secret ",),  # Kubernetes.
+        rf"--from-literal[ =][\w.-]{{1,64}}+={_LONG_ARGUMENT}",
+        _is_argument,
+    ),
+    Format(
+        "secret in a command",
+        ("vault login ", "pulumi config set ", "vercel env add "),
+        (
+            r"\b(?:vault login|pulumi config set --secret [\w:.-]{1,64}+"
+            rf"|vercel env add [\w -]{{1,100}}<<<) {_LONG_ARGUMENT}"
+        ),
+        looks_generated,
+    ),
+    Format(
+        "password in a command",
+        ("storepass ", "keypass ", "zip -", "ssh-keygen "),
+        (
+            r"(?: -(?:src|dest)?(?:store|key)pass|\b(?:un)?zip (?:-[a-z]{1,4} )?-P"
+            rf"|\bssh-keygen\b{_REST_OF_COMMAND} -N) {_ARGUMENT}"
+        ),
+        _is_argument,
+    ),
+    Format(
+        "password",
+        ("bundle_",),  # Bundler's login for a source of gems.
+        r"\bBUNDLE_[A-Z0-9]{1,64}+__\w{1,100}+(?:: |=)[\"']?[\w.@-]{1,64}+:([^\s\"'`]{3,200}+)",
+        _is_argument,
     ),
     Format(
         "password in a command",

@@ -24,6 +24,15 @@ signIn(user: ID!, password: String!): Session
 val password: String? = null
 password: string|undefined
 password: Option<String>,
+secret: KeyObject|Buffer,
+password: <<DB_PASSWORD>>
+spring.datasource.password=@db.password@
+password: %{password}
+secret_key = s3Config.secretKey
+keytool -list -storepass changeit
+vault login -method=oidc
+fly secrets set REGION=eu-west-1 MAILER=$MAILER
+kubectl create secret generic db --from-literal=user=shop --from-literal=host=db-1.internal
 password: &str,
 clientSecret: AZURE_B2C_CLIENT_SECRET
 <p>The password wasn&apos;t changed.</p>
@@ -135,6 +144,18 @@ rabbitmqctl add_user ana §
 openssl rsa -in a.pem -passin pass:§
 ldapsearch -x -D cn=admin -w §
 smbclient //files/docs -U ana%§
+fly secrets set MAILER=§ PAYMENTS="§"
+kubectl create secret generic db --from-literal=mailer=§ --from-literal=payments='§'
+vault login §
+pulumi config set --secret db §
+vercel env add MAILER production <<< "§"
+keytool -genkey -storepass § -keypass §
+zip -r -P § a.zip b
+ssh-keygen -t ed25519 -N "§"
+mongodump -u ana -p §
+podman login -u ana -p § registry.example
+masterauth §
+BUNDLE_GEMS__EXAMPLE__COM: "ana:§"
 PresharedKey = §
 Private-Lines: 1\n§\nPrivate-MAC: 00
 senha: §
