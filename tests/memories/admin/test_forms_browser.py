@@ -154,6 +154,8 @@ def test_an_unanswered_question_becomes_a_memory(sandbox, page):
 
 def test_every_page_fits_a_phone(sandbox, page):
     project = "x" * 90
+    sandbox.commit()
+    sandbox.git("checkout", "-q", "-b", "feature/" + "z" * 80)
     memory = sandbox.save("A title of some length about the pool of connections", project=project)
     sandbox.save("Other")
     sandbox.tool("buscar_en_memoria", query="y" * 200, project=project)
@@ -165,7 +167,7 @@ def test_every_page_fits_a_phone(sandbox, page):
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
         assert page.locator("#header").bounding_box()["height"] < 60
 
-    status = page.locator("#result_list .badge").bounding_box()
+    status = page.locator("#result_list .badge").first.bounding_box()
     assert status["x"] + status["width"] < 360
     click(page, "Menu")
     click(page, "Home", "link")

@@ -32,6 +32,7 @@ def test_what_is_likely_wrong_leads_the_queue(sandbox, reviewer, memory):
     assert page.order_of("A proposed decision", "Token life")[0] == "Token life"
     for text in ("Likely wrong", "says 15; the code now has 30", "Let tokens last longer"):
         assert text in page.text
+    assert "Likely wrong" in reviewer.get("/admin/").text
 
 
 def test_the_list_shows_no_diff_and_so_approves_no_changed_code(sandbox, reviewer, memory):
