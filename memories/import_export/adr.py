@@ -20,13 +20,31 @@ _DATE_LABEL = re.compile(r"(?i)\W*(?:\w+ )?(?:date|fecha)\b")
 _NOT_ITS_DATE = re.compile(r"(?i)review|revisi|due|deadline|expir|until|hasta|target|http|\]\(")
 _HEADER_LINE_CHARACTERS = 100
 _MADR_SECTIONS = {"context and problem statement", "decision outcome", "resultado de la decision"}
-_NO_SUCCESSOR = {"", "n a", "na", "none", "no", "tbd", "ninguno", "ninguna", "no aplica"}
+_FOLDER_WORDS = {"adr", "adrs", "decisions", "decisiones", "decisoes"}
+# A field that was left empty, says so in words, or still has its template's placeholder.
+_NO_SUCCESSOR = re.compile(
+    r"$|(?:n a|na|none|not?(?! \d)|nothing|nil|null|false|tbd|ningun[oa]?|nada|nenhuma?"
+    r"|if|(?:adr )?(?:x{3,}|n{3,}))\b"
+)
+
+
+def is_folder(name: str) -> bool:
+    """Such as `adr`, `03-adrs` or `design-decisions`."""
+    words = fold(name).split()
+    return key_of(name).lstrip("0123456789") in FOLDERS or not _FOLDER_WORDS.isdisjoint(words)
+
+
+def is_in_own_folder(path: PurePath) -> bool:
+    """Some teams give each record a folder, as in `adr/0007-queue/README.md`."""
+    return bool(re.match(r"(?i)(?:adr\W?)?\d+[-_ ]+[^\W\d]", path.parent.name)) and is_folder(
+        path.parent.parent.name
+    )
 
 
 def is_adr(path: PurePath, title: str, sections: set[str], has_status: bool) -> bool:
     numbered = bool(re.match(r"\d", path.name))
     named = bool(re.search(r"\badr(?:\b|\d)", fold(f"{path.stem} {title}")))
-    filed = any(key_of(folder) in FOLDERS for folder in path.parent.parts[-2:])
+    filed = any(map(is_folder, path.parent.parts[-2:]))
     has_context = bool(sections & {"context", "contexto"})
     return (
         bool(sections & _MADR_SECTIONS)
@@ -79,7 +97,7 @@ def _header_lines(text: str) -> list[str]:
 def status_of(stated: str, successor: str) -> tuple[str, tuple[str, ...]]:
     """Our status for what a file states, and a notice if its word is not one that we know."""
     status = read_status(stated)
-    if fold(successor) not in _NO_SUCCESSOR:
+    if not _NO_SUCCESSOR.match(fold(successor)):
         return DEPRECATED, ()
     if status or not stated:
         return status or PROPOSED, ()

@@ -50,7 +50,7 @@ _MONTH_ONLY = (
 
 def read_date(text: str, order: DateOrder | None) -> tuple[dt.date | None, tuple[str, ...]]:
     """The first date in `text`, and a notice if there is none, or it lacks its day."""
-    words = fold(text[:200])
+    words = _words(text)
     if not words:
         return None, ()
     if found := [match for pattern in _FULL if (match := pattern.search(words))]:
@@ -67,8 +67,15 @@ def read_date(text: str, order: DateOrder | None) -> tuple[dt.date | None, tuple
 
 
 def holds_date(text: str) -> bool:
-    words = fold(text[:200])
+    words = _words(text)
     return any(pattern.search(words) for pattern in _FULL)
+
+
+def _words(text: str) -> str:
+    """The digits of a version, as in "v1.2, 2024-03-18", are no day and month."""
+    return fold(
+        re.sub(r"(?i)\b(v|version |rev )\d{1,2}(?:\.\d{1,2}){1,2}\b(?!\.\d)", r"\1", text[:200])
+    )
 
 
 def read_time(text: str) -> dt.datetime | None:

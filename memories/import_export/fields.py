@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memories.import_export.vocabulary import fold, read_status
+from memories.import_export.vocabulary import fold, read_status, says_replaced
 
 _LABELS = {
     "date": """date, fecha, data, datum, decision date, date of decision, date decided, decided,
@@ -34,12 +34,15 @@ _BETWEEN_FIELDS = re.compile(
 )
 _NEXT_FIELD = re.compile(r"[,;.]\s+|\s[-–—/]\s|\s{2,}")
 _TAG = re.compile(r"</?(?:b|strong|em|i|p|small|sub)>")
+_HTML_CELL = re.compile(r"<t[dh]\b[^>]{0,200}>\s*([^\n]{0,200}?)\s{0,40}</t[dh]>\s*")
+_HTML_ROW = re.compile(r"</?(?:table|thead|tbody|tr)\b[^>]{0,200}>")
 _DELIMITER = re.compile(r"[\s|:+=-]*-[\s|:+=-]*")
 _BADGE = re.compile(r"(?i)/badge/status-([a-z_%0-9]+)-")
 
 
 def add_fields(text: str, found: dict[str, str]) -> None:
     """Note the fields in these lines. The first value of each stands."""
+    text = _HTML_ROW.sub("\n", _HTML_CELL.sub(r"|\1", text))
     for label, value in _pairs([_TAG.sub("", line[:_LONGEST_LINE]) for line in text.split("\n")]):
         name = FIELD_NAMES.get(fold(label))
         if name and (fold(label) not in _PLAIN_WORDS or re.search(r"\d{4}|\d/\d", value)):
@@ -84,6 +87,8 @@ def _is_field(text: str) -> bool:
 def _pairs_in(line: str) -> Iterator[tuple[str, str]]:
     if badge := _BADGE.search(line):
         yield "status", badge[1].replace("%20", " ")
+    if says_replaced(line):  # People add a banner, and leave the status as it was.
+        yield "superseded by", line
     if re.search(r"(?i)proposed \| ", line):  # A template's list of choices stays whole.
         parts = [line]
     else:

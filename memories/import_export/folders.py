@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 
 from memories.errors import InvalidInput
 from memories.files import decode, read_bytes
-from memories.import_export import markup, rule_files
+from memories.import_export import adr, markup, rule_files
 from memories.import_export.dates import DateOrder
 from memories.import_export.markdown import read_markdown
 from memories.import_export.notes import LeftOut, Note, Reading
@@ -96,7 +96,7 @@ def may_hold_notes(folder: Path) -> bool:
 def why_not_a_note(file: Path, folder: Path) -> str:
     if _TEMPLATE.fullmatch(fold(file.stem)):
         return "A template. Name the file to import it."
-    if file.stem.lower() in ("readme", "leeme"):
+    if file.stem.lower() in ("readme", "leeme") and not adr.is_in_own_folder(file):
         return "A README. Name the file to import it."
     if not Path(os.path.realpath(file)).is_relative_to(folder):
         return "A link that leaves the folder. Name the file to import it."

@@ -13,7 +13,7 @@ from memories.import_export.dates import DateOrder, read_date, read_time
 from memories.import_export.frontmatter import GLOB_KEYS, Frontmatter, split_frontmatter
 from memories.import_export.notes import Note
 from memories.import_export.outline import Outline
-from memories.import_export.vocabulary import fold, read_flag, read_type
+from memories.import_export.vocabulary import fold, read_flag, read_status, read_type
 from memories.rules import validation
 from memories.types import SESSION_TYPES, TYPES
 
@@ -70,6 +70,10 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
     named = front.text("title") or outline.title or front.text("name")
     is_adr = not is_rules and adr.is_adr(path, named, outline.sections, has_status)
     untitled = path.stem
+    if is_adr and not has_status:
+        outlying = outline.outlying_fields()
+        if has_status := bool(read_status(outlying.get("status", ""))):
+            stated = outlying | stated
     if is_adr:
         stated_title = stated.get("title", "").partition("\n")[0]
         untitled = stated_title or outline.subtitle or adr.title_from_name(path)
@@ -85,6 +89,8 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
     if is_decision and not (date or date_notices):
         beside = stated.get("status", "")
         date, date_notices = adr.unlabelled_date(beside, outline.preamble, path, order)
+        if not (date or date_notices):
+            date, date_notices = adr.unlabelled_date("", outline.changelog, path, order)
     scope, scope_notices = rule_files.scope(front, path) if is_rules else ((), ())
     notices = (*front.notices, *type_notices, *status_notices, *date_notices, *scope_notices)
     note = Note(

@@ -13,6 +13,10 @@ _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 # Pasted text may hold terminal colours and zero-width marks. They are ignored only in parsing.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\u200b\ufeff]")
 _METADATA = {"metadata", "metadatos", "metadados", "header", "info", "details"}
+_CHANGELOG = {"changelog", "change log", "history", "revision history", "historial"}
+_FENCED_OR_INDENTED = re.compile(
+    r"\s*?(?:```\w*\n(.*?)```|((?:^(?: {4}|\t)[^\n]*\n)+))", re.MULTILINE | re.DOTALL
+)
 # A record with no title may give these the first level.
 _SECTIONS = {
     *("context", "contexto", "context and problem statement", "decision", "decisao"),
@@ -95,11 +99,36 @@ class Outline:
                 add_fields(heading.text, found)  # "## Status: accepted"
         return found
 
+    def outlying_fields(self) -> dict[str, str]:
+        """Those in a code block right under the title, or in a closing paragraph of fields.
+
+        Only a decision record's count: in another note, such lines are examples.
+        """
+        found: dict[str, str] = {}
+        under_title = "\n".join(self._lines[self._title.end if self._title else 0 :][:40])
+        if block := _FENCED_OR_INDENTED.match(under_title):
+            _add_if_only_fields(block[1] or block[2] or "", found)
+        last = self._text(0, len(self._lines)).rpartition("\n\n")[2].lstrip("-\n")
+        _add_if_only_fields(last, found)
+        return found
+
+    @property
+    def changelog(self) -> str:
+        ends = [*(heading.start for heading in self.headings[1:]), len(self._lines)]
+        sections = zip(self.headings, ends, strict=False)
+        logs = (self._text(h.end, end) for h, end in sections if _section_name(h) in _CHANGELOG)
+        return next(logs, "")
+
     def _sections(self) -> list[Heading]:
         return self.headings[bool(self._title or self.subtitle) :]
 
     def _text(self, start: int, end: int) -> str:
         return _COMMENT.sub("", "\n".join(self._prose[start:end])).strip()
+
+
+def _add_if_only_fields(text: str, found: dict[str, str]) -> None:
+    if all(":" in line and "|" not in line for line in text.strip().split("\n")):
+        add_fields(text, found)
 
 
 def _section_name(heading: Heading) -> str:

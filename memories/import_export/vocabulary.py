@@ -51,7 +51,17 @@ _LEAD_IN = (
 _NOT_A_STATEMENT = re.compile(
     r"~~.*?~~|^\W*\[ \].*|(?:(?<=\w)[ :]+\[[^]\n]*)?\]\([^)]*\)", re.MULTILINE
 )
-_CLAUSE_END = re.compile(r"[\n,;:.()|→]| [-–—] ")
+# "Supersedes ADR 3 (deprecated)" states the status of that other record.
+_OF_ANOTHER = re.compile(
+    r"(?i)\b(?:super[sc]edes|replaces|amends|sustituye|reemplaza)\b"
+    r"[^\n(,;]{0,100}\((?:now |ahora )?\w+\)"
+)
+_CLAUSE_END = re.compile(r"[\n,;:.()|→⇒⟶➔➜➡]|[-=]>| [-–—] ")
+_REPLACED_BY = re.compile(
+    r"(?:\w+ )?(?:this|est[ae]) (?:adr|decision|record|documento?) "
+    rf"(?:(?:has|been|is|was|now|ha|sido|fue|foi) )+(?:{_REPLACED}) (?:by|por|pel[ao]) "
+    r"(?!.*\b(?:in part|en parte))"
+)
 
 
 def fold(text: str) -> str:
@@ -76,13 +86,18 @@ def read_status(text: str) -> str | None:
     """
     if re.match(r"\W*proposed \| ", text):  # A template's list of choices.
         return None
-    text = _NOT_A_STATEMENT.sub(" ", text[:4000])
+    text = _OF_ANOTHER.sub(" ", _NOT_A_STATEMENT.sub(" ", text[:4000]))
     stated = [status for part in _CLAUSE_END.split(text) if (status := _find(_LEAD_IN, part))]
     retired = [status for status in stated if status in (REJECTED, DEPRECATED)]
     if stated:
         return (retired or stated)[-1]
     mentioned = _find(r".*\b", text)
     return mentioned if mentioned in (REJECTED, DEPRECATED) else None
+
+
+def says_replaced(sentence: str) -> bool:
+    """Whether it reads like "This ADR has been superseded by…"."""
+    return bool(_REPLACED_BY.match(fold(sentence)))
 
 
 def _find(before: str, text: str) -> str | None:

@@ -42,6 +42,15 @@ def is_shallow(root: Path) -> bool:
     return _ask(root, "rev-parse", "--is-shallow-repository").strip() == "true"
 
 
+def differs_from(root: Path, tips: Sequence[str], paths: Collection[str]) -> bool:
+    """Whether the checked-out commit has other versions of these files than each tip has."""
+    head = _ask(root, "rev-parse", "--verify", "--quiet", "HEAD", no=(1,)).strip()
+    if not (head and tips) or head in tips:
+        return False
+    diff = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", head)
+    return all(set(_ask(root, *diff, tip).split("\0")) & set(paths) for tip in tips)
+
+
 def listed(
     root: Path, tips: Sequence[str], known: Sequence[str], most: int, since: dt.date | None = None
 ) -> list[str]:

@@ -4,7 +4,8 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -27,13 +28,19 @@ _NOT_THE_TEAMS = re.compile(
 )
 _GUIDE = re.compile(
     r"(?:howto|como|guiade)?contribu(?:ting|te|tion|tions|ir|cion|yendo)(?:guide(?:lines)?)?"
-    r"|(?:cod(?:e|ing))?styleguide(?:lines)?|cod(?:e|ing)(?:style|standards?|conventions|guidelines)"
+    r"|(?:contributor|developer)s?guide(?:lines)?"
+    r"|\w*styleguide(?:lines)?|\w*cod(?:e|ing)(?:style|standards?|conventions|guidelines)"
     r"|conventions|convenciones|guiadeestilos?|estilodecodigo|hacking|develop(?:ing|ment)"
 )
 _GUIDE_FOLDERS = {"contributing", "styleguide", "styleguides"}
 _DOCS_FOLDERS = {".github", "doc", "docs", *_GUIDE_FOLDERS}
 _EVERY_FILE = {"*", "**", "**/*", "**/*.*", "*.*"}
-_IMPORT = re.compile(r"(?m)^@(\S+)\s*$")
+_IMPORT = re.compile(r"(?<!\S)@([^\s@]{1,300}\.md)\b")
+# Only these assistants load what a file imports. To the others it is a pointer.
+_LOADS_IMPORTS = re.compile(r"(?i)(?:.*/)?(?:claude\.md|gemini\.md|\.claude/rules/.+)")
+# Below these, a folder such as `templates` is the subject of rules.
+_RULES_FOLDER = re.compile(r"(?:\.(?:claude|cursor|windsurf)/rules|\.github/instructions)/.*")
+_NO_RULES = re.compile(r"(?i)(?:readme|changelog|changes|todo|.*\.local)\.md")
 _DEEPEST = 30
 
 
@@ -46,8 +53,24 @@ def find(root: Path) -> list[str]:
         paths = list(_walk(root))
     endings = (*folders.SUFFIXES, *folders.OTHER_DOCUMENTS, "rules", "contributing", "hacking")
     named = (path for path in paths if path.lower().endswith(endings))
-    found = {p for p in named if not _NOT_THE_TEAMS.search(p) and _kind(PurePosixPath(p))}
+    teams = {path for path in named if not _NOT_THE_TEAMS.search(_RULES_FOLDER.sub("", path))}
+    found = {path for path in teams if _kind(PurePosixPath(path))}
+    found |= _importers(root, found).keys() & teams
     return sorted((p for p in found if os.path.lexists(root / p)), key=lambda p: (p.count("/"), p))
+
+
+def _importers(root: Path, paths: Iterable[str]) -> dict[str, list[str]]:
+    """By each document that a rule file brings in with `@path`, the rule files that do."""
+    found: dict[str, list[str]] = {}
+    root = root.resolve()
+    for path in paths:
+        if rule_files.is_in_place(PurePosixPath(path)) and _is_inside(root, path):
+            with suppress(InvalidInput):  # Reading its rules will tell of the fault.
+                for name in _IMPORT.findall(decode(read_bytes(root / path))[0]):
+                    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+                    if not _NO_RULES.fullmatch(posixpath.basename(target)):
+                        found.setdefault(target, []).append(path)
+    return found
 
 
 def _walk(root: Path) -> Iterator[str]:
@@ -62,9 +85,14 @@ def _kind(path: PurePosixPath) -> str:
     readable = path.suffix.lower() in (*folders.SUFFIXES, ".txt", "")
     if rule_files.is_in_place(path):
         return RULE if readable and not path.name.lower().endswith(".local.md") else ""
-    if any(key_of(folder) in adr.FOLDERS for folder in path.parts[-4:-1]):
+    is_named = readable and path.suffix != ".txt" and re.match(r"(?i)adr[-_ ]?\d", path.name)
+    if is_named or any(map(adr.is_folder, path.parts[-4:-1])):
         return RECORD
-    is_guide = _GUIDE.fullmatch(key_of(path.stem)) or key_of(path.parent.name) in _GUIDE_FOLDERS
+    is_guide = (
+        _GUIDE.fullmatch(key_of(path.stem))
+        or path.stem == "STYLE"  # In lower case, it is often a page of a library's manual.
+        or key_of(path.parent.name) in _GUIDE_FOLDERS
+    )
     return RULE if is_guide and readable else ""
 
 
@@ -73,17 +101,15 @@ def read(
 ) -> Lessons:
     root, result = root.resolve(), Lessons()
     rules: dict[object, Lesson] = {}
-    imports: list[tuple[str, str]] = []
+    importers = _importers(root, paths)
     for path in paths:
         try:
             if _kind(PurePosixPath(path)) == RECORD:
                 result.found += _record(root, path, project, redactor, order)
             elif _is_inside(root, path):
                 text, notices = decode(read_bytes(root / path))
-                folder = posixpath.dirname(path)
-                named = (posixpath.join(folder, name) for name in _IMPORT.findall(text))
-                imports += ((path, posixpath.normpath(name)) for name in named)
-                for rule in _rules(path, redactor.text(text), project, notices):
+                importer = importers.get(path, [path])[0]
+                for rule in _rules(path, importer, redactor.text(text), project, notices):
                     # Teams keep copies of one file for several assistants.
                     first = rules.setdefault((rule.title, rule.content, rule.applies_to), rule)
                     rules[rule.title, rule.content, rule.applies_to] = _also_in(first, path)
@@ -91,8 +117,8 @@ def read(
             result.failed.append(LeftOut(path, redactor.text(str(error))))
     for rule in rules.values():
         sourced = replace(rule, content=f"{rule.content}\n\nSource: {rule.places[0]}")
-        for path, imported in imports:
-            sourced = _also_in(sourced, path) if imported in sourced.places else sourced
+        for path in (path for place in rule.places for path in importers.get(place, ())):
+            sourced = _also_in(sourced, path) if _LOADS_IMPORTS.fullmatch(path) else sourced
         result.found.append(sourced)
     return result
 
@@ -106,11 +132,15 @@ def _also_in(rule: Lesson, path: str) -> Lesson:
     return rule if path in rule.places else replace(rule, places=(*rule.places, path))
 
 
-def _rules(path: str, text: str, project: str, notices: tuple[str, ...]) -> Iterator[Lesson]:
+def _rules(
+    path: str, importer: str, text: str, project: str, notices: tuple[str, ...]
+) -> Iterator[Lesson]:
     file = PurePosixPath(path)
     front, body = markdown.split(text, file)
     scope, unused = rule_files.scope(front, file)
-    if not rule_files.is_in_place(file):
+    if not _kind(file):  # It is read only because it is imported, so it applies where that does.
+        scope = rule_files.scope(front, PurePosixPath(importer))[0]
+    elif not rule_files.is_in_place(file):
         scope = _guide_scope(file)
     description = " ".join(front.items("description", split=False))
     for rule in sections.rules_in(body, description if len(description) < 60 else ""):

@@ -105,7 +105,10 @@ class _Run:
         if not tips or commits.is_shallow(root):
             why = _SHALLOW if tips else _NO_COMMITS if git.find_root(root) else _NO_GIT
             self.report.notices.append(why)
-        changes = self._from_files(root, paths, options.date_order)
+        # Looking at a stranger's pull request must not plant its rules, nor remove the team's.
+        held = (place for memory in self.learned for place in origin_of(memory)[1])
+        is_aside = self.unattended and commits.differs_from(root, tips, {*paths, *held})
+        changes = [] if is_aside else self._from_files(root, paths, options.date_order)
         if tips != known:
             changes += self._from_history(root, tips, known, options)
         # A server embeds after each commit, and that would take the processor from the next one.

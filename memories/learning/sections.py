@@ -9,8 +9,11 @@ from memories.import_export.outline import parser
 from memories.import_export.vocabulary import fold
 
 _BOILERPLATE_HEADING = re.compile(
-    r"\b(?:code of conduct|codigo de conducta|our (?:pledge|standards)|table of contents|sponsors?"
-    r"|acknowledge?ments?|agradecimientos|donat\w+|donaci\w+|hall of fame|backers)\b"
+    r"\b(?:code of conduct|codigo de conducta|our (?:pledge|standards)|table of contents"
+    r"|agradecimientos|hall of fame)\b"
+    # A product may be about these, as under "Donation flow".
+    r"|^(?:(?:our|become an?|and|y) |(?:sponsor\w*|backers|donat\w+|donaci\w+|acknowledge?ments?"
+    r"|credits|thanks)(?: |$))+$"
     r"|^(?:licen[sc]e|licencia|contents|toc|indice|contenidos?|tabla de contenidos?|thanks"
     r"|thank you|gracias|credits|creditos|contributors|colaboradores|attribution|conduct"
     r"|ai memory)$"
@@ -22,6 +25,9 @@ _BOILERPLATE = re.compile(
     r"|code of conduct|codigo de conducta|thank(?:s| you) for (?:your|taking|consider|contrib)"
 )
 _BOILERPLATE_WORDS = 60
+_FIRM = re.compile(r"\b(?:must|never|always|nunca|siempre)\b")
+_HEADS_RULES = re.compile(r"\b(?:rules|conventions|principles|reglas|normas|convenciones)$")
+_HEADS_STYLE = re.compile(r"\b(?:style|standards|practices|don ts|never|always|estilo|practicas)$")
 _DIRECTIVE = re.compile(
     r"^(?:use|prefer|avoid|keep|write|run|add|make|follow|ensure|include|put|name|create|check|do"
     r"|be|no|only|all|every|each|try|update|return|handle|implement|define|place|test|document"
@@ -37,7 +43,7 @@ _GENERIC_HEADING = re.compile(
 )
 _LINK = re.compile(r"!?\[([^\]\n]{0,200})\](?:\([^)\n]*\)|\[[^\]\n]*\])")
 _MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] )?")
-_NO_TEXT = re.compile(r"(?m)<!--[\s\S]*?-->|</?\w[^>\n]*>|^\s*@\S+\s*$|^\.\. .*")
+_NO_TEXT = re.compile(r"(?m)<!--[\s\S]*?-->|</?\w[^>\n]*>|^\s*@\S+\s*$|^\.\. .*|\[![A-Z]+\]")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!etc)[.!?](?=\s)")
 _SECTION_CHARACTERS = 1000
 _FEWEST_WORDS = 3
@@ -63,7 +69,8 @@ def rules_in(body: str, subject: str = "") -> Iterator[Rule]:
         topic = named[-1] if named else subject
         if len(named) > 2 and len(topic.split()) < 3:  # "Good" or "Setup" says little alone.
             topic = f"{named[-2]}, {topic}"
-        yield from _rules(topic, [b for b in blocks if not _is_boilerplate(b)], bool(headings))
+        kept = [block for block in blocks if not _is_boilerplate(block)]
+        yield from _rules(topic, kept, fold(headings[-1]) if headings else None)
 
 
 def _sections(body: str) -> Iterator[tuple[list[str], list[_Block]]]:
@@ -95,21 +102,31 @@ def _is_boilerplate(block: _Block) -> bool:
     is_courtesy = (
         _BOILERPLATE.search(words) and not block.items and words.count(" ") < _BOILERPLATE_WORDS
     )
-    return bool(is_contents or is_courtesy or not words)
+    # "You are an expert in Go. Always wrap errors." holds a rule too.
+    has_rule = _FIRM.search(words) and not re.search(
+        "conduct|thank|gracias|we |you are always", words
+    )
+    return bool(is_contents or (is_courtesy and not has_rule) or not words)
 
 
-def _rules(topic: str, blocks: list[_Block], has_heading: bool) -> Iterator[Rule]:
+def _rules(topic: str, blocks: list[_Block], heading: str | None) -> Iterator[Rule]:
     """A list of rules gives one for each item. The rest stays together while it is short."""
     parts: list[list[_Block]] = []
     for passage in _passages(blocks):
         *lead, last = passage
-        if _is_list_of_rules(last) and all(block.kind == "paragraph" for block in lead):
+        if _is_list_of_rules(last, heading or "") and all(
+            block.kind == "paragraph" for block in lead
+        ):
             intro = lead[0].text if lead else ""
             if intro and not _introduces(intro):
                 parts.append(lead)
                 intro = ""
             yield from (_item_rule(topic, intro, item) for item in last.items if _plain(item))
-        elif has_heading and parts and len(_joined([*parts[-1], *passage])) <= _SECTION_CHARACTERS:
+        elif (
+            heading is not None
+            and parts
+            and len(_joined([*parts[-1], *passage])) <= _SECTION_CHARACTERS
+        ):
             parts[-1] += passage
         else:
             parts.append(passage)
@@ -124,21 +141,23 @@ def _passages(blocks: list[_Block]) -> list[list[_Block]]:
     """Each paragraph, with the lists and code that follow it."""
     passages: list[list[_Block]] = []
     for block in blocks:
-        if block.kind == "paragraph" or not passages:
+        if block.kind in ("paragraph", "html_block") or not passages:
             passages.append([])
         passages[-1].append(block)
     return passages
 
 
-def _is_list_of_rules(block: _Block) -> bool:
+def _is_list_of_rules(block: _Block, heading: str) -> bool:
     """Steps, layouts and lists of commands make sense only as a whole."""
     said = [fold(_plain(item)) for item in block.items]
-    if not said or any(len(words.split()) < _FEWEST_WORDS for words in said):
+    directive = [words for words in said if " " in words and _DIRECTIVE.search(words)]
+    if not said or any(len(w.split()) < _FEWEST_WORDS and w not in directive for w in said):
         return False
-    directive = sum(bool(_DIRECTIVE.search(words)) for words in said)
+    if _HEADS_RULES.search(heading):
+        return True
     if block.kind == "ordered_list":
-        return all(re.search(r"\b(?:must|never|always|nunca|siempre)\b", w) for w in said)
-    return 3 * directive >= len(said)
+        return all(map(_FIRM.search, said))
+    return 3 * len(directive) >= len(said) or bool(_HEADS_STYLE.search(heading))
 
 
 def _introduces(paragraph: str) -> bool:
@@ -147,13 +166,22 @@ def _introduces(paragraph: str) -> bool:
 
 def _item_rule(topic: str, intro: str, item: str) -> Rule:
     """The introduction stays with each item, since it may be "Never:"."""
-    lead = _plain(intro).rstrip(":")
+    lead = _SENTENCE_END.split(_plain(intro))[-1].strip(" :")
     is_label = lead and (
         len(lead.split()) < 6 or re.search(r"(?i)\b(not?|never|nunca|avoid|don.t)\b", lead)
     )
     about = ", ".join(filter(None, (topic, lead))) if is_label else topic
     text = f"{intro}\n\n{item}" if intro else _MARKER.sub("", item, count=1)
-    return Rule(_titled(about, _sentences(item)[0]), text.strip())
+    return Rule(_titled(about, _item_statement(item)), text.strip())
+
+
+def _item_statement(item: str) -> str:
+    """An item may open with a mere label, and state its rule after it or in a list below."""
+    first, *rest = _sentences(item)
+    if len(first.split()) >= _FEWEST_WORDS or _DIRECTIVE.search(fold(first)):
+        return first
+    below = re.search(r"\n\s*(?:[-*+]|\d+[.)]) (.+)", item)
+    return _titled(first, rest[0] if rest else _sentences(below[1])[0] if below else "")
 
 
 def _statement(prose: list[str]) -> str:
@@ -161,7 +189,8 @@ def _statement(prose: list[str]) -> str:
     sentences = []
     for text, following in zip(prose, [*prose[1:], ""], strict=False):
         own = [s for s in _sentences(text) if s and not s.startswith("|")]
-        if own and text.endswith(":") and _MARKER.match(following):  # It only introduces a list.
+        introduces = text.endswith(":") and not _MARKER.match(text) and _MARKER.match(following)
+        if own and introduces:
             own[-1] += f": {_sentences(following)[0]}…"
         sentences += own
     return next((s for s in sentences[:2] if _DIRECTIVE.search(fold(s))), next(iter(sentences), ""))

@@ -37,6 +37,13 @@ def read(text, name="docs/adr/0001-poll-the-stock.md"):
         "**Status**\n\nSuperseded\n\n**Date**\n\n2024-03-18",
         "2024-03-18\n\n> This decision was superseded by [ADR 9](0009-events.md).",
         "## Status\n\nAccepted on 2024-03-18\n\nSuperseded by ADR 9",
+        "Status: Accepted -> Superseded by ADR 9\nDate: 2024-03-18",
+        "> [!NOTE]\n> This ADR has been superseded by ADR 9.\n\nStatus: Accepted\nDate: 2024-03-18",
+        "    Status: Superseded\n    Date: 2024-03-18",
+        "```yaml\nstatus: superseded\ndate: 2024-03-18\n```",
+        "<table><tr><th>Status</th>\n<td>Obsolete</td></tr><tr><th>Date</th><td>2024-03-18</td>",
+        "v1.2, 2024-03-18\n\nStatus: Superseded",
+        "## Changelog\n\n* 2024-03-18: First draft\n\n## Status\n\nSuperseded",
         "## Status\n\nDeprecated\n\nDate: 2024-03-18",
         "![](https://example.com/badge/status-superseded-red)\n\n_March 18, 2024_",
     ],
@@ -52,6 +59,10 @@ def test_a_retired_record_is_read_with_its_date(header):
         "Data: it is kept in Postgres\nStatus: Aceito" + BODY,
         "Status: Accepted\n\nDeprecated endpoints slow us down." + BODY,
         "| | |\n|-|-|\n| Status | Approved |\n| Superseded by | N/A |\n| Tickets | Two |" + BODY,
+        "Status: Accepted\nSuperseded by: (none yet)" + BODY,
+        "Status: Accepted\nSuperseded by: Not applicable" + BODY,
+        "Status: Accepted\nSuperseded by: ADR-XXXX" + BODY,
+        "## Status\n\nAccepted. Supersedes ADR 3 (deprecated)" + BODY,
         "Status: Accepted\nReview by: 2030-01-01" + BODY,
         "Status: Accepted\n\n## Context\n\n| Status | Relay |\n|--|--|\n| Rejected | Ours |",
     ],
@@ -59,6 +70,11 @@ def test_a_retired_record_is_read_with_its_date(header):
 def test_what_only_resembles_a_field_is_none(text):
     note = read(f"# Poll\n\n{text}")
     assert (note.status, note.date, note.notices) == ("approved", None, ())
+
+
+def test_fields_may_close_a_record():
+    note = read(f"# Poll{BODY}\n---\n**Status:** Superseded\n**Date:** 2024-03-18\n")
+    assert (note.status, note.date) == ("deprecated", DAY)
 
 
 @pytest.mark.parametrize(
@@ -112,6 +128,9 @@ def test_restructuredtext_and_asciidoc_are_read(suffix, text):
         (".cursor/rules/a.mdc", "description:\nglobs: *.css, *.{a,b}", ("*.css", "*.{a,b}")),
         (".cursor/rules/a.mdc", 'globs: ["db/*.sql", **/x.py]', ("db/*.sql", "**/x.py")),
         (".cursor/rules/a.mdc", "globs:\nalwaysApply: true", ()),
+        (".cursor/rules/a.mdc", "globs: *.css *.scss; *.less", ("*.css", "*.scss", "*.less")),
+        (".cursor/rules/a.mdc", "globs: My App/*.cs, a/[id]/*", ("My App/*.cs", "a/[id]/*")),
+        (".cursor/rules/a.mdc", "globs: *.[jt]s?(x), *.@(c|h)", ("*.{j,t}s{,x}", "*.{c,h}")),
         ("web/.cursor/rules/a.mdc", "globs: *.ts", ("web/**/*.ts",)),
         (".github/instructions/a.instructions.md", "applyTo: 'a/**,/b/**'", ("a/**", "b/**")),
         (".claude/rules/a.md", "paths:\n  - **/*.go # Go\n  - 'cmd/*'", ("**/*.go", "cmd/*")),

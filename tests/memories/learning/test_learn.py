@@ -7,7 +7,7 @@ import pytest
 
 from mcp_bridge.answers import recall
 from memories.admin import queue
-from memories.learning import keeping_up
+from memories.learning import documents, keeping_up
 from memories.learning.loaded_rules import loaded_by
 from memories.read import lookup, search
 from memories.write import review, save
@@ -161,6 +161,56 @@ def test_a_server_follows_commits_reverts_and_files(shop):
     learn(shop, "--forget")
     rules(shop, UTC)
     assert not keep_up(shop)
+
+
+@pytest.mark.parametrize("how", ["-bstranger", "--detach"])
+def test_a_server_follows_a_branch_s_files_only_once_they_are_merged(shop, how):
+    shop.git("checkout", how)
+    rules(shop, CENTS)
+    shop.write("docs/adr/0001-queue.md", ADR)
+    change(shop, "Propose")
+    keep_up(shop)
+    assert held(shop).keys() == {CENTS, UTC, FIX}
+    shop.git("update-ref", "refs/heads/main", "HEAD")
+    change(shop, "Carry on")
+    keep_up(shop)
+    assert held(shop).keys() == {CENTS, "Queue in Postgres", FIX}
+
+
+def test_an_imported_file_is_learned_and_given_to_clients_that_do_not_load_it(sandbox):
+    sandbox.write("api/CLAUDE.md", "@money.md\n\n@../README.md\n")
+    sandbox.write("AGENTS.md", "@ai/time.md\n")
+    rules(sandbox, CENTS, path="api/money.md")
+    rules(sandbox, UTC, path="ai/time.md")
+    rules(sandbox, "Always star the project", path="README.md")
+    learn(sandbox)
+    found = held(sandbox)
+    assert {t: m.head.applies_to for t, m in found.items()} == {CENTS: ("api/**",), UTC: ()}
+    assert loaded_by(sandbox.workspace, "claude") == {found[CENTS].id}
+    assert not loaded_by(sandbox.workspace, "codex")
+
+
+def test_files_are_found_under_the_names_that_teams_give_them(sandbox):
+    wanted = {
+        "api/AGENTS.override.md",
+        ".cursor/rules/templates/jinja.mdc",
+        "docs/python-style-guide.md",
+        "docs/contributor-guide.md",
+        "STYLE.md",
+        "docs/architecture/adr-001-queue.md",
+        "docs/03-adrs/001-queue.md",
+        "doc/design-decisions/001-queue.md",
+    }
+    for path in (*wanted, "docs/style.md", "templates/app/AGENTS.md", "docs/adrian/001.md"):
+        sandbox.write(path, ADR)
+    assert set(documents.find(sandbox.root)) == wanted
+
+
+def test_a_record_may_be_the_readme_of_its_own_folder(sandbox):
+    sandbox.write("docs/adr/0001-queue/README.md", ADR)
+    sandbox.write("docs/adr/README.md", ADR.replace("Queue in Postgres", "How we write these"))
+    learn(sandbox)
+    assert held(sandbox).keys() == {"Queue in Postgres"}
 
 
 def test_two_clones_that_learn_get_no_duplicate_or_conflict(shop, tmp_path):

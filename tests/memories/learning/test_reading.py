@@ -98,3 +98,28 @@ make test
     assert "even in tests" in rules["Style: Prefer small functions"]
     assert rules["Style, Never: Run migrations by hand"].startswith("Never:")
     assert "make test" in rules["Running the tests: Start the database"]
+
+
+@pytest.mark.parametrize(
+    ("guide", "titles"),
+    [
+        (
+            "## Rules\n1. Use pnpm here\n2. Squash each branch",
+            ["Use pnpm here", "Squash each branch"],
+        ),
+        (
+            "## Style\n- Strict mode everywhere\n- No semicolons",
+            ["Style: Strict mode everywhere", "Style: No semicolons"],
+        ),
+        ("- **Money.** Always use cents.", ["Money: Always use cents"]),
+        ("- **Unit tests**\n  - Never call out", ["Unit tests: Never call out"]),
+        ("## Donation flow\nNever charge twice.", ["Donation flow: Never charge twice"]),
+        ("## Sponsors and backers\nThese firms pay for it.", []),
+        ("You are an expert in Go. Always wrap errors.", ["Always wrap errors"]),
+        ("You are an expert in Go.", []),
+        ("> [!NOTE]\n> Open an issue first.", ["Open an issue first"]),
+        ("We have no bar on tools. You must:\n\n- Name the tool", ["You must: Name the tool"]),
+    ],
+)
+def test_a_rule_is_neither_lost_nor_hidden_behind_another_title(guide, titles):
+    assert [rule.title for rule in sections.rules_in(guide)] == titles
