@@ -112,8 +112,13 @@ def _kind(rule: Group | Revision) -> tuple[bool, bool, int]:
 
 
 def _place(memory: Memory) -> tuple[object, ...]:
-    """A scoped rule comes late, since its files bring it up anyway."""
-    return _kind(memory.head), bool(memory.head.applies_to)
+    """A scoped rule comes late, since its files bring it up anyway.
+
+    Learned rules keep the order of their files, whose authors put first what matters most.
+    """
+    head = memory.head
+    in_file = head.time.timestamp() if head.learned and head.type == "convention" else 0
+    return _kind(head), bool(head.applies_to), in_file
 
 
 def _place_of_pinned(memory: Memory) -> tuple[object, ...]:

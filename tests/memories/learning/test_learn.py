@@ -9,7 +9,7 @@ from mcp_bridge.answers import recall
 from memories.admin import queue
 from memories.learning import documents, keeping_up
 from memories.learning.loaded_rules import loaded_by
-from memories.read import lookup, search
+from memories.read import briefing, lookup, search
 from memories.write import review, save
 from sync.reports import stale_memories
 from tests.sandbox import Sandbox
@@ -204,6 +204,15 @@ def test_files_are_found_under_the_names_that_teams_give_them(sandbox):
     for path in (*wanted, "docs/style.md", "templates/app/AGENTS.md", "docs/adrian/001.md"):
         sandbox.write(path, ADR)
     assert set(documents.find(sandbox.root)) == wanted
+
+
+def test_the_briefing_lists_learned_rules_in_the_order_of_their_file(sandbox):
+    lines = [f"Always follow rule {word}" for word in ("one", "two", "three", "four", "five")]
+    rules(sandbox, *lines)
+    learn(sandbox)
+    assert [
+        m.head.title for m in briefing.bootstrap(sandbox.workspace, sandbox.actor).index
+    ] == lines
 
 
 def test_a_record_may_be_the_readme_of_its_own_folder(sandbox):
