@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from memories.errors import InvalidInput
 from memories.import_export.dates import DateOrder, holds_date, read_date
-from memories.import_export.vocabulary import fold, key_of, read_status
+from memories.import_export.vocabulary import fold, key_of, names_successor, read_status
 from memories.types import DEPRECATED, PROPOSED, REJECTED
 
 FOLDERS = frozenset(
@@ -21,11 +21,6 @@ _NOT_ITS_DATE = re.compile(r"(?i)review|revisi|due|deadline|expir|until|hasta|ta
 _HEADER_LINE_CHARACTERS = 100
 _MADR_SECTIONS = {"context and problem statement", "decision outcome", "resultado de la decision"}
 _FOLDER_WORDS = {"adr", "adrs", "decisions", "decisiones", "decisoes"}
-# A field that was left empty, says so in words, or still has its template's placeholder.
-_NO_SUCCESSOR = re.compile(
-    r"$|(?:n a|na|none|not?(?! \d)|nothing|nil|null|false|tbd|ningun[oa]?|nada|nenhuma?"
-    r"|if|(?:adr )?(?:x{3,}|n{3,}))\b"
-)
 
 
 def is_folder(name: str) -> bool:
@@ -97,7 +92,7 @@ def _header_lines(text: str) -> list[str]:
 def status_of(stated: str, successor: str) -> tuple[str, tuple[str, ...]]:
     """Our status for what a file states, and a notice if its word is not one that we know."""
     status = read_status(stated)
-    if not _NO_SUCCESSOR.match(fold(successor)):
+    if names_successor(successor):
         return DEPRECATED, ()
     if status or not stated:
         return status or PROPOSED, ()

@@ -13,6 +13,10 @@ _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 # Pasted text may hold terminal colours and zero-width marks. They are ignored only in parsing.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\u200b\ufeff]")
 _METADATA = {"metadata", "metadatos", "metadados", "header", "info", "details"}
+_LINKS = {"links", "related", "related decisions", "related adrs", "more information", "enlaces"}
+_SUCCESSOR_LINK = re.compile(
+    r"(?im)^[-* ]*(?:super[sc]eded by|(?:reemplazad|sustituid)[oa] por)\b.*"
+)
 _CHANGELOG = {"changelog", "change log", "history", "revision history", "historial"}
 _FENCED_OR_INDENTED = re.compile(
     r"\s*?(?:```\w*\n(.*?)```|((?:^(?: {4}|\t)[^\n]*\n)+))", re.MULTILINE | re.DOTALL
@@ -95,6 +99,8 @@ class Outline:
                 found.setdefault(FIELD_NAMES[name], text)
             if name in _METADATA or FIELD_NAMES.get(name) == "status":
                 add_fields(text, found)
+            elif name in _LINKS:
+                add_fields("\n".join(_SUCCESSOR_LINK.findall(text)), found)
             elif ":" in heading.text.rstrip(":"):
                 add_fields(heading.text, found)  # "## Status: accepted"
         return found

@@ -38,6 +38,10 @@ _STATUS_WORDS = (
     (REJECTED, r"(?:rejeitad|recusad|rifiutat)[oa]|rejetee?|refusee?|abgelehnt|verworfen"),
     (REJECTED, rf"(?:not?|nao|non|nicht) (?:{_ACCEPTED})"),
     (DEPRECATED, rf"{_REPLACED}|obsoleted?|retired|archived|outdated|reverted"),
+    (
+        DEPRECATED,
+        r"reversed|revoked|no longer (?:applicable|applies|valid|in (?:force|effect|use))",
+    ),
     (DEPRECATED, r"(?:obsolet|retirad|archivad|deprecad|derogad)[oa]|en desuso"),
     (DEPRECATED, r"(?:depreciad|descontinuad|revogad|revocad|arquivad)[oa]|depreciee?|veraltet"),
     (APPROVED, rf"{_ACCEPTED}|decided|final|active|implemented"),
@@ -55,6 +59,14 @@ _NOT_A_STATEMENT = re.compile(
 _OF_ANOTHER = re.compile(
     r"(?i)\b(?:super[sc]edes|replaces|amends|sustituye|reemplaza)\b"
     r"[^\n(,;]{0,100}\((?:now |ahora )?\w+\)"
+)
+# A template's "Superseded by:" that nobody has filled in retires nothing.
+_SUCCESSOR = re.compile(
+    rf"(?im)\b(?:{_REPLACED})[ _-](?:by|por)\b[*_: ]*(?:\s+(?![a-z* -]+:[^/]))?(.*)"
+)
+_NO_SUCCESSOR = re.compile(
+    r"$|(?:n a|na|none|not?(?! \d)|nothing|nil|null|false|tbd|ningun[oa]?|nada|nenhuma?"
+    r"|if|(?:adr )?(?:x{3,}|n{3,}))\b"
 )
 _CLAUSE_END = re.compile(r"[\n,;:.()|→⇒⟶➔➜➡]|[-=]>| [-–—] ")
 _REPLACED_BY = re.compile(
@@ -86,13 +98,22 @@ def read_status(text: str) -> str | None:
     """
     if re.match(r"\W*proposed \| ", text):  # A template's list of choices.
         return None
-    text = _OF_ANOTHER.sub(" ", _NOT_A_STATEMENT.sub(" ", text[:4000]))
+    text = text[:4000]
+    without_blanks = _SUCCESSOR.sub(lambda m: m[0] if names_successor(m[1]) else "", text)
+    if without_blanks != text and _find(r".*\b", without_blanks):
+        text = without_blanks
+    text = _OF_ANOTHER.sub(" ", _NOT_A_STATEMENT.sub(" ", text))
     stated = [status for part in _CLAUSE_END.split(text) if (status := _find(_LEAD_IN, part))]
     retired = [status for status in stated if status in (REJECTED, DEPRECATED)]
     if stated:
         return (retired or stated)[-1]
     mentioned = _find(r".*\b", text)
     return mentioned if mentioned in (REJECTED, DEPRECATED) else None
+
+
+def names_successor(value: str) -> bool:
+    """False for a field that is empty, says so in words, or still has its placeholder."""
+    return not _NO_SUCCESSOR.match(fold(value))
 
 
 def says_replaced(sentence: str) -> bool:
