@@ -57,6 +57,11 @@ class Claim:
     exclusive: str  # The first clause with a word such as "always" or "only", if there is one.
     about_comments: bool
 
+    @property
+    def limits(self) -> bool:
+        """Whether its exclusive clause says "only", and not "always"."""
+        return bool(re.match(r"(?i)only|just|exact|s[oó]l|[uú]nica", self.exclusive))
+
     def states_number(self, number: str) -> str:
         """The memory's number that equals this one, perhaps in another unit. Empty if none does."""
         if number in self.names:

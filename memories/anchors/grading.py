@@ -187,7 +187,7 @@ class _Change:
             if in_words or _LIST_SIGNS & {edit.added[0], edit.added[-1]}:
                 # A line that holds one item and no more has its fellows on the lines around it.
                 beside = [*edit.before[-6:], *edit.after[:6]]
-                alone = len(edit.added) == 2 and len(beside) < 2
+                alone = len(edit.added) == 2 and len(beside) < 2 and self._claim.limits
                 near = _count(beside + edit.around if alone else beside)
                 if sum(map(self._claim.mentions, near)) > 1:
                     yield f'"{self._claim.exclusive}"', edit.now
@@ -287,8 +287,8 @@ def _spelled(texts: Iterable[str]) -> str:
 def _units(tokens: list[str]) -> set[int]:
     """The units of time or size in a short run such as `from_secs`, `time.Hour` or `"5m"`."""
     words = claims.parts(" ".join(tokens)) if len(tokens) <= 2 else []
-    if not any(character.isdigit() for character in "".join(tokens)):
-        words = [word for word in words if len(word) > 1]  # A lone `s` or `m` is a variable.
+    if len(words) == 1 and len(words[0]) < 3 and not re.search(r"\d", "".join(tokens)):
+        return set()  # A lone `s` or `ms` is a variable.
     return {_UNITS[word.lower()] for word in words if word.lower() in _UNITS}
 
 

@@ -36,7 +36,7 @@ class Import(NamedTuple):
 def read(node: "Node", language: str) -> list[Import] | None:
     """The imports that a top-level statement makes, or None if the node is something else."""
     candidate = node.type in _STATEMENTS or node.type in ("call", "if_statement")
-    if not (candidate and node.parent and node.parent.type in _FILES):
+    if not (candidate and node.parent and _is_top_level(node.parent, language)):
         return None
     if node.type == "if_statement":
         return _for_type_checking(node) if language == "python" else None
@@ -57,6 +57,19 @@ def read(node: "Node", language: str) -> list[Import] | None:
         taken = [token for token in tokens[1 : cut - 1] if token != "type"]
         tokens = ["import", *tokens[cut:], "{", *taken]
     return [_import(words, own, language) for words, own in _expanded(tokens)]
+
+
+def _is_top_level(holder: "Node", language: str) -> bool:
+    """Whether it is a file, the body of a module or namespace, or a header's include guard."""
+    if holder.type == "preproc_ifdef":
+        name, *rest = (child for child in holder.named_children if not child.is_extra)
+        defined = rest[0].child_by_field_name("name") if rest else None
+        return defined is not None and text_of(defined) == text_of(name)
+    if holder.type == "declaration_list":
+        return language in ("rust", "c_sharp")  # There, PHP's `use` takes in a trait.
+    if holder.type == "compound_statement":
+        return holder.parent is not None and holder.parent.type == "namespace_definition"
+    return holder.type in _FILES
 
 
 def _for_type_checking(node: "Node") -> list[Import] | None:

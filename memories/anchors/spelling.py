@@ -24,6 +24,9 @@ _PHP_TYPED: Final = frozenset(
         "arrow_function",
     }
 )  # fmt: skip
+_NUMBERS: Final = frozenset(
+    {"integer", "float", "number", "integer_literal", "int_literal", "number_literal"}
+)
 _BLOCKS: Final = frozenset({"block", "compound_statement", "statement_block"})
 # These take one statement with or without braces.
 _BRANCHES: Final = frozenset(
@@ -39,6 +42,8 @@ _SYNONYMS: Final = {
     ("ruby", "pair"): {"=>": ":"},
     ("php", "array_creation_expression"): {"array": "", "(": "[", ")": "]"},
     ("rust", "match_arm"): {",": ""},
+    ("typescript", "interface_body"): {",": ""},
+    ("typescript", "object_type"): {",": ""},
     ("typescript", "non_null_expression"): {"!": ""},
     ("typescript", "as_expression"): {"as": "", "const": ""},
     ("typescript", "satisfies_expression"): {"satisfies": ""},
@@ -72,6 +77,9 @@ def of_leaf(node: "Node", language: str) -> str:
     if node.is_named:
         if kind == "hash_key_symbol":  # `a: 1` is `:a => 1`.
             return f":{text}"
+        if kind in _NUMBERS:
+            digits = text.replace("_", "").replace("'", "")
+            return digits.lower() if digits[:2] in ("0x", "0X") else digits
         if language == "php" and kind in ("null", "boolean"):
             return text.lower()
         return "" if kind == "line_continuation" else text
@@ -99,6 +107,8 @@ def _is_optional(sign: "Node", language: str) -> bool:
         return language in _OPTIONAL_SEMICOLONS
     if kind == ",":
         return _is_trailing(sign, group)
+    if kind == "|":
+        return group.type == "union_type" and sign.prev_sibling is None
     if kind in (":", "->"):
         following = sign.next_sibling
         return following is not None and is_annotation(following, language)

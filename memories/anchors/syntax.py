@@ -30,7 +30,7 @@ _YAML_GROUPS: Final = {
     "block_sequence": "\0[", "flow_sequence": "\0[", "block_mapping": "\0{", "flow_mapping": "\0{",
 }  # fmt: skip
 # These signs need not change the program, but they help to tell where an edit starts and ends.
-_LAYOUT: Final = {"yaml": frozenset("[]{},-"), "ruby": frozenset("()")}
+_LAYOUT: Final = {"yaml": frozenset({*"[]{},-", "---"}), "ruby": frozenset("()")}
 # A compiler or interpreter obeys these comments.
 _DIRECTIVE: Final = re.compile(r"#!/|//go:|// ?\+build|#\s*frozen_string_literal|#\s*syntax=")
 _QUOTED: Final = re.compile(r"(?s)([A-Za-z]*)(\"{3}|'{3}|[\"'])(.*)\2")
@@ -201,7 +201,7 @@ class _Reader:
             # Only double quotes expand these in Ruby, PHP, YAML and TOML.
             if self._language not in _SAME_QUOTES and re.search(r"\\|#\{|\$", quoted[3]):
                 return text
-            prefixes.update(quoted[1].lower())
+            prefixes.update(quoted[1].lower().replace("u", ""))
             content += re.sub(r"""(\\\\)|\\(["'])""", r"\1\2", quoted[3])
         return f'{"".join(sorted(prefixes))}"{content}"'
 
