@@ -21,7 +21,8 @@ _LABELS = {
         statut, stato""",
     "successor": """superseded by, superceded by, replaced by, obsoleted by, deprecated by,
         reemplazado por, reemplazada por, sustituido por, sustituida por, supersedido por,
-        supersedida por, substituido por, substituida por""",
+        supersedida por, substituido por, substituida por, superseded on, date superseded,
+        deprecated on, date deprecated""",
     "title": "title, titulo",
 }
 FIELD_NAMES = {label.strip(): name for name, text in _LABELS.items() for label in text.split(",")}
@@ -38,6 +39,7 @@ _TAG = re.compile(r"</?(?:b|strong|em|i|p|small|sub)>")
 _HTML_CELL = re.compile(r"<t[dh]\b[^>]{0,200}>\s*([^\n]{0,200}?)\s{0,40}</t[dh]>\s*")
 _HTML_ROW = re.compile(r"</?(?:table|thead|tbody|tr)\b[^>]{0,200}>")
 _DELIMITER = re.compile(r"[\s|:+=-]*-[\s|:+=-]*")
+_DATED_SUCCESSOR = re.compile(r"(?i)\W*super[sc]eded\W+\d[\d/.-]{5,9},? by\b")
 _BADGE = re.compile(r"(?i)/badge/status-([a-z_%0-9]+)-")
 
 
@@ -88,8 +90,8 @@ def _is_field(text: str) -> bool:
 def _pairs_in(line: str) -> Iterator[tuple[str, str]]:
     if badge := _BADGE.search(line):
         yield "status", badge[1].replace("%20", " ")
-    if says_replaced(line):  # People add a banner, and leave the status as it was.
-        yield "superseded by", line
+    if says_replaced(line) or _DATED_SUCCESSOR.match(line):
+        yield "superseded by", line  # People add a banner, and leave the status as it was.
     if re.search(r"(?i)proposed \| ", line):  # A template's list of choices stays whole.
         parts = [line]
     else:

@@ -43,6 +43,8 @@ def read(text, name="docs/adr/0001-poll-the-stock.md"):
         "```yaml\nstatus: superseded\ndate: 2024-03-18\n```",
         "<table><tr><th>Status</th>\n<td>Obsolete</td></tr><tr><th>Date</th><td>2024-03-18</td>",
         "Status: Accepted\nDate: 2024-03-18\n\n## Links\n\n* Superseded by [ADR 9](0009-events.md)",
+        "Status: Accepted\nDate: 2024-03-18\nSuperseded: 2025-01-30 by ADR 9",
+        "* Status: Accepted\n* Date: 2024-03-18\n* Deprecated on: 2025-01-30",
         "## Status and date\n\nSuperseded, 2024-03-18",
         "Status: Accepted (no longer in force)\nDate: 2024-03-18",
         "Date: 2024-03-18\n\n## Status\n\nAccepted\n\nSuperseded by:\n\n- [ADR 9](0009-events.md)",
