@@ -49,7 +49,8 @@ def _hook_path(root: Path) -> Path:
     return root / folder.rstrip("\r\n") / "pre-commit"
 
 
-def _managed_in(root: Path) -> str:
+def managed_in(root: Path) -> str:
+    """The settings file of the tool that writes this repository's hooks, if it has one."""
     return next(
         (name for name in _MANAGERS if (root / name.removesuffix("/pre-commit")).exists()), ""
     )
@@ -60,13 +61,13 @@ def _calls_us(path: Path) -> bool:
 
 
 def is_installed(root: Path) -> bool:
-    hook, managed = _hook_path(root), _managed_in(root)
+    hook, managed = _hook_path(root), managed_in(root)
     return _calls_us(hook) or bool(managed and hook.exists() and _calls_us(root / managed))
 
 
 def install(root: Path, launch: Sequence[str]) -> Installed:
     """`launch` holds the words that start AI Memory, such as `aimemory`."""
-    if managed := _managed_in(root):
+    if managed := managed_in(root):
         if _calls_us(root / managed):
             return Installed(root / managed, "unchanged")
         line = shlex.join([*launch, COMMAND])

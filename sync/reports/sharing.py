@@ -16,6 +16,10 @@ from sync.reports import pending_imports
 logger = logging.getLogger(__name__)
 
 NO_HOOK = "This clone's commits do not carry memories yet: run `aimemory init` once."
+_NOT_IN_MANAGER = (
+    "This clone's commits do not carry memories yet: {file} must have the lines that "
+    "`aimemory init` shows, and its hooks must be installed."
+)
 NO_DEFAULT = (
     "Git does not say which branch is the default, so nothing comes in: "
     "run `git remote set-head origin --auto`."
@@ -33,10 +37,16 @@ class Status:
     lacks_hook: bool = False
     lacks_default: bool = False
     failure: str = ""  # For people: it may quote a stranger's file.
+    hook_manager: str = ""  # Its settings file.
+
+    @property
+    def hook_advice(self) -> str:
+        advice = _NOT_IN_MANAGER.format(file=self.hook_manager) if self.hook_manager else NO_HOOK
+        return advice * self.lacks_hook
 
     @property
     def obstacles(self) -> list[str]:
-        found = (self.ignored, NO_HOOK * self.lacks_hook, NO_DEFAULT * self.lacks_default)
+        found = (self.ignored, self.hook_advice, NO_DEFAULT * self.lacks_default)
         return [text for text in found if text]
 
     @property
@@ -58,6 +68,7 @@ def status(workspace: Workspace) -> Status:
             tracking.why_untracked(folder) if auto or going or folder.path.exists() else "",
             lacks_hook=auto and not git_hook.is_installed(config.workspace),
             lacks_default=auto and not workspace.refs.now().default,
+            hook_manager=git_hook.managed_in(config.workspace),
         )
     except (AIMemoryError, OSError) as error:
         return Status(auto, None, None, failure=str(error))
@@ -89,7 +100,7 @@ def notices(workspace: Workspace, actor: Actor, project: str | None = None) -> l
 
 def _outgoing_line(found: Status) -> str:
     # The rule that ignores them is the repository's text, so a command shows it.
-    parts = [_IGNORED * bool(found.ignored), NO_HOOK * found.lacks_hook]
+    parts = [_IGNORED * bool(found.ignored), found.hook_advice]
     if found.outgoing:
         what = "1 memory is" if found.outgoing == 1 else f"{found.outgoing:,} memories are"
         how = "that happens at the next commit" if found.auto else "run `aimemory sync --apply`"

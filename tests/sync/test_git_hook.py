@@ -137,6 +137,8 @@ def test_a_hook_manager_is_left_alone_and_told_what_to_add(sandbox, file):
     assert (told.path, told.state) == (path, "kept")
     assert "aimemory sync_stage" in told.to_add
     assert not (sandbox.root / ".git/hooks/pre-commit").exists()
+    sandbox.write(".aimemory.toml", "[sync]\nauto = true\n")
+    assert f"{file} must have the lines" in sandbox.tool("mem_bootstrap")
     sandbox.write(file, told.to_add)
     assert git_hook.install(sandbox.root, ["aimemory"]).state == "unchanged"
 
