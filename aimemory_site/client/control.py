@@ -13,7 +13,7 @@ from typing import Any
 
 from aimemory_site.bootstrap import try_lock
 from aimemory_site.client.address import ROOT, Address, NoResident
-from aimemory_site.client.link import Hung, Link, hello
+from aimemory_site.client.link import Hung, Link, callers_environment, hello
 
 _START_SECONDS = 15
 _CALLERS_SETTINGS = (
@@ -30,7 +30,8 @@ _PROGRAM = (
 def start(address: Address, python: str) -> Link:
     """Connect to a new resident, or to one that another client was quicker to start."""
     address.prepare()
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(_CALLERS_SETTINGS)}
+    callers = callers_environment()
+    environment = {k: v for k, v in callers.items() if not k.startswith(_CALLERS_SETTINGS)}
     environment["AIMEMORY_HOME"] = address.home
     deadline, next_start = time.monotonic() + _START_SECONDS, 0.0
     while time.monotonic() < deadline:

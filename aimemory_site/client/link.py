@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 PING_SECONDS = 1.0
 UNANSWERED_PINGS = 10
+_STARTED_WITH_TZ = os.environ.get("TZ")
 _MARSHAL_VERSION = 4  # Every Python reads it, and a client may run on another than the resident.
 
 
@@ -123,6 +124,11 @@ def _pipe(address: Address) -> "Any":
     return pipe
 
 
+def callers_environment() -> "dict[str, str]":
+    """Django sets TZ in a process, and a resident with that TZ would turn the user's next away."""
+    return {k: v for k, v in {**os.environ, "TZ": _STARTED_WITH_TZ}.items() if v is not None}
+
+
 def hello(kind: str, argv: "list[str]") -> "Message":
     """A connection's first message. Each caller brings its own folder and settings."""
-    return (kind, argv, os.getcwd(), dict(os.environ))
+    return (kind, argv, os.getcwd(), callers_environment())

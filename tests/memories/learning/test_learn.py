@@ -286,3 +286,13 @@ def test_a_revert_that_names_no_commit_is_matched_by_its_subject(shop):
     change(shop, 'Revert "Fix the tax on gift cards" (#13)')
     learn(shop)
     assert "[Reverted] Fix the tax on gift cards (#12)" in held(shop)
+
+
+def test_the_resident_that_it_wakes_serves_the_next_command(real_model, resident, monkeypatch):
+    monkeypatch.delenv("TZ", raising=False)
+    rules(real_model, CENTS)
+
+    assert real_model.run("learn", "--apply").status == 0
+
+    assert resident.status()
+    assert real_model.run("search", "cents").err == ""
