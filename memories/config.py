@@ -227,9 +227,9 @@ def _storage(named: str, main_checkout: Path) -> tuple[str, Path]:
 
 
 def _spare_folder(local_folder: Path, main_checkout: Path) -> Path | None:
-    git_folder = git.common_dir(main_checkout)
-    if not (git_folder and local_folder.is_relative_to(main_checkout)):
+    if not local_folder.is_relative_to(main_checkout):
         return None
+    git_folder = git.common_dir(main_checkout) or main_checkout / ".git"
     name = local_folder.relative_to(main_checkout).as_posix()
     return git_folder / ("aimemory" if name == ".memoria" else f"aimemory-{quote(name, safe='')}")
 

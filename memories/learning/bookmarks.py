@@ -9,6 +9,7 @@ from memories.config import Config
 from memories.files import atomic_write
 from memories.import_export.dates import DateOrder
 from memories.import_export.incoming import digest
+from memories.store.spare import has_place
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,8 @@ class Bookmark:
 
 def path(config: Config) -> Path:
     """Beside the store's spare copy if it has one, so that both outlive `git clean`."""
-    folder = config.spare_folder or config.local_folder
+    spare = config.spare_folder
+    folder = spare if spare and has_place(spare) else config.local_folder
     return folder / f"learned-{digest(config.project)[:12]}.json"
 
 

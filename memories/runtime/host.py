@@ -12,6 +12,7 @@ from memories.embedding.provider import ModelProvider
 from memories.runtime import vectors
 from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
+from memories.store.spare import has_place
 
 
 class Host:
@@ -83,8 +84,9 @@ class Host:
         if not workspace.long_lived:
             workspace.long_lived = True
             store.background.run("warm-up", lambda: self._load(workspace))
-        if check_mirror and "mirror checked" not in store.cache:
-            store.cache["mirror checked"] = True
+        checked = ("mirror checked", has_place(store.config.spare_folder))  # It makes that copy.
+        if check_mirror and checked not in store.cache:
+            store.cache[checked] = True
             # Delayed, so that a first search does not queue behind Django's migration checks.
             store.background.run("mirror check", lambda: _check_mirror(workspace), after=2.0)
 

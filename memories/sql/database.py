@@ -20,6 +20,7 @@ from memories.errors import Unavailable
 from memories.files import atomic_write
 from memories.sql.settings import database_settings, selected_alias
 from memories.store.locking import WriteLock
+from memories.store.spare import has_place
 
 logger = logging.getLogger(__name__)
 
@@ -150,7 +151,8 @@ class Database:
 
     def _needs_spare(self) -> bool:
         path = self.sqlite_path
-        return bool(self._config.spare_folder and path and path.parent == self._config.local_folder)
+        in_store = path is not None and path.parent == self._config.local_folder
+        return in_store and has_place(self._config.spare_folder)
 
     def _spare_path(self) -> Path:
         assert self._config.spare_folder

@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 _CURSOR_BYTES = 128
 
 
+def has_place(folder: Path | None) -> bool:
+    """Outside git it has none yet, but `git init` may run while a server does."""
+    return folder is not None and folder.parent.is_dir()
+
+
 class Spare:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "store.jsonl"
@@ -40,7 +45,7 @@ class Spare:
 
     def follow(self, table: "Table") -> None:
         since = self.cursor() or Cursor()
-        if since == table.cursor:
+        if since == table.cursor or not has_place(self.path.parent):
             return
         changes = [table.changes(since, kind) for kind in (rows.MEMORY, rows.REVISION, rows.INDEX)]
         new_rows = (row for found in changes for row in found.rows)

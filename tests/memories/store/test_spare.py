@@ -9,6 +9,7 @@ import pytest
 from memories.auth import tokens
 from memories.models import AuditEntry
 from memories.read import lookup
+from memories.write.save import Draft, save
 from tests.faults import stores
 from tests.memories.api.callers import Rest, make_token
 from tests.sandbox import Sandbox, names_in
@@ -127,3 +128,18 @@ def test_a_backup_carries_the_list_of_shared_topics(sandbox, tmp_path):
     ]
     with zipfile.ZipFile(tmp_path / "all.zip") as archive:
         assert b'"version": 1' in archive.read("manifest.json")
+
+
+def test_a_server_that_started_before_git_init_keeps_a_spare_copy(tmp_path):
+    early = Sandbox(tmp_path / "early", git=False)
+    server = early.workspace
+    answer = early.tool("guardar_en_memoria", title="Before", content="No git.", type="decision")
+    assert "spare" not in answer
+    assert not (early.root / ".git").exists()
+
+    early.git("init", "-q")
+    save(server, server.local_actor(), Draft(title="After", content="In git.", type="decision"))
+    early.git("clean", "-xfd")
+    early.migrated_database = None
+
+    assert "Total: 2" in early.tool("listar_memorias")
