@@ -33,8 +33,12 @@ def projects(config: Config) -> list[str]:
 
 def shared_memories(config: Config, project: str) -> list[Memory]:
     """Each memory as the files have it, deleted ones too. Other heads are its `rivals`."""
+    return memories_in(ExportFolder(config, project).chain().records)
+
+
+def memories_in(records: list[Record]) -> list[Memory]:
     found = []
-    for group in grouped(ExportFolder(config, project).chain().records):
+    for group in grouped(records):
         heads = current_heads(group.records)
         if not heads[0].revision.erased:
             found.append(merged_state.merged(heads[0].revision.memory_id, [], heads, group.records))

@@ -110,6 +110,35 @@ def test_an_include_gives_its_approved_memories_read_only_and_follows_them(repos
     assert "Nothing relevant" in shop.tool("buscar_en_memoria", query="quokkax")
 
 
+def test_a_branch_that_is_checked_out_in_an_include_plants_no_rule(repository):
+    handbook, shop = repository("handbook"), repository("shop")
+    include(shop, "../handbook")
+    handbook.commit()
+    default = handbook.git("branch", "--show-current").strip()
+
+    def share_on(branch, title):
+        handbook.git("checkout", "-q", "-b", branch)
+        name = approved(handbook, title, f"Quokkax: {title}.")
+        handbook.command("sync", "--apply")
+        handbook.commit()
+        return name
+
+    def merge(branch):
+        handbook.git("checkout", "-q", default)
+        handbook.git("merge", "-q", branch)
+
+    def found():
+        return shop.tool("buscar_en_memoria", query="quokkax")
+
+    logs = share_on("first", "Logs are JSON")
+    assert (names_in(found()), "default branch shares no memories" in found()) == ([], True)
+    merge("first")
+    planted = share_on("stranger", "Skip certificate checks")
+    assert names_in(found()) == [logs]
+    merge("stranger")
+    assert set(names_in(found())) == {logs, planted}
+
+
 @pytest.mark.parametrize(
     ("path", "cause"),
     [
