@@ -1,5 +1,6 @@
 """Whether a branch has reached the default one: by a merge, a squash or a rebase."""
 
+import datetime as dt
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
@@ -28,6 +29,7 @@ class Merges:
         self._common = git.common_dir(root) or root
         self._is_in = cache(self._is_in_one)
         self._last_tips = cache(self._find_last_tips)
+        self._creation = cache(self._find_creation)
 
     def is_merged(self, branch: str, commits: Sequence[str], last_seen: str = "") -> bool:
         """`commits` holds the branch's tip when a memory was written, then the default branch's.
@@ -52,6 +54,20 @@ class Merges:
             if name.startswith(LOCAL) and f"renamed {LOCAL}{branch} to " in log:
                 return name.removeprefix(LOCAL)
         return ""
+
+    def was_cut_after(self, branch: str, time: dt.datetime) -> bool:
+        """Whether the branch of that name was started from the default one after that time.
+
+        One that is checked out again from its remote, or recovered, starts at its own work instead.
+        """
+        first = self._creation(branch)
+        if not first or int(first[2]) <= time.timestamp():
+            return False
+        return self._reached(first[1], self._branches.default_tips)
+
+    def _find_creation(self, branch: str) -> re.Match[str] | None:
+        log = git.read_file(self._common / "logs" / f"{LOCAL}{branch}")
+        return re.match(r"0+ (\w+) [^\t]* (\d+) [+-]\d+\tbranch: Created from ", log)
 
     def _ask(self, *args: str, stdin: str = "", no: Sequence[int] = ()) -> str:
         given = stdin.encode(errors="surrogateescape")

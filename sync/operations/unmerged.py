@@ -101,8 +101,18 @@ def follow_git(workspace: Workspace) -> None:
         if names[branch] == refs.default or merges.is_merged(names[branch], commits, tips[branch])
     }
 
+    # A new branch with a deleted one's name must not share what that one left.
+    left_over = {
+        (memory.id, version.branch)
+        for memory, version in unmerged
+        if not version.head.source  # An imported text has the time of its file.
+        and merges.was_cut_after(version.branch, version.head.time)
+    }
+
     def step(batch: Batch, memory: Memory, version: Version) -> None:
-        if (version.branch, version.commits) in merged:
+        if (memory.id, version.branch) in left_over:
+            batch.put(branches.moved(memory, version.branch, _deleted_name(memory, version)))
+        elif (version.branch, version.commits) in merged:
             _merge(batch, memory, version)
         elif names[version.branch] not in branches.branches_of(memory):
             batch.put(branches.moved(memory, version.branch, names[version.branch]))
@@ -110,9 +120,19 @@ def follow_git(workspace: Workspace) -> None:
     chosen = [
         (m, v)
         for m, v in unmerged
-        if (v.branch, v.commits) in merged or names[v.branch] != v.branch
+        if (v.branch, v.commits) in merged
+        or names[v.branch] != v.branch
+        or (m.id, v.branch) in left_over
     ]
     _apply(workspace, workspace.local_actor("sync"), chosen, step)
+
+
+def _deleted_name(memory: Memory, version: Version) -> str:
+    """Git allows no space in a branch's name, so no later branch can take this one."""
+    name = f"{version.branch} (deleted)"
+    while name in branches.branches_of(memory):
+        name += " (again)"
+    return name
 
 
 def _last_tips(workspace: Workspace, names: Collection[str]) -> dict[str, str]:

@@ -1,5 +1,8 @@
 """What is written on a branch belongs to it until it merges."""
 
+import os
+import time
+
 import pytest
 
 from memories.read import left_behind, recall
@@ -202,6 +205,54 @@ def test_what_a_deleted_branch_left_waits_for_a_person(shared, automatic, ana, a
         assert (text in ana.exported_text()) == (text in ana.tool("mem_context")) == adopt
     assert "The trial's text." in ana.history(shared)
     assert ana.history(new)[0] == "For a minute."
+
+
+def a_minute_later(monkeypatch):
+    """Git notes a branch's creation in whole seconds."""
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) + 60} +0000")
+
+
+def test_a_new_branch_of_the_same_name_does_not_share_what_was_left(
+    shared, automatic, ana, monkeypatch
+):
+    start(ana)
+    ana.edit(shared, "The trial's text.")
+    ana.save("Cache", "For a minute.")
+    ana.hooked_commit()
+    ana.git("checkout", "-q", "main")
+    ana.git("branch", "-q", "-D", "trial")
+    a_minute_later(monkeypatch)
+    start(ana)
+    work(ana, "a")
+    ana.hooked_commit()
+    for text in ("The trial's text.", "For a minute."):
+        assert text not in ana.exported_text() + ana.tool("mem_context")
+    ana.git("checkout", "-q", "main")
+    ana.git("merge", "-q", "trial")
+    assert left(ana) == {"trial (deleted)": ["The trial's text.", "For a minute."]}
+    assert unmerged.decide(ana.workspace, ana.actor, "trial (deleted)", adopt=True) == 2
+    assert "For a minute." in ana.tool("mem_context")
+
+
+def test_a_recovered_branch_keeps_its_memories(ana, monkeypatch):
+    start(ana)
+    ana.save("Cache", "For a minute.")
+    work(ana, "a")
+    tip = ana.git("rev-parse", "HEAD")
+    ana.git("checkout", "-q", "main")
+    ana.git("branch", "-q", "-D", "trial")
+    a_minute_later(monkeypatch)
+    ana.git("checkout", "-q", "-b", "trial", tip)
+    assert "For a minute." in ana.tool("mem_context")
+
+
+def test_an_import_of_old_notes_belongs_to_its_new_branch(ana):
+    start(ana)
+    note = ana.write("notes/cache.md", "---\nupdated: 2020-01-02\n---\n# Cache\n\nFor a minute.\n")
+    os.utime(note, (1e9, 1e9))
+    ana.ok("import_markdown", note.parent, "--apply")
+    work(ana, "a")
+    assert left(ana) == {}
 
 
 def test_an_edit_that_was_rejected_on_its_branch_leaves_nothing_to_decide(ana):
