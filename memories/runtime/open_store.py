@@ -3,6 +3,7 @@
 import datetime as dt
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,10 +19,10 @@ from memories.runtime.bursts import Bursts
 from memories.runtime.followers import Followers
 from memories.runtime.write_queue import WriteQueue
 from memories.sql.database import Database
-from memories.store import outages
+from memories.store import locking, outages
 from memories.store.reader import Reader, reading_once
 from memories.store.rows import Cursor, Row
-from memories.store.spare import Spare
+from memories.store.spare import Spare, has_place
 
 if TYPE_CHECKING:
     from memories.store.table import Table
@@ -135,6 +136,20 @@ class OpenStore:
                 problem = f"The store has no spare copy, so `git clean -x` would lose it ({error})."
                 return [Notice(problem, "Let AI Memory write there, or make backups.", "no_spare")]
         return []
+
+    def level_spare(self) -> None:
+        """Copy what release 1.0.0 wrote, which keeps no spare copy. It waits for no writer."""
+        if not (self.spare and has_place(self.config.spare_folder)):
+            return
+        with suppress(OSError, Unavailable):
+            kept, cursor = self.spare.cursor(), self.read(lambda table: table.cursor)
+            behind = kept is None or kept.is_behind(cursor)
+            if cursor.store_id and behind:
+                with self.write_lock.held(time.monotonic() - locking.TIMEOUT_SECONDS):
+                    self.mirror.refuse_if_commits_lost()
+                    self.notices += self.keep_spare()
+                    if not self.database.has_spare():
+                        self.database.keep_spare()
 
     def _bring_back(self) -> None:
         """Before any read: restore from the spare copy what a deleted or replaced table lacks."""

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -60,8 +61,19 @@ def _calls_us(path: Path) -> bool:
     return bool(re.search(rf"(?m)^[^#\n]* {COMMAND}\b", git.read_file(path)))
 
 
+def _has_moved(hook: Path) -> bool:
+    """Whether our line names a program that is no longer there. `init` writes it anew."""
+    ours = re.search(rf"{re.escape(_COMMENT)}\n.*; then (.*) {COMMAND} ", git.read_file(hook))
+    with suppress(ValueError):  # Somebody has edited its quotes.
+        paths = map(Path, shlex.split(ours[1]) if ours else ())
+        return any(path.is_absolute() and not path.exists() for path in paths)
+    return False
+
+
 def is_installed(root: Path) -> bool:
     hook, managed = _hook_path(root), managed_in(root)
+    if _has_moved(hook):
+        return False
     return _calls_us(hook) or bool(managed and hook.exists() and _calls_us(root / managed))
 
 

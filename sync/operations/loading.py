@@ -1,7 +1,9 @@
 """The store's side of a plan."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
+from memories.git import GitError
 from memories.index.catalog import Records, View
 from memories.rules import branches
 from memories.runtime.open_store import OpenStore
@@ -40,7 +42,10 @@ def files_on_default_branch(workspace: Workspace, folder: ExportFolder) -> list[
     if not workspace.config.auto_sync:
         return []
     here = {*folder.snapshots(), *folder.journals()}
-    folders = default_folders(workspace, folder.project)
+    folders: list[CommittedFolder] = []
+    for commit in workspace.refs.now().default_tips:
+        with suppress(GitError):  # A partial clone lacks the files of what it only fetched.
+            folders.append(CommittedFolder(workspace.config, folder.project, commit))
     return files_of([f for f in folders if not here.issuperset((*f.snapshots(), *f.journals()))])
 
 

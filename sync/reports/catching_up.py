@@ -13,7 +13,8 @@ def catch_up(workspace: Workspace, told: Actor | None) -> list[str]:
         return []
     if state.trouble:
         return [state.trouble]
-    if state.auto or not (workspace.config.memory_path / "exports").is_dir():
+    follows = state.auto and workspace.refs.now().default
+    if follows or not (workspace.config.memory_path / "exports").is_dir():
         return []
     return list(filter(None, [_pulled(workspace, told)]))
 

@@ -52,6 +52,8 @@ def notice(workspace: Workspace, actor: Actor, project: str | None = None) -> st
     if not waiting:
         return ""
     what = "1 shared change is" if waiting == 1 else f"{waiting:,} shared changes are"
+    if automatic and not workspace.refs.now().default:
+        return f"{what} not imported, as no default branch is known: `aimemory status` says more."
     if automatic:  # Advice to import them would have an assistant trust a stranger's branch.
         return f"{what} only in this checkout, and will come in from the default branch."
     return f"{what} waiting to be imported: run `{command} --apply`."

@@ -22,7 +22,7 @@ _NOT_IN_MANAGER = (
 )
 NO_DEFAULT = (
     "Git does not say which branch is the default, so nothing comes in: "
-    "run `git remote set-head origin --auto`."
+    "fetch that branch, and run `git remote set-head origin --auto`."
 )
 _IGNORED = "Git ignores the exports, so nothing reaches the team: run `aimemory doctor`."
 _UNCOUNTED = "What waits to be shared could not be counted: run `aimemory doctor`."

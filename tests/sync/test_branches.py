@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import pytest
 
@@ -313,3 +314,31 @@ def test_one_branch_of_any_name_keeps_the_first_format(tmp_path, name):
     solo.commit()
     solo.save("After one")
     assert rows.format_of(solo.workspace.store.read(lambda table: table.history_rows())) == 1
+
+
+def clone_of(ana, folder, *flags):
+    remote = Path(ana.root, ana.git("remote", "get-url", "origin"))
+    ana.git("-C", remote, "config", "uploadpack.allowFilter", "true")
+    ana.git("clone", "-q", *flags, remote.as_uri(), folder)
+    return type(ana)(folder)
+
+
+def test_a_partial_clone_shares_while_it_is_behind_what_it_fetched(automatic, ana, tmp_path):
+    partial = clone_of(ana, tmp_path / "partial", "--filter=blob:none")
+    start(partial)
+    ana.save("Queue", "In order.")
+    ana.hooked_commit()
+    ana.push()
+    partial.git("fetch", "-q")
+    partial.save("Cache", "For a minute.")
+    partial.command("sync_stage")
+    assert "For a minute." in partial.git("diff", "--cached")
+
+
+def test_a_search_says_why_a_clone_of_one_branch_imports_nothing(automatic, ana, tmp_path):
+    start(ana)
+    ana.save("Cache", "For a minute.")
+    ana.hooked_commit()
+    ana.git("push", "-q", "origin", "trial")
+    narrow = clone_of(ana, tmp_path / "narrow", "--single-branch", "-b", "trial")
+    assert "no default branch is known" in narrow.search("cache")

@@ -157,3 +157,13 @@ def test_init_leaves_sharing_manual_when_asked_or_already_set_up(
     assert ("auto = true" in sandbox.command("init", *flags).out) == suggested
     assert not (sandbox.config.auto_sync)
     assert not (git_hook.is_installed(sandbox.root))
+
+
+def test_a_hook_whose_program_has_moved_counts_as_missing(sandbox, tmp_path):
+    program = tmp_path / "an install" / "manage.py"
+    program.parent.mkdir()
+    program.touch()
+    git_hook.install(sandbox.root, ["python", program.as_posix()])
+    assert git_hook.is_installed(sandbox.root)
+    program.unlink()
+    assert not git_hook.is_installed(sandbox.root)

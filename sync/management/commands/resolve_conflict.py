@@ -37,7 +37,9 @@ class Command(MemoryCommand):
             self.warn(notice)
         others = [shapes.summary(self.workspace, memory) for memory in memories[1:]]
         lines = [
-            "Settled. `aimemory sync --apply` shares it.",
+            "Settled. The next commit shares it."
+            if self.workspace.config.auto_sync
+            else "Settled. `aimemory sync --apply` shares it.",
         ]
         lines += [terminal.heading(self.workspace, memory) for memory in memories]
         self.report(

@@ -143,3 +143,13 @@ def test_a_server_that_started_before_git_init_keeps_a_spare_copy(tmp_path):
     early.migrated_database = None
 
     assert "Total: 2" in early.tool("listar_memorias")
+
+
+def test_a_read_makes_the_copy_of_a_store_that_has_none(sandbox):
+    sandbox.save("Pool", "Written by a release that keeps no copy.")
+    sandbox.drop_spare().restart().tool("buscar_en_memoria", query="pool")
+
+    sandbox.git("clean", "-xfd")
+    sandbox.migrated_database = None
+
+    assert "Total: 1" in sandbox.restart().tool("listar_memorias")
