@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -39,6 +39,7 @@ class Reader:
         self.lock = StateLock(config)  # Guards the table handle, and what is derived from it.
         self.only_writer = False  # Set under the write lock, when no other process can commit.
         self._refreshed_at = 0
+        self._retries = 1 if config.on_s3 else 4  # A disk fails at once, and S3 slowly.
         self._outage = (0.0, "")  # Until when reads fail at once, and with what message.
 
     @cached_property
@@ -69,19 +70,22 @@ class Reader:
                 started_at = time.perf_counter_ns()
                 self._refresh()
                 self._refreshed_at = started_at
-            try:
-                return reader(self.table)
-            except Unavailable:
+            for _ in range(self._retries):
+                with suppress(Unavailable):
+                    return reader(self.table)
                 self._refresh()
-                return reader(self.table)
+            return reader(self.table)
 
     def _refresh(self) -> None:
         # S3 takes seconds to fail, so the reads that queued behind a failure share it.
         until, message = self._outage
         if time.monotonic() < until:
             raise Unavailable(message)
+        for _ in range(0 if self.config.on_s3 else self._retries):
+            with suppress(Unavailable):  # Opening a version reads its files too.
+                return self.table.refresh()
         try:
-            self.table.refresh()
+            return self.table.refresh()
         except Unavailable as error:
             if self.config.on_s3:
                 self._outage = (time.monotonic() + _OUTAGE_PAUSE_SECONDS, str(error))
