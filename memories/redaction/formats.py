@@ -121,8 +121,9 @@ FORMATS: Final = (
         "password in a command",
         (" -p ",),
         (
-            r"\b(?:sshpass|(?:docker|podman|az|oc|registry) login|sqlcmd|twine upload"
-            rf"|mongo(?:sh|dump|restore|import|export))\b[^\n]{{0,200}}? -[pP] {_ARGUMENT}"
+            r"\b(?:sshpass|(?:docker|podman|az|oc|registry) login|sqlcmd|bcp|[pP]s[eE]xec|certutil"
+            r"|twine upload|mongo(?:sh|dump|restore|import|export))\b"
+            rf"[^\n]{{0,200}}? -[pP] {_ARGUMENT}"
         ),
         _is_argument,
     ),
@@ -131,6 +132,44 @@ FORMATS: Final = (
         ("redis-cli", "requirepass", "masterauth"),
         rf"\b(?:redis-cli\b[^\n]{{0,200}}? -a|requirepass|masterauth) {_ARGUMENT}",
         _is_argument,
+    ),
+    Format(
+        "password in a command",
+        ("auth ",),  # Redis, alone on its line, after a prompt or in a code span.
+        (
+            r"(?m)(?:^[ \t]{0,12}+|(?<=> )|(?<=`))AUTH (?:[\w.-]{1,64}+ )?"
+            rf"{_ARGUMENT}(?=`|[ \t]{{0,12}}+\r?$)"
+        ),
+        looks_like_password,
+    ),
+    Format(
+        "password in a command",
+        ("net use",),
+        (
+            r"(?i)\bnet (?:user [\w.@-]{1,64}+|use (?:[a-z]: |\* )?"
+            r"(?:\\\\\S{1,200}+|\"\\\\[^\"\n]{1,200}+\"))"
+            rf"(?: /\S{{1,100}}+){{0,4}}+ {_ARGUMENT}"
+        ),
+        could_be_password,
+    ),
+    Format(
+        "password in a command",
+        ("schtasks", "signtool", " -pw ", "7z"),
+        (
+            rf"(?i)\b(?:schtasks\b{_REST_OF_COMMAND} /r?p |signtool\b{_REST_OF_COMMAND} /p "
+            rf"|p(?:link|scp|sftp|utty)\b{_REST_OF_COMMAND} -pw "
+            rf"|7za?(?:\.exe)? [aextl]\b{_REST_OF_COMMAND} -p){_ARGUMENT}"
+        ),
+        _is_argument,
+    ),
+    Format(
+        "secret in a command",
+        ("nuget",),
+        (
+            rf"(?i)\bnuget(?:\.exe)? (?:setapikey|push {_REST_OF_COMMAND}(?<= )(?:-k|-apikey)) "
+            rf"{_ARGUMENT}"
+        ),
+        _is_token,
     ),
     Format(
         "password in a command",

@@ -31,6 +31,17 @@ password: %{password}
 secret_key = s3Config.secretKey
 keytool -list -storepass changeit
 vault login -method=oidc
+AUTH CRAM-MD5
+AUTH XOAUTH2
+`AUTH username password`
+net use Z: \\files\docs /user:corp\ana *
+net use Z: \\files\docs %SHARE_PASSWORD% /persistent:yes
+Run net use Z: \\files\docs before the build
+net user ana /domain
+The net user count doubled
+signtool sign /p $env:PFX_PASSWORD setup.exe
+7z a -p backup.7z data
+dotnet nuget push shop.nupkg -k AzureArtifacts
 fly secrets set REGION=eu-west-1 MAILER=$MAILER
 kubectl create secret generic db --from-literal=user=shop --from-literal=host=db-1.internal
 password: &str,
@@ -155,6 +166,21 @@ ssh-keygen -t ed25519 -N "§"
 mongodump -u ana -p §
 podman login -u ana -p § registry.example
 masterauth §
+AUTH §
+127.0.0.1:6379> AUTH default §
+Send `AUTH "§"` first
+net use Z: \\files\docs § /user:corp\ana
+NET USE "\\files\my docs" /user:ana /persistent:yes "§"
+net user ana § /add
+schtasks /create /tn backup /ru ana /rp §
+signtool sign /f release.pfx /p § setup.exe
+PsExec \\build -u ana -p § cmd
+bcp shop.orders out orders.dat -U sa -P §
+certutil -p § -importpfx release.pfx
+plink -pw § ana@build
+7z a -p§ backup.7z data
+dotnet nuget push shop.nupkg -k § -s internal
+nuget setApiKey §
 BUNDLE_GEMS__EXAMPLE__COM: "ana:§"
 PresharedKey = §
 Private-Lines: 1\n§\nPrivate-MAC: 00
