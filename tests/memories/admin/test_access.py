@@ -112,7 +112,9 @@ def test_personal_memories_of_others_change_nothing_on_any_page(hybrid, owner, w
         for page in ("", "history/", "change/"):
             assert reviewer.get(url(memory, page)).status == 404
         assert reviewer.post(url(memory, "delete/"), revision=1).status == 404
-        assert "Nothing matches" in reviewer.get(LIST, q=memory.file_name).text
+        # A name has a random part, by which it may weakly match the shared memory.
+        assert "Quokka" not in reviewer.get(LIST, q=memory.file_name).text
+        assert "Quokka" in owner.get(LIST, q=memory.file_name).text
         assert "Quokka" not in reviewer.get(url(shared), related=memory.id).text
         form = {"status": "rejected", "item": item(memory)}
         answer = reviewer.client.post(DECIDE, form, headers={"Accept": "application/json"})
