@@ -8,6 +8,7 @@ from aimemory_site import client
 
 
 def main() -> None:
+    sys.argv = client.without_version_flag(sys.argv)
     is_hook = client.is_hook(sys.argv)
     if is_hook:
         client.keep_deadline(sys.argv)

@@ -23,6 +23,11 @@ _OWN_PROCESS_FLAGS = ("--settings", "--pythonpath", "--traceback", "--help", "-h
 _TRIES = 3
 
 
+def without_version_flag(argv: "list[str]") -> "list[str]":
+    """Drop the `--needs-1.1` of a committed hook's line, which is there for release 1.0.0."""
+    return [argv[0], *argv[2:]] if argv[1:2] == ["--needs-1.1"] else argv
+
+
 def is_hook(argv: "list[str]") -> bool:
     briefs = argv[1:2] == ["briefing"] and any(word.startswith("--hook") for word in argv)
     return briefs or argv[1:2] == ["hook"]

@@ -18,7 +18,7 @@ from memories.errors import InvalidInput
 
 # Release 1.0.0 wrote `briefing --hook CLIENT`, at a session's start alone.
 _OURS = re.compile(r" hook \w+ --client \w+| briefing( .*)? --hook\b")
-_AS_WRITTEN = re.compile(r"(.+) (?:hook \w+ --client|briefing --hook) \w+")
+_AS_WRITTEN = re.compile(r"(.+?) (?:(?:--needs-1\.1 )?hook \w+ --client|briefing --hook) \w+")
 _PLUGIN_MARK = "// `aimemory init` rewrites this file."
 
 
@@ -98,7 +98,9 @@ def hook_output(client: str, text: str) -> str:
 
 
 def _line(program: str, hook: Hook, client: str) -> str:
-    return f"{program} hook {hook.moment} --client {client}"
+    # A teammate's 1.0.0 exits 2 on an unknown command, which blocks the prompt. On an unknown
+    # flag it exits 1, and its message shows the flag.
+    return f"{program} --needs-1.1 hook {hook.moment} --client {client}"
 
 
 def _put(document: Document, file: HookFile, hook: Hook, line: str) -> None:

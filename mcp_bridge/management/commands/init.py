@@ -25,9 +25,9 @@ from memories.management.base import MemoryCommand, project_option
 from memories.runtime.workspace import Workspace
 
 _START_ALONE = ({"SessionStart"}, {"sessionStart"})  # The hooks that release 1.0.0 installed.
-_UPGRADE_FIRST = (
-    "Have your teammates upgrade AI Memory before you commit the new hooks: release 1.0.0 fails "
-    "on them, and an assistant may then refuse every prompt."
+_UPGRADE_TOO = (
+    "Have your teammates upgrade AI Memory too. Once you commit the new hooks, release 1.0.0 "
+    "shows an error in place of each, and gives no briefing."
 )
 
 
@@ -90,7 +90,7 @@ class Command(MemoryCommand):
         self._tell(f"Project {project}, in {root}", *map(_file_line, files), "")
         self._notify(result, *advice)
         if only_start and isinstance(target, Launch):
-            self._notify(result, _UPGRADE_FIRST)
+            self._notify(result, _UPGRADE_TOO)
         left = [file.path for file in files if file.state == "failed"]
         failures = [f"Not changed, as explained above: {', '.join(left)}."] if left else []
         try:

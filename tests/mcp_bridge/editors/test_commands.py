@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.installing import install
-from mcp_bridge.editors.launch import find_launch
+from mcp_bridge.editors.launch import Launch, find_launch
 from memories.embedding import loading
 from tests.mcp_bridge.editors.test_installing import TEMPLATES
 from tests.sandbox import MANAGE, names_in
@@ -158,6 +158,22 @@ def test_the_written_hook_exits_0_when_the_settings_are_wrong(sandbox):
     assert done.returncode == 0
     assert "mem_bootstrap" in json.loads(done.stdout)["additionalContext"]
     assert "LANCEDB_STORAGE_PATH" in done.stderr
+
+
+@pytest.mark.parametrize("start", ["manage.main()", "cli.main()"])
+def test_a_hooks_line_opens_with_a_flag_on_which_1_0_0_does_not_block_the_prompt(sandbox, start):
+    install(sandbox.root, TEMPLATES, ["vscode"], Launch(("aimemory",)))
+    [hook] = settings_in(sandbox.root / ".github/hooks/aimemory.json")["hooks"]["SessionStart"]
+    _, *arguments = hook["command"].split()
+    assert arguments[0] == "--needs-1.1"
+    script = (
+        f"import sys; sys.path.insert(0, {str(MANAGE.parent)!r})\n"
+        "import manage; from aimemory_site import cli, client\n"
+        f"client.START_HOOK_SECONDS = 100; {start}"
+    )
+    done = process(sandbox, [sys.executable, "-c", script, *arguments])
+    assert done.returncode == 0
+    assert "Memory briefing" in json.loads(done.stdout)["additionalContext"]
 
 
 def test_a_hook_does_not_wait_for_a_store_that_hangs(sandbox):

@@ -120,7 +120,9 @@ def test_the_users_hooks_stay_beside_ours(tmp_path):
     states(tmp_path, ["claude"], SHARED, replace=True)
     first, ours = json.loads(text(tmp_path, ".claude/settings.json"))["hooks"]["SessionStart"]
     assert first == theirs
-    assert [hook["command"] for hook in ours["hooks"]] == ["aimemory hook start --client claude"]
+    assert [hook["command"] for hook in ours["hooks"]] == [
+        "aimemory --needs-1.1 hook start --client claude"
+    ]
 
 
 def commands_in(root, name):
@@ -143,10 +145,10 @@ def test_a_setup_of_1_0_0_is_upgraded_with_the_command_that_it_names(tmp_path):
     states(tmp_path, clients_set_up(tmp_path), LOCAL)
 
     assert commands_in(tmp_path, ".codex/hooks.json") == {
-        "SessionStart": ["uvx aimemory hook start --client codex"],
-        "UserPromptSubmit": ["uvx aimemory hook prompt --client codex"],
-        "PostToolUse": ["uvx aimemory hook tool --client codex"],
-        "Stop": ["make lint", "uvx aimemory hook stop --client codex"],
+        "SessionStart": ["uvx aimemory --needs-1.1 hook start --client codex"],
+        "UserPromptSubmit": ["uvx aimemory --needs-1.1 hook prompt --client codex"],
+        "PostToolUse": ["uvx aimemory --needs-1.1 hook tool --client codex"],
+        "Stop": ["make lint", "uvx aimemory --needs-1.1 hook stop --client codex"],
     }
     passed = tomllib.loads(text(tmp_path, ".codex/config.toml"))["mcp_servers"]["aimemory"]
     assert {"MINE", "AIMEMORY_HOME"} < set(passed["env_vars"])
@@ -162,7 +164,7 @@ def test_a_start_hook_that_the_user_extended_is_neither_changed_nor_doubled(tmp_
     found = commands_in(tmp_path, ".cursor/hooks.json")
     assert (found["sessionStart"], found["stop"]) == (
         [line],
-        ["aimemory hook stop --client cursor"],
+        ["aimemory --needs-1.1 hook stop --client cursor"],
     )
 
 
