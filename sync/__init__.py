@@ -1,1 +1,0 @@
-import memories.moved  # noqa: F401 (old import paths)

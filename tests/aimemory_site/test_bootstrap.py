@@ -37,10 +37,9 @@ def write_wheel(folder, version):
 
 def make_checkout(folder):
     checkout = folder / "mi año"
-    for package, module in (("aimemory_site", "bootstrap.py"), ("memories", "moved.py")):
-        (checkout / package).mkdir(parents=True)
-        for name in ("__init__.py", module):
-            shutil.copy(ROOT / package / name, checkout / package)
+    (checkout / "aimemory_site").mkdir(parents=True)
+    for name in ("__init__.py", "bootstrap.py"):
+        shutil.copy(ROOT / "aimemory_site" / name, checkout / "aimemory_site")
     shutil.copytree(ROOT / "aimemory_site/client", checkout / "aimemory_site/client")
     shutil.copy(ROOT / "manage.py", checkout)
     (checkout / "aimemory_site/cli.py").write_text(COMMAND_LINE, encoding="utf-8")

@@ -3,13 +3,11 @@
 Later versions are held to both, so neither is ever recorded twice.
 """
 
-import json
 import sys
 import tempfile
 from pathlib import Path
 
 from memories.version import VERSION
-from tests.compatibility.names import public_names
 from tests.faults.standalone import scratch_sandbox
 
 
@@ -22,7 +20,6 @@ def main():
         if kept.exists() or fixture.exists():
             sys.exit(f"{VERSION} is recorded already. Raise the version in memories/version.py.")
         parts = {part: interface.describe(part) for part in interface.PARTS}
-        parts["names"] = json.dumps(public_names(interface.ROOT), indent=1) + "\n"
         sample.make(Path(scratch), fixture)
         kept.mkdir()
         for part, text in parts.items():

@@ -86,7 +86,7 @@ def test_a_snapshot_stays_as_it_was_and_holds_no_lock(sandbox):
     assert snapshot.named(second.file_name) == []
 
 
-ENTRY_POINTS = ("aimemory_site/", "memories/management/base.py", "memories/moved.py")
+ENTRY_POINTS = ("aimemory_site/", "memories/management/base.py")
 
 
 @pytest.mark.parametrize("package", ["mcp_bridge", "sync", "memories"])
