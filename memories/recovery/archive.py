@@ -15,7 +15,7 @@ from memories.errors import InvalidInput, Unavailable
 from memories.files import atomic_write
 from memories.rules import revisions
 from memories.store.repair import is_whole
-from memories.store.rows import FORMAT_VERSION, Row, format_of, from_line, to_line
+from memories.store.rows import FORMAT_VERSION, Row, from_line, to_line
 
 FORMAT: Final = "aimemory-backup"
 VERSION: Final = 1
@@ -23,7 +23,7 @@ VERSION: Final = 1
 _MANIFEST = "manifest.json"
 _STORE = "store.jsonl"
 _DATABASE = "database.jsonl"
-SHARED_TOPICS: Final = "shared-topics.txt"  # Older releases ignore it, so the format is the same.
+SHARED_TOPICS: Final = "shared-topics.txt"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError),  # Unpacking.
     *(ValueError, KeyError, TypeError, AttributeError),  # Decoding.
@@ -43,7 +43,7 @@ def write(path: Path, contents: Contents) -> None:
         "format": FORMAT,
         "version": VERSION,
         "created": revisions.now().isoformat(),
-        "store_format": format_of(contents.rows),
+        "store_format": FORMAT_VERSION,
         "migrations": sorted(_known_migrations()),
         "rows": len(contents.rows),
         "records": len(contents.records),

@@ -14,8 +14,8 @@ from typing import Any, Final, NamedTuple
 
 from memories.types import Actor, Anchor, Link, Memory, Revision, Version
 
-FORMAT_VERSION: Final = 2
-"""The newest format that can be read. A store has the oldest that holds its rows: `format_of`."""
+FORMAT_VERSION: Final = 3
+"""What is written. An older store is read as it is, and upgraded by its first write."""
 
 MEMORY: Final = "memory"
 """A memory's whole state after a change. The newest is current; the rest are its history."""
@@ -67,26 +67,6 @@ class Stamp(NamedTuple):
 _DEFAULTS = {field.name: field.default for field in fields(Revision)}
 _LISTS = ("parents", "ancestors", "aliases", "applies_to")
 _REPEATED = ("action", "author", "origin", "project", "type", "status")
-# Format 1 is closed. A field at its default is not written, so any other key needs format 2.
-_FORMAT_1_DETAILS = {
-    "revision", "number", "stamp", "approved", "twins", "rivals", "links", "merged_into",
-}  # fmt: skip
-_FORMAT_1_FIELDS = {
-    "id", "memory_id", "parents", "ancestors", "action", "author", "origin", "time", "file_name",
-    "project", "type", "title", "content", "date", "topic_key", "files", "aliases", "supersedes",
-    "status", "reviewer", "note", "deleted", "erased", "personal", "owner", "branch", "source",
-}  # fmt: skip
-
-
-def format_of(rows: Iterable[Row]) -> int:
-    """The oldest format that holds these rows, so that older releases can share what they can."""
-    return 1 if all(row.kind == INDEX or _fits_format_1(row) for row in rows) else 2
-
-
-def _fits_format_1(row: Row) -> bool:
-    details = json.loads(row.details)
-    held = (details["revision"], details.get("approved", {}), *details.get("rivals", ()))
-    return details.keys() <= _FORMAT_1_DETAILS and all(r.keys() <= _FORMAT_1_FIELDS for r in held)
 
 
 def _revision_to_json(revision: Revision) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from memories.store.columns import SCHEMA, from_arrow, to_arrow
 from memories.store.connection import connect, explained, storage_options
 from memories.store.library import lancedb
 from memories.store.outages import Unanswered
-from memories.store.rows import FORMAT_VERSION, INDEX, Changes, Cursor, Row, format_of
+from memories.store.rows import FORMAT_VERSION, INDEX, Changes, Cursor, Row
 
 logger = logging.getLogger(__name__)
 col, lit = lancedb.col, lancedb.lit  # Filters are built from these, never from strings.
@@ -104,15 +104,14 @@ class Table:
         """Add rows in one commit that is on disk when this returns. Refresh first."""
         numbered = self._numbered(rows)
         before, version = self.cursor, self.version
-        needed = format_of(rows)
         size = sum(len(row.content) + len(row.details) + len(row.vectors) for row in rows)
-        small = size < _SMALL_BYTES and needed <= self._format
+        small = size < _SMALL_BYTES and self._format == FORMAT_VERSION
         with explained(self._config, "written", small=small):
-            self._create_if_missing(needed)
-            if needed > self._format:
+            self._create_if_missing()
+            if self._format < FORMAT_VERSION:
                 # Only an overwrite changes the metadata. Rows keep their `seq`, so cursors hold.
                 held = self._query(None).to_arrow().cast(SCHEMA)
-                self._overwrite(pa.concat_tables([held, to_arrow(numbered)]), needed)
+                self._overwrite(pa.concat_tables([held, to_arrow(numbered)]))
                 return
             committed = self._table.add(to_arrow(numbered)).version
             if committed != version + 1:
@@ -126,8 +125,8 @@ class Table:
         """Make these rows, in their own order, the whole store, in one commit."""
         numbered = self._numbered(sorted(rows, key=lambda row: row.seq))
         with explained(self._config, "written"):
-            self._create_if_missing(needed := format_of(numbered))
-            self._overwrite(to_arrow(numbered), max(needed, _format(self._table)))
+            self._create_if_missing()
+            self._overwrite(to_arrow(numbered))
 
     def destroy(self, memory_ids: Collection[str], *, up_to: int) -> None:
         """Remove these memories' rows up to a `seq`, from old versions and from the disk too."""
@@ -191,8 +190,8 @@ class Table:
         start = max(self.cursor.seq + 1, time.time_ns() // 1000)
         return [row._replace(seq=seq) for seq, row in enumerate(rows, start)]
 
-    def _overwrite(self, data: pa.Table, store_format: int) -> None:
-        metadata = self._table.schema.metadata | {b"aimemory.format": str(store_format).encode()}
+    def _overwrite(self, data: pa.Table) -> None:
+        metadata = self._table.schema.metadata | {b"aimemory.format": str(FORMAT_VERSION).encode()}
         self._table.add(data.replace_schema_metadata(metadata), mode="overwrite")
         self._follow()
 
@@ -229,15 +228,15 @@ class Table:
         _identity(table)
         return table
 
-    def _create_if_missing(self, store_format: int) -> None:
+    def _create_if_missing(self) -> None:
         if self._table is None:
-            metadata = {"aimemory.format": str(store_format), "aimemory.id": names.new_id()}
+            metadata = {"aimemory.format": str(FORMAT_VERSION), "aimemory.id": names.new_id()}
             self._table = connect(self._config).create_table(
                 TABLE_NAME,
                 schema=SCHEMA.with_metadata(metadata),
                 storage_options=storage_options(self._config),
             )
-            self._format, self._was_found = store_format, True
+            self._format, self._was_found = FORMAT_VERSION, True
 
     def _follow(self) -> None:
         """Bring the cursor to the version that the handle is on."""

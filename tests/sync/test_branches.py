@@ -9,7 +9,6 @@ import pytest
 from memories.read import left_behind, recall
 from memories.write.erase import erase
 from sync.operations import unmerged
-from tests.sandbox import Sandbox
 
 MARK = "branch `trial`"
 
@@ -302,18 +301,6 @@ def test_an_erase_reaches_every_branchs_version(ana):
     ana.edit(memory, "The trial's secret.")
     erase(ana.workspace, ana.actor, memory.file_name)
     assert "secret" not in repr(ana.stored())
-
-
-@pytest.mark.parametrize("name", ["main", "develop"])
-def test_one_branch_of_any_name_keeps_the_first_format(tmp_path, name):
-    from memories.store import rows
-
-    solo = Sandbox(tmp_path / "solo")
-    solo.git("checkout", "-q", "-b", name)
-    solo.save("Before any commit")
-    solo.commit()
-    solo.save("After one")
-    assert rows.format_of(solo.workspace.store.read(lambda table: table.history_rows())) == 1
 
 
 def clone_of(ana, folder, *flags):

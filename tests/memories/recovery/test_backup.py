@@ -128,7 +128,7 @@ def test_damaged_and_newer_backups_are_refused_with_nothing_changed(backup, else
     before = stores.everything(elsewhere)
     for change, message in [
         (manifest(version=2), "newer version"),
-        (manifest(store_format=3), "newer version"),
+        (manifest(store_format=99), "newer version"),
         (manifest(migrations=["memories.9999_future"]), "newer version"),
         (manifest(format="other"), "not an AI Memory backup"),
         (("store.jsonl", lambda text: text.partition("\n")[2]), "damaged"),

@@ -193,8 +193,7 @@ def test_a_loss_that_cannot_be_named_is_still_told(sandbox):
 
 
 def test_a_store_of_a_newer_format_is_not_repaired(sandbox, monkeypatch):
-    monkeypatch.setattr(table, "FORMAT_VERSION", 3)
-    monkeypatch.setattr(table, "format_of", lambda rows: 3)
+    monkeypatch.setattr(table, "FORMAT_VERSION", 99)
     sandbox.save("From the future")
     monkeypatch.undo()
     files = stores.data_files(sandbox)

@@ -80,7 +80,6 @@ def test_a_running_process_follows_a_store_that_was_deleted_and_made_again(sandb
 def test_a_newer_format_is_refused_untouched(sandbox, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(table, "FORMAT_VERSION", 99)
-        patch.setattr(table, "format_of", lambda rows: 99)
         sandbox.save("From the future")
     files = sorted(sandbox.restart().config.local_folder.glob("memories.lance/**/*"))
     with pytest.raises(Unavailable, match=r"format 99.*Upgrade"):
@@ -158,3 +157,22 @@ def test_another_application_s_database_is_left_untouched(sandbox):
     answer = sandbox.tool("guardar_en_memoria", title="A", content="a", type="config")
     assert "another application's tables" in answer
     assert connection.introspection.table_names() == ["shop_order"]
+
+
+def stored_format(sandbox):
+    metadata = lancedb.connect(sandbox.config.store_uri).open_table("memories").schema.metadata
+    return int(metadata[b"aimemory.format"])
+
+
+def test_an_older_store_is_upgraded_by_its_first_write_only(sandbox, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(table, "FORMAT_VERSION", 1)
+        sandbox.save("Old")
+    running = sandbox.restart().workspace.store
+    assert len(running.snapshot().records()) == 1
+    assert stored_format(sandbox) == 1
+
+    sandbox.save("New")
+
+    assert stored_format(sandbox) == table.FORMAT_VERSION
+    assert {memory.head.title for memory in running.snapshot().records()} == {"Old", "New"}

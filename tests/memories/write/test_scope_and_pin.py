@@ -1,15 +1,9 @@
 """Globs and pins, through the doors, and the format that holds them."""
 
-import json
-import zipfile
-
-import lancedb
 import pytest
 
-from memories.errors import InvalidInput, Unavailable
+from memories.errors import InvalidInput
 from memories.rules import globs
-from memories.runtime.open_store import OpenStore
-from memories.store import table
 from tests.sandbox import Sandbox, names_in
 
 
@@ -81,36 +75,3 @@ def test_markdown_carries_both(sandbox, tmp_path):
     sandbox.command("pin", name, "--off")
     sandbox.command("import_markdown", "in", tmp_path / "out", "--apply")
     assert not sandbox.get(name).pinned
-
-
-def formats(sandbox, backup):
-    stored = lancedb.connect(sandbox.config.store_uri).open_table("memories").schema.metadata
-    assert sandbox.command("backup", backup).status == 0
-    with zipfile.ZipFile(backup) as archive:
-        manifest = json.loads(archive.read("manifest.json"))
-    return int(stored[b"aimemory.format"]), manifest["store_format"]
-
-
-@pytest.mark.parametrize("change", ["pin", "globs"])
-def test_the_format_rises_with_the_first_row_that_needs_it(sandbox, tmp_path, monkeypatch, change):
-    name, backup = sandbox.save("Old").file_name, tmp_path / "backup.zip"
-    assert formats(sandbox, backup) == (1, 1)
-    running = OpenStore(sandbox.workspace.store.config)
-    assert len(running.snapshot().records()) == 1
-
-    if change == "pin":
-        sandbox.command("pin", name)
-    else:
-        sandbox.save("New", applies_to=["*.py"])
-    sandbox.save("Later")
-
-    assert formats(sandbox, backup) == (2, 2)
-    with monkeypatch.context() as patch:
-        patch.setattr(table, "FORMAT_VERSION", 1)
-        with pytest.raises(Unavailable, match=r"format 2.*Upgrade"):
-            running.snapshot()
-    assert set(running.snapshot().records()) == set(sandbox.workspace.store.snapshot().records())
-    running.close()
-    other = Sandbox(tmp_path / "other")
-    assert other.command("restore", backup).status == 0
-    assert formats(other, backup) == (2, 2)
