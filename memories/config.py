@@ -4,22 +4,23 @@ import getpass
 import math
 import re
 import sys
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 from urllib.parse import quote
 
-from memories import git
+from memories import files, git
 from memories.embedding.base import DEFAULT_MODEL
 from memories.errors import InvalidInput, Misconfigured
 from memories.rules import validation
 from memories.rules.variables import refuse_unexpanded
 
+if TYPE_CHECKING:
+    from memories.repository_settings import Settings
+
 REPOSITORY_FILE = ".aimemory.toml"
-HOOK_SWITCHES = ("start", "prompt", "file", "failure", "stop")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +69,7 @@ class Config(StoreConfig):
         main = git.main_checkout(workspace)
         store_uri, local_folder = _storage(path_setting("LANCEDB_STORAGE_PATH", main), main)
         on_s3 = store_uri.startswith("s3://")
+        endpoint = setting("AWS_ENDPOINT_URL") or setting("AWS_ENDPOINT")
         if setting("DATABASE_URL").startswith("sqlite:"):  # Other URLs may hold a password.
             refuse_unexpanded("DATABASE_URL", setting("DATABASE_URL").partition(":///")[2], cwd)
         return cls(
@@ -77,7 +79,7 @@ class Config(StoreConfig):
             local_folder=local_folder,
             spare_folder=None if on_s3 else _spare_folder(local_folder, main),
             database_url=setting("DATABASE_URL"),
-            s3_endpoint=(setting("AWS_ENDPOINT_URL") or setting("AWS_ENDPOINT")) * on_s3,
+            s3_endpoint=endpoint if on_s3 else "",
             memory_path=_path(
                 path_setting("MEMORY_PATH", workspace) or ".github/memory", workspace
             ),
@@ -96,14 +98,18 @@ class Config(StoreConfig):
         return StoreConfig(**{f.name: getattr(self, f.name) for f in fields(StoreConfig)})
 
     @property
+    def settings(self) -> "Settings":
+        """This checkout's `.aimemory.toml`. It is read again only when the file has changed."""
+        return _settings_of(self.workspace)
+
+    @property
     def project(self) -> str:
         """The project of writes that name none. Not cached: `init` may run while we serve."""
         if self.named_project:
             return self.named_project
         for checkout in (self.main_checkout, self.workspace):
-            recorded = _repository_settings(checkout).get("project")
-            if recorded:
-                return _project(str(recorded), f"`project` in {checkout / REPOSITORY_FILE}")
+            if recorded := _settings_of(checkout).project:
+                return _project(recorded, f"`project` in {checkout / REPOSITORY_FILE}")
         return self._repository_name
 
     @cached_property
@@ -118,64 +124,34 @@ class Config(StoreConfig):
     @property
     def allowed_secrets(self) -> frozenset[str]:
         """Values that the repository exempts from redaction."""
-        section = _repository_settings(self.workspace).get("redaction", {})
-        allowed = section.get("allow", []) if isinstance(section, dict) else None
-        if not isinstance(allowed, list) or not all(isinstance(item, str) for item in allowed):
-            raise Misconfigured(
-                f"In {self.workspace / REPOSITORY_FILE}, `allow` under [redaction] "
-                'must be a list of strings, such as allow = ["example-key"].'
-            )
-        return frozenset(allowed)
+        return self.settings.redaction.allow
 
     @property
     def logs_usage(self) -> bool:
-        section = _repository_settings(self.workspace).get("usage", {})
-        if section not in ({}, {"log": True}, {"log": False}):
-            raise Misconfigured(
-                f"In {self.workspace / REPOSITORY_FILE}, [usage] takes only `log`, "
-                "true or false without quotes."
-            )
-        return section.get("log", True) and not self.usage_off
+        return self.settings.usage.log and not self.usage_off
 
     @property
     def hooks_off(self) -> frozenset[str]:
-        """The moments at which the repository wants its assistants' hooks to say nothing."""
-        section = _repository_settings(self.workspace).get("hooks", {})
-        if not isinstance(section, dict) or not all(
-            name in HOOK_SWITCHES and isinstance(value, bool) for name, value in section.items()
-        ):
-            raise Misconfigured(
-                f"In {self.workspace / REPOSITORY_FILE}, [hooks] takes only "
-                f"{', '.join(HOOK_SWITCHES)}, each true or false without quotes."
-            )
-        return frozenset(name for name, value in section.items() if not value)
+        """The switches under [hooks] that the repository has turned off."""
+        return frozenset(name for name, is_on in self.settings.hooks if not is_on)
 
     @property
     def includes(self) -> list[str]:
         """The paths of the checkouts whose approved memories are recalled here too."""
-        tables = _repository_settings(self.workspace).get("include", [])
-        tables = tables if isinstance(tables, list) else [tables]
-        paths = [table.get("path") if isinstance(table, dict) else None for table in tables]
-        if not all(isinstance(path, str) and path.strip() and path.isprintable() for path in paths):
+        paths = [include.path for include in self.settings.include]
+        # Not the schema's rule, so that recall goes on without the includes.
+        if not all(path.strip() and path.isprintable() for path in paths):
             raise Misconfigured(
                 f"In {self.workspace / REPOSITORY_FILE}, each [[include]] needs a `path`.",
                 advice='Write it as path = "../handbook".',
             )
-        return list(dict.fromkeys(map(str, paths)))
+        return list(dict.fromkeys(paths))
 
     @property
     def auto_sync(self) -> bool:
         """Whether memories are shared with no command. A worktree may leave it unset."""
-        for checkout in dict.fromkeys((self.workspace, self.main_checkout)):
-            section = _repository_settings(checkout).get("sync", {})
-            if section not in ({}, {"auto": True}, {"auto": False}):
-                raise Misconfigured(
-                    f"In {checkout / REPOSITORY_FILE}, [sync] takes only `auto`, "
-                    "true or false without quotes."
-                )
-            if section:
-                return bool(section["auto"])
-        return False
+        auto = self.settings.sync.auto
+        return bool(_settings_of(self.main_checkout).sync.auto) if auto is None else auto
 
     @property
     def branch(self) -> str:
@@ -277,13 +253,18 @@ def _project(named: str, where: str) -> str:
         raise Misconfigured(f"{where}: {error}") from error
 
 
-def _repository_settings(checkout: Path) -> dict[str, Any]:
+def _settings_of(checkout: Path) -> "Settings":
     path = checkout / REPOSITORY_FILE
+    return _read_settings(path, *files.stamp_of([str(path)]))
+
+
+@lru_cache(maxsize=256)
+def _read_settings(path: Path, stamp: object) -> "Settings":
+    from memories import repository_settings
+
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return repository_settings.parse(path.read_text(encoding="utf-8"), str(path))
     except FileNotFoundError:
-        return {}
+        return repository_settings.Settings()
     except (OSError, ValueError) as error:
-        raise Misconfigured(
-            f"{path} cannot be read ({error}).", advice="Fix it, as UTF-8 TOML."
-        ) from error
+        raise repository_settings.unreadable(str(path), error) from error

@@ -7,7 +7,7 @@ import shutil
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -20,6 +20,18 @@ _SAVE_AGAIN = "Save it as UTF-8 and import it again."
 TOO_LARGE = f"It is larger than the limit of {IMPORT_FILE_BYTES >> 20} MiB for an import file."
 # Windows refuses to replace a file while an editor, git or a virus scanner has it open.
 _RETRY_SECONDS = (0.05, 0.1, 0.2, 0.4, 0.8) if sys.platform == "win32" else ()
+
+
+def stamp_of(paths: Iterable[str | Path]) -> list[tuple[int, int, int] | None]:
+    """It changes when a file is replaced, or when a folder gains or loses an entry."""
+    found: list[tuple[int, int, int] | None] = []
+    for path in paths:
+        try:
+            stat = os.stat(path)  # noqa: PTH116 - This runs before every read, and `Path` is slower.
+            found.append((stat.st_ino, stat.st_mtime_ns, stat.st_size))
+        except OSError:
+            found.append(None)
+    return found
 
 
 def read_bytes(path: Path) -> bytes:

@@ -8,6 +8,7 @@ import sys
 from importlib import metadata
 
 from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, Finding
+from memories.config import REPOSITORY_FILE
 from memories.runtime.workspace import Workspace
 
 # Imported for real: a package can be installed and still lack a system library that it needs.
@@ -45,6 +46,10 @@ def check_dependencies() -> list[Finding]:
 
 def check_settings(workspace: Workspace) -> list[Finding]:
     config = workspace.config
-    exempt = len(config.allowed_secrets)  # Reading it proves that the section is valid.
+    exempt = len(config.allowed_secrets)
     message = f"Project {config.project}, in {config.workspace}."
-    return [Finding(OK, f"{message} Exempt from redaction: {exempt}." if exempt else message)]
+    found = [Finding(OK, f"{message} Exempt from redaction: {exempt}." if exempt else message)]
+    if unknown := ", ".join(config.settings.model_extra or ()):
+        message = f"{REPOSITORY_FILE} has keys that this version ignores: {unknown}."
+        found.append(Finding(NOTE, message, "Check their spelling, or upgrade."))
+    return found
