@@ -15,8 +15,7 @@ from typing import BinaryIO
 from memories.errors import InvalidInput
 from memories.limits import IMPORT_FILE_BYTES
 
-_UTF8_SIGN = re.compile(rb"\A\xef\xbb\xbf|[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
-_SAVE_AGAIN = "Save it as UTF-8 and import it again."
+_NOT_UTF8 = "It is not UTF-8 throughout, and was read as Windows-1252. Check its accents."
 TOO_LARGE = f"It is larger than the limit of {IMPORT_FILE_BYTES >> 20} MiB for an import file."
 # Windows refuses to replace a file while an editor, git or a virus scanner has it open.
 _RETRY_SECONDS = (0.05, 0.1, 0.2, 0.4, 0.8) if sys.platform == "win32" else ()
@@ -47,39 +46,30 @@ def decode(data: bytes) -> tuple[str, tuple[str, ...]]:
     """The text with Unix line ends, and a notice if its encoding had to be assumed."""
     from charset_normalizer import from_bytes
 
-    # The candidates are narrowed first, because the library takes some short UTF-8 for UTF-16,
-    # and damaged UTF-8 for Windows-1252, which turns every good accent into two letters.
-    sample = data[:4096].rstrip(b"\0")
-    if sample.count(0) > len(sample) // 4:
-        encodings, fault = ["utf_16_le", "utf_16_be"], "It is not valid UTF-16 or UTF-32."
-    else:
-        line = _first_line_not_utf8(data)
-        encodings = ["cp1252" if line and not _UTF8_SIGN.search(data) else "utf_8"]
-        fault = f"Line {line} is not valid UTF-8, and the file is not Windows-1252 either."
-    match = from_bytes(
-        data, cp_isolation=[*encodings, "utf_16", "utf_32"], threshold=math.inf
-    ).best()
-    if match is None:
-        raise InvalidInput(f"{fault} {_SAVE_AGAIN}")
-    text = str(match).lstrip("\ufeff").rstrip("\x00\x1a")  # Padding, and DOS's end-of-file mark.
-    if "\x00" in text:
-        raise InvalidInput(f"It holds binary data, or mixes encodings. {_SAVE_AGAIN}")
-    notice = "It is not UTF-8, and was read as Windows-1252. Check its accents."
-    return re.sub(r"\r{1,2}\n|\r", "\n", text), (notice,) if match.encoding == "cp1252" else ()
-
-
-def _first_line_not_utf8(data: bytes) -> int:
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError as error:
-        return data.count(b"\n", 0, error.start) + 1
-    return 0
+    # With no byte order mark, UTF-16 shows in the zero byte of its first letter.
+    unmarked = {0: ["utf_16_be"], 1: ["utf_16_le"]}.get(data.find(0), ["utf_8", "cp1252"])
+    readings = from_bytes(
+        data,
+        cp_isolation=["utf_16", "utf_32", *unmarked],
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    )
+    # Nearly any bytes are valid Windows-1252, so it comes last.
+    best = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+    text = str(best).lstrip("\ufeff").rstrip("\x00\x1a")  # Padding, and DOS's end-of-file mark.
+    if best is None or "\x00" in text:
+        raise InvalidInput(
+            "It holds binary data, mixes encodings or is cut short. "
+            "Save it as UTF-8 and import it again."
+        )
+    return re.sub(r"\r{1,2}\n|\r", "\n", text), (_NOT_UTF8,) if best.encoding == "cp1252" else ()
 
 
 @contextmanager
 def atomic_write(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file that replaces `path` once it is whole and on disk. The umask applies to `mode`."""
     # The draft's folder ignores itself, so git never stages what a killed process leaves.
+    # It is not `tempfile`'s: on Windows the file would keep that folder's owner-only access.
     folder = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
     draft = folder / "draft"
     folder.mkdir()
@@ -90,11 +80,6 @@ def atomic_write(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-            if sys.platform == "darwin":  # There, fsync leaves the data in the drive's cache.
-                import fcntl
-
-                with suppress(OSError):  # Network volumes do not support it.
-                    fcntl.fcntl(file, fcntl.F_FULLFSYNC)
         _replace(draft, path)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
@@ -110,7 +95,7 @@ def _replace(draft: Path, path: Path) -> None:
 
 
 def remove_drafts(folder: Path) -> None:
-    """Delete what killed writers left under a folder. Release 1.0.0 left files, not folders."""
+    """Delete what killed writers left under a folder."""
     for path in list(folder.rglob(f".{'[0-9a-f]' * 12}.tmp")):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)

@@ -1,21 +1,23 @@
 """The globs of `applies_to`, which say to which files a rule applies. No I/O."""
 
-import fnmatch
 import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from memories import limits
 from memories.errors import InvalidInput
 from memories.rules import validation
 
+if TYPE_CHECKING:
+    import regex
+
 FIELD = "applies_to"
 _OUTSIDE = re.compile(r"/|[A-Za-z]:|~(?:/|\Z)|(?:.*/)?\.\.(?:/|\Z)")
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
 _MOST_ALTERNATIVES = 64
-_Parts = tuple[re.Pattern[str] | None, ...]  # None stands for `**`.
+_MOST_GLOBSTARS = 4  # Each one multiplies the time that a match can take.
 
 
 def checked(entries: Sequence[str]) -> tuple[str, ...]:
@@ -43,7 +45,10 @@ def _checked(entry: str) -> str:
             "such as `src/api/**/*.py`.",
             FIELD,
         )
-    _alternatives(glob)
+    if any(
+        len(re.findall(r"\*\*(?!\*|/\*\*)", one)) > _MOST_GLOBSTARS for one in _alternatives(glob)
+    ):
+        raise InvalidInput(f"A glob of `{FIELD}` takes at most {_MOST_GLOBSTARS} `**`.", FIELD)
     return glob
 
 
@@ -56,20 +61,16 @@ def is_valid(glob: str) -> bool:
 
 
 def _alternatives(glob: str) -> list[str]:
-    found, pending = [], [glob]
-    while pending:
-        text = pending.pop()
-        if braces := _BRACES.search(text):
-            start, end = text[: braces.start()], text[braces.end() :]
-            pending += [start + option.strip() + end for option in braces[1].split(",")]
-        else:
-            found.append(text)
-        if len(found) + len(pending) > _MOST_ALTERNATIVES:
-            raise InvalidInput(
-                f"A glob of `{FIELD}` has over {_MOST_ALTERNATIVES} alternatives. Use a wider one.",
-                FIELD,
-            )
-    return found
+    import bracex
+
+    text = re.sub(r" ?, ?", ",", glob).replace("..", r"\.\.")  # `{1..9}` is no range in editors.
+    try:
+        return bracex.expand(text, limit=_MOST_ALTERNATIVES)
+    except (bracex.ExpansionLimitException, RecursionError) as error:
+        raise InvalidInput(
+            f"A glob of `{FIELD}` has over {_MOST_ALTERNATIVES} alternatives. Use a wider one.",
+            FIELD,
+        ) from error
 
 
 def folded(path: str) -> str:
@@ -77,40 +78,27 @@ def folded(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold()
 
 
-@lru_cache(maxsize=4096)
-def _compiled(glob: str) -> list[_Parts]:
-    found = []
-    for text in _alternatives(folded(glob)):
-        anywhere = [] if "/" in text.rstrip("/") else ["**"]
-        names = [name for name in (*anywhere, *text.split("/")) if name not in ("", ".")]
-        # A name with wildcards at the end means files. A plain one may be a folder.
-        inside = (
-            ["**"] if text.endswith("/") or not set(text.rpartition("/")[2]) & set("*?") else []
-        )
-        found.append(tuple(map(_part, (*names, *inside))))
-    return found
-
-
-def _part(name: str) -> re.Pattern[str] | None:
-    if name == "**":
-        return None
-    # Web frameworks have folders such as `[id]`, so brackets are plain characters.
-    return re.compile(fnmatch.translate(name.replace("[", "[[]")))
-
-
 def matches(glob: str, path: str) -> bool:
     """Whether the glob covers a path from the root. One with no `/` applies in every folder."""
-    names = folded(path).split("/")
-    return any(_covers(parts, names) for parts in _compiled(glob))
+    return bool(_compiled(glob).match(f"{folded(path)}/"))
 
 
-def _covers(parts: _Parts, names: list[str]) -> bool:
-    reached = [0]  # How many of the names the parts so far can stand for.
-    for part in parts:
-        if part is None:
-            reached = list(range(reached[0], len(names) + 1))
-        else:
-            reached = [n + 1 for n in reached if n < len(names) and part.match(names[n])]
-        if not reached:
-            return False
-    return reached[-1] == len(names)
+@lru_cache(maxsize=4096)
+def _compiled(glob: str) -> "regex.Pattern[str]":
+    import regex
+    from wcmatch.glob import DOTGLOB, FORCEUNIX, GLOBSTAR, translate
+
+    patterns = list(map(_from_root, _alternatives(folded(glob))))
+    # `re` would take exponential time over a glob with many `**`.
+    return regex.compile("|".join(translate(patterns, flags=GLOBSTAR | DOTGLOB | FORCEUNIX)[0]))
+
+
+def _from_root(glob: str) -> str:
+    names = [name for name in glob.split("/") if name not in ("", ".")]
+    if "/" not in glob.rstrip("/"):
+        names.insert(0, "**")
+    # A name with wildcards at the end means files. A plain one may be a folder.
+    if not set(glob.rpartition("/")[2]) & set("*?"):
+        names.append("**")
+    # Web frameworks have folders such as `[id]`, so brackets are plain characters.
+    return "/".join(names).replace("[", "[[]")

@@ -32,9 +32,16 @@ def test_short_windows_1252_is_read_with_a_notice(text):
     assert (read, "Windows-1252" in notice) == (text, True)
 
 
-@pytest.mark.parametrize("data", [b"ok\n\x81\x8d", b"\xef\xbb\xbfok\nm\xe1s", b"\xc3\xb1\nm\xe1s"])
-def test_text_in_no_one_encoding_is_refused_by_its_line(data):
-    with pytest.raises(InvalidInput, match="Line 2 is not valid UTF-8"):
+@pytest.mark.parametrize("data", [b"\xef\xbb\xbfok\nm\xe1s", b"\xc3\xb1\nm\xe1s"])
+def test_utf_8_mixed_with_windows_1252_is_read_with_a_notice(data):
+    read, [notice] = files.decode(data)
+
+    assert (read.endswith("\nmás"), "not UTF-8 throughout" in notice) == (True, True)
+
+
+@pytest.mark.parametrize("data", [b"ok\n\x81\x8d", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"])
+def test_what_is_no_text_is_refused(data):
+    with pytest.raises(InvalidInput, match="binary data"):
         files.decode(data)
 
 
@@ -88,15 +95,3 @@ def test_a_file_that_is_held_open_is_tried_again_for_a_while(tmp_path, monkeypat
         file.write(b"second")
 
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"first"]
-
-
-def test_on_macos_the_drive_is_flushed_before_the_file_appears(tmp_path, monkeypatch):
-    fcntl, calls = pytest.importorskip("fcntl"), []
-    monkeypatch.setattr(sys, "platform", "darwin")
-    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
-    monkeypatch.setattr(fcntl, "fcntl", lambda _, op: calls.append((op, (tmp_path / "a").exists())))
-
-    with files.atomic_write(tmp_path / "a"):
-        pass
-
-    assert calls == [(51, False)]

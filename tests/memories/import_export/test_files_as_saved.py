@@ -63,11 +63,10 @@ def test_windows_1252_is_the_same_note_with_a_notice(tmp_path):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (CLEAN.encode() + "más".encode("cp1252"), "Line 15 is not valid UTF-8"),
         (CLEAN.encode() + "\nmore".encode("utf-16-le"), "mixes encodings"),
-        (CLEAN.encode("utf-16")[:-1], "not valid UTF-16"),
+        (CLEAN.encode("utf-16")[:-1], "cut short"),
     ],
-    ids=["two code pages", "appended by PowerShell", "truncated"],
+    ids=["appended by PowerShell", "truncated"],
 )
 def test_a_damaged_file_is_named_rather_than_garbled(tmp_path, data, cause):
     found = read(tmp_path, data)

@@ -18,6 +18,9 @@ from tests.sandbox import Sandbox, names_in
         ("migrations/", "shop/migrations/0001.py", "shop/migrations.py"),
         ("./setup.py", "setup.py", "tools/setup.py"),
         ("app/[id]/*.tsx", "app/[id]/page.tsx", "app/i/page.tsx"),
+        ("{src, lib}/(auth)/*", "lib/(auth)/.env", "lib/auth/.env"),
+        ("{1..9999999999}", "{1..9999999999}", "2"),
+        ("**/a/" * 4 + "b", "a/" * 99 + "b", "b/" + "a/" * 99 + "c"),
         ("**/" * 200 + "*a" * 100 + "b", "a" * 100 + "b", "x/" * 50 + "a" * 250),
     ],
 )
@@ -28,7 +31,16 @@ def test_what_a_glob_covers(glob, covered, other):
 
 @pytest.mark.parametrize(
     "entries",
-    [["/etc/*"], ["C:\\code\\*"], ["a/../../b"], ["!*.py"], ["a\nb"], ["."], ["{a,b}" * 40]],
+    [
+        ["/etc/*"],
+        ["C:\\code\\*"],
+        ["a/../../b"],
+        ["!*.py"],
+        ["a\nb"],
+        ["."],
+        ["{a,b}" * 40],
+        ["**/a/" * 5],
+    ],
 )
 def test_a_bad_glob_is_refused(sandbox, entries):
     with pytest.raises(InvalidInput, match="applies_to"):
