@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import subprocess
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -87,6 +87,30 @@ def run_bytes(root: Path, *args: str) -> bytes | None:
     except GitError as error:
         logger.warning("%s", error)
         return None
+
+
+def text(root: Path, *args: str, stdin: bytes = b"", no: Collection[int] = ()) -> str:
+    """Git's output as text. Nothing is fetched, and paths are taken literally."""
+    output = ask(root, "--literal-pathspecs", *args, stdin=stdin, no=no, offline=True)
+    return output.decode("utf-8", errors="replace")
+
+
+def read_objects(root: Path, names: Iterable[str], *, offline: bool = True) -> dict[str, bytes]:
+    """The content of each object, named by its id or as `COMMIT:PATH`, unless it is missing."""
+    wanted = list(dict.fromkeys(names))
+    if not wanted:
+        return {}
+    asked = b"".join(os.fsencode(name) + b"\n" for name in wanted)
+    output = ask(root, "cat-file", "--batch", stdin=asked, offline=offline)
+    found, start = {}, 0
+    for name in wanted:
+        end = output.index(b"\n", start)
+        size = output[start:end].rpartition(b" ")[2]
+        start = end + 1
+        if size.isdigit():
+            found[name] = output[start : start + int(size)]
+            start += int(size) + 1
+    return found
 
 
 def verify(root: Path) -> None:

@@ -5,8 +5,8 @@ import re
 from pathlib import PurePath
 
 from memories.errors import InvalidInput
-from memories.import_export.dates import DateOrder, holds_date, read_date
-from memories.import_export.vocabulary import fold, key_of, names_successor, read_status
+from memories.markdown.dates import DateOrder, holds_date, read_date
+from memories.markdown.vocabulary import fold, key_of, names_successor, read_status
 from memories.types import DEPRECATED, PROPOSED, REJECTED
 
 FOLDERS = frozenset(

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from memories.errors import InvalidInput
-from memories.import_export.dates import read_time
 from memories.import_export.engram_files import Batch, Record, parse_json, read_batches, record
 from memories.import_export.notes import LeftOut, Note, Reading
-from memories.import_export.vocabulary import fold, read_flag, read_type
+from memories.markdown.dates import read_time
+from memories.markdown.vocabulary import fold, read_flag, read_type
 from memories.types import DEPRECATED, PROMPT, PROPOSED, SESSION_TYPES, SUMMARY
 
 _NEVER = dt.datetime.min.replace(tzinfo=dt.UTC)

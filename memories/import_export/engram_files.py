@@ -12,8 +12,8 @@ from typing import Any
 from memories.errors import InvalidInput
 from memories.files import TOO_LARGE, decode, read_bytes
 from memories.import_export.notes import LeftOut, Reading
-from memories.import_export.vocabulary import key_of
 from memories.limits import IMPORT_FILE_BYTES
+from memories.markdown.vocabulary import key_of
 
 Record = dict[str, Any]
 """A JSON object, with its keys as `key_of` spells them and its nulls left out."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memories.import_export.vocabulary import fold, read_status, says_replaced
+from memories.markdown.vocabulary import fold, read_status, says_replaced
 
 _LABELS = {
     "date": """date, fecha, data, datum, decision date, date of decision, date decided, decided,

@@ -11,10 +11,10 @@ from pathlib import Path, PurePath
 from memories.errors import InvalidInput
 from memories.files import decode, read_bytes
 from memories.import_export import adr, markup, rule_files
-from memories.import_export.dates import DateOrder
 from memories.import_export.markdown import read_markdown
 from memories.import_export.notes import LeftOut, Note, Reading
-from memories.import_export.vocabulary import fold
+from memories.markdown.dates import DateOrder
+from memories.markdown.vocabulary import fold
 
 SUFFIXES = (".md", ".markdown", ".mdown", ".mdx", ".mdc", *markup.RST, *markup.ASCIIDOC)
 OTHER_DOCUMENTS = (".txt", ".org", ".html", ".htm", ".pdf", ".doc", ".docx", ".odt", ".rtf", ".tex")

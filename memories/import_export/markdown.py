@@ -9,11 +9,11 @@ from pathlib import PurePath
 
 from memories import limits
 from memories.import_export import adr, fields, markup, rule_files
-from memories.import_export.dates import DateOrder, read_date, read_time
-from memories.import_export.frontmatter import GLOB_KEYS, Frontmatter, split_frontmatter
 from memories.import_export.notes import Note
 from memories.import_export.outline import Outline
-from memories.import_export.vocabulary import fold, read_flag, read_status, read_type
+from memories.markdown.dates import DateOrder, read_date, read_time
+from memories.markdown.frontmatter import GLOB_KEYS, Frontmatter, split_frontmatter
+from memories.markdown.vocabulary import fold, read_flag, read_status, read_type
 from memories.rules import validation
 from memories.types import SESSION_TYPES, TYPES
 

@@ -7,7 +7,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 
 from memories.import_export.fields import FIELD_NAMES, add_fields
-from memories.import_export.vocabulary import fold
+from memories.markdown.vocabulary import fold
 
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 # Pasted text may hold terminal colours and zero-width marks. They are ignored only in parsing.

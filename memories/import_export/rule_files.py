@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 
 from memories import limits
-from memories.import_export.frontmatter import GLOB_KEYS, Frontmatter
+from memories.markdown.frontmatter import GLOB_KEYS, Frontmatter
 from memories.rules import globs
 
 _RULE_FILE = re.compile(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memories.import_export import adr, folders
 from memories.import_export.notes import Reading
-from memories.import_export.vocabulary import key_of
+from memories.markdown.vocabulary import key_of
 
 _DEEPEST = 4  # Enough for services/billing/docs/adr. Walking a whole monorepo would be slow.
 _NOT_THE_TEAMS = {"vendor", "third_party", "dist", "build", "target", "site-packages"}

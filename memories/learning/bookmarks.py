@@ -7,8 +7,8 @@ from pathlib import Path
 
 from memories.config import Config
 from memories.files import atomic_write
-from memories.import_export.dates import DateOrder
 from memories.import_export.incoming import digest
+from memories.markdown.dates import DateOrder
 from memories.store.spare import has_place
 
 logger = logging.getLogger(__name__)

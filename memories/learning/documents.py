@@ -13,12 +13,12 @@ from memories import git
 from memories.errors import InvalidInput
 from memories.files import decode, read_bytes
 from memories.import_export import adr, folders, markdown, rule_files
-from memories.import_export.dates import DateOrder
 from memories.import_export.incoming import digest
 from memories.import_export.notes import LeftOut, Reading
-from memories.import_export.vocabulary import key_of
 from memories.learning import sections
 from memories.learning.lesson import RECORD, RULE, Lesson, Lessons, short_title
+from memories.markdown.dates import DateOrder
+from memories.markdown.vocabulary import key_of
 from memories.redaction.redactor import Redactor
 from memories.rules import globs, validation
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from memories.anchors import entries
 from memories.import_export.incoming import digest
-from memories.import_export.vocabulary import fold
 from memories.learning import commits, messages, worth
 from memories.learning.commits import Commit
 from memories.learning.lesson import COMMIT, Lesson, short_title
 from memories.learning.messages import Message
+from memories.markdown.vocabulary import fold
 from memories.redaction.redactor import Redactor
 from memories.types import Anchor, Progress
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memories import git
-from memories.import_export.dates import DateOrder
 from memories.import_export.importer import ERROR, Item
 from memories.import_export.staging import SKIP, UNCHANGED, Step
 from memories.index.catalog import Records
@@ -25,6 +24,7 @@ from memories.learning.lesson import (
     is_untouched,
     origin_of,
 )
+from memories.markdown.dates import DateOrder
 from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.sql import audit

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memories.import_export.outline import parser
-from memories.import_export.vocabulary import fold
+from memories.markdown.vocabulary import fold
 
 _BOILERPLATE_HEADING = re.compile(
     r"\b(?:code of conduct|codigo de conducta|our (?:pledge|standards)|table of contents"

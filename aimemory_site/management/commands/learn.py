@@ -5,10 +5,10 @@ from typing import Any, get_args
 from django.core.management.base import CommandError, CommandParser
 
 from aimemory_site.client.waking import wake
-from memories.import_export.dates import DateOrder
 from memories.learning import learner
 from memories.management import learning
 from memories.management.base import MemoryCommand
+from memories.markdown.dates import DateOrder
 from memories.runtime import vectors
 
 _CHARACTERS_EMBEDDED_HERE = 200_000  # About ten seconds.

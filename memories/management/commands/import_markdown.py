@@ -5,9 +5,9 @@ from typing import Any, get_args
 from django.core.management.base import CommandParser
 
 from memories.errors import NotFound
-from memories.import_export.dates import DateOrder
 from memories.import_export.folders import read_paths
 from memories.management.importing import ImportCommand, user_path
+from memories.markdown.dates import DateOrder
 
 
 class Command(ImportCommand):

@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 import pytest
 
 from memories.errors import InvalidInput
-from memories.import_export.dates import read_date
 from memories.import_export.markdown import read_markdown
-from memories.import_export.vocabulary import read_status
+from memories.markdown.dates import read_date
+from memories.markdown.vocabulary import read_status
 
 
 def read(text, name="notes/nota.md"):

@@ -9,8 +9,8 @@ from typing import Any
 import yaml
 
 from memories.errors import InvalidInput
-from memories.import_export.vocabulary import key_of
 from memories.limits import FRONTMATTER_BYTES
+from memories.markdown.vocabulary import key_of
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # The C loader is several times faster.
 _SYNONYMS = {

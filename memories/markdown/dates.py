@@ -5,7 +5,7 @@ import re
 from typing import Literal
 
 from memories.errors import InvalidInput
-from memories.import_export.vocabulary import fold
+from memories.markdown.vocabulary import fold
 
 DateOrder = Literal["day-first", "month-first"]
 
