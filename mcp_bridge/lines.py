@@ -50,7 +50,8 @@ class Lines:
             self._send(_invalid(reason))
             return []
         valid = [member for member in members if isinstance(member, dict) and "method" in member]
-        answers = [_invalid("A batch holds only requests and notifications.")] * (valid != members)
+        refusal = _invalid("A batch holds only requests and notifications.")
+        answers = [] if valid == members else [refusal]
         for member in valid:
             self._expect(member, answers)
         self._finish(answers)

@@ -234,9 +234,10 @@ async def _get_prompt(context: Context, params: types.GetPromptRequestParams) ->
     if params.name != _SESSION_START.name:
         raise MCPError(code=types.INVALID_PARAMS, message="The only prompt is `session-start`.")
     goal = (params.arguments or {}).get("goal", "").strip()
+    how = " with that goal as query" if goal else ""
     text = joined(
         f"My goal for this session: {goal}" if goal else "I want to pick up where we left off.",
-        f"Call mem_bootstrap{' with that goal as query' * bool(goal)}. In my language, tell me "
+        f"Call mem_bootstrap{how}. In my language, tell me "
         "briefly where the work was left, which decisions apply and which are stale or only "
         "proposed; then propose the next step. Save durable knowledge as it comes up, and call "
         "mem_checkpoint before we finish.",

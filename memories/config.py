@@ -32,7 +32,7 @@ class StoreConfig:
     spare_folder: Path | None = None  # Holds a copy of a store that `git clean` could delete.
 
     @property
-    def baselines_folder(self) -> Path:
+    def originals_folder(self) -> Path:
         return self.local_folder / "baselines"
 
     @property

@@ -56,7 +56,7 @@ class SyncRun(models.Model):
 
 
 class ConflictRecord(models.Model):
-    """An open conflict. Both texts are in the store: see `sync.conflicts`."""
+    """An open conflict. Both texts are in the store."""
 
     id = models.CharField(primary_key=True, max_length=32)
     memory_id = models.CharField(max_length=64, db_index=True)

@@ -49,7 +49,7 @@ def check_sharing(workspace: Workspace) -> list[Finding]:
     if found.failure:
         return [Finding(NOTE, "What waits to be shared could not be counted.", found.failure)]
     waits = bool(found.outgoing or found.incoming) and not found.auto
-    fix = "Run `aimemory sync --apply`, and commit." * waits
+    fix = "Run `aimemory sync --apply`, and commit." if waits else ""
     findings = [Finding(NOTE if waits else OK, f"Sharing is {found.summary}.", fix)]
     for obstacle in found.obstacles:
         problem, _, fix = obstacle.rpartition(": ")

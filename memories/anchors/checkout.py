@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Final
 
 from memories.anchors import diffs, fingerprints, staleness
-from memories.anchors.baselines import Baselines
 from memories.anchors.diffs import Evidence
 from memories.anchors.entries import (
     is_valid,
@@ -20,6 +19,7 @@ from memories.anchors.entries import (
     split_entry,
 )
 from memories.anchors.history import History
+from memories.anchors.originals import Originals
 from memories.anchors.staleness import Assessment, Stale, Unchecked
 from memories.anchors.survey import Asking, Survey
 from memories.anchors.tracing import AnchorState, AnchorTracer, Trace
@@ -52,12 +52,12 @@ class Checkout:
     """One working folder. Long-lived, and safe to share between threads."""
 
     def __init__(
-        self, root: Path, baselines: Path | None = None, *, may_fetch: bool = False
+        self, root: Path, originals: Path | None = None, *, may_fetch: bool = False
     ) -> None:
-        """`baselines` is the folder for local copies of anchored code. None keeps no copies."""
+        """`originals` is the folder for local copies of anchored code. None keeps no copies."""
         self._worktree = Worktree(root)
         self._history = History(self._worktree.root, may_fetch=may_fetch)
-        self.baselines = Baselines(baselines)
+        self.originals = Originals(originals)
         self._verdicts: dict[Anchor, _Verdict] = {}
         self._older_verdicts: dict[Anchor, _Verdict] = {}
         self._next_sweep = time.monotonic() + _UNUSED_SECONDS
@@ -68,27 +68,19 @@ class Checkout:
         places = dict.fromkeys(self._place(entry) for entry in entries)
         return tuple(self._fingerprinted(place.path, place.symbol) for place in places)
 
-    def refresh(self, anchors: Iterable[Anchor]) -> tuple[Anchor, ...]:
-        """The anchors as of now. One whose symbol is gone from its file stays as it is, stale."""
-        return tuple({now.entry: now for now in self.refresh_each(anchors).values()}.values())
-
     def refresh_each(self, anchors: Iterable[Anchor]) -> dict[Anchor, Anchor]:
-        """What each anchor becomes, in the order given."""
+        """What each anchor becomes, in order. One whose symbol has left its file stays stale."""
         traces = self.traces(anchors)
         return {anchor: self._refreshed(anchor, trace) for anchor, trace in traces.items()}
 
-    def keep_baselines(self, anchors: Iterable[Anchor]) -> None:
+    def keep_originals(self, anchors: Iterable[Anchor]) -> None:
         """Copy the code of anchors that were just taken, since git may never get that version."""
         head = self._history.head()
         for anchor in anchors:
             if anchor.commit == head and fingerprints.is_known(anchor.fingerprint):
                 source = self._worktree.read(anchor.path) if self._can_look_at(anchor) else None
                 if source is not None:
-                    self.baselines.keep(anchor, source)
-
-    def staleness(self, anchors: Iterable[Anchor], text: str = "") -> tuple[Stale, ...]:
-        """The anchors whose code has changed or gone in this checkout."""
-        return self.assess([(tuple(anchors), text)])[0].stale
+                    self.originals.keep(anchor, source)
 
     def assess(self, memories: Sequence[tuple[Sequence[Anchor], str]]) -> list[Assessment]:
         """How each memory stands, given its anchors and its text. Git is asked for all at once."""
@@ -103,10 +95,6 @@ class Checkout:
         wanted = [(anchor, None) for anchor in anchors]
         verdicts = self._judge(wanted)
         return {anchor: verdicts[anchor].trace for anchor, _ in wanted}
-
-    def changes(self, anchor: Anchor) -> str:
-        """A unified diff of the anchored code since then. Empty if that code is not at hand."""
-        return self.evidence([anchor])[anchor].diff
 
     def evidence(self, anchors: Sequence[Anchor]) -> dict[Anchor, Evidence]:
         """The diff and the commit of each anchor's change."""
@@ -124,7 +112,7 @@ class Checkout:
         if verdict.evidence and verdict.evidence[0] == stamp:
             return verdict.evidence[1]
         after = self._worktree.read(trace.path) or b""
-        found = yield from diffs.evidence(git, self.baselines, anchor, trace, after)
+        found = yield from diffs.evidence(git, self.originals, anchor, trace, after)
         if not found.partial:
             verdict.evidence = stamp, found
         return found
@@ -184,7 +172,7 @@ class Checkout:
         if not texts:
             return verdict
         try:
-            before = yield from self.baselines.find(git, anchor)
+            before = yield from self.originals.find(git, anchor)
         except GitError as error:  # The grade is not cached, so the next look asks git again.
             stale = Stale(anchor, trace, ungraded=f"git could not answer: {error.reason}")
             return _Verdict(trace, {}, grades={**dict.fromkeys(texts, stale), **verdict.grades})

@@ -4,10 +4,10 @@ import difflib
 from dataclasses import dataclass, replace
 from typing import Final
 
-from memories.anchors import baselines, fingerprints
-from memories.anchors.baselines import Baselines
+from memories.anchors import fingerprints, originals
 from memories.anchors.entries import printable
 from memories.anchors.grading import Contradiction, shared_start
+from memories.anchors.originals import Originals
 from memories.anchors.survey import Asking, Commit, Survey
 from memories.anchors.symbols import definitions
 from memories.anchors.tokens import is_binary
@@ -56,7 +56,7 @@ class Evidence:
 
 
 def evidence(
-    git: Survey, kept: Baselines, anchor: Anchor, trace: Trace, after: bytes
+    git: Survey, kept: Originals, anchor: Anchor, trace: Trace, after: bytes
 ) -> Asking[Evidence]:
     now = replace(anchor, path=trace.path, symbol=trace.symbol)
     found = Evidence()
@@ -108,7 +108,7 @@ def _lines(anchor: Anchor, source: bytes) -> list[str]:
     if fingerprints.is_of_symbol(anchor.fingerprint):
         found = fingerprints.outermost(definitions(anchor.path, source, anchor.symbol))
         source = b"\n".join(definition.source for definition in found)
-    return baselines.redacted(source).decode(errors="replace").splitlines()
+    return originals.redacted(source).decode(errors="replace").splitlines()
 
 
 def _cut(line: str, length: int) -> str:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from memories.anchors import baselines, claims, fingerprints, grading, syntax
+from memories.anchors import claims, fingerprints, grading, originals, syntax
 from memories.anchors.entries import printable
 from memories.anchors.grading import Contradiction
 from memories.anchors.symbols import definitions, names_in
@@ -97,18 +97,18 @@ def of_edit(
     stale = Stale(anchor, trace)
     if is_binary(after) or anchor.fingerprint == fingerprints.FOLDER:
         return stale
-    if len(after) > baselines.MAX_BYTES or len(before or b"") > baselines.MAX_BYTES:
+    if len(after) > originals.MAX_BYTES or len(before or b"") > originals.MAX_BYTES:
         return replace(stale, ungraded="the file is too large to compare")
     if before is None:
         return replace(stale, ungraded="this clone does not have the earlier code")
     symbol = fingerprints.watched_symbol(anchor)
     old, new = _reading(anchor.path, before, symbol), _reading(trace.path, after, symbol)
-    # A redacted baseline cannot show that the secret in it stayed the same.
-    same_program = old.shape == new.shape and baselines.is_exact(anchor, before)
+    # A redacted original cannot show that the secret in it stayed the same.
+    same_program = old.shape == new.shape and originals.is_exact(anchor, before)
     # A contradiction quotes the code, so it is worked out from code without secrets.
-    if (safe := baselines.redacted(before)) != before:
+    if (safe := originals.redacted(before)) != before:
         old = _reading(anchor.path, safe, symbol)
-    if (safe := baselines.redacted(after)) != after:
+    if (safe := originals.redacted(after)) != after:
         new = _reading(trace.path, safe, symbol)
     found = grading.contradiction(claims.read(text), old, new)
     return None if same_program and not found else replace(stale, contradiction=found)

@@ -127,9 +127,3 @@ def _centres(corpus: Corpus, numbers: NDArray[np.intp]) -> Floats:
         centres[longer] += corpus.vectors.get(corpus.first_row.values[numbers[longer]] + step)
     centres /= corpus.magnitude.values[numbers, None]
     return centres
-
-
-def closest_pairs(corpus: Corpus, admitted: Mask, calibration: Calibration) -> list[Pair]:
-    """Pair each document with its nearest earlier one, if near enough. Closest pairs first."""
-    found = Comparison(corpus, admitted, calibration, Known(), frozenset()).run()
-    return sorted(found.pairs, key=lambda pair: -pair[2])

@@ -120,16 +120,10 @@ class SearchIndex:
         )
         return next((corpus.keys[best] for best in _best(scores, 0, 1)), None)
 
-    def similar_pairs(self, *, admits: GroupFilter, limit: int) -> list[tuple[str, str, float]]:
-        """Likely duplicates, the closest first."""
-        corpus = self._corpus
-        pairs = duplicates.closest_pairs(corpus, corpus.admitted(admits), self._calibration)[:limit]
-        return [(corpus.keys[one], corpus.keys[other], score) for one, other, score in pairs]
-
     def pairing(
         self, name: Hashable, *, admits: GroupFilter, apart: duplicates.Apart
     ) -> Callable[[], list[tuple[str, str, float]]]:
-        """`similar_pairs` as a job that needs no lock. It builds on the last of its name."""
+        """A job that lists likely duplicates with no lock. It builds on the last of its name."""
         corpus, known = self._corpus, self._compared.get(name, duplicates.Known())
         admitted = corpus.admitted(admits)
         comparison = duplicates.Comparison(corpus, admitted, self._calibration, known, apart)

@@ -106,7 +106,9 @@ def _item_lines(item: Item) -> Iterator[str]:
     yield f"{item.action:<7}{item.source}"
     details = [item.reason, *item.notices]
     if item.file_name:
-        facts = " · ".join([item.type, item.date, item.status, *["personal"] * item.personal])
+        facts = f"{item.type} · {item.date} · {item.status}"
+        if item.personal:
+            facts += " · personal"
         details.insert(0, f"{item.title} (fileName: `{item.file_name}`) · {facts}".lstrip())
     if item.redacted:
         kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(item.redacted).items())

@@ -50,7 +50,7 @@ def lines(report: Report) -> Iterator[str]:
             examples = [item for item in items if item.action != SKIP][:_EXAMPLES]
             yield from (f"  {item.action:<7}{item.type} · {item.title}" for item in examples)
     remarks = (
-        f"{item.source}: {'Not read. ' * (item.action == ERROR)}{text}"
+        f"{item.source}: {'Not read. ' if item.action == ERROR else ''}{text}"
         for _, item in report.items
         for text in (item.reason, *item.notices)
         if text and text != UNCHANGED
@@ -64,8 +64,8 @@ def lines(report: Report) -> Iterator[str]:
 
 def _origin(report: Report, kind: str, items: list[Item]) -> str:
     if kind == COMMIT:
-        return f", from {report.commits_read:,} commits" * bool(report.commits_read)
+        return f", from {report.commits_read:,} commits" if report.commits_read else ""
     places = (item.source if kind == RULE else item.source.rpartition("/")[0] for item in items)
     named = list(dict.fromkeys(places))
     rest = len(named) - _FILES_NAMED
-    return f", from {', '.join(named[:_FILES_NAMED])}" + f" and {rest} more" * (rest > 0)
+    return f", from {', '.join(named[:_FILES_NAMED])}" + (f" and {rest} more" if rest > 0 else "")

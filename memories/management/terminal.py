@@ -14,8 +14,12 @@ def heading(workspace: Workspace, memory: Memory, *more: str) -> str:
     head = memory.head
     state = "erased" if head.erased else "deleted" if head.deleted else head.status
     facts = [head.type, head.project, str(head.date), state, f"revision {memory.number}", *more]
-    facts += [f"from: {memory.found_in}"] * bool(memory.found_in)
-    facts += ["pinned"] * memory.pinned + [f"learned from {head.learned}"] * bool(head.learned)
+    if memory.found_in:
+        facts.append(f"from: {memory.found_in}")
+    if memory.pinned:
+        facts.append("pinned")
+    if head.learned:
+        facts.append(f"learned from {head.learned}")
     lines = [f"{head.title}  (fileName: `{head.file_name}`)", "    " + " · ".join(facts)]
     if memory.branch:
         lines.append(f"    It belongs to the branch {memory.branch}, which has not merged.")
@@ -30,7 +34,8 @@ def heading(workspace: Workspace, memory: Memory, *more: str) -> str:
         lines.append("    In conflict with a teammate's version: see `resolve_conflict`.")
     found = workspace.assessment(memory)
     lines += [
-        f"    stale: {s.explanation}{' (likely wrong)' * s.likely_wrong}" for s in found.stale
+        f"    stale: {s.explanation}{' (likely wrong)' if s.likely_wrong else ''}"
+        for s in found.stale
     ]
     lines += [f"    {item.reason}" for item in found.unchecked]
     return "\n".join(lines)

@@ -13,7 +13,7 @@ SCOPES = (READ, WRITE, REVIEW)
 
 
 class Token(models.Model):
-    """The secret itself is never stored. Make and revoke tokens through `memories.tokens`."""
+    """The secret itself is never stored. Make and revoke tokens through `memories.auth.tokens`."""
 
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens", verbose_name=_("user")

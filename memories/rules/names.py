@@ -24,7 +24,7 @@ def fold(text: str) -> str:
 def preview(text: str) -> str:
     """A title from the start of a text. Redact the text first, or a secret may be cut in two."""
     words = " ".join("".join(c if c.isprintable() else " " for c in text[:500]).split())
-    return words[:_PREVIEW_CHARACTERS].rstrip() + "…" * (len(words) > _PREVIEW_CHARACTERS)
+    return words[:_PREVIEW_CHARACTERS].rstrip() + ("…" if len(words) > _PREVIEW_CHARACTERS else "")
 
 
 def slug(title: str) -> str:

@@ -35,7 +35,7 @@ class Workspace:
         self.store = store
         self.database = store.database
         self.models = models
-        self.checkout = Checkout(config.workspace, config.baselines_folder)
+        self.checkout = Checkout(config.workspace, config.originals_folder)
         self.refs = Refs(config.workspace)
         home = config.home
         self.is_users_own = home is not None and config.local_folder == home / "memory"

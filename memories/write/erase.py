@@ -116,7 +116,7 @@ def _destroy(
     workspace.store.mirror.rebuild()
     left = lookup.records(workspace, workspace.local_actor())
     texts = (text for memory in left for text in (memory.head, memory.approved) if text)
-    workspace.checkout.baselines.keep_only(anchor for text in texts for anchor in text.files)
+    workspace.checkout.originals.keep_only(anchor for text in texts for anchor in text.files)
     with workspace.database.selected():
         usage_log.forget_memories(memory_ids)
         for start in range(0, len(memory_ids), 500):

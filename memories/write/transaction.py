@@ -136,7 +136,7 @@ def _follow_up(batch: Batch, prepared: dict[Text, Row]) -> None:
     if batch.new_texts:
         index_rows.see_to_vectors(batch, prepared)
     if batch.new_anchors:
-        batch.workspace.checkout.keep_baselines(batch.new_anchors)
+        batch.workspace.checkout.keep_originals(batch.new_anchors)
 
 
 def _rows_to_commit(batch: Batch, prepared: dict[Text, Row]) -> list[Row]:

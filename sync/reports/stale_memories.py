@@ -39,7 +39,7 @@ def check(workspace: Workspace, actor: Actor, project: str, ref: str | None = No
     root = workspace.config.workspace
     git.verify(root)
     # Unlike recall, this command may wait for a partial clone to fetch old versions.
-    checkout = Checkout(root, workspace.config.baselines_folder, may_fetch=True)
+    checkout = Checkout(root, workspace.config.originals_folder, may_fetch=True)
     branch = None if ref is None else BranchDiff(root, ref, checkout)
     memories = _current(workspace, actor, project)
     # The report may be posted on a pull request, where nothing personal belongs.

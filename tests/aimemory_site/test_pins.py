@@ -19,10 +19,12 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     ],
 )
 def test_every_declared_dependency_has_a_pin_in_its_range(file_name, declared):
-    pins = read_pins(ROOT / file_name)
+    text = (ROOT / file_name).read_text(encoding="utf-8")
 
     for requirement in map(Requirement, declared):
-        assert pins[requirement.name] in requirement.specifier, "Run .ci/pin"
+        pins = re.findall(rf"(?m)^{requirement.name}==(\S+)", text)  # It may vary by Python.
+        assert pins, "Run .ci/pin"
+        assert all(pin in requirement.specifier for pin in pins), "Run .ci/pin"
 
 
 def test_serving_does_not_install_torch_and_testing_does():

@@ -53,7 +53,7 @@ class Command(MemoryCommand):
         if apply and count and not forgets:
             self._see_to_vectors()
         if failed := [item.source for _, item in report.items if item.action == "error"]:
-            more = f" and {len(failed) - 3} more" * (len(failed) > 3)
+            more = f" and {len(failed) - 3} more" if len(failed) > 3 else ""
             raise CommandError(f"Not read, for the reasons above: {', '.join(failed[:3])}{more}.")
 
     def _see_to_vectors(self) -> None:

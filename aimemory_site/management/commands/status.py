@@ -27,11 +27,12 @@ class Command(MemoryCommand):
             "resident": resident,
         }
         by_status = ", ".join(f"{n} {status}" for status, n in counts.by_status.items() if n)
+        on_branch = f", on branch {config.branch}" if config.branch else ""
         lines = [
             f"Workspace: {config.workspace}",
-            f"Project:   {config.project}" + f", on branch {config.branch}" * bool(config.branch),
+            f"Project:   {config.project}{on_branch}",
             f"Store:     {config.store_uri}",
-            f"Memories:  {counts.total}" + f" ({by_status})" * bool(by_status),
+            f"Memories:  {counts.total}" + (f" ({by_status})" if by_status else ""),
             f"Resident:  {told}",
         ]
         if sharing.applies(self.workspace, self.actor):

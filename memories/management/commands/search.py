@@ -67,7 +67,7 @@ class Command(MemoryCommand):
 
 
 def _block(workspace: Workspace, hit: Hit) -> str:
-    score = f"score {hit.score:.2f}" + " (weak)" * hit.weak
+    score = f"score {hit.score:.2f}" + (" (weak)" if hit.weak else "")
     lines = [terminal.heading(workspace, hit.memory, "for this file" if hit.for_file else score)]
     if hit.may_contradict:
         lines.append(f"    It may contradict the approved {hit.may_contradict.file_name}.")

@@ -46,7 +46,8 @@ def test_a_local_setup_moves_to_a_team_server_and_back(sandbox):
         "opencode": {"type": "remote", "url": URL, "enabled": True, "oauth": False}
         | bearer("{env:AIMEMORY_TOKEN}"),
     }
-    assert all("AIMEMORY_TOKEN is not set" in r.problem for r in registrations(sandbox.root))
+    warned = [r for r in registrations(sandbox.root) if "AIMEMORY_TOKEN is not set" in r.problem]
+    assert len(warned) == len(entries(sandbox.root))
     hook = json.loads(sandbox.command("briefing", "--hook", "cursor").out)
     assert "team server" in hook["additional_context"]
     install(sandbox.root, TEMPLATES, CLIENTS, Launch(("aimemory",)), replace=True)

@@ -56,3 +56,15 @@ class Repository:
         self.write(files or {})
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "--message=Change")
+
+
+def stale_in(checkout, anchors, text=""):
+    return checkout.assess([(tuple(anchors), text)])[0].stale
+
+
+def refreshed_in(checkout, anchors):
+    return tuple(checkout.refresh_each(anchors).values())
+
+
+def diff_in(checkout, anchor):
+    return checkout.evidence([anchor])[anchor].diff

@@ -13,7 +13,7 @@ from memories.anchors.checkout import Checkout
 from memories.anchors.entries import parse_entry
 from memories.errors import InvalidInput
 from memories.types import Anchor
-from tests.memories.anchors.repository import Repository
+from tests.memories.anchors.repository import Repository, diff_in, refreshed_in, stale_in
 
 CODE = "def expiry(now):\n    return now + 15\n"
 CHANGED = CODE.replace("15", "60")
@@ -33,7 +33,7 @@ def checkout(repository):
 
 
 def reasons(root, anchors):
-    return [stale.reason for stale in Checkout(root).staleness(anchors)]
+    return [stale.reason for stale in stale_in(Checkout(root), anchors)]
 
 
 def test_spellings_of_one_place_make_one_anchor(repository, checkout):
@@ -69,9 +69,9 @@ def test_no_link_leads_outside(repository, checkout, tmp_path, monkeypatch):
     for entry in ("up/outside.py", "up", "settings", "src/auth.py", str(tmp_path / "outside.py")):
         with pytest.raises(InvalidInput):
             checkout.capture([entry])
-    assert checkout.staleness(anchors) == ()
-    assert checkout.refresh(anchors) == anchors
-    assert checkout.changes(anchors[0]) == ""
+    assert stale_in(checkout, anchors) == ()
+    assert refreshed_in(checkout, anchors) == anchors
+    assert diff_in(checkout, anchors[0]) == ""
 
 
 @needs_links
@@ -89,8 +89,8 @@ def test_damaged_anchors_from_sync_are_harmless(repository, checkout, tmp_path):
     paths = ["../outside.py", str(tmp_path / "outside.py"), "", "a\0", "\ud800", ":(top)*"]
     unusable = [replace(good, path=path) for path in paths]
     unusable.append(replace(good, fingerprint="v2:a-later-format"))
-    assert checkout.staleness(unusable) == ()
-    assert set(checkout.refresh(unusable)) == set(unusable)
+    assert stale_in(checkout, unusable) == ()
+    assert set(refreshed_in(checkout, unusable)) == set(unusable)
     output = tmp_path / "written"
     odd = [
         *(replace(good, commit=commit) for commit in (f"--output={output}", "\0", "f" * 40)),
@@ -98,8 +98,10 @@ def test_damaged_anchors_from_sync_are_harmless(repository, checkout, tmp_path):
         *(replace(good, path=path) for path in ("--all", "*", "src", "a/" * 400 + "b")),
     ]
     for anchor in odd:
-        checkout.changes(anchor)
-    assert all(stale.trace.file_remains for stale in checkout.staleness(checkout.refresh(odd)))
+        diff_in(checkout, anchor)
+    assert all(
+        stale.trace.file_remains for stale in stale_in(checkout, refreshed_in(checkout, odd))
+    )
     assert not output.exists()
 
 
@@ -110,7 +112,7 @@ def test_nothing_is_stale_outside_git_or_in_another_repository(checkout, tmp_pat
     server = Repository.create(tmp_path / "server", {"compose.yml": "services:"})
     for root in (plain.root, server.root, tmp_path / "missing"):
         assert reasons(root, anchors) == []
-        assert Checkout(root).refresh(anchors) == anchors
+        assert refreshed_in(Checkout(root), anchors) == anchors
 
 
 def test_code_of_another_branch_is_not_gone(repository, checkout):
@@ -119,12 +121,12 @@ def test_code_of_another_branch_is_not_gone(repository, checkout):
     anchors = checkout.capture(["src/new.py", "src/auth.py::renew"])
     repository.commit()
     repository.git("switch", "main")
-    assert checkout.staleness(anchors) == ()
-    assert checkout.refresh(anchors) == anchors
+    assert stale_in(checkout, anchors) == ()
+    assert refreshed_in(checkout, anchors) == anchors
     repository.git("merge", "--squash", "feature")
     repository.commit()
     repository.commit({"src/new.py": None, "src/auth.py": CODE})
-    assert len(checkout.staleness(anchors)) == 2
+    assert len(stale_in(checkout, anchors)) == 2
 
 
 def test_code_that_was_never_committed_can_be_gone(repository, checkout):
@@ -158,7 +160,7 @@ def test_a_partial_clone_is_not_made_to_fetch(repository, checkout, tmp_path):
     clone = repository.clone(tmp_path / "clone", "--filter=blob:none")
     objects = clone.git("count-objects", "--verbose")
     assert reasons(clone.root, [anchor]) == ["src/auth.py has changed"]
-    assert Checkout(clone.root).changes(anchor) == ""
+    assert diff_in(Checkout(clone.root), anchor) == ""
     assert clone.git("count-objects", "--verbose") == objects
 
 
@@ -169,8 +171,8 @@ def test_worktrees_packed_refs_and_subfolders(repository, tmp_path):
     anchors = checkout.capture(["auth.py"])
     assert anchors[0].commit == repository.git("rev-parse", "HEAD")
     Repository(tmp_path / "second").commit({"src/auth.py": None, "src/tokens.py": CODE + "x\n"})
-    assert checkout.staleness(anchors)[0].reason == "auth.py has changed (now in tokens.py)"
-    assert "+x" in checkout.changes(anchors[0])
+    assert stale_in(checkout, anchors)[0].reason == "auth.py has changed (now in tokens.py)"
+    assert "+x" in diff_in(checkout, anchors[0])
 
 
 def test_a_chain_of_renames_is_followed(repository, checkout):
@@ -193,9 +195,9 @@ def test_a_folder_is_stale_only_when_gone(repository, checkout):
     anchors = checkout.capture(["src/"])
     repository.commit({"src/auth.py": CHANGED})
     repository.git("mv", "src", "lib")
-    assert [anchor.path for anchor in checkout.refresh(anchors)] == ["lib"]
+    assert [anchor.path for anchor in refreshed_in(checkout, anchors)] == ["lib"]
     repository.commit()
-    assert checkout.staleness(anchors) == ()
+    assert stale_in(checkout, anchors) == ()
     repository.git("rm", "-r", "lib")
     assert reasons(repository.root, anchors) == ["src is gone"]
 
@@ -205,7 +207,7 @@ def test_missing_code_is_watched_from_the_next_refresh(repository, checkout):
     assert anchors[0] == Anchor("later.py")
     repository.write({"later.py": CODE, "src/auth.py": CHANGED})
     assert reasons(repository.root, anchors) == ["src/auth.py has changed"]
-    anchors = checkout.refresh(anchors)
+    anchors = refreshed_in(checkout, anchors)
     repository.write({"later.py": CHANGED})
     assert reasons(repository.root, anchors) == ["later.py has changed"]
 
@@ -215,8 +217,8 @@ def test_the_diff_starts_from_the_anchored_text_and_is_bounded(repository, check
     symbol, whole = checkout.capture(ENTRIES)
     repository.commit()
     repository.write({"src/auth.py": CHANGED + 'password = "hunter2"\n' * 5000})
-    assert checkout.changes(symbol).endswith("-    return now + 30\n+    return now + 60")
-    diff = checkout.changes(whole)
+    assert diff_in(checkout, symbol).endswith("-    return now + 30\n+    return now + 60")
+    diff = diff_in(checkout, whole)
     assert len(diff.splitlines()) == 201
     assert "hunter2" not in diff
 
@@ -231,9 +233,9 @@ def test_an_edit_that_keeps_size_and_times_is_seen(repository, checkout, monkeyp
         lambda self, path: coarse if path == "src/auth.py" else real(self, path),
     )
     monkeypatch.setattr(worktree, "_SETTLED_NS", 10**12)
-    assert checkout.staleness(anchors) == ()
+    assert stale_in(checkout, anchors) == ()
     repository.write({"src/auth.py": CHANGED})
-    assert len(checkout.staleness(anchors)) == 2
+    assert len(stale_in(checkout, anchors)) == 2
 
 
 def test_saving_runs_no_process_and_warm_recall_reads_nothing(repository, checkout, monkeypatch):
@@ -241,11 +243,11 @@ def test_saving_runs_no_process_and_warm_recall_reads_nothing(repository, checko
     repository.commit({"old.txt": "a", "lost.txt": "b"})
     anchors = checkout.capture([*ENTRIES, "old.txt", "lost.txt"])
     repository.commit({"old.txt": None, "new.txt": "a", "lost.txt": None})
-    cold = checkout.staleness(anchors)
+    cold = stale_in(checkout, anchors)
     monkeypatch.setattr(subprocess, "run", lambda *_, **__: pytest.fail("ran a process"))
     assert checkout.capture(ENTRIES)[0].fingerprint == anchors[0].fingerprint
     monkeypatch.setattr(Path, "read_bytes", lambda path: pytest.fail(f"read {path}"))
-    assert checkout.staleness(anchors) == cold != ()
+    assert stale_in(checkout, anchors) == cold != ()
 
 
 def test_threads_share_a_checkout(repository, checkout):
@@ -253,6 +255,6 @@ def test_threads_share_a_checkout(repository, checkout):
     repository.write({"src/auth.py": CHANGED})
     with ThreadPoolExecutor(8) as pool:
         answers = pool.map(
-            lambda _: checkout.staleness(anchors + checkout.capture(ENTRIES)), range(32)
+            lambda _: stale_in(checkout, anchors + checkout.capture(ENTRIES)), range(32)
         )
     assert {len(answer) for answer in answers} == {2}

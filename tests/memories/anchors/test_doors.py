@@ -82,7 +82,7 @@ def test_fail_on_chooses_what_fails(sandbox, wrong, quiet, edit, statuses):
     assert [sandbox.command("check_memories", "--fail-on", v).status for v in levels] == statuses
 
 
-def test_uncommitted_code_is_the_baseline_here_and_never_in_exports(sandbox, code):
+def test_uncommitted_code_is_the_original_here_and_never_in_exports(sandbox, code):
     change(sandbox, ("now + 15", "now + 15 + leeway"))
     name = approved(sandbox, "Token life", "Tokens expire.", "auth.py::expiry")
     change(sandbox, ("now + 15", "now + 15 + margin"))
@@ -94,14 +94,14 @@ def test_uncommitted_code_is_the_baseline_here_and_never_in_exports(sandbox, cod
     assert not any(b"leeway" in path.read_bytes() for path in exports)
     assert sandbox.command("check_memories", "--fail-on", "likely-wrong").status == 0
 
-    shutil.rmtree(sandbox.config.baselines_folder)
+    shutil.rmtree(sandbox.config.originals_folder)
     outcome = sandbox.command("check_memories", "--fail-on", "likely-wrong")
     assert (outcome.status, "not compared" in outcome.out) == (3, True)
 
 
 def test_erasing_a_memory_deletes_the_copy_of_its_code(sandbox, wrong, quiet):
     assert sandbox.command("erase_memory", wrong, "--apply").status == 0
-    assert len(list(sandbox.config.baselines_folder.iterdir())) == 1
+    assert len(list(sandbox.config.originals_folder.iterdir())) == 1
 
 
 def test_the_same_text_from_an_assistant_is_a_check_and_keeps_the_approval(sandbox, quiet):

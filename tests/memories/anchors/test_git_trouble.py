@@ -10,7 +10,7 @@ from memories import git
 from memories.anchors.branch import BranchDiff
 from memories.anchors.checkout import Checkout
 from memories.errors import Unavailable
-from tests.memories.anchors.repository import Repository
+from tests.memories.anchors.repository import Repository, refreshed_in, stale_in
 
 CODE = "def expiry(now):\n    return now + 15\n"
 PADDING = "".join(f"value_{number} = {number}\n" for number in range(20))
@@ -44,7 +44,7 @@ def test_a_failure_is_shown_and_not_remembered(repository, monkeypatch, name, va
         (said,) = reasons(checkout, anchors)
         assert said.startswith("auth.py cannot be checked: git could not answer")
         assert reason in said
-        assert checkout.refresh(anchors) == anchors
+        assert refreshed_in(checkout, anchors) == anchors
         assert git.config_value(repository.root, "remote.origin.url").endswith("team/store.git")
         with pytest.raises(Unavailable, match=reason):
             BranchDiff(repository.root, "main", checkout)
@@ -57,8 +57,8 @@ def test_an_edit_is_stale_while_git_cannot_show_it_to_be_harmless(repository, mo
     repository.write({"auth.py": f"# Why.\n{CODE}{PADDING}"})
     with monkeypatch.context() as broken:
         broken.setenv(DISTRUST, "1")
-        assert "dubious ownership" in checkout.staleness(anchors)[0].ungraded
-    assert checkout.staleness(anchors) == ()
+        assert "dubious ownership" in stale_in(checkout, anchors)[0].ungraded
+    assert stale_in(checkout, anchors) == ()
 
 
 def test_a_symbol_renamed_into_a_file_with_no_grammar_cannot_be_checked(repository):
@@ -66,7 +66,7 @@ def test_a_symbol_renamed_into_a_file_with_no_grammar_cannot_be_checked(reposito
     checkout = Checkout(repository.root)
     anchors = checkout.capture(["w.js::f", "w.js"])
     repository.git("mv", "w.js", "w.vue")
-    assert checkout.staleness(anchors) == ()
+    assert stale_in(checkout, anchors) == ()
     assert reasons(checkout, anchors) == [
         "w.js::f cannot be checked: it is now in w.vue, where symbols cannot be found"
     ]
@@ -96,7 +96,7 @@ def test_a_rename_to_a_name_that_is_not_utf8_is_followed(repository):
     assert reasons(checkout, anchors) == []
     repository.write({name: CODE + PADDING + "more = 1\n"})
     assert reasons(checkout, anchors) == ["auth.py has changed (now in a\ufffdo.py)"]
-    refreshed = checkout.refresh(anchors)
+    refreshed = refreshed_in(checkout, anchors)
     assert [anchor.entry for anchor in refreshed] == ENTRIES
     assert reasons(checkout, refreshed) == []
 

@@ -5,7 +5,7 @@ import pytest
 from memories.anchors import fingerprints
 from memories.anchors.checkout import Checkout
 from memories.types import Anchor
-from tests.memories.anchors.repository import Repository
+from tests.memories.anchors.repository import Repository, refreshed_in, stale_in
 
 PHP = "<?php\nnamespace Shop\\Auth;\n"
 YAML = "db:\n  pool: 15\n  host: 99\ntest:\n  db:\n    pool: 99\n"
@@ -75,7 +75,7 @@ def test_a_deleted_key_is_not_mistaken_for_a_nested_one(tmp_path):
     repository = Repository.create(tmp_path, {"a.yml": YAML})
     anchors = Checkout(tmp_path).capture(["a.yml::db.pool"])
     repository.commit({"a.yml": YAML.replace("  pool: 15\n", "")})
-    assert [s.reason for s in Checkout(tmp_path).staleness(anchors)] == ["a.yml::db.pool is gone"]
+    assert [s.reason for s in stale_in(Checkout(tmp_path), anchors)] == ["a.yml::db.pool is gone"]
 
 
 def test_an_anchor_of_the_first_release_still_watches_the_whole_file(tmp_path):
@@ -84,10 +84,10 @@ def test_an_anchor_of_the_first_release_still_watches_the_whole_file(tmp_path):
     whole = fingerprints.take("a.rs", source.encode())
     anchors = (Anchor("a.rs", "f", whole, repository.git("rev-parse", "HEAD")),)
     checkout = Checkout(tmp_path)
-    assert (checkout.staleness(anchors), checkout.refresh(anchors)) == ((), anchors)
+    assert (stale_in(checkout, anchors), refreshed_in(checkout, anchors)) == ((), anchors)
     repository.write({"a.rs": source.replace("99", "98")})
-    assert [stale.reason for stale in checkout.staleness(anchors)] == ["a.rs has changed"]
-    assert checkout.refresh(anchors)[0].fingerprint.startswith("v2:symbol:")
+    assert [stale.reason for stale in stale_in(checkout, anchors)] == ["a.rs has changed"]
+    assert refreshed_in(checkout, anchors)[0].fingerprint.startswith("v2:symbol:")
 
 
 def test_released_fingerprints_never_change():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from memories.anchors.checkout import Checkout
-from tests.memories.anchors.repository import Repository
+from tests.memories.anchors.repository import Repository, diff_in, refreshed_in, stale_in
 
 
 @dataclass
@@ -92,7 +92,7 @@ class Watched:
         assert self.reasons() == []
 
     def reasons(self):
-        return [stale.reason for stale in self.checkout.staleness(self.anchors)]
+        return [stale.reason for stale in stale_in(self.checkout, self.anchors)]
 
     def after(self, text):
         self.repository.write({self.path: text})
@@ -110,10 +110,10 @@ def test_a_change_is_stale_until_undone_or_refreshed(watched, sample):
     subject = sample.entry if sample in SYMBOLS else sample.path
     assert watched.after(changed) == [f"{subject} has changed"]
     assert watched.reasons() == [f"{subject} has changed"]
-    assert re.search(r"\n-.*15.*\n\+.*60", watched.checkout.changes(watched.anchors[0]))
+    assert re.search(r"\n-.*15.*\n\+.*60", diff_in(watched.checkout, watched.anchors[0]))
     assert watched.after(sample.text()) == []
     watched.after(changed)
-    watched.anchors = watched.checkout.refresh(watched.anchors)
+    watched.anchors = refreshed_in(watched.checkout, watched.anchors)
     assert watched.reasons() == []
     assert watched.after(sample.text()) != []
 
@@ -137,7 +137,7 @@ def test_the_diff_reads_old_versions_in_their_own_encoding(watched, sample):
     watched.repository.commit({sample.path: sample.text().encode("utf-16")})
     (anchor,) = watched.checkout.capture([sample.entry])
     watched.after(sample.text().replace("15", "60"))
-    assert "-            return now + 15" in watched.checkout.changes(anchor)
+    assert "-            return now + 15" in diff_in(watched.checkout, anchor)
 
 
 @each(SYMBOLS + WHOLE_FILES)
@@ -145,7 +145,7 @@ def test_a_deleted_file_is_gone(watched, sample):
     assert watched.after(None) == [f"{sample.entry} is gone"]
     watched.repository.commit()
     assert watched.reasons() == [f"{sample.entry} is gone"]
-    assert watched.checkout.staleness(watched.checkout.refresh(watched.anchors)) == ()
+    assert stale_in(watched.checkout, refreshed_in(watched.checkout, watched.anchors)) == ()
     assert watched.after(sample.text()) == []
 
 
@@ -156,7 +156,7 @@ def test_a_renamed_file_is_followed(watched, sample):
     assert watched.reasons() == []
     watched.repository.commit()
     assert watched.reasons() == []
-    assert [anchor.path for anchor in watched.checkout.refresh(watched.anchors)] == [moved]
+    assert [anchor.path for anchor in refreshed_in(watched.checkout, watched.anchors)] == [moved]
     watched.repository.write({moved: sample.text().replace("15", "60")})
     assert watched.reasons()[0].endswith(f"has changed (now in {moved})")
 
@@ -196,7 +196,9 @@ def test_a_renamed_symbol_is_reported_and_followed(watched, sample):
     assert watched.after(sample.text().replace("expiry", "lifetime")) == expected
     watched.repository.commit()
     assert watched.reasons() == expected
-    assert [anchor.symbol for anchor in watched.checkout.refresh(watched.anchors)] == [renamed]
+    assert [anchor.symbol for anchor in refreshed_in(watched.checkout, watched.anchors)] == [
+        renamed
+    ]
 
 
 @each(SYMBOLS)
@@ -205,4 +207,4 @@ def test_a_symbol_that_moves_to_another_file_is_followed(watched, sample):
     files = {sample.path: sample.text(sample.other), moved: sample.text(sample.target)}
     watched.repository.commit(files)
     assert watched.reasons() == []
-    assert [anchor.path for anchor in watched.checkout.refresh(watched.anchors)] == [moved]
+    assert [anchor.path for anchor in refreshed_in(watched.checkout, watched.anchors)] == [moved]

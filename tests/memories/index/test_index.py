@@ -215,7 +215,8 @@ def test_the_recipe_changes_with_what_it_describes():
 
 def test_likely_duplicates_are_found_without_vectors():
     index = index_of("Tokens expire after 15 minutes", FILLER, "Tokens expire after 60 minutes")
-    assert [pair[:2] for pair in index.similar_pairs(admits=everything, limit=9)] == [("0", "2")]
+    pairs = index.pairing("all", admits=everything, apart=frozenset())()
+    assert [pair[:2] for pair in pairs] == [("0", "2")]
 
 
 def test_substring_matching_ignores_accents_and_case_and_takes_any_word():

@@ -20,7 +20,7 @@ MAX_BYTES: Final = 512 * 1024
 _MAX_VERSIONS: Final = 20
 
 
-class Baselines:
+class Originals:
     """Git has most of them. A local copy serves for code that had not been committed.
 
     Copies are redacted, stay in their folder, and can be deleted at any time.
