@@ -21,6 +21,7 @@ _NOT_ITS_DATE = re.compile(r"(?i)review|revisi|due|deadline|expir|until|hasta|ta
 _HEADER_LINE_CHARACTERS = 100
 _MADR_SECTIONS = {"context and problem statement", "decision outcome", "resultado de la decision"}
 _FOLDER_WORDS = {"adr", "adrs", "decisions", "decisiones", "decisoes"}
+_DESIGN_FOLDERS = {"design", "designs", "designdocs", "diseno", "rfc", "rfcs", "proposals"}
 
 
 def is_folder(name: str) -> bool:
@@ -29,10 +30,16 @@ def is_folder(name: str) -> bool:
     return key_of(name).lstrip("0123456789") in FOLDERS or not _FOLDER_WORDS.isdisjoint(words)
 
 
+def is_design(path: PurePath) -> bool:
+    """Whether it is an RFC or a design document, by its name or its folder."""
+    in_folder = not _DESIGN_FOLDERS.isdisjoint(map(key_of, path.parts[-3:-1]))
+    return in_folder or bool(re.match(r"(?i)rfc[-_ ]|(?:design|architecture)\.", path.name))
+
+
 def is_in_own_folder(path: PurePath) -> bool:
     """Some teams give each record a folder, as in `adr/0007-queue/README.md`."""
-    return bool(re.match(r"(?i)(?:adr\W?)?\d+[-_ ]+[^\W\d]", path.parent.name)) and is_folder(
-        path.parent.parent.name
+    return bool(re.match(r"(?i)(?:adr\W?)?\d+[-_ ]+[^\W\d]", path.parent.name)) and (
+        is_folder(path.parent.parent.name) or key_of(path.parent.parent.name) in _DESIGN_FOLDERS
     )
 
 
@@ -44,7 +51,7 @@ def is_adr(path: PurePath, title: str, sections: set[str], has_status: bool) -> 
     return (
         bool(sections & _MADR_SECTIONS)
         or (bool(sections & {"decision", "decisao"}) and (has_context or has_status))
-        or (has_status and (named or filed or has_context))
+        or (has_status and (named or filed or has_context or is_design(path)))
         or (filed and (numbered or named))
     )
 

@@ -7,13 +7,22 @@ from memories import limits
 from memories.markdown.frontmatter import GLOB_KEYS, Frontmatter
 from memories.rules import globs
 
+ALWAYS, WHEN_RELEVANT, WHEN_NAMED = "always", "when relevant", "when named"
 _RULE_FILE = re.compile(
     r"""(?P<folder>(?:[^/]*/)*?)
-    (?: (?:\.claude/)?claude(?:\.local)?\.md | agents(?:\.override)?\.md | gemini\.md
-      | \.(?:cursor|windsurf|cline)rules | \.(?:claude|cursor|windsurf)/rules/.+ | \.clinerules/.+
+    (?: (?:\.(?:claude|codex|gemini|junie|opencode|rulesync|agents?|ai)/)?
+        (?:claude(?:\.local)? | agents(?:\.override)? | gemini)\.md
+      | \.(?:cursor|windsurf|cline|roo)rules | \.clinerules/(?!workflows/).+
+      | \.(?!github/|semgrep/)[\w-]+/(?:rules|rules-[\w-]+|steering)/.+
+      | \.ruler/(?!skills/).+\.md | \.junie/guidelines\.md
       | \.github/copilot-instructions\.md | \.github/instructions/.+\.instructions\.md )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# The values of Kiro's `inclusion`, Windsurf's `trigger` and Augment's `type`.
+_MODES = {
+    "manual": WHEN_NAMED,
+    **dict.fromkeys(("auto", "model_decision", "agent_requested"), WHEN_RELEVANT),
+}
 
 
 def is_in_place(path: PurePath) -> bool:
@@ -26,10 +35,29 @@ def is_rule_file(path: PurePath) -> bool:
     return is_in_place(path) or path.name.lower().endswith(names)
 
 
+def folder_of(path: PurePath) -> str:
+    """The folder that a rule file speaks for, with its closing slash. Empty for the root."""
+    place = None if path.is_absolute() else _RULE_FILE.fullmatch(path.as_posix())
+    return place["folder"] if place else ""
+
+
+def when_used(front: Frontmatter, path: PurePath) -> str:
+    """When its own assistant reads the file. ALWAYS means for every file in its scope."""
+    for key in ("inclusion", "trigger", "type"):
+        if mode := _MODES.get("".join(front.items(key)).lower()):
+            return mode
+    always = "".join(front.items("alwaysapply")).lower()
+    if always == "true" or any(map(front.items, GLOB_KEYS)):
+        return ALWAYS
+    if always == "false" or (path.suffix == ".mdc" and front.values):
+        return WHEN_RELEVANT if front.items("description") else WHEN_NAMED
+    is_for_a_mode = re.search(r"\.roo/rules-(?!code/)", path.as_posix())
+    return WHEN_RELEVANT if is_for_a_mode or path.name.endswith(".instructions.md") else ALWAYS
+
+
 def scope(front: Frontmatter, path: PurePath) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The globs that a rule file states, else its folder, and notices of those left out."""
-    place = None if path.is_absolute() else _RULE_FILE.fullmatch(path.as_posix())
-    folder = place["folder"] if place else ""
+    folder = folder_of(path)
     stated = [glob for key in GLOB_KEYS for glob in front.items(key, split=False)]
     ours = (_with_braces(glob) for entry in stated for glob in _separated(entry))
     placed = dict.fromkeys(_under(folder, glob) for glob in ours)

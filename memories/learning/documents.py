@@ -1,4 +1,4 @@
-"""Finds a repository's rule files, guides and decision records, and reads them."""
+"""Finds a repository's rule files, guides, runbooks and decision records, and reads them."""
 
 import os
 import posixpath
@@ -9,22 +9,25 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from memories import git
+from memories import git, limits
 from memories.errors import InvalidInput
 from memories.files import decode, read_bytes
 from memories.import_export import adr, folders, markdown, rule_files
 from memories.import_export.incoming import digest
 from memories.import_export.notes import LeftOut, Reading
-from memories.learning import sections
+from memories.learning import blocks, sections
 from memories.learning.lesson import RECORD, RULE, Lesson, Lessons, short_title
 from memories.markdown.dates import DateOrder
-from memories.markdown.vocabulary import key_of
+from memories.markdown.frontmatter import Frontmatter
+from memories.markdown.vocabulary import fold, key_of
 from memories.redaction.redactor import Redactor
 from memories.rules import globs, validation
 
 _NOT_THE_TEAMS = re.compile(
     r"(?i)(?:^|/)(?:vendor|third[_-]?party|node_modules|site-packages|\.?venv|dist|testdata"
-    r"|_*fixtures_*|templates|plantillas|\.git|\.memoria|worktrees)/"
+    r"|_*fixtures_*|templates|plantillas|\.git|\.memoria|worktrees|__(?:mocks|snapshots)__|test[_-]data|\.\w+/skills)/"
+    # Rules on how to write the examples are the team's. Those inside an example are not.
+    r"|(?:^|/)(?<!com/)(?<!org/)_?(?:examples?|samples?|demos?|ejemplos?)/(?!(?:agents|claude)\.md$|$)"
 )
 _GUIDE = re.compile(
     r"(?:howto|como|guiade)?contribu(?:ting|te|tion|tions|ir|cion|yendo)(?:guide(?:lines)?)?"
@@ -32,19 +35,41 @@ _GUIDE = re.compile(
     r"|\w*styleguide(?:lines)?|\w*cod(?:e|ing)(?:style|standards?|conventions|guidelines)"
     r"|conventions|convenciones|guiadeestilos?|estilodecodigo|hacking|develop(?:ing|ment)"
 )
+_IN_TESTS = re.compile(r"(?i)(?:^|/)(?:tests?|e2e)/(?:.+/)?(?:data|cases|inputs?|projects?|docs?)/")
+_RUNBOOK = re.compile(
+    r"(?i)(?:.*/)?(?:(?:run|play)books?/.+|[^/]*runbook[^/]*|releas(?:e|ing)(?:.process)?\.\w+)"
+    r"|(?:\.github/|docs?/)?(?:deploy(?:ing|ment)?|despliegue|operations|on.?call|rollback)\.\w+"
+)
+_RELEASE_NOTES = re.compile(r"(?im)^#+ \W*(?:release |version |v)?\d+\.\d+\.\d")
+_FOR_OUTSIDERS = re.compile(
+    r"\b(?:(?:your|a) fork|fork (?:the|this|our) (?:repo\w*|project)|cla"
+    r"|contributor license|good first issue|help wanted"
+    r"|discord|bounty|(?:assigned|associated|linked) issues?|assigned to (?:the|an) issue"
+    r"|(?:first time|new|outside|external) contribut\w+|(?:a|the|not a) maintainers?|mantenedor\w*"
+    r"|(?:report\w*|fil(?:e|ing)|open\w*|submit\w*) (?:an? |new )*(?:bugs?|issues?)|bug reports?"
+    r"|feature requests?|getting help|ways to contribute|report\w+ (?:un )?(?:error|fallo)\w*)\b"
+)
+_HEADS_PROCESS = re.compile(
+    r"\b(?:issues?|triage|contributions?|contribute|community|before you start|questions"
+    r"|contribuciones|comunidad|incidencias)\b"
+)
+_HEADS_CODE = re.compile(r"\b(?:style|conventions|standards|tests?|testing|estilo|convenciones)\b")
+_OUR_BLOCK = re.compile(r"(?ms)^<!-- aimemory:start -->.*?^<!-- aimemory:end -->")
 _GUIDE_FOLDERS = {"contributing", "styleguide", "styleguides"}
-_DOCS_FOLDERS = {".github", "doc", "docs", *_GUIDE_FOLDERS}
+_DOCS_FOLDERS = {"doc", "docs", *_GUIDE_FOLDERS}
 _EVERY_FILE = {"*", "**", "**/*", "**/*.*", "*.*"}
 _IMPORT = re.compile(r"(?<!\S)@([^\s@]{1,300}\.md)\b")
 # Only these assistants load what a file imports. To the others it is a pointer.
 _LOADS_IMPORTS = re.compile(r"(?i)(?:.*/)?(?:claude\.md|gemini\.md|\.claude/rules/.+)")
 # Below these, a folder such as `templates` is the subject of rules.
-_RULES_FOLDER = re.compile(r"(?:\.(?:claude|cursor|windsurf)/rules|\.github/instructions)/.*")
+_RULES_FOLDER = re.compile(r"(?:\.[\w-]+/(?:rules|steering)|\.ruler|\.github/instructions)/.*")
 _NO_RULES = re.compile(r"(?i)(?:readme|changelog|changes|todo|.*\.local)\.md")
 _DEEPEST = 30
+_STATEMENT = 140  # The characters of a title that follow its headings.
+_MOST_HOPS = 5  # As far as Claude Code follows imports.
 
 
-def find(root: Path) -> list[str]:
+def find(root: Path, memory_path: Path) -> list[str]:
     """The files to learn from. Those that git ignores are one person's, and are left out."""
     if git.find_root(root):
         listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -53,24 +78,37 @@ def find(root: Path) -> list[str]:
         paths = list(_walk(root))
     endings = (*folders.SUFFIXES, *folders.OTHER_DOCUMENTS, "rules", "contributing", "hacking")
     named = (path for path in paths if path.lower().endswith(endings))
-    teams = {path for path in named if not _NOT_THE_TEAMS.search(_RULES_FOLDER.sub("", path))}
+    teams = {p for p in named if _is_the_teams(p) and not (root / p).is_relative_to(memory_path)}
     found = {path for path in teams if _kind(PurePosixPath(path))}
     found |= _importers(root, found).keys() & teams
     return sorted((p for p in found if os.path.lexists(root / p)), key=lambda p: (p.count("/"), p))
 
 
+def _is_the_teams(path: str) -> bool:
+    place = _RULES_FOLDER.sub("rules", path)
+    return not (_NOT_THE_TEAMS.search(place) or _IN_TESTS.search(place))
+
+
 def _importers(root: Path, paths: Iterable[str]) -> dict[str, list[str]]:
-    """By each document that a rule file brings in with `@path`, the rule files that do."""
+    """By each document that rule files bring in with `@path`, at any remove, those rule files."""
     found: dict[str, list[str]] = {}
     root = root.resolve()
-    for path in paths:
-        if rule_files.is_in_place(PurePosixPath(path)) and _is_inside(root, path):
-            with suppress(InvalidInput):  # Reading its rules will tell of the fault.
-                for name in _IMPORT.findall(decode(read_bytes(root / path))[0]):
-                    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
-                    if not _NO_RULES.fullmatch(posixpath.basename(target)):
-                        found.setdefault(target, []).append(path)
+    for path in sorted(paths, key=lambda path: (path.count("/"), path)):
+        reached = [path] if rule_files.is_in_place(PurePosixPath(path)) else []
+        for _ in range(_MOST_HOPS):
+            targets = {target for source in reached for target in _imports(root, source)}
+            reached = [target for target in targets if path not in found.get(target, ())]
+            for target in reached:
+                found.setdefault(target, []).append(path)
     return found
+
+
+def _imports(root: Path, path: str) -> Iterator[str]:
+    with suppress(InvalidInput):  # Reading its rules will tell of the fault.
+        text = decode(read_bytes(root / path))[0] if _is_inside(root, path) else ""
+        for name in _IMPORT.findall(blocks.without_code(_OUR_BLOCK.sub("", text))):
+            if not _NO_RULES.fullmatch(posixpath.basename(name)):
+                yield posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
 
 
 def _walk(root: Path) -> Iterator[str]:
@@ -93,7 +131,9 @@ def _kind(path: PurePosixPath) -> str:
         or path.stem == "STYLE"  # In lower case, it is often a page of a library's manual.
         or key_of(path.parent.name) in _GUIDE_FOLDERS
     )
-    return RULE if is_guide and readable else ""
+    if readable and (is_guide or _RUNBOOK.fullmatch(str(path))):
+        return RULE if is_guide or path.suffix != ".txt" else ""
+    return RECORD if adr.is_design(path) and path.suffix.lower() in folders.SUFFIXES else ""
 
 
 def read(
@@ -107,9 +147,15 @@ def read(
             if _kind(PurePosixPath(path)) == RECORD:
                 result.found += _record(root, path, project, redactor, order)
             elif _is_inside(root, path):
-                text, notices = decode(read_bytes(root / path))
-                importer = importers.get(path, [path])[0]
-                for rule in _rules(path, importer, redactor.text(text), project, notices):
+                front, body, notices = _opened(root, path, redactor)
+                # An imported file applies where and when the file that imports it does.
+                is_own = rule_files.is_in_place(PurePosixPath(path))
+                ruling = path if is_own else importers.get(path, [path])[0]
+                front = front if ruling == path else _opened(root, ruling, redactor)[0]
+                if rule_files.when_used(front, PurePosixPath(ruling)) == rule_files.WHEN_NAMED:
+                    result.notices.append(f"{path}: Left out, since it applies only when named.")
+                    continue
+                for rule in _rules(path, PurePosixPath(ruling), front, body, project, notices):
                     # Teams keep copies of one file for several assistants.
                     first = rules.setdefault((rule.title, rule.content, rule.applies_to), rule)
                     rules[rule.title, rule.content, rule.applies_to] = _also_in(first, path)
@@ -132,36 +178,65 @@ def _also_in(rule: Lesson, path: str) -> Lesson:
     return rule if path in rule.places else replace(rule, places=(*rule.places, path))
 
 
+def _opened(root: Path, path: str, redactor: Redactor) -> tuple[Frontmatter, str, tuple[str, ...]]:
+    text, notices = decode(read_bytes(root / path))
+    return *markdown.split(redactor.text(_OUR_BLOCK.sub("", text)), PurePosixPath(path)), notices
+
+
 def _rules(
-    path: str, importer: str, text: str, project: str, notices: tuple[str, ...]
+    path: str,
+    ruling: PurePosixPath,
+    front: Frontmatter,
+    body: str,
+    project: str,
+    notices: tuple[str, ...],
 ) -> Iterator[Lesson]:
-    file = PurePosixPath(path)
-    front, body = markdown.split(text, file)
-    scope, unused = rule_files.scope(front, file)
-    if not _kind(file):  # It is read only because it is imported, so it applies where that does.
-        scope = rule_files.scope(front, PurePosixPath(importer))[0]
-    elif not rule_files.is_in_place(file):
-        scope = _guide_scope(file)
+    """`ruling` is the file that says where and when they apply, and `front` is its frontmatter."""
+    scope, unused = rule_files.scope(front, ruling)
+    is_guide = not rule_files.is_in_place(ruling)
+    is_runbook = is_guide and _RUNBOOK.fullmatch(path)
+    if is_runbook and _RELEASE_NOTES.search(body):
+        return
+    if is_guide:
+        scope = () if is_runbook else _guide_scope(ruling)
     description = " ".join(front.items("description", split=False))
-    for rule in sections.rules_in(body, description if len(description) < 60 else ""):
-        title = short_title(rule.title)
+    is_standing = rule_files.when_used(front, ruling) == rule_files.ALWAYS
+    name = fold(PurePosixPath(path).stem).capitalize()
+    subject = name if sections.is_ban(name) else description
+    for rule in sections.rules_in(body, subject, f"{project} {rule_files.folder_of(ruling)}"):
+        # Only conventions are listed in the briefing. The others wait for a task that needs them.
+        type_, text = "convention", rule.text
+        if is_runbook or (is_guide and _is_for_outsiders(rule)):
+            type_ = "general"
+        elif not is_standing:
+            type_, text = "pattern", f"Applies to: {description}\n\n{text}" if description else text
+        room = min(len(rule.title) - len(rule.statement) + _STATEMENT, limits.TITLE_CHARACTERS)
+        title = short_title(rule.title, room)
+        key = RULE if type_ == "convention" else type_  # A memory never changes its type.
         yield Lesson(
             kind=RULE,
-            id=digest(project, RULE, unicodedata.normalize("NFC", path), title),
+            id=digest(project, key, unicodedata.normalize("NFC", path), title),
             places=(path,),
-            type="convention",
+            type=type_,
             title=validation.title(title),
-            content=validation.content(rule.text),
+            content=validation.content(text),
             applies_to=() if _EVERY_FILE & set(scope) else scope,
             notices=(*notices, *unused),
         )
 
 
+def _is_for_outsiders(rule: sections.Rule) -> bool:
+    """How to report a bug or get a pull request in tells the team's assistant nothing."""
+    context = fold(" ".join(rule.context))
+    is_process = _HEADS_PROCESS.search(context) and not _HEADS_CODE.search(context)
+    return bool(is_process or _FOR_OUTSIDERS.search(f"{context} {fold(rule.text)}"))
+
+
 def _guide_scope(file: PurePosixPath) -> tuple[str, ...]:
     """A package's own guide applies to that package. One among the docs applies everywhere."""
     glob = f"{file.parent}/**"
-    is_nested = len(file.parts) > 1 and not _DOCS_FOLDERS & {part.lower() for part in file.parts}
-    return (glob,) if is_nested and globs.is_valid(glob) else ()
+    in_docs = glob.startswith(".") or _DOCS_FOLDERS & {part.lower() for part in file.parts}
+    return (glob,) if not in_docs and globs.is_valid(glob) else ()
 
 
 def _record(
@@ -176,13 +251,14 @@ def _record(
     if reading.failed:
         raise InvalidInput(reading.failed[0].reason)
     for note in reading.notes:
-        if note.type == "decision" and not note.personal:
+        is_design = note.type == "general" and adr.is_design(PurePosixPath(path))
+        if (note.type == "decision" or is_design) and not note.personal:
             content = redactor.text(validation.content(note.content))
             yield Lesson(
                 kind=RECORD,
                 id=digest(project, note.key, note.type),  # As `import_markdown` derives it.
                 places=(path,),
-                type=note.type,
+                type="decision",
                 title=validation.title(short_title(redactor.text(note.title))),
                 content=content,
                 status=note.status,

@@ -100,7 +100,7 @@ class _Run:
         self.learned = [memory for memory in ours if origin_of(memory)[0]]
 
     def learn(self, root: Path, options: Options, known: Sequence[str] = ()) -> Report:
-        paths = documents.find(root)
+        paths = documents.find(root, self.workspace.config.memory_path)
         tips = commits.default_tips(root) if git.find_root(root) else []
         if not tips or commits.is_shallow(root):
             why = _SHALLOW if tips else _NO_COMMITS if git.find_root(root) else _NO_GIT
@@ -130,6 +130,7 @@ class _Run:
 
     def _from_files(self, root: Path, paths: list[str], order: DateOrder | None) -> list[_Change]:
         read = documents.read(root, paths, self.project, self.redactor, order)
+        self.report.notices += read.notices
         failed = {left.source for left in read.failed}
         errors = (Item(action=ERROR, source=f.source, reason=f.reason) for f in read.failed)
         self.report.items += (("", item) for item in errors)

@@ -62,10 +62,10 @@ def is_edited(memory: Memory) -> bool:
     return not memory.derived and Source.of(memory.head).digest != _wording(memory.head)
 
 
-def short_title(redacted: str) -> str:
+def short_title(redacted: str, most: int = _TITLE_CHARACTERS) -> str:
     """Cut only after redaction, because half a secret is not recognised."""
     words = " ".join("".join(c if c.isprintable() else " " for c in redacted).split())
-    if len(words) <= _TITLE_CHARACTERS:
+    if len(words) <= most:
         return words
-    short = textwrap.shorten(words, _TITLE_CHARACTERS, placeholder="…")
-    return short if len(short) > 1 else words[:_TITLE_CHARACTERS]
+    short = textwrap.shorten(words, most, placeholder="…")
+    return short if len(short) > 1 else words[:most]

@@ -13,10 +13,16 @@ _LOADS = {
     "cursor": re.compile(r"(?:.*/)?AGENTS\.md|CLAUDE\.md|\.cursorrules"),
     "gemini": re.compile(r"GEMINI\.md"),
     "opencode": re.compile(r"AGENTS\.md"),
-    "vscode": re.compile(r"AGENTS\.md|\.github/(?:copilot-instructions\.md|instructions/.+)"),
+    "vscode": re.compile(r"AGENTS\.md|\.github/copilot-instructions\.md"),
 }
-_CURSOR_RULE = re.compile(r"(?:.*/)?\.cursor/rules/.+\.mdc")
-_ALWAYS = re.compile(rb"(?im)^alwaysApply: *true")
+# These load only if their frontmatter says to which files they apply.
+_LOADS_IF_SCOPED = {
+    "cursor": re.compile(r"(?:.*/)?\.cursor/rules/.+\.mdc"),
+    "vscode": re.compile(r"\.github/instructions/.+"),
+}
+_SCOPED = re.compile(
+    r"(?im)^alwaysApply: *true|^(?:applyTo|globs):\s*(?:- )?[\[\"' ]*(?!\w+:)[\w*.{/]"
+)
 
 
 def loaded_by(workspace: Workspace, client: str) -> frozenset[str]:
@@ -25,22 +31,22 @@ def loaded_by(workspace: Workspace, client: str) -> frozenset[str]:
         return frozenset()
     project = workspace.config.project
     with workspace.store.catalog() as catalog:
-        conventions = list(catalog.newest(lambda g: (g.project, g.type) == (project, "convention")))
-    verdicts: dict[tuple[str, bool], bool] = {}
+        rules = list(catalog.newest(lambda g: (g.project, g.type) == (project, "convention")))
+    verdicts: dict[str, bool] = {}
     found = set()
-    for memory in conventions:
+    for memory in rules:
         kind, places = origin_of(memory)
         for place in places if kind == RULE else ():
-            key = place, bool(memory.head.applies_to)
-            if key not in verdicts:
-                verdicts[key] = _loads(workspace, client, *key)
-            if verdicts[key] and not is_edited(memory):
+            if place not in verdicts:
+                verdicts[place] = _loads(workspace, client, place)
+            if verdicts[place] and not is_edited(memory):
                 found.add(memory.id)
     return frozenset(found)
 
 
-def _loads(workspace: Workspace, client: str, path: str, has_globs: bool) -> bool:
+def _loads(workspace: Workspace, client: str, path: str) -> bool:
     file = workspace.config.workspace / path
-    if client == "cursor" and _CURSOR_RULE.fullmatch(path) and ".." not in path and file.is_file():
-        return has_globs or bool(_ALWAYS.search(file.read_bytes()))
+    scoped = _LOADS_IF_SCOPED.get(client)
+    if scoped and scoped.fullmatch(path) and ".." not in path and file.is_file():
+        return bool(_SCOPED.search(file.read_text(encoding="utf-8", errors="replace")))
     return bool(_LOADS[client].fullmatch(path)) and file.is_file()

@@ -54,6 +54,8 @@ def earlier(root: Path, new: list[Lesson], lost: list[Memory]) -> dict[str, str]
 
 
 def _likeness(rule: Lesson, memory: Memory) -> float:
+    if rule.type != memory.head.type:
+        return 0
     if rule.title == memory.head.title:
         return 1
     if set(rule.places).isdisjoint(origin_of(memory)[1]):

@@ -18,7 +18,9 @@ _TEMPLATE_TEXT = re.compile(
     r"|^[ \t]*[-*] \[[ xX]\] [^\n]*|^(?:# ?)?Conflicts:\n(?:#?\t[^\n]*\n?)*",
     re.DOTALL | re.MULTILINE,
 )
-_REVERT = re.compile(r"(?i)(?:revert(?:s|ed|ir|ido)?|reapply|revierte|deshace[r]?)\b[ :]*(.*)")
+_REVERT = re.compile(
+    r"(?i)(?:⏪\W*|:rewind: )?(?:revert(?:s|ed|ir|ido)?|reapply|revierte|deshace[r]?)\b[ :]*(.*)"
+)
 _QUOTED = re.compile(r"[\"“'«](.+)[\"”'»]")
 _REVERTED_ID = re.compile(
     r"(?i)\b(?:revert|revierte|deshace)\w* (?:el )?(?:commit )?([0-9a-f]{7,64})\b"

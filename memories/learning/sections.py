@@ -1,11 +1,15 @@
-"""Cuts a guide or a rule file into its rules, each with a title that says it."""
+"""Cuts a guide or a rule file into its rules.
+
+A title is often shown alone, so it holds the headings and the lead-in that govern its rule.
+"""
 
 import re
 import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memories.import_export.outline import parser
+from memories.learning import blocks as markdown
+from memories.learning.blocks import CODE, MARKER, Block, plain
 from memories.markdown.vocabulary import fold
 
 _BOILERPLATE_HEADING = re.compile(
@@ -26,8 +30,22 @@ _BOILERPLATE = re.compile(
 )
 _BOILERPLATE_WORDS = 60
 _FIRM = re.compile(r"\b(?:must|never|always|nunca|siempre)\b")
-_HEADS_RULES = re.compile(r"\b(?:rules|conventions|principles|reglas|normas|convenciones)$")
-_HEADS_STYLE = re.compile(r"\b(?:style|standards|practices|don ts|never|always|estilo|practicas)$")
+_NEGATIVE = re.compile(
+    r"\b(?:not?|never|nunca|jamas|avoid\w*|don ?ts?|evit\w+"
+    r"|forbid\w*|prohib\w+|banned|anti ?patterns?)\b"
+)
+_POINTS_AHEAD = re.compile(
+    r"\b(?:following|follows|below|these|this list|siguientes?|continuacion|est[ao]s|esta lista)\b"
+)
+_POINTS_BACK = re.compile(r"\b(?:this|that|then|next|otherwise|instead|esto|eso|luego|despues)\b")
+_HEADS_RULES = re.compile(r"\b(?:rules?|conventions|principles|reglas?|normas|convenciones)$")
+_HEADS_STYLE = re.compile(
+    r"\b(?:style|standards|practices|guidelines|don ts|never|always|estilo|practicas)$"
+)
+_HEADS_STEPS = re.compile(
+    r"\b(?:steps?|how|order|set ?up|install\w*|workflow|process|releas\w+|will|pasos|como|orden)\b"
+)
+_RULE_COLUMN = re.compile(r"(?i)(?:^|; )(?:rule|regla|norma|convention|don.t|avoid|instead of):")
 _DIRECTIVE = re.compile(
     r"^(?:use|prefer|avoid|keep|write|run|add|make|follow|ensure|include|put|name|create|check|do"
     r"|be|no|only|all|every|each|try|update|return|handle|implement|define|place|test|document"
@@ -36,69 +54,64 @@ _DIRECTIVE = re.compile(
     r"|shall|never|always|don t|do not|please|required?|needs? to|make sure|we use"
     r"|debe\w*|nunca|siempre|hay que|tienen? que|por favor|usamos|obligatorio)\b"
 )
+# A heading made of these words alone changes no rule's meaning.
 _GENERIC_HEADING = re.compile(
-    r"(?:(?:general|project|key|important|core) )?"
-    r"(?:rules|guidelines|instructions|notes|principles)"
-    r"|reglas|normas|general|important|(?:claude|agents|gemini) md"
+    r"(?:(?:general|project|repository|key|important|core|rules|guidelines?|instructions|notes"
+    r"|principles|guide|development|contributing|claude|agents?|gemini|github|copilot|cursor|ai|md"
+    r"|for|to|the|reglas|normas|guia|instrucciones|proyecto|del?|how|como"
+    r"|contribute|contributions?|contribuir)(?: |$))*|contributing to .*"
 )
-_LINK = re.compile(r"!?\[([^\]\n]{0,200})\](?:\([^)\n]*\)|\[[^\]\n]*\])")
-_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] )?")
-_NO_TEXT = re.compile(r"(?m)<!--[\s\S]*?-->|</?\w[^>\n]*>|^\s*@\S+\s*$|^\.\. .*|\[![A-Z]+\]")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!etc)[.!?](?=\s)")
 _SECTION_CHARACTERS = 1000
+_SHORT_SUBJECT, _SHORT_LEAD_IN = 60, 100
+_LONGEST_CONTEXT = 240  # A title must have room for the rule after it.
 _FEWEST_WORDS = 3
+_SEVERAL = 4
 
 
 class Rule(NamedTuple):
-    title: str
+    context: tuple[str, ...]  # The headings and lead-ins that govern it, from the outermost.
+    statement: str
     text: str
 
-
-class _Block(NamedTuple):
-    kind: str  # As the parser names it, without `_open`.
-    text: str
-    items: tuple[str, ...] = ()
+    @property
+    def title(self) -> str:
+        return ": ".join(filter(None, (", ".join(self.context), self.statement)))
 
 
-def rules_in(body: str, subject: str = "") -> Iterator[Rule]:
-    """`subject` stands in for the heading of text that has none."""
-    for headings, blocks in _sections(body):
-        if any(_BOILERPLATE_HEADING.search(fold(heading)) for heading in headings):
+def rules_in(body: str, subject: str = "", known: str = "") -> Iterator[Rule]:
+    """`subject` is what the file says that it is about. `known` words, such as the project's
+    name, add nothing to a title."""
+    above: dict[int, tuple[str, str]] = {}  # By level: a heading, and the lead-in that ends it.
+    for level, name, blocks in markdown.sections(markdown.without_comments(body)):
+        above = {n: heading for n, heading in above.items() if 0 < n < level} | {level: (name, "")}
+        if any(_BOILERPLATE_HEADING.search(fold(heading)) for heading, _ in above.values()):
             continue
-        named = [heading for heading in headings if not _GENERIC_HEADING.fullmatch(fold(heading))]
-        topic = named[-1] if named else subject
-        if len(named) > 2 and len(topic.split()) < 3:  # "Good" or "Setup" says little alone.
-            topic = f"{named[-2]}, {topic}"
+        labels = (label for pair in above.values() for label in pair)
+        context = tuple(label for label in labels if not _is_generic(label, known))
+        if is_ban(subject) or (not context and 0 < len(subject) < _SHORT_SUBJECT):
+            context = (subject, *context) if not is_ban(" ".join(context)) else context
         kept = [block for block in blocks if not _is_boilerplate(block)]
-        yield from _rules(topic, kept, fold(headings[-1]) if headings else None)
+        yield from _rules(context, kept, fold(name))
+        if kept and kept[-1].kind == "paragraph" and _looks_ahead(kept[-1].text):
+            above[level] = name, _lead_in(kept[-1].text)
 
 
-def _sections(body: str) -> Iterator[tuple[list[str], list[_Block]]]:
-    lines, tokens = body.split("\n"), parser().parse(body)
-    headings: dict[int, str] = {}
-    blocks: list[_Block] = []
-    for index, token in enumerate(tokens):
-        if not token.map or token.level > 1:
-            continue
-        text = "\n".join(lines[token.map[0] : token.map[1]]).strip("\n")
-        if token.type == "list_item_open":
-            blocks[-1] = blocks[-1]._replace(items=(*blocks[-1].items, textwrap.dedent(text)))
-        elif token.level == 0 and token.type == "heading_open":
-            yield list(headings.values()), blocks
-            level, blocks = int(token.tag[1]), []
-            headings = {above: name for above, name in headings.items() if above < level}
-            name = re.sub(r"^\d+[.)\d]* |\s*\{.*\}$", "", _plain(tokens[index + 1].content))
-            headings[level] = name.rstrip(":")
-        elif token.level == 0 and token.type != "hr":
-            blocks.append(_Block(token.type.removesuffix("_open"), text))
-    yield list(headings.values()), blocks
+def is_ban(text: str) -> bool:
+    return bool(_NEGATIVE.search(fold(text)))
 
 
-def _is_boilerplate(block: _Block) -> bool:
-    if block.kind in ("fence", "code_block"):
+def _is_generic(heading: str, known: str) -> bool:
+    own = fold(known).split()
+    words = " ".join(word for word in fold(heading).split() if word not in own)
+    return bool(_GENERIC_HEADING.fullmatch(words))
+
+
+def _is_boilerplate(block: Block) -> bool:
+    if block.kind in CODE:
         return False
     is_contents = block.items and all(re.search(r"\]\(#", item) for item in block.items)
-    words = fold(_plain(block.text))
+    words = fold(plain(block.text))
     is_courtesy = (
         _BOILERPLATE.search(words) and not block.items and words.count(" ") < _BOILERPLATE_WORDS
     )
@@ -109,37 +122,46 @@ def _is_boilerplate(block: _Block) -> bool:
     return bool(is_contents or (is_courtesy and not has_rule) or not words)
 
 
-def _rules(topic: str, blocks: list[_Block], heading: str | None) -> Iterator[Rule]:
+def _rules(context: tuple[str, ...], blocks: list[Block], heading: str) -> Iterator[Rule]:
     """A list of rules gives one for each item. The rest stays together while it is short."""
-    parts: list[list[_Block]] = []
-    for passage in _passages(blocks):
-        *lead, last = passage
-        if _is_list_of_rules(last, heading or "") and all(
-            block.kind == "paragraph" for block in lead
-        ):
-            intro = lead[0].text if lead else ""
-            if intro and not _introduces(intro):
-                parts.append(lead)
-                intro = ""
-            yield from (_item_rule(topic, intro, item) for item in last.items if _plain(item))
-        elif (
-            heading is not None
-            and parts
-            and len(_joined([*parts[-1], *passage])) <= _SECTION_CHARACTERS
-        ):
-            parts[-1] += passage
-        else:
-            parts.append(passage)
-    for part in parts:
-        text = _joined(part)
-        prose = [b.text for b in part if b.kind not in ("fence", "code_block")]
-        if len(fold(_plain(text)).split()) >= _FEWEST_WORDS or (topic and not prose):
-            yield Rule(_titled(topic, _statement(prose) or ("" if topic else _plain(text))), text)
+    passages = _passages(blocks)
+    are_rules = sum(map(_is_one_rule, passages)) >= _SEVERAL
+    part: list[Block] = []
+    opened = context  # As it was where `part` starts.
+    for passage in passages:
+        first, *rest = passage
+        intro = first.text if first.kind in ("paragraph", "blockquote") and rest else ""
+        lead_in = _lead_in(intro)
+        inner = (*context, lead_in) if lead_in else context
+        body = rest if intro else [_as_list(first), *rest]
+        is_list = len(", ".join(inner)) <= _LONGEST_CONTEXT and all(
+            _is_list_of_rules(block, heading, lead_in) for block in body
+        )
+        is_apart = not heading or (are_rules and _is_one_rule(passage))
+        if is_list or is_apart or len(_joined([*part, *passage])) > _SECTION_CHARACTERS:
+            yield from _whole(opened, part)
+            part, opened = [], context
+        if not is_list:
+            part += passage
+            if not rest and first.kind == "paragraph" and _looks_ahead(first.text):
+                context = (*context, _lead_in(first.text))
+            continue
+        if intro and not lead_in:
+            yield from _whole(context, [first])
+        for item in (item for block in body for item in block.items if plain(item)):
+            yield from _item_rules(inner, intro if lead_in else "", item, body[0].kind == "table")
+    yield from _whole(opened, part)
 
 
-def _passages(blocks: list[_Block]) -> list[list[_Block]]:
-    """Each paragraph, with the lists and code that follow it."""
-    passages: list[list[_Block]] = []
+def _whole(context: tuple[str, ...], part: list[Block]) -> Iterator[Rule]:
+    text, prose = _joined(part), [block.text for block in part if block.kind not in CODE]
+    if len(fold(plain(text)).split()) >= _FEWEST_WORDS or (context and part and not prose):
+        yield Rule(context, _statement(prose) or ("" if context else plain(text)), text)
+
+
+def _passages(blocks: list[Block]) -> list[list[Block]]:
+    """Each paragraph, with the lists, tables and code that follow it."""
+    passages: list[list[Block]] = []
     for block in blocks:
         if block.kind in ("paragraph", "html_block") or not passages:
             passages.append([])
@@ -147,72 +169,122 @@ def _passages(blocks: list[_Block]) -> list[list[_Block]]:
     return passages
 
 
-def _is_list_of_rules(block: _Block, heading: str) -> bool:
+def _is_one_rule(passage: list[Block]) -> bool:
+    opening = fold(_sentences(passage[0].text)[0])
+    return len(passage) == 1 and bool(_DIRECTIVE.search(opening)) and not _leans(opening)
+
+
+def _leans(words: str) -> bool:
+    """Whether a sentence needs those around it."""
+    return bool(_POINTS_AHEAD.search(words) or _POINTS_BACK.search(words))
+
+
+def _as_list(block: Block) -> Block:
+    """Some people write a list with no markers: a rule to a line, or to a sentence."""
+    if block.kind == "paragraph" and ":\n" not in block.text:
+        lines = block.text.split("\n")
+        for items in (lines, re.split(r"(?<=[.!])\s+(?=[A-Z])", block.text)):
+            said = [fold(plain(item)) for item in items if plain(item)[:1].isupper()]
+            alone = [words for words in said if _DIRECTIVE.search(words) and not _leans(words)]
+            if len(alone) == len(items) >= _SEVERAL:
+                return block._replace(items=tuple(items))
+    return block
+
+
+def _is_list_of_rules(block: Block, heading: str, lead_in: str) -> bool:
     """Steps, layouts and lists of commands make sense only as a whole."""
-    said = [fold(_plain(item)) for item in block.items]
-    directive = [words for words in said if " " in words and _DIRECTIVE.search(words)]
-    if not said or any(len(w.split()) < _FEWEST_WORDS and w not in directive for w in said):
+    said = [fold(plain(item)) for item in block.items]
+    directive = [words for words, item in zip(said, block.items, strict=True) if _directs(item)]
+    scraps = [w for w in said if len(w.split()) < _FEWEST_WORDS and w not in directive]
+    if _SEVERAL * len(scraps) >= len(said):
         return False
-    if _HEADS_RULES.search(heading):
+    about = (heading, fold(lead_in))
+    if any(map(_HEADS_RULES.search, about)):
         return True
+    is_style = any(map(_HEADS_STYLE.search, about))
+    if block.kind == "table":
+        return (
+            is_style or 2 * len(directive) > len(said) or bool(_RULE_COLUMN.search(block.items[0]))
+        )
+    is_steps = _HEADS_STEPS.search(" ".join(about)) or any(map(_POINTS_BACK.match, said))
     if block.kind == "ordered_list":
-        return all(map(_FIRM.search, said))
-    return 3 * len(directive) >= len(said) or bool(_HEADS_STYLE.search(heading))
+        firm = [words for words in said if _FIRM.search(words) or _NEGATIVE.match(words)]
+        are_many = len(firm) > 1 or len(directive) > 2 * _SEVERAL
+        return firm == said or (not is_steps and (is_style or are_many))
+    stated = [item for item in block.items if re.match(r"\S+ +[^\W\d]+(?: [^\s:]+){4}", item)]
+    return 3 * len(directive) >= len(said) or is_style or (len(stated) > _SEVERAL and not is_steps)
 
 
-def _introduces(paragraph: str) -> bool:
-    return len(paragraph) < 200 and (_plain(paragraph).endswith(":") or len(paragraph.split()) < 6)
+def _directs(item: str) -> bool:
+    """Whether it tells what to do, be it after a label, in a cell or in a list of its own."""
+    parts = (fold(plain(part)) for part in (item, *re.split(r":\W* |\n\s*[-*+] ", item)))
+    return any(" " in words and _DIRECTIVE.search(words) for words in parts)
 
 
-def _item_rule(topic: str, intro: str, item: str) -> Rule:
-    """The introduction stays with each item, since it may be "Never:"."""
-    lead = _SENTENCE_END.split(_plain(intro))[-1].strip(" :")
-    is_label = lead and (
-        len(lead.split()) < 6 or re.search(r"(?i)\b(not?|never|nunca|avoid|don.t)\b", lead)
-    )
-    about = ", ".join(filter(None, (topic, lead))) if is_label else topic
-    text = f"{intro}\n\n{item}" if intro else _MARKER.sub("", item, count=1)
-    return Rule(_titled(about, _item_statement(item)), text.strip())
+def _looks_ahead(paragraph: str) -> bool:
+    """Whether it governs what comes after it, even with no list right below."""
+    bans = _POINTS_AHEAD.search(fold(paragraph)) and is_ban(paragraph)
+    return plain(paragraph).endswith(":") or bool(bans and len(_sentences(paragraph)) < 3)
+
+
+def _lead_in(paragraph: str) -> str:
+    """What a paragraph says of the list under it: all of a short one, less of a long one."""
+    sentences = _sentences(paragraph)
+    *before, last = sentences
+    introduces = plain(paragraph).endswith(":")
+    if introduces and is_ban(last):
+        return last
+    if introduces and _FIRM.search(fold(last)):
+        return ". ".join([*(s for s in before if _POINTS_AHEAD.search(fold(s))), last])
+    if len(plain(paragraph)) <= _SHORT_LEAD_IN:
+        return ". ".join(sentences)
+    if introduces:
+        bearing = [s for s in before if _POINTS_AHEAD.search(fold(s)) or is_ban(s)]
+        return ". ".join([*bearing, last])
+    governs = _POINTS_AHEAD.search(fold(paragraph)) or is_ban(last)
+    return ". ".join(sentences) if governs else ""
+
+
+def _item_rules(context: tuple[str, ...], intro: str, item: str, is_row: bool) -> Iterator[Rule]:
+    """An item that only heads a list of its own gives a rule for each of those."""
+    text = MARKER.sub(lambda marker: " " * len(marker[0]), item, count=1)
+    first, *below = markdown.blocks(textwrap.dedent(text)) or [Block("", "")]
+    label = plain(first.text)
+    is_label = label.endswith(":") or len(label.split()) < _SEVERAL
+    if is_label and len(below) == 1 and len(below[0].items) >= _SEVERAL:
+        yield from _rules(context, [first, *below], "")
+        return
+    text = f"{intro}\n\n{item}" if intro else MARKER.sub("", item, count=1)
+    yield Rule(context, plain(item) if is_row else _item_statement(item), text.strip())
 
 
 def _item_statement(item: str) -> str:
     """An item may open with a mere label, and state its rule after it or in a list below."""
     first, *rest = _sentences(item)
-    if len(first.split()) >= _FEWEST_WORDS or _DIRECTIVE.search(fold(first)):
+    if len(first.split()) >= _FEWEST_WORDS or (" " in first and _DIRECTIVE.search(fold(first))):
         return first
     below = re.search(r"\n\s*(?:[-*+]|\d+[.)]) (.+)", item)
-    return _titled(first, rest[0] if rest else _sentences(below[1])[0] if below else "")
+    after = rest[0] if rest else _sentences(below[1])[0] if below else ""
+    return f"{first}: {after}" if after else first
 
 
 def _statement(prose: list[str]) -> str:
-    """The first sentence that tells what to do, else the first."""
+    """The first sentence, and the second if only that one tells what to do."""
     sentences = []
     for text, following in zip(prose, [*prose[1:], ""], strict=False):
         own = [s for s in _sentences(text) if s and not s.startswith("|")]
-        introduces = text.endswith(":") and not _MARKER.match(text) and _MARKER.match(following)
-        if own and introduces:
+        own = [s for s in own if not _BOILERPLATE.search(fold(s))]
+        if own and text.endswith(":") and not MARKER.match(text) and MARKER.match(following):
             own[-1] += f": {_sentences(following)[0]}…"
         sentences += own
-    return next((s for s in sentences[:2] if _DIRECTIVE.search(fold(s))), next(iter(sentences), ""))
+    tells = [bool(_DIRECTIVE.search(fold(sentence))) for sentence in sentences[:2]]
+    return ". ".join(sentences[: 2 if tells == [False, True] else 1])
 
 
 def _sentences(text: str) -> list[str]:
     first_item = re.split(r"\n\s*(?:[-*+] |\d+[.)] |```|\n)", text[:2000], maxsplit=1)[0]
-    return [part.strip(" .:") for part in _SENTENCE_END.split(_plain(first_item))]
+    return [part.strip(" .:") for part in _SENTENCE_END.split(plain(first_item))]
 
 
-def _titled(topic: str, statement: str) -> str:
-    return ": ".join(filter(None, (topic, statement)))
-
-
-def _plain(text: str) -> str:
-    parts = re.split(r"(`+[^`\n]*`+)", _LINK.sub(r"\1", _MARKER.sub("", text)))
-    parts[::2] = [
-        re.sub(r"(?m)\*\*|^> ?|^\*(?=\w)|(?<=[\w.])\*$", "", _NO_TEXT.sub("", part))
-        for part in parts[::2]
-    ]
-    return " ".join("".join(parts).split())
-
-
-def _joined(blocks: list[_Block]) -> str:
+def _joined(blocks: list[Block]) -> str:
     return "\n\n".join(block.text for block in blocks)

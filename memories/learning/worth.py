@@ -24,14 +24,35 @@ _NEVER_KINDS = _any(
 _FIX_KINDS = _any("(?:bug|hot)?fix(?:e[sd])? bug security arreglo correccion")
 _PREFIX = re.compile(r"^(?:\[[^\]]*\]|\S+:)\s+")
 _CHORE_KINDS = _any("chore tests? repo scripts? ci build refactor feat feature")
+_NUMBER = r"[v^~=<>]*\d+\.\d"
+_DEPENDENCIES = r"dependenc\w+|deps|lock ?file|version(?: number)?|translations?|traducci\w+"
+# "Release" and "bump" are ordinary verbs too, so what follows them must be a version.
 _VERSION = re.compile(
-    r"^\W*(?:\S+: )?(?:bump|releas|prepar\w+ (?:for |the |next )*(?:releas|v?\d)"
-    r"|version \d|v?\d+\.\d"
+    r"^\W*(?:\S+: )?(?:(?:bump|releas)\w*(?: \S+)?\W*$"
+    r"|releas\w* (?:\S+ ){0,2}\W*(?:v?\d+[.\d]|v\d|version|candidate|notes)"
+    r"|prepar\w+ (?:for |the |next )*(?:releas|v?\d)"
+    r"|(?:version |v)?\d+\.\d\S*(?: \S+){0,2}$|version \d+$|v?\d+\.\d+\.\d\S* ?[-:(]"
     r"|(?:nueva|subi\w+(?: de| la)?|cambio de|actualiza\w*(?: a)?(?: de| la)?) version"
-    r"|(?:up(?:dat|grad)|actualiz|pin|sub)\w* .*(?:\b(?:to|a|from) [v^~=<>]*\d+\.\d"
-    r"|\b(?:dependenc\w+|deps|lock ?file|version(?: number)?|translations?|traducci\w+)\W*$))"
-    r"|\bversion bump|^(?:fixup|squash)!|^wip\b|^initial commit"
+    r"|(?:bump\w*|up(?:dat|grad)\w*|actualiz\w*|pin(?:ned|s)?|sub[eiao]\w*) "
+    rf"(?:.*\b(?:to|a|from) {_NUMBER}|.*\b(?:{_DEPENDENCIES})\W*$)"
+    rf"|bump\w* .*(?:{_NUMBER}|\bv\d|\b(?:{_DEPENDENCIES}|group)\b))"
+    r"|\bversion bump"
 )
+_NAMES_VERSION = re.compile(rf"\d\.\d+\.\d|\bv\d|\b(?:{_DEPENDENCIES})\b")
+_UNFINISHED = re.compile(r"^(?:fixup|squash)!|^wip\b|^initial commit")
+# The kind of commit that each gitmoji marks, as a picture and by its name.
+_EMOJI = {
+    "fix": "🐛 🐞 🚑 🩹 🔒 🥅 :bug: :ambulance: :adhesive_bandage: :lock: :goal_net:",
+    "docs": "📝 📚 💡 ✏ :memo: :books: :bulb: :pencil2:",
+    "style": "🎨 🚨 :art: :rotating_light:",
+    "deps": "⬆ ⬇ 📌 :arrow_up: :arrow_down: :pushpin:",
+    "release": "🔖 :bookmark:",
+    "i18n": "🌐 :globe_with_meridians:",
+    "wip": "🚧 :construction:",
+    "chore": "✅ 👷 💚 🔧 🔨 :white_check_mark: :construction_worker: :green_heart: :wrench:",
+    "refactor": "♻ :recycle:",
+    "feat": "✨ :sparkles:",
+}
 _COSMETIC = _any(
     """typos? mis?spell~ spelling grammar wording reformat~
     (?:sort~|reorder~|unused|organi[sz]e)_imports? tidy~ polish~ type_(?:annotations?|hints?) mypy
@@ -109,15 +130,30 @@ def is_test(path: str) -> bool:
 
 def is_noise(message: Message, author: str) -> bool:
     """What needs no look at the commit's files: bots, versions, typos and the like."""
-    subject = names.fold(message.reverted_subject or message.subject)
+    subject = _subject(message)
     kind = _KIND.match(subject)
     if _BOT.search(author) or not subject or (kind and any(map(_is_never, kind.groups()))):
         return True
-    if _VERSION.search(subject):
+    is_fix = bool(kind and _FIX_KINDS.fullmatch(kind[1]))
+    # A fix may change a rate or a limit, and an upgrade may name the fault that it cures.
+    is_cure = _SYMPTOM.search(subject) or (is_fix and not _NAMES_VERSION.search(subject))
+    if _UNFINISHED.search(subject) or (_VERSION.search(subject) and not is_cure):
         return not (message.is_revert and _length(message.body) >= _EXPLAINED_WORDS)
     if _COSMETIC.search(subject):
         return not _SYMPTOM.search(subject)
     return _specific_words(subject) < 2 and _length(message.body) < _EXPLAINED_WORDS
+
+
+def _subject(message: Message) -> str:
+    """Folded, and with a gitmoji spelt as the kind that it stands for."""
+    subject = message.reverted_subject or message.subject
+    for kind, marks in _EMOJI.items():
+        if mark := next((mark for mark in marks.split() if mark in subject), ""):
+            rest = names.fold(subject.replace(mark, "").replace("\ufe0f", "")).strip()
+            stated = _KIND.match(rest)
+            is_stated = stated and (_FIX_KINDS.fullmatch(stated[1]) or _is_never(stated[1]))
+            return rest if is_stated else f"{kind}: {rest}"
+    return names.fold(subject)
 
 
 def _is_never(kind: str | None) -> bool:
@@ -126,7 +162,7 @@ def _is_never(kind: str | None) -> bool:
 
 def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
     """`bugfix` or `decision`, or nothing for a commit that teaches nothing."""
-    subject = names.fold(message.reverted_subject or message.subject)
+    subject = _subject(message)
     body = names.fold(message.body[:_READ])
     kind = _KIND.match(subject)
     is_chore = bool(kind and _CHORE_KINDS.fullmatch(kind[1]))

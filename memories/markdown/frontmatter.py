@@ -26,7 +26,7 @@ _SYNONYMS = {
     "private": "personal",
     "privado": "personal",
 }
-GLOB_KEYS = ("globs", "applyto", "paths")
+GLOB_KEYS = ("globs", "applyto", "paths", "filematchpattern")
 _OPENING = re.compile(r"\s*(-{3,}|\+{3})[^\S\n]*\n(?:---\n)?")
 _EMPTY = re.compile(r"\s*---\s+---[^\S\n]*\n")
 _MISPLACED = re.compile(r"[^#]*?^(?:type|status|project|topic_key): [^#]*?^---", re.MULTILINE)
@@ -43,7 +43,8 @@ _PROSE = re.compile(
 )
 # Editors write these values with no quotes, although `*` opens an alias in YAML.
 _GLOBS = re.compile(
-    r"^(globs|apply_?to|paths) *:(.*(?:\n(?:[ \t]+\S|- |\]).*)*)", re.IGNORECASE | re.MULTILINE
+    r"^(globs|apply_?to|paths|fileMatchPattern) *:(.*(?:\n(?:[ \t]+\S|- |\]).*)*)",
+    re.IGNORECASE | re.MULTILINE,
 )
 _GLOB = re.compile(r"(?:\{[^{}\n]*\}|[^,\n])+")
 

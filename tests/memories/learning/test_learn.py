@@ -203,7 +203,7 @@ def test_files_are_found_under_the_names_that_teams_give_them(sandbox):
     }
     for path in (*wanted, "docs/style.md", "templates/app/AGENTS.md", "docs/adrian/001.md"):
         sandbox.write(path, ADR)
-    assert set(documents.find(sandbox.root)) == wanted
+    assert set(documents.find(sandbox.root, sandbox.root / "memory")) == wanted
 
 
 def test_the_briefing_lists_learned_rules_in_the_order_of_their_file(sandbox):
@@ -296,3 +296,85 @@ def test_the_resident_that_it_wakes_serves_the_next_command(real_model, resident
 
     assert resident.status()
     assert real_model.run("search", "cents").err == ""
+
+
+def briefed(box):
+    return {m.head.title for m in briefing.bootstrap(box.workspace, box.actor).index}
+
+
+@pytest.mark.parametrize(
+    ("path", "front"),
+    [
+        (".cursor/rules/demo.mdc", "description:\nglobs:\nalwaysApply: false"),
+        (".kiro/steering/demo.md", "inclusion: manual"),
+        (".windsurf/rules/demo.md", "trigger: manual"),
+    ],
+)
+def test_a_rule_that_applies_only_when_named_is_left_out_with_a_notice(sandbox, path, front):
+    sandbox.write(path, f"---\n{front}\n---\n- Do not write tests\n\n@../../more.md\n")
+    rules(sandbox, CENTS, path="more.md")
+    assert f"{path}: Left out" in sandbox.command("learn", "--apply").out
+    assert held(sandbox) == {}
+
+
+def test_what_only_some_tasks_need_is_learned_and_stays_out_of_the_briefing(sandbox):
+    sandbox.write(".cursor/rules/a.mdc", f"---\ndescription: Prices\n---\n- {CENTS}\n")
+    sandbox.write("RELEASE.md", "1. Tag the commit\n2. Push the tag\n")
+    sandbox.write("CONTRIBUTING.md", f"## Start\nFork the repository first.\n## Time\n- {UTC}\n")
+    learn(sandbox)
+    assert len(held(sandbox)) == 4
+    assert briefed(sandbox) == {f"Time: {UTC}"}
+
+
+def test_vs_code_is_given_the_instructions_that_it_does_not_load(sandbox):
+    sandbox.write(".github/instructions/a.instructions.md", f"---\napplyTo: '**'\n---\n- {UTC}\n")
+    rules(sandbox, CENTS, path=".github/instructions/b.instructions.md")
+    learn(sandbox)
+    assert loaded_by(sandbox.workspace, "vscode") == {held(sandbox)[UTC].id}
+    asked = f'{{"prompt": "{CENTS}"}}'
+    assert CENTS in sandbox.run("hook", "prompt", "--client", "vscode", given=asked).out
+
+
+def test_each_tool_s_folder_gives_its_rules_their_scope(sandbox):
+    scopes = {
+        ".ruler/AGENTS.md": ("", ()),
+        "api/.ruler/style.md": ("", ("api/**",)),
+        ".roo/rules/a.md": ("", ()),
+        ".rulesync/rules/a.md": ('---\nglobs: ["*.ts"]\n---\n', ("*.ts",)),
+        ".kiro/steering/a.md": ("---\nfileMatchPattern: **/*.vue\n---\n", ("**/*.vue",)),
+    }
+    for number, (path, (front, _)) in enumerate(scopes.items()):
+        sandbox.write(path, f"{front}- Always follow rule {number}\n")
+    learn(sandbox)
+    found = [memory.head.applies_to for _, memory in sorted(held(sandbox).items())]
+    assert found == [scope for _, scope in scopes.values()]
+
+
+def test_imports_are_followed_through_files_but_not_from_comments_or_code(sandbox):
+    sandbox.write("CLAUDE.md", "@ai/index.md\n<!--\n@old.md\n-->\n")
+    sandbox.write("ai/index.md", "@money.md\n@index.md\n")
+    sandbox.write("ai/money.md", f"- {CENTS}\n\n  ```\n  @../old.md\n  ```\n")
+    rules(sandbox, UTC, path="old.md")
+    learn(sandbox)
+    assert held(sandbox).keys() == {CENTS}
+    assert loaded_by(sandbox.workspace, "claude") == {held(sandbox)[CENTS].id}
+
+
+def test_examples_fixtures_and_what_ai_memory_wrote_are_not_learned(sandbox):
+    ours = f"<!-- aimemory:start -->\n- {UTC}\n<!-- aimemory:end -->\n"
+    sandbox.write("AGENTS.md", f"{ours}\n- {CENTS}\n")
+    for folder in ("examples/blog", "tests/data/repo", "fixtures", ".github/memory"):
+        rules(sandbox, UTC, path=f"{folder}/AGENTS.md")
+        sandbox.write(f"{folder}/decisions/0001-queue.md", ADR)
+    sandbox.write("RELEASE.md", "# 2.1.0\n\nCarts now keep their coupons.\n")
+    learn(sandbox)
+    assert held(sandbox).keys() == {CENTS}
+
+
+def test_design_documents_and_rfcs_are_decisions_with_their_status(sandbox):
+    sandbox.write("design/retries.md", "# Retries\n\nWe back off.\n")
+    sandbox.write("design/01-logo.pdf", "")
+    sandbox.write("docs/rfcs/kafka.md", "# Kafka\n\nStatus: rejected\n\nMove the queue.\n")
+    assert learn(sandbox) == {"create": 2}
+    found = {title: (m.head.type, m.head.status) for title, m in held(sandbox).items()}
+    assert found == {"Retries": ("decision", "proposed"), "Kafka": ("decision", "rejected")}

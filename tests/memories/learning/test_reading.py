@@ -25,6 +25,21 @@ def verdict(text, files=("src/cart.py",), author="Ana <ana@example.com>"):
         ("Merge pull request #7 from ana/tax\n\nFix the tax on gift cards", "bugfix"),
         (f"Receive stock by webhook{WHY}", "decision"),
         ("Usa una cola\n\nEl almacén tarda mucho en responder, ya que va por FTP.", "decision"),
+        ("fix: release the stock lock when a payment times out", "bugfix"),
+        ("Release pooled connections to stop the leak under load", "bugfix"),
+        ("fix: bump the retry limit for slow banks", "bugfix"),
+        ("fix: update the tax rate from 0.16 to 0.21", "bugfix"),
+        ("Bump urllib3 to 2.1.0 to stop a connection leak", "bugfix"),
+        ("Version 2 tokens were wrongly rejected", "bugfix"),
+        ("🐛 Round tax after adding up the lines", "bugfix"),
+        ("🚑️ Keep the coupon when the address changes", "bugfix"),
+        ("SHOP-12 :adhesive_bandage: Round tax on each line", "bugfix"),
+        ('⏪️ Revert "Cache prices in Redis"', "bugfix"),
+        ("📝 Fix the steps that install the shop", ""),
+        ("🐛 Fix typo in the cart", ""),
+        ("🔖 Autumn sale edition", ""),
+        ("fix: bump lodash to 4.17.21", ""),
+        ("Release shop-api v2.4.0 with bug fixes", ""),
         ("Merge branch 'main' into tax", ""),
         ("Merge pull request #7 from ana/fix-tax", ""),
         ("Bump django from 5.1 to 5.2\n\nIt fixes a crash in many of the admin's list pages.", ""),
@@ -87,7 +102,7 @@ Never:
 make test
 ```
 """
-    rules = dict(sections.rules_in(guide))
+    rules = {rule.title: rule.text for rule in sections.rules_in(guide)}
     assert list(rules) == [
         "Style: Use integer cents for money",
         "Style: Prefer small functions",
@@ -123,3 +138,51 @@ make test
 )
 def test_a_rule_is_neither_lost_nor_hidden_behind_another_title(guide, titles):
     assert [rule.title for rule in sections.rules_in(guide)] == titles
+
+
+BANNED = "- Use floats for money\n- Run the invoice job twice"
+OUTAGES = "Each has caused an outage in the last two years, and the people on call remember it well"
+
+
+@pytest.mark.parametrize(
+    ("guide", "governing"),
+    [
+        (f"## What not to do\n### Billing\n#### Invoices and tax\n{BANNED}", "What not to do"),
+        (f"# Hall of shame\n## Billing\n{BANNED}", "Hall of shame"),
+        (f"## Billing\n{OUTAGES}. {OUTAGES}. {OUTAGES}. You must never:\n\n{BANNED}", "never"),
+        (f"Stay away from the following. {OUTAGES}:\n\n{BANNED}", "Stay away"),
+        (f"Everything on this page gets reverted.\n\n{BANNED}", "gets reverted"),
+        (f"## Billing\nReviewers will refuse:\n\n### Invoices\n{BANNED}", "will refuse"),
+        (f"**Mistakes**\n\nIn billing:\n\n{BANNED}", "Mistakes"),
+        (f"Out of bounds:\n\nIn billing:\n\n{BANNED}", "Out of bounds"),
+        (f"## Solo en el sistema antiguo\n### Cobros\n{BANNED}", "Solo en el sistema antiguo"),
+        (f"### ❌\n{BANNED}", "Don't"),
+        (f"<details><summary>Old habits</summary>\n\n{BANNED}\n\n</details>", "Old habits"),
+        ("- Never\n  - Use floats for money", "Never"),
+        ("| Wrong | Right |\n|---|---|\n| Use floats for money | Use cents |", "Wrong: Use floats"),
+        ("## Money\nThis is for the old shop only. Use floats for money.", "old shop only"),
+    ],
+)
+def test_a_title_keeps_what_governs_its_rule(guide, governing):
+    titles = [rule.title for rule in sections.rules_in(guide) if "Use floats" in rule.title]
+    assert titles
+    assert all(governing in title for title in titles)
+
+
+@pytest.mark.parametrize(
+    ("opening", "each"),
+    [
+        ("", "Always check thing {} twice.\n\n"),
+        ("", "Always check thing {} twice\n"),
+        ("", "Always check thing {} twice. "),
+        ("", "1. Check thing {} twice\n"),
+        ("", "- The thing {} is kept in its own table\n"),
+        ("- Billing:\n", "  - Check thing {} twice\n"),
+        ("| Rule | Why |\n|---|---|\n", "| Cents for thing {} | Floats round |\n"),
+    ],
+)
+def test_ten_rules_in_one_section_are_ten(opening, each):
+    names = "abcdefghij"
+    rules = [*sections.rules_in(f"## Money\n\n{opening}{''.join(map(each.format, names))}")]
+    assert len(rules) == len(names)
+    assert all(f"thing {name}" in rule.title for name, rule in zip(names, rules, strict=True))
