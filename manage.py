@@ -11,7 +11,7 @@ def main() -> None:
     sys.argv = client.without_version_flag(sys.argv)
     is_hook = client.is_hook(sys.argv)
     if is_hook:
-        client.keep_deadline(sys.argv)
+        client.begin_hook(sys.argv)
         os.environ["AIMEMORY_NO_INSTALL"] = "1"  # A hook cannot wait for pip.
     client.hand_over(sys.argv, may_start=False)  # A running resident has the dependencies.
 

@@ -17,7 +17,7 @@ _NEED_THE_DATABASE = {
 def main(argv: list[str] | None = None) -> None:
     argv = client.without_version_flag(sys.argv if argv is None else argv)
     if client.is_hook(argv):
-        client.keep_deadline(argv)
+        client.begin_hook(argv)
     client.hand_over(argv, may_start=True)
     run_here(argv)
 

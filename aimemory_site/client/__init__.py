@@ -7,6 +7,7 @@ standard library alone, and the slow parts of that only when it needs them.
 import io
 import os
 import sys
+from pathlib import Path
 
 from aimemory_site.client.address import Address, NoResident
 from aimemory_site.client.link import Hung, Link, hello
@@ -24,7 +25,7 @@ _TRIES = 3
 
 
 def without_version_flag(argv: "list[str]") -> "list[str]":
-    """Drop the `--needs-1.1` of a committed hook's line, which is there for release 1.0.0."""
+    """Drop the `--needs-1.1` that a committed hook's line may have."""
     return [argv[0], *argv[2:]] if argv[1:2] == ["--needs-1.1"] else argv
 
 
@@ -33,7 +34,28 @@ def is_hook(argv: "list[str]") -> bool:
     return briefs or argv[1:2] == ["hook"]
 
 
-def keep_deadline(argv: "list[str]") -> None:
+def begin_hook(argv: "list[str]") -> None:
+    _stay_in_project()
+    _keep_deadline(argv)
+
+
+def _stay_in_project() -> None:
+    """Claude Code runs a hook wherever its shell has gone, which may be another repository."""
+    project = os.environ.get("CLAUDE_PROJECT_DIR", "")
+    if project and not os.environ.get("AIMEMORY_WORKSPACE", "").strip() and not _is_in_worktree():
+        os.environ["AIMEMORY_WORKSPACE"] = project
+
+
+def _is_in_worktree() -> bool:
+    """A worktree has the project's memory already, and files of its own."""
+    here = Path.cwd()
+    for dot_git in (folder / ".git" for folder in (here, *here.parents)):
+        if dot_git.exists():
+            return dot_git.is_file() and dot_git.read_bytes().split(b"/")[-2:-1] == [b"worktrees"]
+    return False
+
+
+def _keep_deadline(argv: "list[str]") -> None:
     """End a hook with success when its time is up, whatever it is waiting for."""
     import _thread
     import time

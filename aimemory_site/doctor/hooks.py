@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from aimemory_site.doctor.findings import NOTE, OK, Finding
 from mcp_bridge.editors.clients import CLIENTS, SETTINGS
-from mcp_bridge.editors.hooks import installed_events
+from mcp_bridge.editors.hooks import installed_hooks
 from mcp_bridge.editors.installing import clients_set_up
 from mcp_bridge.editors.registration import entry_variables, team_server
 from mcp_bridge.hooks.conversations import last_run
@@ -25,8 +25,9 @@ def _of_client(config: Config, name: str) -> Iterator[Finding]:
     if team_server(root, name):
         yield Finding(OK, f"{name} uses a team server, so no hook recalls memories for it.")
         return
-    wanted = {hook.event for hook in client.hook.hooks} if client.hook else {"plugin"}
-    if missing := ", ".join(sorted(wanted - installed_events(root, name))):
+    wanted = {hook.event for hook in client.hook.hooks} if client.hook else set()
+    present = installed_hooks(root, client.hook.name) if client.hook else {}
+    if missing := ", ".join(sorted(wanted - set(present))):
         fix = f"Run `aimemory init --client {name}`."
         yield Finding(NOTE, f"{name} lacks some hooks: {missing}.", fix)
     elif ran_at := last_run(config, name):

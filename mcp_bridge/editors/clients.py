@@ -63,6 +63,8 @@ class ServerFile:
 
 @dataclass(frozen=True, slots=True)
 class Hook:
+    """One of a client's events. Each has one hook at most, since a hook costs a shell's start."""
+
     event: str  # The client's name for it.
     moment: str  # Ours, which `aimemory hook` takes.
     matcher: str = ""
@@ -71,23 +73,17 @@ class Hook:
 @dataclass(frozen=True, slots=True)
 class HookFile:
     name: str
-    event: str  # The one at a session's start.
     options: dict[str, Any]
-    group: dict[str, Any] | None = None  # When set, hooks are listed inside such groups.
-    versioned: bool = False
-    later: tuple[Hook, ...] = ()
+    hooks: tuple[Hook, ...]
+    flat: bool = False  # The file has a version, and lists hooks with no group around them.
+    powershell_key: str = ""  # The key for the line that Windows runs, if there is one.
+    shows_errors: bool = False  # It shows a hook's standard error even when the hook succeeds.
     personal: str = ""  # An uncommitted file that needs the same hooks.
 
-    @property
-    def hooks(self) -> tuple[Hook, ...]:
-        return (Hook(self.event, "start", (self.group or {}).get("matcher", "")), *self.later)
-
-    def entry(self, line: str, hook: Hook | None = None) -> dict[str, Any]:
-        command = {"type": "command", "command": line} | self.options
-        if self.group is None:
-            return command
-        matcher = (hook or self.hooks[0]).matcher
-        return ({"matcher": matcher} if matcher else {}) | {"hooks": [command]}
+    def entry(self, lines: dict[str, str], matcher: str) -> dict[str, Any]:
+        command = {"type": "command"} | lines | self.options
+        filtered = {"matcher": matcher} if matcher else {}
+        return filtered | (command if self.flat else {"hooks": [command]})
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,11 +105,30 @@ _HTTP, _STDIO = {"type": "http"}, {"type": "stdio"}
 _SHARED = ServerFile(
     ".mcp.json", "mcpServers", _HTTP | _bearer("${NAME}"), _STDIO, always={"alwaysLoad": True}
 )
-_NEW_CONTEXT = {"matcher": "startup|clear|compact"}
-_PROMPT, _TOOL = Hook("UserPromptSubmit", "prompt"), Hook("PostToolUse", "tool")
-_STOP = Hook("Stop", "stop")
-_CLAUDE_TOOLS = "^(Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|mcp__aimemory__.*)$"
-_GEMINI_TOOLS = "^(read_file|read_many_files|write_file|replace|run_shell_command|mcp_aimemory_.*)$"
+_START = Hook("SessionStart", "start", "startup|clear|compact")
+_PROMPT, _STOP = Hook("UserPromptSubmit", "prompt"), Hook("Stop", "stop")
+
+# Each client's tools that read or edit a file, run a command, a test or a task, or save a memory.
+_CLAUDE_SHELLS = "Bash|PowerShell"
+_CLAUDE_TOOLS = (
+    f"Read|Edit|MultiEdit|Write|NotebookEdit|{_CLAUDE_SHELLS}|BashOutput|TaskOutput"
+    "|mcp__aimemory__.*"
+)
+# Copilot matches a tool by Claude Code's name for it, if there is one. The lower-case names are
+# those of VS Code's Local harness.
+_VSCODE_SHELLS = f"{_CLAUDE_SHELLS}|powershell|run_in_terminal"
+_VSCODE_TOOLS = (
+    f"Read|Edit|Write|read_file|create_file|apply_patch|.*edit.*|.*replace.*|{_VSCODE_SHELLS}"
+    "|read_bash|read_powershell|runTests|.*run_task|get_(task|terminal)_output|.*ai_?memory.*"
+)
+_CODEX_TOOLS = "Bash|apply_patch|mcp__aimemory__.*"
+_CURSOR_TOOLS = "Read|Write|Shell|MCP:.*"
+_GEMINI_TOOLS = "read_file|read_many_files|write_file|replace|run_shell_command|mcp_aimemory_.*"
+
+
+def _only(tools: str) -> str:
+    return f"^({tools})$"
+
 
 CLIENTS = {
     "vscode": Client(
@@ -129,11 +144,17 @@ CLIENTS = {
         ),
         HookFile(
             ".github/hooks/aimemory.json",
-            "SessionStart",
             # VS Code reads `timeout`, and Copilot's own runtime reads `timeoutSec`.
             {"timeout": HOOK_SECONDS, "timeoutSec": HOOK_SECONDS},
-            versioned=True,
-            later=(_PROMPT, _TOOL, Hook("PreCompact", "compact"), _STOP),
+            (
+                Hook("SessionStart", "start"),
+                _PROMPT,
+                Hook("PostToolUse", "tool", _only(_VSCODE_TOOLS)),
+                Hook("PreCompact", "compact"),
+                _STOP,
+            ),
+            flat=True,
+            powershell_key="powershell",
         ),
         ".github/skills",
         "In VS Code, trust the workspace and the aimemory server when asked. In Copilot CLI, trust "
@@ -143,13 +164,12 @@ CLIENTS = {
         (_SHARED,),
         HookFile(
             ".claude/settings.json",
-            "SessionStart",
             {"timeout": HOOK_SECONDS},
-            _NEW_CONTEXT,
-            later=(
+            (
+                _START,
                 _PROMPT,
-                Hook("PostToolUse", "tool", _CLAUDE_TOOLS),
-                Hook("PostToolUseFailure", "tool", "Bash|PowerShell"),
+                Hook("PostToolUse", "tool", _only(_CLAUDE_TOOLS)),
+                Hook("PostToolUseFailure", "tool", _only(_CLAUDE_SHELLS)),
                 _STOP,
             ),
             # Started in a subfolder, Claude Code reads this file of the root, but not the other.
@@ -166,15 +186,15 @@ CLIENTS = {
         ),
         HookFile(
             ".cursor/hooks.json",
-            "sessionStart",
             {"timeout": HOOK_SECONDS},
-            versioned=True,
             # Cursor documents no way for a prompt's hook to reach the model.
-            later=(
-                Hook("postToolUse", "tool"),
+            (
+                Hook("sessionStart", "start"),
+                Hook("postToolUse", "tool", _only(_CURSOR_TOOLS)),
                 Hook("preCompact", "compact"),
                 Hook("stop", "stop"),
             ),
+            flat=True,
         ),
         ".agents/skills",
         "In Cursor, trust the workspace, and switch the aimemory server on in the MCP settings.",
@@ -191,10 +211,14 @@ CLIENTS = {
         ),
         HookFile(
             ".codex/hooks.json",
-            "SessionStart",
             {"timeout": HOOK_SECONDS},
-            _NEW_CONTEXT,
-            later=(_PROMPT, _TOOL, _STOP),
+            (
+                _START,
+                _PROMPT,
+                Hook("PostToolUse", "tool", _only(_CODEX_TOOLS)),
+                _STOP,
+            ),
+            powershell_key="commandWindows",
         ),
         ".agents/skills",
         "In Codex, trust this project, then type /hooks and trust the aimemory hooks, now and "
@@ -204,16 +228,16 @@ CLIENTS = {
         (ServerFile(".gemini/settings.json", "mcpServers", _bearer("${NAME}"), url_key="httpUrl"),),
         HookFile(
             ".gemini/settings.json",
-            "SessionStart",
             {"timeout": HOOK_SECONDS * 1000},
-            {},
-            later=(
+            (
+                Hook("SessionStart", "start"),
                 Hook("BeforeAgent", "prompt"),
-                Hook("AfterTool", "tool", _GEMINI_TOOLS),
+                Hook("AfterTool", "tool", _only(_GEMINI_TOOLS)),
                 # With the trigger `auto`, it fires before every request, compacting or not.
                 Hook("PreCompress", "compact", "manual"),
                 Hook("AfterAgent", "stop"),
             ),
+            shows_errors=True,
         ),
         ".agents/skills",
         "In Gemini CLI, trust this folder: it reads .gemini/ only then.",

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import shutil
 import tomllib
 from collections.abc import Iterator
@@ -16,12 +17,12 @@ from mcp_bridge.editors import jsonc
 from mcp_bridge.editors.jsonc import Unreadable
 from memories.files import atomic_write
 
-State = Literal["created", "updated", "unchanged", "kept", "failed"]
+State = Literal["created", "updated", "removed", "unchanged", "kept", "failed"]
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """What `init` did with one file."""
+    """What `init` or `uninstall` did with one file."""
 
     path: str
     state: State
@@ -42,8 +43,10 @@ class Document:
             data = self._path.read_bytes() if self.exists else b""
             original = data.decode("utf-8-sig")
         self._encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
-        self._newline = "\r\n" if "\r\n" in original else "\n"
-        self.text = self._original = original.replace("\r\n", "\n")
+        # A file that mixes its line ends is taken as it is, so that each line keeps its own.
+        is_crlf = original.count("\r\n") == original.count("\n") > 0
+        self._newline = "\r\n" if is_crlf else "\n"
+        self.text = self._original = original.replace(self._newline, "\n")
 
     def get(self, path: jsonc.Path) -> Any:
         """The value at `path`, or None."""
@@ -62,8 +65,48 @@ class Document:
         with _explained():
             self.text = (_put_toml if _is_toml(self.name) else jsonc.put)(self.text, path, value)
 
+    def remove(self, path: jsonc.Path) -> None:
+        """Undoes `put`."""
+        if self.get(path) is None:
+            return
+        with _explained():
+            self.text = (_remove_toml if _is_toml(self.name) else jsonc.remove)(self.text, path)
+
+    def put_block(self, lines: str) -> None:
+        """Keeps the lines between two marks, at the end of a text file unless they were moved."""
+        start, end = self._marks()
+        block = f"{start}\n{lines}\n{end}"
+        if found := self._find_block():
+            self.text = self.text[: found.start(1)] + block + self.text[found.end() :]
+        elif self.text:
+            body = self.text.removesuffix("\n")
+            self.text = f"{body}\n\n{block}{self.text[len(body) :]}"
+        else:
+            self.text = f"{block}\n"
+
+    def remove_block(self) -> None:
+        if found := self._find_block():
+            before, after = self.text[: found.start()], self.text[found.end() :]
+            self.text = before + after if before else after.lstrip("\n")
+
+    def _marks(self) -> tuple[str, str]:
+        comment = "<!-- aimemory:{} -->" if self.name.endswith(".md") else "# aimemory:{}"
+        return comment.format("start"), comment.format("end")
+
+    def _find_block(self) -> re.Match[str] | None:
+        start, end = self._marks()
+        found = re.search(rf"(?ms)\n{{0,2}}^({start}\r?$.*?^{end})", self.text)
+        starts = len(re.findall(rf"(?m)^{start}\r?$", self.text))
+        if starts != (1 if found else 0):
+            raise Unreadable(f"it needs one `{start}` line, with one `{end}` after it")
+        return found
+
+    @property
+    def changed(self) -> bool:
+        return self.text != self._original
+
     def save(self) -> State:
-        if self.exists and self.text == self._original:
+        if self.exists and not self.changed:
             return "unchanged"
         data = self.text.replace("\n", self._newline).encode(self._encoding)
         with _explained():
@@ -86,16 +129,36 @@ def _is_toml(name: str) -> bool:
 
 
 def _put_toml(text: str, path: jsonc.Path, value: Any) -> str:
-    """In place, or else at the end: among dotted keys, tomlkit's new table swallows the next."""
     wanted, document = tomllib.loads(text), tomlkit.parse(text)
     for table in (wanted, document):
         _assign(table, path, value)
-    appended = f"{text.rstrip()}\n\n{tomlkit.dumps(jsonc.nested(path, value))}"
-    for changed in (tomlkit.dumps(document), appended):
-        with suppress(tomllib.TOMLDecodeError):
-            if tomllib.loads(changed) == wanted:
-                return changed
+    return _checked(tomlkit.dumps(document), wanted)
+
+
+def _remove_toml(text: str, path: jsonc.Path) -> str:
+    wanted, document = tomllib.loads(text), tomlkit.parse(text)
+    for table in (wanted, document):
+        _delete(table, path)
+    changed = _checked(tomlkit.dumps(document), wanted)
+    # tomlkit puts a blank line above a new table, and leaves it behind.
+    is_padded = changed.endswith("\n\n") and not text.endswith("\n\n")
+    return changed[:-1] if is_padded else changed
+
+
+def _checked(text: str, wanted: dict[str, Any]) -> str:
+    """Among dotted keys, tomlkit's new table can swallow the key that follows."""
+    with suppress(tomllib.TOMLDecodeError):
+        if tomllib.loads(text) == wanted:
+            return text
     raise Unreadable("its layout is one that cannot be changed safely")
+
+
+def _delete(table: Any, path: jsonc.Path) -> None:
+    key, *rest = path
+    if rest and len(table[key]) > 1:
+        _delete(table[key], rest)
+    else:
+        del table[key]
 
 
 def _assign(table: Any, path: jsonc.Path, value: Any) -> None:

@@ -3,20 +3,23 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from mcp_bridge.editors import jsonc
+from mcp_bridge.editors import jsonc, shells
 from mcp_bridge.editors.clients import CLIENTS, Hook, HookFile
 from mcp_bridge.editors.documents import Document, Outcome, left_alone
 from mcp_bridge.editors.jsonc import Unreadable
 from mcp_bridge.editors.launch import Launch, parse_launch
 from mcp_bridge.editors.registration import should_replace
-from mcp_bridge.hooks.replies import context_reply
+from mcp_bridge.hooks.replies import notice_reply
 from memories.errors import InvalidInput
 
-# Release 1.0.0 wrote `briefing --hook CLIENT`, at a session's start alone.
+NOT_INSTALLED = (
+    "AI Memory did not start, so this session has no team memory. To install it: "
+    "uv tool install --python 3.14 PATH_OR_GIT_URL, and then aimemory doctor."
+)
+# Committed files may also have `briefing --hook CLIENT`, or `--needs-1.1` before `hook`.
 _OURS = re.compile(r" hook \w+ --client \w+| briefing( .*)? --hook\b")
 _AS_WRITTEN = re.compile(r"(.+?) (?:(?:--needs-1\.1 )?hook \w+ --client|briefing --hook) \w+")
 _PLUGIN_MARK = "// `aimemory init` rewrites this file."
@@ -24,37 +27,42 @@ _PLUGIN_MARK = "// `aimemory init` rewrites this file."
 
 def install_hook(root: Path, client: str, file: HookFile, launch: Launch, replace: bool) -> Outcome:
     """Adds the missing hooks and upgrades ours. A line that the user has extended stays."""
-    program = launch.from_any_folder.line()
+    program: Launch | str = launch.from_any_folder
+    beside_copilot = client == "claude" and has_hooks(root, "vscode")
     try:
         document = Document(root, file.name)
-        if file.versioned and document.get(("version",)) is None:
+        if file.flat and not document.get(()):
             document.put(("version",), 1)
         for hook in file.hooks:
-            event = ("hooks", hook.event)
-            ours = next(_our_commands(document.get(event), event), None)
+            ours = _our_entry(document, hook.event)
             if ours and not replace:
-                if not (written := _AS_WRITTEN.fullmatch(document.get(ours))):
+                call = shells.call_in(document.get((*ours, "command")))
+                if not (written := _AS_WRITTEN.fullmatch(call)):
                     continue
                 program = _kept_program(written[1], launch, root)
-            _put(document, file, hook, _line(program, hook, client))
+            matcher = _hidden_from_copilot(hook.matcher) if beside_copilot else hook.matcher
+            _put(document, file, hook.event, _lines(program, hook, client, file), matcher)
         return Outcome(file.name, document.save())
     except Unreadable as error:
-        entries = {h.event: [file.entry(_line(program, h, client), h)] for h in file.hooks}
+        entries = {
+            hook.event: [file.entry(_lines(program, hook, client, file), hook.matcher)]
+            for hook in file.hooks
+        }
         return left_alone(file.name, error, ("hooks",), entries)
 
 
 def copy_to_personal_file(root: Path, file: HookFile) -> list[Outcome]:
-    """The lines are the same, so a client that reads both files runs each once."""
+    """The lines are the same, so Claude Code runs each once when it reads both files."""
     personal = PurePosixPath(file.personal)
     try:
         shared, copy = Document(root, file.name), Document(root, file.personal)
         ignored = Document(root, str(personal.with_name(".gitignore")))
         if personal.name not in ignored.text.splitlines():
-            ignored.text = f"{ignored.text.rstrip()}\n{personal.name}\n".lstrip()
+            ignored.put_block(personal.name)
         for hook in file.hooks:
-            event = ("hooks", hook.event)
-            for path in islice(_our_commands(shared.get(event), event), 1):
-                _put(copy, file, hook, shared.get(path))
+            if ours := _our_entry(shared, hook.event):
+                lines = {"command": shared.get((*ours, "command"))}
+                _put(copy, file, hook.event, lines, _hidden_from_copilot(hook.matcher))
         return [Outcome(document.name, document.save()) for document in (ignored, copy)]
     except Unreadable as error:
         detail = f"Left alone: {error}. Correct it and run `init` again."
@@ -75,61 +83,89 @@ def install_plugin(root: Path, templates: Path, client: str, launch: Launch) -> 
 
 
 def has_hooks(root: Path, client: str) -> bool:
-    return bool(installed_events(root, client))
-
-
-def installed_events(root: Path, client: str) -> set[str]:
-    """The client's events that run a hook of ours. A plugin counts as one."""
-    file, plugin = CLIENTS[client].hook, CLIENTS[client].plugin
+    file = CLIENTS[client].hook
     if file is None:
-        return {"plugin"} if (root / plugin).is_file() else set()
+        return (root / CLIENTS[client].plugin).is_file()
+    return bool(installed_hooks(root, file.name))
+
+
+def installed_hooks(root: Path, name: str) -> dict[str, dict[str, Any]]:
+    """Our entry in that file for each event that has one."""
     try:
-        listed = Document(root, file.name).get(("hooks",))
+        document = Document(root, name)
+        return {str(path[1]): document.get(path) for path in our_entries(document)}
     except Unreadable:
-        return set()
-    events = listed if isinstance(listed, dict) else {}
-    return {event for event, hooks in events.items() if any(_our_commands(hooks, (event,)))}
+        return {}
 
 
-def hook_output(client: str, text: str) -> str:
-    """What `briefing --hook CLIENT` prints."""
-    takes_json = client in ("vscode", "claude", "gemini", "cursor")
-    return context_reply(client, "SessionStart", text) if takes_json else text
+def our_entries(document: Document) -> Iterator[jsonc.Path]:
+    events = document.get(("hooks",))
+    for event, hooks in events.items() if isinstance(events, dict) else ():
+        yield from _ours_among(hooks, ("hooks", event))
 
 
-def _line(program: str, hook: Hook, client: str) -> str:
-    # A teammate's 1.0.0 exits 2 on an unknown command, which blocks the prompt. On an unknown
-    # flag it exits 1, and its message shows the flag.
-    return f"{program} --needs-1.1 hook {hook.moment} --client {client}"
+def _our_entry(document: Document, event: str) -> jsonc.Path | None:
+    return next((path for path in our_entries(document) if path[1] == event), None)
 
 
-def _put(document: Document, file: HookFile, hook: Hook, line: str) -> None:
-    event = ("hooks", hook.event)
-    listed = document.get(event)
-    if ours := next(_our_commands(listed, event), None):
-        document.put(ours, line)
-    else:
-        index = len(listed) if isinstance(listed, list) else 0
-        document.put((*event, index), file.entry(line, hook))
-
-
-def _our_commands(hooks: Any, path: jsonc.Path) -> Iterator[jsonc.Path]:
+def _ours_among(hooks: Any, path: jsonc.Path) -> Iterator[jsonc.Path]:
     for index, hook in enumerate(hooks if isinstance(hooks, list) else []):
         if isinstance(hook, dict):
             command = hook.get("command")
             if isinstance(command, str) and _OURS.search(command):
-                yield (*path, index, "command")
-            yield from _our_commands(hook.get("hooks"), (*path, index, "hooks"))
+                yield (*path, index)
+            yield from _ours_among(hook.get("hooks"), (*path, index, "hooks"))
 
 
-def _kept_program(written: str, launch: Launch, root: Path) -> str:
-    """The start of an existing line, unless it is broken or only works in the root."""
+def _lines(program: Launch | str, hook: Hook, client: str, file: HookFile) -> dict[str, str]:
+    """An entry's keys that hold a shell line. A `program` in text is the user's own syntax."""
+    arguments = ("hook", hook.moment, "--client", client)
+    if isinstance(program, str):
+        return {"command": f"{program} {' '.join(arguments)}; exit 0"}
+    words = (*program.words, *arguments)
+    notice = notice_reply(client, NOT_INSTALLED) if hook.moment == "start" else ""
+    if not (notice or file.shows_errors) and (line := shells.plain(words)):
+        return {"command": line}
+    if not file.powershell_key:
+        return {"command": shells.for_both(words, notice)}
+    return {
+        "command": shells.for_sh(words, notice),
+        file.powershell_key: shells.for_powershell(words, notice),
+    }
+
+
+def _hidden_from_copilot(matcher: str) -> str:
+    """Copilot runs Claude Code's hooks too. It matches a tool's whole name, which this never is."""
+    return f"(?={matcher})" if matcher.startswith("^") else matcher
+
+
+def _put(
+    document: Document, file: HookFile, event: str, lines: dict[str, str], matcher: str
+) -> None:
+    ours = _our_entry(document, event)
+    if ours is None:
+        listed = document.get(("hooks", event))
+        index = len(listed) if isinstance(listed, list) else 0
+        document.put(("hooks", event, index), file.entry(lines, matcher))
+        return
+    for key, line in lines.items():
+        document.put((*ours, key), line)
+    if file.powershell_key not in lines:
+        document.remove((*ours, file.powershell_key))
+    group = ours[:3]
+    shared_with_theirs = group != ours and len(document.get(ours[:-1])) > 1
+    if matcher and not shared_with_theirs:
+        document.put((*group, "matcher"), matcher)
+
+
+def _kept_program(written: str, launch: Launch, root: Path) -> Launch | str:
+    """The start of an existing line, unless it is broken."""
     try:
         present = parse_launch(written)
     except InvalidInput:
         return written
-    if re.search(r"[$=&|]", written) and "-c" not in present.words:
+    if re.search(r"[$=&|~]", re.sub(r"'[^']*'|\"[^\"$]*\"", "", written)):
         return written  # The user's own shell syntax cannot be checked.
-    if should_replace(list(present.words), launch, root):
-        return launch.from_any_folder.line()
-    return written if present.from_any_folder == present else present.from_any_folder.line()
+    return (
+        launch if should_replace(list(present.words), launch, root) else present
+    ).from_any_folder

@@ -32,7 +32,8 @@ def install(
 ) -> list[Outcome]:
     """Set up the clients. `replace` overrides the command in entries that are already there."""
     outcomes: list[Outcome] = []
-    for name in clients:
+    # In the table's order, since Claude Code's hooks depend on whether VS Code has its own.
+    for name in sorted(clients, key=list(CLIENTS).index):
         client = CLIENTS[name]
         if isinstance(target, Remote):
             outcomes += [register_remote(root, file, target) for file in client.servers]
@@ -52,7 +53,7 @@ def install(
 
 
 def clients_set_up(root: Path) -> list[str]:
-    """Those with hooks, or that would have got them: release 1.0.0 wrote no plugin."""
+    """Those that have our hooks, or our server in a file that no other client reads."""
     return [
         name
         for name, client in CLIENTS.items()

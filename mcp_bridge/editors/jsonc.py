@@ -27,18 +27,19 @@ class _Node:
     end: int
     value: Any
     children: dict[str | int, "_Node"] = field(default_factory=dict)
-    last_end: int = 0  # Where the last child ends.
+    member_start: int = 0  # Where its key starts, or its value if it has no key.
     trailing_comma: bool = False
 
 
 def loads(text: str) -> Any:
     """The value of the text. One that holds only comments is an empty object."""
-    return _parse(_with_root(text)).value
+    return {} if _is_blank(text) else _parse(text).value
 
 
 def put(text: str, path: Path, value: Any) -> str:
     """The text with `value` at `path`. An index equal to a list's length appends to it."""
-    text = _with_root(text)
+    if _is_blank(text):
+        return f"{text.rstrip()}\n{_render(nested(path, value), '', '  ')}\n".lstrip()
     node = _parse(text)
     for depth, key in enumerate(path):
         if not isinstance(node.value, dict if isinstance(key, str) else list):
@@ -53,30 +54,55 @@ def put(text: str, path: Path, value: Any) -> str:
     return text[: node.start] + rendered + text[node.end :]
 
 
+def remove(text: str, path: Path) -> str:
+    """Undoes `put`: the text without the value at `path`, and without parents made to hold it."""
+    parent = _parse(text)
+    if not path:
+        return text[: parent.start] + text[parent.end :].removeprefix("\n")
+    for key in path[:-1]:
+        parent = parent.children[key]
+    child, siblings = parent.children[path[-1]], list(parent.children.values())
+    head, tail = text[: child.member_start].rstrip(), text[child.end :]
+    opens_a_line = head == text[: parent.start + 1] and len(head) < child.member_start
+    if opens_a_line and not text[child.end : parent.end - 1].strip():
+        return remove(text, path[:-1])
+    comma = _skip(tail, 0)
+    if tail.startswith(",", comma):
+        tail = tail[:comma] + tail[comma + 1 :]
+    elif len(siblings) > 1:
+        comma = _skip(head, siblings[-2].end)
+        head = head[:comma] + head[comma + 1 :]
+    if "//" in head.rpartition("\n")[2] and "\n" not in text[child.end : parent.end]:
+        head += "\n"  # A comment must not swallow the closing bracket.
+    return head + tail
+
+
 def nested(path: Path, value: Any) -> Any:
     for key in reversed(path):
         value = {key: value} if isinstance(key, str) else [value]
     return value
 
 
-def _with_root(text: str) -> str:
-    if _skip(text, 0) < len(text):
-        return text
-    return f"{text.rstrip()}\n{{}}\n".lstrip()
+def _is_blank(text: str) -> bool:
+    return _skip(text, 0) == len(text)
 
 
 def _insert(text: str, parent: _Node, key: str | int, value: Any) -> str:
-    """Adds a last child, below any comments that close the parent."""
+    """Adds a last child, below any comments that close the parent. It takes nothing away."""
     unit, outer = _indent_unit(text), _indent_at(text, parent.start)
-    member = _render(value, outer + unit, unit)
-    if isinstance(key, str):
-        member = f"{json.dumps(key)}: {member}"
+    label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
     head = text[: parent.end - 1].rstrip()
+    tail = text[len(head) :]
+    if len(head) == parent.start + 1:
+        # On the bracket's own line, which tells `remove` that this parent was there before.
+        return head + label + _render(value, outer, unit) + tail
+    member = label + _render(value, outer + unit, unit)
     if parent.trailing_comma:
         member += ","
     elif parent.children:
-        head = f"{head[: parent.last_end]},{head[parent.last_end :]}"
-    return f"{head}\n{outer}{unit}{member}\n{outer}{text[parent.end - 1 :]}"
+        last_end = max(child.end for child in parent.children.values())
+        head = f"{head[:last_end]},{head[last_end:]}"
+    return f"{head}\n{outer}{unit}{member}{tail}"
 
 
 def _render(value: Any, indent: str, unit: str) -> str:
@@ -129,12 +155,14 @@ def _container(text: str, start: int, depth: int) -> _Node:
         if node.children and not node.trailing_comma:
             raise _expected(f"`,` or `{closer}`", text, position)
         key: str | int = len(node.children)
+        member_start = position
         if closer == "}":
             key, position = _key(text, position)
         child = node.children[key] = _node(text, position, depth + 1)
-        node.last_end, position = child.end, _skip(text, child.end)
+        child.member_start, position = member_start, _skip(text, child.end)
         node.trailing_comma = text.startswith(",", position)
-        position = _skip(text, position + node.trailing_comma)
+        if node.trailing_comma:
+            position = _skip(text, position + 1)
     values = {key: child.value for key, child in node.children.items()}
     node.value, node.end = values if closer == "}" else list(values.values()), position + 1
     return node

@@ -33,11 +33,12 @@ class Conversation:
     briefing: list[str] | None = None  # Those among them that the briefing gave, once it has.
     briefing_due: bool = False  # The next hook that can speak gives the briefing.
     bootstrapped: bool = False  # mem_bootstrap has left the briefing out once.
+    context_since: float = field(default_factory=time.time)  # When it was last known to be empty.
     edits: int = 0
     needs_reminder: bool = True  # Until it saves, or is reminded to.
 
     def lose_context(self) -> None:
-        self.given = []
+        self.given, self.context_since = [], time.time()
         self.lose_briefing()
 
     def lose_briefing(self) -> None:

@@ -30,6 +30,17 @@ class Event:
         return session and f"{session} {self.text('agent_id')}"
 
     @property
+    def forgets_silently(self) -> bool:
+        """Whether the client gives no sign of a compaction or of a subagent.
+
+        VS Code's Local harness is told from Copilot's runtime by its transcript. The runtime
+        names one only when it stops or compacts.
+        """
+        return self.client == "gemini" or (
+            self.client == "vscode" and bool(self.text("transcript_path"))
+        )
+
+    @property
     def prompt(self) -> str:
         """Gemini CLI puts the start hook's text in front of the first prompt."""
         return _GEMINI_CONTEXT.sub("", self.text("prompt")).strip()
@@ -44,7 +55,8 @@ def read_event(client: str, data: bytes) -> Event:
     fields = None
     with suppress(ValueError, RecursionError):
         # PowerShell adds a byte-order mark, and may re-encode what it passes on.
-        fields = json.loads(data.decode(json.detect_encoding(data), "replace").strip() or "{}")
+        text = data.decode(json.detect_encoding(data), "replace")
+        fields = json.loads(_as_sent(text).lstrip("\ufeff").strip() or "{}")
     if not isinstance(fields, dict):
         raise InvalidInput("Its input is not a JSON object.")
     return Event(_sender(client, fields), fields)
@@ -53,6 +65,14 @@ def read_event(client: str, data: bytes) -> Event:
 def first_text(fields: dict[str, Any], *names: str) -> str:
     found = next((text for name in names if isinstance(text := fields.get(name), str) and text), "")
     return found.encode("utf-8", "replace").decode("utf-8")  # JSON allows half a surrogate pair.
+
+
+def _as_sent(text: str) -> str:
+    """Cursor passes an event through Windows PowerShell, which reads UTF-8 as Windows-1252."""
+    if '"cursor_version"' in text:
+        with suppress(UnicodeError):
+            return text.encode("cp1252").decode("utf-8")
+    return text
 
 
 def _sender(client: str, fields: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """What a hook says at each moment of a conversation."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +14,13 @@ from mcp_bridge.hooks.conversations import Conversation, conversation
 from mcp_bridge.hooks.events import Event
 from mcp_bridge.hooks.replies import context_reply, stop_reply
 from mcp_bridge.hooks.tool_use import read_tool_use
+from memories.config import REPOSITORY_FILE, Config
 from memories.learning.loaded_rules import loaded_by
 from memories.read import usage
 from memories.runtime.workspace import Workspace
 
-MOMENTS = ("start", "prompt", "tool", "compact", "stop")
 EDITS_BEFORE_REMINDER = 3
+REPEAT_AFTER_SECONDS = 20 * 60  # For a client that may have lost the text without saying so.
 NO_BRIEFING = "AI Memory's briefing could not be loaded. Call mem_bootstrap to get it."
 ON_TEAM_SERVER = (
     "This repository's memory is on a team server. Call mem_bootstrap with project `{}`."
@@ -28,29 +30,35 @@ ON_TEAM_SERVER = (
 _RESUME_WITHOUT_BRIEFING = ("gemini", "vscode")
 
 
+def is_set_up(config: Config) -> bool:
+    """Elsewhere a hook stays silent, so that it leaves no store in a folder that never had one."""
+    signs = (config.workspace / REPOSITORY_FILE, config.local_folder, config.memory_path)
+    return any(path.exists() for path in signs)
+
+
 def run_hook(
     workspace: Workspace, moment: str, event: Event, folder: Path, say: Callable[[str], None]
 ) -> None:
     """`say` prints the reply. If it raises, the text does not count as given."""
     with conversation(workspace.config, event.client, event.conversation) as state:
-        hook = _Hook(workspace, event, folder, state)
-        if moment == "stop":
-            if hook.should_remind():
-                say(stop_reply(event.client, recall.STOP_REMINDER))
-                state.needs_reminder = False
-        elif moment == "compact":
+        is_old = time.time() - state.context_since > REPEAT_AFTER_SECONDS
+        if is_old and event.forgets_silently and moment != "stop":
             state.lose_context()
-        else:
-            {"start": hook.start, "prompt": hook.prompt, "tool": hook.tool}[moment]()
-            if hook.texts:
-                say(reply(moment, event, joined(*hook.texts)))
-            state.given = sorted(hook.given)
-            if hook.briefing is not None:
-                state.briefing, state.briefing_due = sorted(hook.briefing), False
+        hook = _Hook(workspace, event, folder, state)
+        MOMENTS[moment](hook)
+        if hook.texts:
+            say(reply(moment, event, joined(*hook.texts)))
+        state.given = sorted(hook.given)
+        if hook.briefing is not None:
+            state.briefing, state.briefing_due = sorted(hook.briefing), False
+        if hook.reminded:
+            state.needs_reminder = False
 
 
 def reply(moment: str, event: Event, text: str) -> str:
-    file = CLIENTS[event.client].hook
+    if moment == "stop":
+        return stop_reply(event.client, text)
+    file = CLIENTS[event.client].hook if event.client in CLIENTS else None
     usual = (hook.event for hook in (file.hooks if file else ()) if hook.moment == moment)
     return context_reply(event.client, event.name or next(usual, ""), text)
 
@@ -63,6 +71,7 @@ class _Hook:
         self.texts: list[str] = []
         self.given = frozenset(state.given)
         self.briefing: frozenset[str] | None = None
+        self.reminded = False
         self._off = workspace.config.hooks_off
         self._remote = bool(team_server(workspace.config.workspace, event.client))
 
@@ -88,14 +97,22 @@ class _Hook:
         self.state.needs_reminder &= not use.saved
         self._brief_if_due()
         if use.files:
-            self._recall("file", recall.for_files, list(use.files))
+            # A subagent may have had the file's rules, so an edit gets them whatever was given.
+            repeats = bool(use.edits) and self.event.forgets_silently
+            self._recall("file", recall.for_files, list(use.files), repeats=repeats)
         if use.failure:
             self._recall("failure", recall.for_failure, use.command, use.failure)
 
-    def should_remind(self) -> bool:
+    def compact(self) -> None:
+        self.state.lose_context()
+        self.given = frozenset()
+
+    def stop(self) -> None:
         due = self.state.needs_reminder and self.state.edits >= EDITS_BEFORE_REMINDER
         interrupted = self.event.text("status") in ("aborted", "error")
-        return due and "stop" not in self._off and not (self.event.is_retry or interrupted)
+        if due and "stop" not in self._off and not (self.event.is_retry or interrupted):
+            self.texts.append(recall.STOP_REMINDER)
+            self.reminded = True
 
     def _brief_if_due(self) -> None:
         if self.state.briefing_due and "start" not in self._off:
@@ -105,14 +122,27 @@ class _Hook:
             self._recall("start", recall.at_start)
             self.briefing = self.given - before
 
-    def _recall(self, switch: str, find: Callable[..., Injection], *about: object) -> None:
+    def _recall(
+        self, switch: str, find: Callable[..., Injection], *about: object, repeats: bool = False
+    ) -> None:
         if switch in self._off or self._remote:  # The local store is not the team's.
             return
         actor = self.workspace.local_actor("hook")
         loaded = loaded_by(self.workspace, self.event.client)
-        found = find(self.workspace, actor, *about, given=self.given | loaded)
+        given = self.given - set(self.state.given) if repeats else self.given
+        found = find(self.workspace, actor, *about, given=given | loaded)
         occasion = "briefing" if switch == "start" else switch
         through = replace(actor, door=f"hook:{self.event.client}")
         usage.record(self.workspace, through, occasion, found.recalled, found.text)
         self.given |= found.given
-        self.texts += [found.text] if found.text else []
+        if found.text:
+            self.texts.append(found.text)
+
+
+MOMENTS = {
+    "start": _Hook.start,
+    "prompt": _Hook.prompt,
+    "tool": _Hook.tool,
+    "compact": _Hook.compact,
+    "stop": _Hook.stop,
+}

@@ -3,15 +3,28 @@
 import json
 from typing import Any
 
+PLAIN_TEXT = "text"  # In place of a client that has no form of its own.
+
 
 def context_reply(client: str, event: str, text: str) -> str:
     """Adds the text to what the model sees."""
+    if client == PLAIN_TEXT:
+        return text
     nested = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
     shapes: dict[str, dict[str, Any]] = {
         "vscode": nested | {"additionalContext": text},  # Copilot reads the top-level key.
         "cursor": {"additional_context": text},
     }
     return json.dumps(shapes.get(client, nested))
+
+
+def notice_reply(client: str, text: str) -> str:
+    """Shows the text to the user. Cursor and Copilot can only pass it to the model."""
+    shapes = {
+        "vscode": {"systemMessage": text, "additionalContext": text},
+        "cursor": {"additional_context": text},
+    }
+    return json.dumps(shapes.get(client, {"systemMessage": text}))
 
 
 def stop_reply(client: str, text: str) -> str:

@@ -68,7 +68,7 @@ def read_tool_use(event: Event, folder: Path) -> ToolUse:
     patch = first_text(arguments, "command", "input", "patchText", "patch")
     named = [*_paths(arguments), *_PATCHED.findall(patch)]
     files = tuple(dict.fromkeys(os.path.normpath(folder / name.strip()) for name in named))
-    return ToolUse(files[:_MOST_FILES], edits=len(files) * edits)
+    return ToolUse(files[:_MOST_FILES], edits=len(files) if edits else 0)
 
 
 def _decoded(value: Any) -> Any:

@@ -112,3 +112,27 @@ def install(root: Path, launch: Sequence[str]) -> Installed:
     with atomic_write(path, 0o777) as file:
         file.write(after)
     return Installed(path, "updated" if existed else "created")
+
+
+def remove(root: Path, *, apply: bool) -> Path | None:
+    """Takes our lines out of the hook, and puts back one that was renamed to make room for it.
+
+    Returns the hook's path if it has such lines.
+    """
+    if not git.git_dir(root):
+        return None
+    path = _hook_path(root)
+    before = path.read_bytes() if path.is_file() else b""
+    if not _OURS.search(before):
+        return None
+    if not apply:
+        return path
+    rest, earlier = _OURS.sub(b"", before), path.with_name(_EARLIER)
+    is_all_ours = rest.replace(_RUN_EARLIER.encode(), b"").strip() == b"#!/bin/sh"
+    if not is_all_ours:
+        path.write_bytes(rest)  # In place, so that it keeps its mode.
+    elif os.path.lexists(earlier):
+        earlier.replace(path)
+    else:
+        path.unlink()
+    return path

@@ -1,22 +1,22 @@
-import contextvars
-import threading
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from mcp_bridge.editors.hooks import hook_output
-from mcp_bridge.editors.registration import team_server
+from mcp_bridge.editors.clients import CLIENTS
+from mcp_bridge.hooks.events import Event
+from mcp_bridge.hooks.replies import PLAIN_TEXT
+from mcp_bridge.management.commands import hook
 from mcp_bridge.tools.session import briefing
-from memories.management.base import MemoryCommand, add_project_argument, project_option
+from memories.errors import AIMemoryError
+from memories.management.base import add_project_argument, project_option
 from memories.read.briefing import DEFAULT_LIMIT
 
-PATIENCE_SECONDS = 8.0  # With start-up, inside the time that `init` asks clients to allow.
-_INSTEAD = "AI Memory's briefing could not be loaded. Call mem_bootstrap to get it."
-_REMOTE = "This repository's memory is on a team server. Call mem_bootstrap with project `{}`."
 
-
-class Command(MemoryCommand):
+class Command(hook.Command):
     help = "Print the briefing that opens a session, as mem_bootstrap gives it."
+    reports = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("query", nargs="*", metavar="QUERY", help="What the session is about.")
@@ -25,44 +25,24 @@ class Command(MemoryCommand):
         parser.add_argument(
             "--hook",
             nargs="?",
-            const="text",
+            const=PLAIN_TEXT,
             metavar="CLIENT",
-            help="For a start hook: that client's output form, no model, and always exit status 0.",
+            help="Answer as `hook start --client CLIENT` does, or in plain text with no client.",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["hook"] is None:
-            text = self._text(options, use_model=True)
-            self.report({"project": project_option(self.workspace, options), "text": text}, text)
-        else:
+        if options["hook"] is not None:
             self._as_hook(options)
-
-    def _text(self, options: dict[str, Any], *, use_model: bool) -> str:
-        query = " ".join(options["query"]) or None
-        return briefing(
-            self.workspace,
-            self.actor,
-            query,
-            project_option(self.workspace, options),
-            options["limit"],
-            use_model,
-        )
+            return
+        query, project = " ".join(options["query"]) or None, project_option(self.workspace, options)
+        text = briefing(self.workspace, self.actor, query, project, options["limit"])
+        self.report({"project": project, "text": text}, text)
 
     def _as_hook(self, options: dict[str, Any]) -> None:
-        texts = [_INSTEAD]
-
-        def load() -> None:
-            try:
-                if team_server(self.workspace.config.workspace, options["hook"]):
-                    texts.append(_REMOTE.format(project_option(self.workspace, options)))
-                else:
-                    texts.append(self._text(options, use_model=False))
-            except Exception as error:  # Nothing may keep the editor's session from starting.
-                self.warn(f"No briefing: {error} Run `aimemory doctor`.")
-
-        loader = threading.Thread(target=contextvars.copy_context().run, args=(load,), daemon=True)
-        loader.start()
-        loader.join(PATIENCE_SECONDS)
-        self.say(hook_output(options["hook"], texts[-1]))
-        if loader.is_alive():
-            self.warn(f"No briefing: the store did not answer in {PATIENCE_SECONDS:g} seconds.")
+        if options["project"]:
+            with suppress(AIMemoryError):  # The hook explains bad settings.
+                named = project_option(self.workspace, options)
+                config = replace(self.workspace.config, named_project=named)
+                self.workspace = self.workspace.host.workspace(config)
+        client = options["hook"] if options["hook"] in CLIENTS else PLAIN_TEXT
+        self.answer("start", client, Event(client, {}))

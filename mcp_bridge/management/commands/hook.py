@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.hooks import has_hooks
 from mcp_bridge.hooks.events import Event, read_event
-from mcp_bridge.hooks.moments import MOMENTS, NO_BRIEFING, reply, run_hook
+from mcp_bridge.hooks.moments import MOMENTS, NO_BRIEFING, is_set_up, reply, run_hook
 from memories.errors import InvalidInput
 from memories.management.base import MemoryCommand
 
@@ -15,7 +15,7 @@ class Command(MemoryCommand):
     reports = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("moment", choices=MOMENTS, help="What has just happened.")
+        parser.add_argument("moment", choices=list(MOMENTS), help="What has just happened.")
         parser.add_argument(
             "--client",
             type=str.lower,
@@ -25,14 +25,14 @@ class Command(MemoryCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        moment, client = options["moment"], options["client"]
-        event = Event(client, {})
+        self.answer(options["moment"], options["client"], self._event(options["client"]))
+
+    def answer(self, moment: str, client: str, event: Event) -> None:
         try:
-            event = self._event(client)
+            config = self.workspace.config
             # A client that borrows another's hooks would otherwise get everything twice.
-            if event.client == client or not has_hooks(
-                self.workspace.config.workspace, event.client
-            ):
+            is_double = event.client != client and has_hooks(config.workspace, event.client)
+            if is_set_up(config) and not is_double:
                 run_hook(self.workspace, moment, event, self.folder, self._print)
         except BrokenPipeError:
             raise
@@ -44,7 +44,7 @@ class Command(MemoryCommand):
     def _event(self, client: str) -> Event:
         try:
             return read_event(client, b"" if self.stdin.isatty() else self.stdin.read())
-        except InvalidInput as error:  # A briefing needs no input, so it is still given.
+        except (InvalidInput, OSError) as error:  # A briefing needs no input, so it is still given.
             self.warn(f"aimemory: the hook's event was ignored. {error}")
             return Event(client, {})
 

@@ -10,7 +10,6 @@ from django.core.management.base import CommandError, CommandParser
 
 from mcp_bridge.editors.clients import CLIENTS, DEFAULT_CLIENT, SETTINGS
 from mcp_bridge.editors.documents import Outcome
-from mcp_bridge.editors.hooks import installed_events
 from mcp_bridge.editors.installing import clients_set_up, install, record_project
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
 from mcp_bridge.editors.registration import registered_launch, team_server
@@ -23,12 +22,6 @@ from memories.learning import learner
 from memories.management import learning
 from memories.management.base import MemoryCommand, project_option
 from memories.runtime.workspace import Workspace
-
-_START_ALONE = ({"SessionStart"}, {"sessionStart"})  # The hooks that release 1.0.0 installed.
-_UPGRADE_TOO = (
-    "Have your teammates upgrade AI Memory too. Once you commit the new hooks, release 1.0.0 "
-    "shows an error in place of each, and gives no briefing."
-)
 
 
 @dataclass
@@ -73,7 +66,6 @@ class Command(MemoryCommand):
         clients = list(dict.fromkeys(options["client"] or [DEFAULT_CLIENT, *clients_set_up(root)]))
         target = _target(self.workspace, root, options)
         templates = Path(settings.TEMPLATES_DIR) / "assistant"
-        only_start = any(installed_events(root, name) in _START_ALONE for name in clients)
         is_new = not (root / REPOSITORY_FILE).exists()
         files = [
             record_project(root, project, replace=bool(options["project"])),
@@ -89,8 +81,6 @@ class Command(MemoryCommand):
         result = Result(project, clients, files)
         self._tell(f"Project {project}, in {root}", *map(_file_line, files), "")
         self._notify(result, *advice)
-        if only_start and isinstance(target, Launch):
-            self._notify(result, _UPGRADE_TOO)
         left = [file.path for file in files if file.state == "failed"]
         failures = [f"Not changed, as explained above: {', '.join(left)}."] if left else []
         try:

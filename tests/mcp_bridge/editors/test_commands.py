@@ -13,7 +13,8 @@ from mcp import Client, StdioServerParameters
 
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.installing import install
-from mcp_bridge.editors.launch import Launch, find_launch
+from mcp_bridge.editors.launch import find_launch
+from mcp_bridge.editors.shells import call_in
 from memories.embedding import loading
 from tests.mcp_bridge.editors.test_installing import TEMPLATES
 from tests.sandbox import MANAGE, names_in
@@ -74,11 +75,10 @@ def test_init_fails_when_its_command_does_not_start(sandbox):
     assert "no-such-aimemory mcp_serve" in done.err
 
 
-def test_a_plain_init_upgrades_another_clients_hooks_and_warns_once(sandbox):
+def test_a_plain_init_upgrades_another_clients_hooks(sandbox):
     start = {"hooks": [{"command": "aimemory briefing --hook claude"}]}
     sandbox.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [start]}}))
-    first, second = (sandbox.command("init", "--command", "no-such-aimemory") for _ in range(2))
-    assert ["teammates upgrade" in done.out for done in (first, second)] == [True, False]
+    sandbox.command("init", "--command", "no-such-aimemory")
     assert "Stop" in settings_in(sandbox.root / ".claude/settings.json")["hooks"]
 
 
@@ -116,7 +116,7 @@ def test_a_checkout_in_the_repository_is_found_from_a_subfolder_after_an_upgrade
     done = process(sandbox, ["sh", "-c", f"cd {folder} && {group['hooks'][0]['command']}"])
     assert "Año fiscal" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
     entry = settings_in(sandbox.root / ".mcp.json")["mcpServers"]["aimemory"]
-    assert shlex.split(group["hooks"][0]["command"])[1:4] == entry["args"][:-1]
+    assert shlex.split(call_in(group["hooks"][0]["command"]))[1:4] == entry["args"][:-1]
 
 
 def test_the_briefing_is_the_bootstrap_of_this_project(sandbox):
@@ -135,7 +135,7 @@ def test_the_briefing_is_the_bootstrap_of_this_project(sandbox):
         ("claude", lambda out: json.loads(out)["hookSpecificOutput"]["additionalContext"]),
         ("gemini", lambda out: json.loads(out)["hookSpecificOutput"]["additionalContext"]),
         ("cursor", lambda out: json.loads(out)["additional_context"]),
-        ("codex", str),
+        ("text", str),
     ],
 )
 def test_a_hook_answers_in_its_clients_form_without_the_model(
@@ -150,22 +150,19 @@ def test_a_hook_answers_in_its_clients_form_without_the_model(
     assert "Año fiscal" in text_of(done.out)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="The line is split as a POSIX shell would.")
+@pytest.mark.skipif(os.name == "nt", reason="The line is run by sh.")
 def test_the_written_hook_exits_0_when_the_settings_are_wrong(sandbox):
     install(sandbox.root, TEMPLATES, ["vscode"], find_launch(sandbox.root))
     [hook] = settings_in(sandbox.root / ".github/hooks/aimemory.json")["hooks"]["SessionStart"]
-    done = process(sandbox, shlex.split(hook["command"]), LANCEDB_STORAGE_PATH="ftp://x")
+    done = process(sandbox, ["sh", "-c", hook["command"]], LANCEDB_STORAGE_PATH="ftp://x")
     assert done.returncode == 0
     assert "mem_bootstrap" in json.loads(done.stdout)["additionalContext"]
     assert "LANCEDB_STORAGE_PATH" in done.stderr
 
 
 @pytest.mark.parametrize("start", ["manage.main()", "cli.main()"])
-def test_a_hooks_line_opens_with_a_flag_on_which_1_0_0_does_not_block_the_prompt(sandbox, start):
-    install(sandbox.root, TEMPLATES, ["vscode"], Launch(("aimemory",)))
-    [hook] = settings_in(sandbox.root / ".github/hooks/aimemory.json")["hooks"]["SessionStart"]
-    _, *arguments = hook["command"].split()
-    assert arguments[0] == "--needs-1.1"
+def test_the_version_flag_of_a_committed_line_is_accepted(sandbox, start):
+    arguments = ["--needs-1.1", "hook", "start", "--client", "vscode"]
     script = (
         f"import sys; sys.path.insert(0, {str(MANAGE.parent)!r})\n"
         "import manage; from aimemory_site import cli, client\n"
@@ -179,16 +176,18 @@ def test_a_hooks_line_opens_with_a_flag_on_which_1_0_0_does_not_block_the_prompt
 def test_a_hook_does_not_wait_for_a_store_that_hangs(sandbox):
     script = (
         "import sys, threading; sys.path.append(sys.argv[1])\n"
-        "from aimemory_site.cli import main\n"
-        "import django; django.setup()\n"
-        "from mcp_bridge.management.commands import briefing as hook\n"
-        "hook.PATIENCE_SECONDS, hook.briefing = 0, lambda *_: threading.Event().wait()\n"
-        "main(['aimemory', 'briefing', '--hook'])"
+        "from aimemory_site import cli, client\n"
+        "client.START_HOOK_SECONDS, cli.run_here = 0.1, lambda _: threading.Event().wait()\n"
+        "cli.main(['aimemory', 'briefing', '--hook'])"
     )
     command = [sys.executable, "-c", script, MANAGE.parent]
     done = process(sandbox, command, DJANGO_SETTINGS_MODULE="aimemory_site.settings")
-    assert (done.returncode, "mem_bootstrap" in done.stdout) == (0, True)
-    assert "did not answer" in done.stderr
+    assert (done.returncode, "ran out of time" in done.stderr) == (0, True)
+
+
+def test_the_briefing_hook_takes_a_project(sandbox):
+    sandbox.save("Año fiscal", project="blog")
+    assert "Año fiscal" in sandbox.command("briefing", "--project", "blog", "--hook").out
 
 
 def process(sandbox, command, **environment):

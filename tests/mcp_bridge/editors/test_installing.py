@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import re
 import shutil
 import sys
 import tomllib
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from mcp_bridge.editors import jsonc, launch
+from mcp_bridge.editors import jsonc, launch, shells
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.installing import clients_set_up, install, record_project
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
@@ -60,7 +59,6 @@ def test_other_servers_comments_line_ends_and_bom_survive(tmp_path):
     "theirs",
     [
         '# mine\nmodel = "x"\n\n[mcp_servers.db]\ncommand = "db" # why\n\n[tui]\na = 1\n',
-        '# mine\nmcp_servers.db.command = "db" # why\nmodel = "x"\n',
         '# mine\nmcp_servers = { db = { command = "db" } } # why\n',
         '# mine\n[mcp_servers.db]\ncommand = "db" # why\n[tui]\n[mcp_servers.b]\ncommand = "b"',
     ],
@@ -84,6 +82,7 @@ def test_toml_keeps_its_comments_and_its_meaning(tmp_path, theirs):
         ("claude", ".claude/settings.json", b'{"hooks": {"SessionStart": 3}}', json.loads),
         ("codex", ".codex/config.toml", b"[mcp_servers\n", tomllib.loads),
         ("codex", ".codex/config.toml", b"mcp_servers = 3\n", tomllib.loads),
+        ("codex", ".codex/config.toml", b'mcp_servers.db.command = "db"\na = 1\n', tomllib.loads),
     ],
 )
 def test_a_file_that_cannot_be_read_is_left_alone(tmp_path, client, name, data, parse):
@@ -120,15 +119,17 @@ def test_the_users_hooks_stay_beside_ours(tmp_path):
     states(tmp_path, ["claude"], SHARED, replace=True)
     first, ours = json.loads(text(tmp_path, ".claude/settings.json"))["hooks"]["SessionStart"]
     assert first == theirs
-    assert [hook["command"] for hook in ours["hooks"]] == [
-        "aimemory --needs-1.1 hook start --client claude"
+    assert [shells.call_in(hook["command"]) for hook in ours["hooks"]] == [
+        "aimemory hook start --client claude"
     ]
 
 
 def commands_in(root, name):
-    hooks = json.loads(text(root, name))["hooks"]
     return {
-        event: re.findall(r'"command": "(.*?[^\\])"', json.dumps(hooks[event])) for event in hooks
+        event: [
+            shells.call_in(h["command"]) for group in groups for h in group.get("hooks", [group])
+        ]
+        for event, groups in json.loads(text(root, name))["hooks"].items()
     }
 
 
@@ -145,14 +146,33 @@ def test_a_setup_of_1_0_0_is_upgraded_with_the_command_that_it_names(tmp_path):
     states(tmp_path, clients_set_up(tmp_path), LOCAL)
 
     assert commands_in(tmp_path, ".codex/hooks.json") == {
-        "SessionStart": ["uvx aimemory --needs-1.1 hook start --client codex"],
-        "UserPromptSubmit": ["uvx aimemory --needs-1.1 hook prompt --client codex"],
-        "PostToolUse": ["uvx aimemory --needs-1.1 hook tool --client codex"],
-        "Stop": ["make lint", "uvx aimemory --needs-1.1 hook stop --client codex"],
+        "SessionStart": ["uvx aimemory hook start --client codex"],
+        "UserPromptSubmit": ["uvx aimemory hook prompt --client codex"],
+        "PostToolUse": ["uvx aimemory hook tool --client codex"],
+        "Stop": ["make lint", "uvx aimemory hook stop --client codex"],
     }
     passed = tomllib.loads(text(tmp_path, ".codex/config.toml"))["mcp_servers"]["aimemory"]
     assert {"MINE", "AIMEMORY_HOME"} < set(passed["env_vars"])
     assert '= ["am"]' in text(tmp_path, ".opencode/plugins/aimemory.js")
+
+
+def test_lines_with_the_version_flag_lose_it_and_gain_a_matcher(tmp_path):
+    old = {"command": '"/a b/am" --needs-1.1 hook tool --client vscode', "timeout": 99}
+    write(tmp_path, ".github/hooks/aimemory.json", json.dumps({"hooks": {"PostToolUse": [old]}}))
+    states(tmp_path, command=Launch(("/a b/am",)))
+    [new] = json.loads(text(tmp_path, ".github/hooks/aimemory.json"))["hooks"]["PostToolUse"]
+    assert shells.call_in(new["command"]) == '"/a b/am" hook tool --client vscode'
+    assert new["powershell"].startswith("& '/a b/am' hook tool")
+    assert (new["timeout"], "runTests" in new["matcher"]) == (99, True)
+
+
+def test_a_line_in_the_users_own_shell_syntax_keeps_it_and_exits_0(tmp_path):
+    old = {"command": "A=1 $HOME/am hook stop --client cursor"}
+    write(tmp_path, ".cursor/hooks.json", json.dumps({"hooks": {"stop": [old]}}))
+    for _ in range(2):
+        states(tmp_path, ["cursor"])
+    [new] = json.loads(text(tmp_path, ".cursor/hooks.json"))["hooks"]["stop"]
+    assert new["command"] == f"{old['command']}; exit 0"
 
 
 def test_a_start_hook_that_the_user_extended_is_neither_changed_nor_doubled(tmp_path):
@@ -164,7 +184,7 @@ def test_a_start_hook_that_the_user_extended_is_neither_changed_nor_doubled(tmp_
     found = commands_in(tmp_path, ".cursor/hooks.json")
     assert (found["sessionStart"], found["stop"]) == (
         [line],
-        ["aimemory --needs-1.1 hook stop --client cursor"],
+        ["aimemory hook stop --client cursor"],
     )
 
 

@@ -15,12 +15,12 @@ from mcp_bridge.answers.recall import STOP_REMINDER
 from mcp_bridge.editors.installing import install
 from mcp_bridge.editors.launch import Launch
 from mcp_bridge.editors.remote import Remote
-from mcp_bridge.hooks import conversations
+from mcp_bridge.hooks import conversations, moments
 from mcp_bridge.management.commands.hook import Command
 from mcp_bridge.tools.registry import TOOLS
 from memories.write.review import pin
 from tests.mcp_bridge.editors.test_installing import TEMPLATES
-from tests.sandbox import MANAGE
+from tests.sandbox import MANAGE, Sandbox
 
 PINNED, SCOPED, FIX = "Amounts are whole cents", "Check the tenant first", "Close it before forking"
 ERROR = "LedgerError: cursor already closed in forked worker process"
@@ -90,6 +90,49 @@ def test_the_briefing_follows_a_compaction_that_starts_no_session(shop):
     after = hook(shop, "tool", "vscode", **READ)
     assert (PINNED in after, SCOPED in after) == (True, True)
     assert hook(shop, "prompt", "vscode", prompt="ok, go on") == ""
+
+
+def test_a_client_that_forgets_silently_is_given_everything_again_after_a_while(shop, monkeypatch):
+    local, runtime = {"transcript_path": "chat.jsonl"}, {"session_id": "two"}
+    for event in (local, runtime):
+        at_each_moment(shop, "vscode", **event)
+    assert hook(shop, "tool", "vscode", **READ, **local) == ""
+    monkeypatch.setattr(moments, "REPEAT_AFTER_SECONDS", -1)
+    again = hook(shop, "tool", "vscode", **READ, **local)
+    assert (again.count(PINNED), again.count(SCOPED)) == (2, 2)  # The reply has two forms.
+    assert hook(shop, "tool", "vscode", **READ, **runtime) == ""
+
+
+def test_an_edit_gets_a_rule_that_an_unnamed_subagent_may_have_had(shop):
+    local = {"transcript_path": "chat.jsonl"}
+    hook(shop, "tool", "vscode", **READ, **local)
+    assert SCOPED in hook(shop, "tool", "vscode", **READ | {"tool_name": "editFiles"}, **local)
+
+
+def test_a_hook_leaves_no_store_in_a_folder_that_is_not_set_up(tmp_path, resident):
+    folder = Sandbox(tmp_path / "other")
+    assert (folder.run("hook", "start").out, folder.run("stop").status) == ("", 0)
+    assert [path.name for path in folder.root.iterdir()] == [".git"]
+
+
+@pytest.mark.parametrize("making", [("init", "inner"), ("worktree", "add", "inner")])
+def test_claudes_hook_keeps_the_projects_memory_in_an_inner_checkout(shop, making):
+    shop.commit()
+    shop.git(*making)
+    checkout = shop.root / "inner" if "worktree" in making else shop.root
+    read = READ | {"tool_input": {"file_path": str(checkout / "src/api/orders.py")}}
+    done = Sandbox(shop.root / "inner").run(
+        "hook", "tool", given=json.dumps(read), CLAUDE_PROJECT_DIR=str(shop.root)
+    )
+    assert SCOPED in done.out
+    assert not (shop.root / "inner/.memoria").exists()
+
+
+def test_accents_that_cursors_powershell_has_garbled_are_read(shop):
+    shop.save("Facturas", "Round them down", "convention", applies_to=["facturación/**"])
+    event = {"cursor_version": "3", "tool_name": "Read", "tool_input": {"path": "facturación/a.py"}}
+    garbled = json.dumps(event, ensure_ascii=False).encode("utf-8-sig").decode("cp1252")
+    assert "Round them down" in run(shop, "tool", garbled.encode("utf-8-sig"), "cursor")[0]
 
 
 def test_a_client_that_drops_the_briefing_gets_it_again_when_it_resumes(shop):
