@@ -116,7 +116,8 @@ class Config(StoreConfig):
     def _repository_name(self) -> str:
         in_git = git.git_dir(self.workspace) is not None
         origin = git.config_value(self.workspace, "remote.origin.url") if in_git else ""
-        last_part = re.split(r"[/\\:]", re.sub(r"[/\\]*(\.git)?[/\\]*$", "", origin))[-1]
+        path = origin.rstrip("/\\").removesuffix(".git").rstrip("/\\")
+        last_part = re.split(r"[/\\:]", path)[-1]
         return validation.project_from_folder(
             last_part or self.main_checkout.name.removesuffix(".git")
         )

@@ -20,7 +20,7 @@ NOT_INSTALLED = (
     "uv tool install --python 3.14 PATH_OR_GIT_URL, and then aimemory doctor."
 )
 # Committed files may also have `briefing --hook CLIENT`, or `--needs-1.1` before `hook`.
-_OURS = re.compile(r" hook \w+ --client \w+| briefing( .*)? --hook\b")
+_OURS = re.compile(r" hook \w+ --client \w+| briefing( .{0,400})? --hook\b")
 _AS_WRITTEN = re.compile(r"(.+?) (?:(?:--needs-1\.1 )?hook \w+ --client|briefing --hook) \w+")
 _PLUGIN_MARK = "// `aimemory init` rewrites this file."
 

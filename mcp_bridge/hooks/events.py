@@ -8,7 +8,7 @@ from typing import Any
 
 from memories.errors import InvalidInput
 
-_GEMINI_CONTEXT = re.compile(r"<hook_context>.*?</hook_context>", re.DOTALL)
+_GEMINI_CONTEXT = re.compile(r"<hook_context>(?:(?!<hook_context>).)*?</hook_context>", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Final
 
 from memories.types import Revision
 
-_SPAN: Final = re.compile(r"`+([^`]{1,200})`+|\"([^\"\n]{1,200})\"|[“«]([^”»\n]{1,200})[”»]")
+_SPAN: Final = re.compile(r"(?<!`)`++([^`]{1,200})`+|\"([^\"\n]{1,200})\"|[“«]([^”»\n]{1,200})[”»]")
 _THOUSANDS: Final = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
 _TERM: Final = re.compile(r"\d+(?:[._]\d+)*|[^\W\d]\w*")
 _PART: Final = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")

@@ -22,7 +22,7 @@ _FILES: Final = frozenset(
 _BINDS_NAMES: Final = frozenset(
     {"python", "javascript", "typescript", "tsx", "java", "php", "rust", "kotlin"}
 )
-_COMMENT: Final = re.compile(r"(?s)(?<!\S)(?:#(?!\s*include)|//)[^\n]*|/\*.*?\*/")
+_COMMENT: Final = re.compile(r"(?s)(?<!\S)(?:#(?!\s*include)|//)[^\n]*|/\*.{0,2000}?\*/")
 _TOKEN: Final = re.compile(r"""["'][^"'\n]*["']|[\w$]+|[{},*\n]""")
 _REQUIRE: Final = re.compile(r"""require(?:_relative)?[ (]+["'][^"'\n]*["']\)?""")
 _NEVER_USED: Final = ("",)

@@ -64,4 +64,4 @@ def _index(rest: str) -> tuple[int, str] | None:
 
 def _key(node: "Node") -> str:
     text = re.sub("[\"']", "", text_of(node))
-    return re.sub(r"\s*\.\s*", ".", text) if node.type == "dotted_key" else text
+    return ".".join(map(str.strip, text.split("."))) if node.type == "dotted_key" else text

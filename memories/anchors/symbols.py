@@ -55,7 +55,9 @@ class Definition:
 
 def names_in(symbol: str) -> tuple[str, ...]:
     """`A.b`, `A::b`, `A#b`, `A.b(int)`, `A<T>.b` and Go's `(*A).b` all name the same thing."""
-    return tuple(_NAME.findall(re.sub(r"(?<=\w)(?:\(.*|<[^>]*>|\[[^\]]*\])", "", symbol)))
+    return tuple(
+        _NAME.findall(re.sub(r"(?<=\w)(?:\(.*|<[^>]{0,200}>|\[[^\]]{0,200}\])", "", symbol))
+    )
 
 
 def definitions(path: str, source: bytes, symbol: str) -> list[Definition]:

@@ -36,7 +36,7 @@ _DIRECTIVE: Final = re.compile(r"#!/|//go:|// ?\+build|#\s*frozen_string_literal
 _QUOTED: Final = re.compile(r"(?s)([A-Za-z]*)(\"{3}|'{3}|[\"'])(.*)\2")
 _WORD: Final = re.compile(r"\w+")
 
-_STRING: Final = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_STRING: Final = r"""(?<!\\)(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _PLAIN_TOKEN: Final = re.compile(rf"\d+(?:\.\d+)+|\w+(?:'\w+)?|{_STRING}|\S")
 _MACRO_TOKEN: Final = re.compile(rf"//.*|{_STRING}|[\w.]+|[<>=!]=|&&|\|\||\+\+|--|[^\s\\]")
 _BLOCK: Final = r"/\*[\s\S]*?(?:\*/|\Z)"

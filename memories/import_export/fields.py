@@ -38,7 +38,7 @@ _NEXT_FIELD = re.compile(r"[,;.]\s+|\s[-–—/]\s|\s{2,}")
 _TAG = re.compile(r"</?(?:b|strong|em|i|p|small|sub)>")
 _HTML_CELL = re.compile(r"<t[dh]\b[^>]{0,200}>\s*([^\n]{0,200}?)\s{0,40}</t[dh]>\s*")
 _HTML_ROW = re.compile(r"</?(?:table|thead|tbody|tr)\b[^>]{0,200}>")
-_DELIMITER = re.compile(r"[\s|:+=-]*-[\s|:+=-]*")
+_DELIMITER = re.compile(r"[\s|:+=]*+-[\s|:+=-]*")
 _DATED_SUCCESSOR = re.compile(r"(?i)\W*super[sc]eded\W+\d[\d/.-]{5,9},? by\b")
 _BADGE = re.compile(r"(?i)/badge/status-([a-z_%0-9]+)-")
 

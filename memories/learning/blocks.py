@@ -10,8 +10,8 @@ from markdown_it import MarkdownIt
 
 MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] )?")
 CODE = ("fence", "code_block")
-_LINK = re.compile(r"!?\[([^\]\n]{0,200})\](?:\([^)\n]*\)|\[[^\]\n]*\])")
-_NO_TEXT = re.compile(r"(?m)</?\w[^>\n]*>|^\s*@\S+\s*$|^\.\. .*|\[![A-Z]+\]")
+_LINK = re.compile(r"!?\[([^\]\n]{0,200})\](?:\((?:(?!\]\()[^)\n])*+\)|\[[^\]\n]{0,200}+\])")
+_NO_TEXT = re.compile(r"(?m)</?\w[^<>\n]*+>|^[ \t]*+@\S++[ \t]*+$|^\.\. .*|\[![A-Z]+\]")
 _CODE_OR_COMMENT = re.compile(
     r"(?ms)(^[ \t]*(```|~~~).*?^[ \t]*\2|`[^`\n]+`)|<!--(?:(?!<!--).)*?-->"
 )
@@ -53,7 +53,7 @@ def sections(body: str) -> Iterator[tuple[int, str, list[Block]]]:
             continue
         yield level, name, under
         level, under = heading[0], []
-        name = re.sub(r"^\d+[.)\d]* |\s*\{.*\}$", "", _label(heading[1])).rstrip(":")
+        name = re.sub(r"^\d+[.)\d]* |(?<!\s)\s*+\{.{0,200}\}$", "", _label(heading[1])).rstrip(":")
     yield level, name, under
 
 

@@ -8,13 +8,13 @@ _MERGED_PR = re.compile(r"(?i)^merged pr \d+: ")
 _TRAILER = re.compile(
     r"""(?:[a-z]+(?:-[a-z]+)*-(?:by|id|on|to|url|with|session) | cc | pull[- ]request) : .*
     | \W*(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|cierra):?
-      (?:[ ,]+(?:\S*[#!]\d+|[a-z]+-\d+|https?://\S+))+ \W*
+      (?>[ ,]+(?:https?://\S+|\S*[#!]\d+|[a-z]+-\d+))+ \W*
     | \(cherry\ picked\ from .* | \W*generated\ (?:with|by)\ \[.* | see\ merge\ request .*
     | -{3,}""",
     re.IGNORECASE | re.VERBOSE,
 )
 _TEMPLATE_TEXT = re.compile(
-    r"<!--.*?-->|^#+ [^\n]*\?$"
+    r"<!--(?:(?!<!--).)*?-->|^#+ [^\n]*\?$"
     r"|^[ \t]*[-*] \[[ xX]\] [^\n]*|^(?:# ?)?Conflicts:\n(?:#?\t[^\n]*\n?)*",
     re.DOTALL | re.MULTILINE,
 )

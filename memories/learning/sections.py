@@ -263,7 +263,7 @@ def _item_statement(item: str) -> str:
     first, *rest = _sentences(item)
     if len(first.split()) >= _FEWEST_WORDS or (" " in first and _DIRECTIVE.search(fold(first))):
         return first
-    below = re.search(r"\n\s*(?:[-*+]|\d+[.)]) (.+)", item)
+    below = re.search(r"\n[ \t]*+(?:[-*+]|\d+[.)]) (.+)", item)
     after = rest[0] if rest else _sentences(below[1])[0] if below else ""
     return f"{first}: {after}" if after else first
 

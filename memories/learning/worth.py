@@ -28,7 +28,7 @@ _NUMBER = r"[v^~=<>]*\d+\.\d"
 _DEPENDENCIES = r"dependenc\w+|deps|lock ?file|version(?: number)?|translations?|traducci\w+"
 # "Release" and "bump" are ordinary verbs too, so what follows them must be a version.
 _VERSION = re.compile(
-    r"^\W*(?:\S+: )?(?:(?:bump|releas)\w*(?: \S+)?\W*$"
+    r"^\W*+(?:\S+: )?(?:(?:bump|releas)\w*(?: \S+)?\W*$"
     r"|releas\w* (?:\S+ ){0,2}\W*(?:v?\d+[.\d]|v\d|version|candidate|notes)"
     r"|prepar\w+ (?:for |the |next )*(?:releas|v?\d)"
     r"|(?:version |v)?\d+\.\d\S*(?: \S+){0,2}$|version \d+$|v?\d+\.\d+\.\d\S* ?[-:(]"

@@ -7,7 +7,7 @@ from memories.redaction import values
 
 _TYPE: Final = (
     r"(?i:string|str|text|bytes?|char|int|uuid|id|any|object|password|secret|token)"
-    r"|[A-Z][a-z]{2,}[A-Za-z]*\d{0,2}(?:Input|Type|Scalar|Field|String|Str|Ref|Dto|Array|Buffer|V\d)"
+    r"|[A-Z][a-z]{2}[A-Za-z]*\d{0,2}(?:Input|Type|Scalar|Field|String|Str|Ref|Dto|Array|Buffer|V\d)"
 )
 _NUMBER: Final = r"(?:0x[0-9a-fA-F]{1,16}|\d{1,5})"
 _FORMS: Final = (

@@ -25,7 +25,7 @@ class Format(NamedTuple):
 
 _ARGUMENT: Final = r"""(?:"([^"\n]{3,200})"|'([^'\n]{3,200})'|([^\s"'`]{3,200}))"""
 _LONG_ARGUMENT: Final = _ARGUMENT.replace("200", "4000")
-_REST_OF_COMMAND: Final = r"(?:[^\n|;&]|(?<=[\\`^])\r?\n|(?<=[\\`^]\r)\n){0,200}?"
+_REST_OF_COMMAND: Final = r"(?:[^\n|;&]|(?<=[\\`^])\n|(?<=[\\`^]\r)\n){0,200}?"
 _HEADER_VALUE: Final = r"([A-Za-z0-9+/_.~|-]{8,}+=*+)"
 
 
