@@ -37,7 +37,8 @@ def get_bootstrap(request: Request, params: Query[Bootstrap]) -> dict[str, Any]:
     """Get the briefing that starts a session."""
     found = briefing.bootstrap(request.workspace, request.auth, **params.model_dump())
     markdown = render(request.workspace, found)
-    shown = [memory.id for memory in (found.summary, *found.decisions, *found.hits) if memory]
+    given = filter(None, (found.summary, *found.decisions, *found.hits))
+    shown = [memory.id for memory in given if memory.id not in found.weak]
     usage.record(
         request.workspace, request.auth, "briefing", shown, markdown, project=params.project
     )

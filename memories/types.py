@@ -176,6 +176,12 @@ class Actor:
     can_write: bool = True
     project: str = ""  # Of writes that name none, when it is not the workspace's.
     remote: bool = False  # Works in another checkout: ours says nothing of their code.
+    zone: dt.tzinfo | None = None  # It dates what they save. None: this machine's.
+
+    @property
+    def sees_all(self) -> bool:
+        """Only they may be told of the whole store: where it is, its size, what it synced."""
+        return self.superuser and self.projects is None
 
     def owns(self, owner: str) -> bool:
         return self.owns_local if owner == LOCAL_OWNER else owner == self.owner

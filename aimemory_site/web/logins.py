@@ -1,10 +1,10 @@
 """Limits failed logins. A refusal comes before the password is hashed, so it is quick."""
 
-import datetime as dt
 import math
 from collections.abc import Callable
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -12,13 +12,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from aimemory_site.web import failures
-from memories.auth.lockout import WINDOW, account_digest
+from memories.auth import lockout
 from memories.errors import Unavailable
 from memories.models import LoginAttempt
+from memories.models.access import REFUSED
 from memories.runtime.workspace import workspace_of
-
-# The first is low and the others high, so that a stranger cannot easily lock a colleague out.
-MOST_FAILURES = {("account", "address"): 10, ("address",): 50, ("account",): 100}
 
 
 class LoginLimit:
@@ -42,30 +40,25 @@ class LoginLimit:
 
 
 def _log_in(request: HttpRequest, attempt: Callable[[], HttpResponse]) -> HttpResponse:
+    username = request.POST.get("username", "").strip()
     who = {
-        "account": account_digest(request.POST.get("username", "")),
+        "account": lockout.account_digest(username),
         "address": request.META.get("REMOTE_ADDR", "")[:64],
     }
     now = timezone.now()
-    if seconds := _seconds_to_wait(who, now):
+    if seconds := lockout.seconds_to_wait(**who):
+        # Noted once, so that the list of users shows a bystander as locked.
+        is_known = username.isprintable() and User.objects.filter(username=username).exists()
+        if is_known and not lockout.recent().filter(**who).exists():
+            LoginAttempt.objects.create(**who, time=now, outcome=REFUSED)
         return _refusal(request, seconds)
-    LoginAttempt.objects.filter(time__lte=now - WINDOW).delete()
+    LoginAttempt.objects.filter(time__lte=now - lockout.WINDOW).delete()
     LoginAttempt.objects.create(**who, time=now)  # Beforehand, so that parallel guesses count.
     response = attempt()
     if response.status_code == 302:
         LoginAttempt.objects.filter(**who).delete()
         SessionStore.clear_expired()
     return response
-
-
-def _seconds_to_wait(who: dict[str, str], now: dt.datetime) -> int:
-    times = LoginAttempt.objects.order_by("-time").values_list("time", flat=True)
-    ends = [
-        time + WINDOW
-        for fields, most in MOST_FAILURES.items()
-        for time in times.filter(**{field: who[field] for field in fields})[most - 1 : most]
-    ]
-    return math.ceil((max([now, *ends]) - now).total_seconds())
 
 
 def _refusal(request: HttpRequest, seconds: int) -> HttpResponse:

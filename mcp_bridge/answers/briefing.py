@@ -40,7 +40,7 @@ def compose(
     workspace, left_out = stores.for_recall(workspace, actor)
     found = bootstrap(workspace, actor, query, project=project, limit=limit, use_model=use_model)
     notes = (
-        *workspace.own.store.take_notices(),
+        *workspace.own.store.take_notices(actor),
         *left_out,
         "" if found.total else reads.elsewhere(workspace, actor, project),
         *sharing.notices(workspace.own, actor, project),
@@ -184,4 +184,4 @@ def _laid_out(
         cards.cut_note(goal, steps, files, matching, hits),
         f"{rest} more in memory: use buscar_en_memoria." if rest > 0 and not given else "",
     )
-    return Injection(text, page.marks)
+    return Injection(text, page.marks, briefing.weak)

@@ -18,11 +18,13 @@ LISTED = "listed"
 class Injection(NamedTuple):
     text: str = ""  # Empty when there is nothing to say.
     given: frozenset[str] = frozenset()  # Marks, to pass to the conversation's later calls.
+    weak: frozenset[str] = frozenset()  # The ids of the weak hits that it shows.
 
     @property
     def recalled(self) -> list[str]:
         """The ids of the memories that it gave or pointed out. A title in an index is neither."""
-        return [key for key, _, how in (m.partition(":") for m in self.given) if how != LISTED]
+        held = (mark.partition(":") for mark in self.given - self.weak)
+        return [key for key, _, how in held if how != LISTED]
 
 
 def mark(memory: Memory, how: str = "") -> str:

@@ -80,7 +80,7 @@ class Tool(Generic[A]):
             else:
                 workspace.catch_up()
             answer = self.run(used, actor, arguments)
-        notes += workspace.store.take_notices()
+        notes += workspace.store.take_notices(actor)
         told = joined(*(f"Note: {inline(note, 600)}" for note in dict.fromkeys(notes)))
         return (
             joined(clipped(answer, limits.ANSWER_BYTES - size(told) - 2), told) if told else answer

@@ -74,7 +74,8 @@ class ActionFilter(ValueFilter):
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         values = [value for value, _label in super().lookups(request, model_admin)]
         values += STATUSES if "review" in values else ()
-        named = {v: labels.deed("review", v) if v in STATUSES else labels.deed(v) for v in values}
+        deeds = labels.deeds()
+        named = {value: deeds.get(value) or labels.deed(value) for value in values}
         return sorted(named.items(), key=lambda choice: choice[1])
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
@@ -113,7 +114,7 @@ class AuditAdmin(Listing):
         by_value("project", _("project")),
         TimeFilter,
     )
-    search_fields = ("actor", "imported_by", "project", "detail")
+    search_fields = ("actor", "imported_by", "project", "door")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[AuditEntry]:
         return visibility.audit_entries(access.reader(request))
@@ -121,13 +122,14 @@ class AuditAdmin(Listing):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[AuditEntry], search_term: str
     ) -> tuple[QuerySet[AuditEntry], bool]:
-        """Each word must be in the entry, or in the title or name of its memory."""
+        """Each word must be in what the entry shows, or in the title or name of its memory."""
         memories = visibility.memory_records(access.reader(request))
         for word in search_term.replace("\0", " ").split()[:_MOST_WORDS]:
             pattern = _however_spelt(word[:300])
             ids = memories.filter(_any_of(("title", "file_name"), pattern)).values("id")
             about = Q(memory_id__in=ids) | Q(other_memory_id__in=ids)
-            queryset = queryset.filter(about | _any_of(self.search_fields, pattern))
+            shown = _any_of(self.search_fields, pattern) | _in_deed(pattern) | _in_note(pattern)
+            queryset = queryset.filter(about | shown)
         return queryset, False
 
     def rows(self, request: HttpRequest, listing: ChangeList) -> list[Event]:
@@ -150,6 +152,17 @@ def _any_of(fields: Sequence[str], pattern: str) -> Q:
     return Q(*((f"{field}__iregex", pattern) for field in fields), _connector=Q.OR)
 
 
+def _in_deed(pattern: str) -> Q:
+    named = [value for value, deed in labels.deeds().items() if re.search(pattern, deed)]
+    return Q(*map(audit.doing, named), _connector=Q.OR)
+
+
+def _in_note(pattern: str) -> Q:
+    """An entry about a memory keeps that memory's status before the note, and does not show it."""
+    after_status = Q(detail__iregex=f": (.|\n)*{pattern}")
+    return after_status | Q(memory_id="", detail__iregex=pattern)
+
+
 def _however_spelt(word: str) -> str:
     """Neither SQLite nor PostgreSQL ignores accents by itself."""
     parts = []
@@ -166,7 +179,9 @@ def _cells(event: Event) -> list[object]:
 
     entry, memory = event.entry, event.memory
     named = (memory.head.title, memory.file_name) if memory else ("", "")
+    # Other entries keep the status that the memory had, which their actor did not give it.
+    verdict = labels.STATUSES.get(event.status, "") if entry.action == "review" else ""
     return [
-        *(local(entry.time), entry.actor, entry.door, entry.action, event.status, event.note),
+        *(local(entry.time), entry.actor, entry.door, event.deed, verdict, event.note),
         *(entry.project, *named, entry.revision, entry.imported_by, local(entry.imported_at)),
     ]

@@ -99,6 +99,11 @@ def deed(action: str, status: str = "") -> str:
     return str(verdict or ACTIONS.get(action) or action.replace("_", " "))
 
 
+def deeds() -> dict[str, str]:
+    """By each action, and by each status that a review can give."""
+    return {value: str(words) for value, words in (ACTIONS | _VERDICTS).items()}
+
+
 _SIDES: Final = {
     trail.KEPT_LOCAL: _("Kept the local side."),
     trail.KEPT_INCOMING: _("Kept the incoming side."),

@@ -125,6 +125,7 @@ class TokenAdmin(Listing):
             except InvalidInput as error:
                 form.refuse(error)
             else:
+                context["exceeds_user"] = tokens.exceeds_user(context["token"])
                 notice = (messages.INFO, _ALREADY_MADE % {"token": context["token"]})
                 resending.answer_repeats(
                     request, reverse("admin:memories_token_changelist"), [notice]

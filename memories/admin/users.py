@@ -4,12 +4,14 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.forms import SetPasswordForm, UserChangeForm
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from memories.admin import access
@@ -29,9 +31,21 @@ _FLAGS_HELP = {
     "is_active": _("Clearing it ends the user's logins and revokes their tokens, for good."),
     "is_staff": _("Lets the user log in. Clearing it ends their logins; tokens keep working."),
 }
+_STALE = _(
+    "This account changed after you opened its form, so nothing was saved. "
+    "The form now shows it as it is. Make your change again."
+)
+
+
+def _state(user: User) -> str:
+    """A digest of all that the form shows."""
+    groups = sorted(group.pk for group in user.groups.all())
+    shown = user.password, user.email, groups, user.is_active, user.is_staff, user.is_superuser
+    return salted_hmac("aimemory.account", repr(shown), algorithm="sha256").hexdigest()
 
 
 class AccountForm(UserChangeForm):  # type: ignore[type-arg]
+    seen = forms.CharField(widget=forms.HiddenInput, required=False)
     unlock = forms.BooleanField(
         label=_("Lift the login lock"),
         required=False,
@@ -40,6 +54,7 @@ class AccountForm(UserChangeForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.initial["seen"] = _state(self.instance)
         for name in self.fields.keys() & _FLAGS_HELP.keys():
             self.fields[name].help_text = _FLAGS_HELP[name]
         if groups := self.fields.get("groups"):
@@ -69,11 +84,11 @@ class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
     change_user_password_template = "admin/users/password.html"
     actions = None
     filter_horizontal = ()
-    list_display = ("username", "group_names", "is_active", "is_superuser", "last_login")
+    list_display = ("username", "group_names", "is_active", "is_superuser", "lock", "last_login")
     list_filter = ("groups", "is_active")
     show_facets = admin.ShowFacets.NEVER
     fieldsets = (
-        (None, {"fields": ("username", "password", "email")}),
+        (None, {"fields": ("username", "password", "email", "seen")}),
         (_("Access"), {"fields": ("groups", "is_active", "is_staff", "is_superuser")}),
     )
     add_fieldsets = ((None, {"fields": ("username", "password1", "password2", "groups")}),)
@@ -82,11 +97,15 @@ class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
     def group_names(self, user: User) -> str:
         return ", ".join(group.name for group in user.groups.all())
 
+    @admin.display(description=_("Login lock"))
+    def lock(self, user: User) -> str:
+        return str(_("Locked")) if lockout.is_locked(user) else ""
+
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).prefetch_related("groups")
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        is_failing = obj and lockout.failures_of(obj).exists()
+        is_failing = obj and lockout.attempts_of(obj).exists()
         lock = [(None, {"fields": ("unlock",)})] if is_failing else []
         return [*super().get_fieldsets(request, obj), *lock]
 
@@ -97,8 +116,12 @@ class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
         return watched(request, username, partial(super().add_view, request, *args, **kwargs))
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
+        username, seen = self._username(request, object_id), request.POST.get("seen")
+        if username and seen and seen != _state(User.objects.get(username=username)):
+            messages.error(request, _STALE)
+            return redirect(request.get_full_path())
         view = partial(super().change_view, request, object_id, *args, **kwargs)
-        return watched(request, self._username(request, object_id), view)
+        return watched(request, username, view)
 
     def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> Any:
         view = partial(super().user_change_password, request, id, form_url)

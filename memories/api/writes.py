@@ -4,7 +4,7 @@ from typing import Any
 
 import ninja
 from ninja import Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from memories.api import outputs
 from memories.api.access import Request
@@ -22,6 +22,12 @@ routes = Routes("write")
 
 _FILES = "The code that it speaks of: `path` or `path::symbol`."
 _GLOBS = "The files that it is a rule for, as globs such as `src/api/**/*.py`."
+# Without one, the docs page fills every field with "string", which names no memory or file.
+_EXAMPLE: dict[str, Any] = {
+    "title": "Keep money in integer cents",
+    "content": "Floats round, so every amount is a whole number of cents.",
+    "type": "convention",
+}
 
 
 class SavedMemory(StoredMemory):
@@ -45,6 +51,8 @@ def _saved(workspace: Workspace, receipt: save.Receipt) -> dict[str, Any]:
 
 
 class NewMemory(Body):
+    model_config = ConfigDict(json_schema_extra={"example": _EXAMPLE})
+
     title: Title
     content: Content
     type: Type
@@ -69,6 +77,8 @@ def save_memory(request: Request, body: NewMemory) -> ninja.Status[dict[str, Any
 
 
 class Edit(Change):
+    model_config = ConfigDict(json_schema_extra={"example": {"content": _EXAMPLE["content"]}})
+
     title: Title | None = None
     content: Content | None = None
     files: list[str] | None = Field(None, description=_FILES)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser, User
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from memories.errors import InvalidInput, NotFound
 from memories.models.access import READ, REVIEW, SCOPES, WRITE
@@ -53,6 +54,7 @@ def actor_for(
         superuser=user.is_superuser,
         projects=frozenset(projects) or None,
         can_write=includes(scope or scope_of(user), WRITE),
+        zone=timezone.get_current_timezone(),  # In the admin, the browser's.
     )
 
 

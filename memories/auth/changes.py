@@ -45,8 +45,8 @@ def record_new(database: Database, actor: Actor, user: User) -> None:
 
 def unlock(database: Database, actor: Actor, user: User) -> None:
     with database.use():
-        deleted, _ = lockout.failures_of(user).delete()
-    if deleted:
+        had_attempts = lockout.lift(user)
+    if had_attempts:
         audit.record(database, actor, "unlock_user", detail=user.username)
 
 

@@ -67,6 +67,12 @@ def create(
     return token, secret
 
 
+def exceeds_user(token: Token) -> bool:
+    """Whether it can do more than its user's login. An account with no password has none."""
+    is_person = token.user_scope or token.user.has_usable_password()
+    return bool(is_person) and not accounts.includes(token.user_scope or None, token.scope)
+
+
 def expiry(days: int | None) -> dt.datetime | None:
     if days is not None and not 1 <= days <= MOST_DAYS:
         raise InvalidInput(f"A token can last from 1 to {MOST_DAYS} days, or for ever.", "days")

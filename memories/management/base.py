@@ -89,7 +89,7 @@ class MemoryCommand(BaseCommand):
     def read_all_stores(self) -> None:
         """Read the user's own store and the includes too, from here on."""
         self.workspace, left_out = stores.for_recall(self.workspace, self.actor)
-        for notice in (*self.workspace.own.store.take_notices(), *left_out):
+        for notice in (*self.workspace.own.store.take_notices(self.actor), *left_out):
             self.warn(notice)
 
     def go_to_store_of(self, file_name: str) -> None:

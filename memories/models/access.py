@@ -10,6 +10,7 @@ WRITE = "write"
 REVIEW = "review"
 SCOPES = (READ, WRITE, REVIEW)
 """Each includes those before it."""
+FAILED, REFUSED, LIFTED = "failed", "refused", "lifted"
 
 
 class Token(models.Model):
@@ -44,11 +45,12 @@ class Token(models.Model):
 
 
 class LoginAttempt(models.Model):
-    """A login that has not succeeded. In SQL, so that all the servers count together."""
+    """A login that has not succeeded, or the lifting of a lock. All the servers count together."""
 
     address = models.CharField(max_length=64)
     account = models.CharField(max_length=64)  # A digest: people type passwords there too.
     time = models.DateTimeField(db_index=True)
+    outcome = models.CharField(max_length=10, default=FAILED, db_default=FAILED)
 
     def __str__(self) -> str:
         return f"Login attempt from {self.address}"

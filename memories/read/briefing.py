@@ -35,6 +35,13 @@ class Briefing:
     index: list[Memory] = field(default_factory=list)  # The other conventions and decisions.
     unindexed: int = 0  # How many of those are not in `index`, in a large store.
 
+    @property
+    def weak(self) -> frozenset[str]:
+        """The ids of those that are given only as weak hits, which count as no recall."""
+        return frozenset(
+            key for key, hit in self.found.items() if hit.weak and not hit.memory.pinned
+        )
+
 
 def bootstrap(
     workspace: Workspace,

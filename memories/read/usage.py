@@ -63,9 +63,10 @@ def record_search(
     project: str | None,
     offset: int,
 ) -> None:
-    """The hits that `text` names are recalled. The query is kept only if nothing was found."""
-    shown = [h.memory.id for h in results.hits if h.memory.exists and h.memory.file_name in text]
-    question = "" if results.hits or offset else query.strip()
+    """The hits that `text` names are recalled, unless weak. Only an unanswered query is kept."""
+    found = [hit.memory for hit in results.hits if not hit.weak]
+    shown = [memory.id for memory in found if memory.exists and memory.file_name in text]
+    question = "" if found or offset else query.strip()
     record(workspace, actor, "search", shown, text, project=project, question=question)
 
 

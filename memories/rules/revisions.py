@@ -23,7 +23,7 @@ def first(actor: Actor, *, title: str, memory_id: str = "", **fields: Any) -> Re
         "author": actor.name,
         "origin": actor.door,
         "time": time,
-        "date": time.astimezone().date(),
+        "date": time.astimezone(actor.zone).date(),
         "file_name": names.file_name(title, memory_id),
         "owner": actor.owner,
     }

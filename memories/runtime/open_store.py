@@ -23,6 +23,7 @@ from memories.store import locking, outages
 from memories.store.reader import Reader, reading_once
 from memories.store.rows import Cursor, Row
 from memories.store.spare import Spare, has_place
+from memories.types import Actor
 
 if TYPE_CHECKING:
     from memories.store.table import Table
@@ -121,9 +122,20 @@ class OpenStore:
             notices.append(Notice(behind, str(error), "mirror_behind"))
         return notices
 
-    def take_notices(self) -> list[str]:
+    def take_notices(self, actor: Actor) -> list[str]:
+        """They are about the whole store, so they wait for a caller who may see all of it."""
+        if not actor.sees_all:
+            return []
         told, self.notices = self.notices, []
         return told
+
+    def told_to(self, actor: Actor, notices: list[str]) -> list[str]:
+        """What this writer may read of a commit's notices, whose causes name the store's files."""
+        if actor.sees_all:
+            return notices
+        about_save = [n for n in notices if isinstance(n, Notice) and n.code == "mirror_behind"]
+        self.notices += (notice for notice in notices if notice not in about_save)
+        return [notice.problem for notice in about_save]
 
     def keep_spare(self) -> list[str]:
         """Bring the spare copy level, under the write lock. Returns a notice if it cannot be."""

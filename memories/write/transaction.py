@@ -49,7 +49,8 @@ def transaction(
         batch = Batch(workspace, actor, stored, redactor, branch)
         yield batch
         if new_rows := _rows_to_commit(batch, prepared or {}):
-            batch.notices += _commit(workspace.store, batch.catalog, new_rows)
+            notices = _commit(workspace.store, batch.catalog, new_rows)
+            batch.notices += workspace.store.told_to(actor, notices)
     _follow_up(batch, prepared or {})
 
 
@@ -125,7 +126,7 @@ def _commit_waiting(store: OpenStore, first: Write, take: Take) -> None:
     if store.config.on_s3:
         store.bursts.note(len(batches))
     for batch in batches:
-        batch.notices += notices
+        batch.notices += store.told_to(batch.actor, notices)
 
 
 def _commit(store: OpenStore, catalog: Records, new_rows: list[Row]) -> list[str]:

@@ -47,9 +47,11 @@ class Command(MemoryCommand):
             if options["create_user"]
             else accounts.named(self.workspace.database, user)
         )
-        _, secret = tokens.create(
+        token, secret = tokens.create(
             self.workspace.database, actor, account, scope, projects, name, days
         )
+        if tokens.exceeds_user(token):
+            self.warn(f"This token can do more than the group of {account.username} allows.")
         if in_use and (unknown := [project for project in projects if project not in known]):
             self.warn(
                 f"No memory is in {', '.join(unknown)} yet, so the token sees nothing there. "

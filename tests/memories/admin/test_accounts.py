@@ -9,7 +9,7 @@ from django.test import Client
 from django.utils import timezone
 
 from aimemory_site.management.commands import changepassword
-from memories.auth import tokens
+from memories.auth import lockout, tokens
 from memories.models import AuditEntry, Token
 from tests.memories.admin.desk import PASSWORD, TOKENS, Page
 from tests.memories.api.callers import Rest, make_token
@@ -155,3 +155,28 @@ def test_another_server_on_the_machine_does_not_end_a_login(reviewer):
     assert browser.get("/admin/").status_code == 200
     browser.post("/admin/logout/", csrf)
     assert browser.get("/admin/").status_code == 302
+
+
+@pytest.mark.parametrize("has_tried", [True, False])
+def test_a_reset_lets_a_bystander_in_and_nobody_else(
+    owner, reviewer, writer, monkeypatch, has_tried
+):
+    monkeypatch.setitem(lockout.MOST_FAILURES, ("address",), 3)
+    for number in range(3):
+        log_in(f"stranger{number}", "wrong")
+    if has_tried:
+        assert log_in("tech-lead", PASSWORD).status_code == 429
+
+    owner.post(address(reviewer.user, "password"), password1=NEW, password2=NEW)
+
+    assert log_in("tech-lead", NEW).status_code == 302
+    assert log_in("developer", PASSWORD).status_code == 429
+
+
+def test_the_command_warns_of_a_token_that_is_wider_than_its_users_group(sandbox, writer):
+    def warning(*given):
+        return "more than the group" in sandbox.command("create_token", *given).err
+
+    assert warning("--user=developer", "--scope=review")
+    assert not warning("--user=developer", "--scope=write")
+    assert not warning("--user=ci", "--scope=review", "--create-user")

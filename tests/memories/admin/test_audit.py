@@ -5,8 +5,11 @@ import datetime as dt
 import io
 from zoneinfo import ZoneInfo
 
+from django.conf import settings
+
 from memories.models import AuditEntry
-from tests.memories.admin.desk import AUDIT, conflict, sync, url
+from memories.write import review as reviewing
+from tests.memories.admin.desk import AUDIT, conflict, sync, update, url
 from tests.memories.api.callers import Rest, make_token
 
 
@@ -24,9 +27,9 @@ def test_it_narrows_to_a_memory_to_approvals_and_to_words(sandbox, reviewer):
         return [(row["action"], row["title"]) for row in exported(reviewer, **query)]
 
     assert f"{AUDIT}?memory={pool.id}" in reviewer.get(url(pool)).html
-    assert found(memory=pool.id) == [("review", "Pool (size)"), ("create", "Pool (size)")]
-    assert found(action="approved") == found(q="SEGUN cache") == [("review", "Caché de sesión")]
-    assert found(q="(size tech-lead") == [("review", "Pool (size)")]
+    assert found(memory=pool.id) == [("rejected", "Pool (size)"), ("saved", "Pool (size)")]
+    assert found(action="approved") == found(q="SEGUN cache") == [("approved", "Caché de sesión")]
+    assert found(q="(size tech-lead") == [("rejected", "Pool (size)")]
     assert found(memory="unknown") == found(q="[") == []
     assert "1 result" in reviewer.get(AUDIT, action="approved").text
     assert Rest(make_token()).get("audit?action=approved")["count"] == 1
@@ -65,3 +68,22 @@ def test_runs_name_each_file_once_and_count_in_the_singular(sandbox, reviewer):
     assert len(files) == len(set(files)) == 1
     assert "1 conflict" in (text := reviewer.get(AUDIT).text)
     assert "1 conflicts" not in text
+
+
+def test_the_search_and_the_export_use_the_words_on_the_screen(sandbox, reviewer):
+    pool = sandbox.save("Pool")
+    reviewer.decide("approved", pool)
+    reviewer.decide("rejected", update(sandbox, pool, "Twenty."), note="Too\nmany")
+    reviewing.delete(sandbox.workspace, sandbox.actor, pool.file_name)
+
+    def found(words):
+        return [row["action"] for row in exported(reviewer, q=words)]
+
+    assert found("approved") == ["approved"]
+    assert found("edited") == ["edited"]
+    assert found("rejected") == found("many") == ["rejected an edit"]
+    assert found("proposed") == []
+    credited = [(row["who"], row["status"]) for row in exported(reviewer) if row["status"]]
+    assert credited == [("tech-lead", "Approved")]
+    reviewer.client.cookies[settings.LANGUAGE_COOKIE_NAME] = "es"
+    assert found("aprobo") == ["aprobó"]

@@ -1,5 +1,10 @@
 """Use, as the admin and REST show it, and who sees which question."""
 
+import datetime as dt
+
+from django.utils import timezone
+
+from memories.models import Recall, RecalledMemory
 from tests.memories.admin.desk import QUEUE, Person, url
 
 USAGE = "/admin/usage/"
@@ -37,3 +42,39 @@ def test_another_persons_notes_are_not_named(sandbox, reviewer, owner):
 
     assert "Private kiwi" in owner.get(USAGE).text
     assert "Private kiwi" not in reviewer.get(USAGE).text + reviewer.get("/api/v1/usage").text
+
+
+def test_a_weak_hit_is_no_answer_and_no_recall(sandbox, reviewer):
+    sandbox.save("Mango", "Crates of mango travel by ship.", type="config")
+    question = "how do we rotate signing certificates before they travel"
+    for tool in ("buscar_en_memoria", "mem_bootstrap"):
+        assert "Mango" in sandbox.tool(tool, query=question)
+    assert "Mango" in reviewer.get("/api/v1/bootstrap", query=question).text
+
+    report = reviewer.client.get("/api/v1/usage").json()
+
+    assert [each["question"] for each in report["unanswered"]] == [question]
+    assert report["mostRecalled"] == []
+
+
+def test_use_is_shown_for_ninety_days_and_then_deleted(sandbox, reviewer):
+    sandbox.save("Kiwi", "On kiwi.")
+
+    def ask(*queries):
+        for query in queries:
+            sandbox.tool("buscar_en_memoria", query=query)
+        report = reviewer.client.get("/api/v1/usage").json()
+        return report["recalls"], len(report["mostRecalled"]), len(report["unanswered"])
+
+    def age(days):
+        for model in (Recall, RecalledMemory):
+            model.objects.update(time=timezone.now() - dt.timedelta(days=days))
+
+    assert ask("kiwi", "salary bands") == (2, 1, 1)
+    age(89.9)
+    assert ask() == (2, 1, 1)
+    age(90.1)
+    assert ask() == (0, 0, 0)
+    ask("holidays")
+    assert [recall.question for recall in Recall.objects.all()] == ["holidays"]
+    assert not RecalledMemory.objects.exists()

@@ -1,5 +1,7 @@
 """/mcp on a real server, through the SDK's client and by hand."""
 
+import shutil
+
 import anyio
 import httpx2
 import pytest
@@ -141,3 +143,28 @@ def test_broken_text_is_refused_not_saved(site, title):
     headers = bearer(secret) | {"Accept": "application/json", "Content-Type": "application/json"}
     assert site.post("/mcp", content=body % title, headers=headers).status_code in (200, 400)
     assert Rest(secret).get("stats")["total"] == 0
+
+
+def test_a_notice_about_the_store_waits_for_a_caller_who_sees_all_of_it(sandbox, site):
+    make_user("root", is_superuser=True)
+    bound, whole = make_token(user="root", projects=["blog"]), make_token(user="root")
+    sandbox.save("Pool")
+    shutil.rmtree(sandbox.config.local_folder / "memories.lance")
+
+    for secret in (bound, make_token()):
+        for tool in ("mem_bootstrap", "listar_memorias"):
+            answer = call(site, secret, tool, {})
+            assert "ERROR" not in answer
+            assert "restored" not in answer
+            assert str(sandbox.root) not in answer
+    assert "Memories restored: 1" in call(site, whole, "listar_memorias", {})
+
+
+def test_a_save_with_a_bound_token_is_not_told_where_the_store_is(sandbox, site):
+    sandbox.config.spare_folder.write_bytes(b"")
+
+    answer = call(site, make_token(projects=["blog"]), "guardar_en_memoria", NEW)
+
+    assert answer.startswith("Saved")
+    assert "spare" not in answer
+    assert "no spare copy" in sandbox.tool("listar_memorias")
