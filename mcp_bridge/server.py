@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, unquote
 
@@ -119,9 +119,15 @@ def build_server(
     caller = actor_for or (lambda context: workspace.local_actor(client_door(context)))
     run = on_thread or Threads().run
 
-    async def as_caller(context: Context, work: Callable[[Actor], T], *, writes: bool = False) -> T:
-        runtime.host.warm_up(workspace)
-        return cast(T, await run(lambda: work(caller(context)), writes))
+    async def as_caller(
+        context: Context, work: Callable[[Workspace, Actor], T], *, writes: bool = False
+    ) -> T:
+        def answer() -> T:
+            with workspace.host.again(workspace) as now:
+                runtime.host.warm_up(now)
+                return work(now, caller(context))
+
+        return cast(T, await run(answer, writes))
 
     async def list_tools(context: Context, params: Any) -> types.ListToolsResult:
         _refuse_cursor(params)
@@ -132,17 +138,15 @@ def build_server(
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> Any:
         writes = params.name in TOOLS and not TOOLS[params.name].read_only
-        return await as_caller(
-            context, lambda actor: _call(workspace, actor, params), writes=writes
-        )
+        return await as_caller(context, partial(_call, params=params), writes=writes)
 
     async def list_resources(context: Context, params: Any) -> types.ListResourcesResult:
         _refuse_cursor(params)
-        return await as_caller(context, lambda actor: _resources(workspace, actor))
+        return await as_caller(context, _resources)
 
     async def read_resource(context: Context, params: types.ReadResourceRequestParams) -> Any:
         try:
-            return await as_caller(context, lambda who: _resource(workspace, who, str(params.uri)))
+            return await as_caller(context, partial(_resource, uri=str(params.uri)))
         except (NotFound, InvalidInput) as error:
             is_old = context.protocol_version < "2026-07-28"
             code = _RESOURCE_NOT_FOUND if is_old else types.INVALID_PARAMS

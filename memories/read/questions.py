@@ -11,6 +11,7 @@ from memories.models import Recall
 from memories.read import lookup, search, usage
 from memories.read.search import Query
 from memories.runtime.workspace import Workspace
+from memories.sql import usage_log
 from memories.types import DURABLE_TYPES, LOCAL_OWNER, Actor
 
 MOST_GROUPS: Final = 50
@@ -43,6 +44,7 @@ def unanswered(
 ) -> Unanswered:
     """A reviewer sees everybody's, and others their own. One that has an answer now is left out."""
     workspace.store.usage_log.flush()
+    usage_log.follow_erases_of_users_own(workspace.database, workspace.config)
     owners = [owner for owner in (LOCAL_OWNER, actor.owner) if actor.owns(owner)]
     mine = Q() if reviewer else Q(owner__in=owners)
     rows = Recall.objects.filter(usage.visible(actor, project), mine).exclude(question="")

@@ -58,11 +58,9 @@ def restore(store: OpenStore, actor: Actor, path: Path, *, force: bool = False) 
                 raise archive.damaged(path, error) from error
             replaced = _keep(store, present) if present else None
             # Last, and inside the SQL transaction: if either part fails, neither has changed.
-            with store.reader.lock:
-                store.table.replace_all(contents.rows)
+            repairs += store.rewrite(lambda table: table.replace_all(contents.rows))
         store.mirror.rebuild()
         store.read(lambda table: table.drop_old_versions())  # None may keep the replaced text.
-        repairs += store.keep_spare()
         topics = store.config.local_folder / archive.SHARED_TOPICS
         topics.unlink(missing_ok=True)  # With no list, every topic of a synced project is shared.
         if contents.shared_topics is not None:

@@ -12,6 +12,7 @@ from memories.models import MemoryRecord, MirrorState
 from memories.recovery import damaged_database, quarantine
 from memories.runtime.open_store import OpenStore
 from memories.store import rows
+from memories.store.merging import merged
 from memories.store.repair import Salvage, is_foreign, is_whole, replace_table, salvage
 from memories.store.rows import Cursor, Row
 from memories.store.table import Table
@@ -71,7 +72,7 @@ def _rebuild(store: OpenStore) -> list[str]:
     aside = quarantine.new_folder(store.config, "store")
     salvaged = salvage(store.config, aside)
     if store.spare:
-        salvaged.rows.extend(store.spare.missing_from(salvaged.rows))
+        salvaged.rows[:] = merged(store.spare.rows(), salvaged.rows)
     report = [
         f"Rebuilt the store from its readable files. The old ones are in {aside}.",
         *(f"Damaged file: {name}" for name in salvaged.damaged_files),

@@ -5,11 +5,12 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from weakref import WeakKeyDictionary
 
 from memories.config import Config, StoreConfig
 from memories.embedding.provider import ModelProvider
-from memories.runtime import vectors
+from memories.runtime import stashing, vectors
 from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
 from memories.store.spare import has_place
@@ -21,6 +22,7 @@ class Host:
         self._lock = threading.RLock()
         self._models: dict[tuple[str, str, bool], ModelProvider] = {}
         self._workspaces: dict[tuple[Config, Hashable], Workspace] = {}
+        self._asked: WeakKeyDictionary[Workspace, tuple[Config, Hashable]] = WeakKeyDictionary()
         self._users: Counter[Workspace] = Counter()
         self._left_at: dict[Workspace, float] = {}
         self._first_load = threading.Lock()  # Taken once, and never released.
@@ -30,6 +32,7 @@ class Host:
 
         Callers with equal settings share the workspace too, unless their `variant` differs.
         """
+        asked, config = (config, variant), stashing.located(config, self._close_store)
         with self._lock:
             if (config, variant) not in self._workspaces:
                 model = (config.model, config.embedder, config.use_vectors)
@@ -37,7 +40,19 @@ class Host:
                     self._models[model] = ModelProvider(*model)
                 parts = self.store(config.store), self._models[model]
                 self._workspaces[config, variant] = Workspace(self, config, *parts)
+                self._asked[self._workspaces[config, variant]] = asked
             return self._workspaces[config, variant]
+
+    def again(self, workspace: Workspace) -> AbstractContextManager[Workspace]:
+        """For each call of a long session: its store may have gone into a stash, or come back."""
+        return self.using(*self._asked[workspace])
+
+    def _close_store(self, config: StoreConfig) -> None:
+        with self._lock:
+            store = self.stores.pop(config, None)
+            self._workspaces = {k: w for k, w in self._workspaces.items() if w.store is not store}
+        if store:
+            store.close()
 
     def store(self, config: StoreConfig) -> OpenStore:
         with self._lock:
@@ -114,4 +129,5 @@ class Host:
 
 def _check_mirror(workspace: Workspace) -> None:
     if workspace.config.main_checkout.exists():  # It would make a deleted repository's folder anew.
-        workspace.store.verify_mirror()
+        with workspace.host.again(workspace) as now:
+            now.store.verify_mirror()

@@ -3,10 +3,10 @@
 import datetime as dt
 import logging
 import threading
-import time
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memories.config import StoreConfig
@@ -17,12 +17,13 @@ from memories.index.indexer import Indexer, Text
 from memories.runtime.background import Background
 from memories.runtime.bursts import Bursts
 from memories.runtime.followers import Followers
+from memories.runtime.restoring import Restorer
 from memories.runtime.write_queue import WriteQueue
 from memories.sql.database import Database
-from memories.store import locking, outages
+from memories.store import outages
 from memories.store.reader import Reader, reading_once
 from memories.store.rows import Cursor, Row
-from memories.store.spare import Spare, has_place
+from memories.store.spare import Spare
 from memories.types import Actor
 
 if TYPE_CHECKING:
@@ -45,7 +46,9 @@ class OpenStore:
         self.config = config
         self.database = Database(config)
         self.write_lock = self.database.write_lock
-        self.reader = Reader(config, self._bring_back)
+        self.spare = Spare(config.spare_folder) if config.spare_folder else None
+        bring_back = Restorer(self, self.spare).bring_back if self.spare else lambda: None
+        self.reader = Reader(config, bring_back)
         self.read = self.reader.read
         self.write_lock.check_store = self._look
         self.write_queue = WriteQueue()
@@ -57,9 +60,7 @@ class OpenStore:
         self.waiting_vectors: deque[Row] = deque()  # In use already, and not yet stored.
         self.cache: dict[Hashable, Any] = {}  # For what other packages work out from this store.
         self.notices: list[str] = []  # For the next answer, whichever call it is to.
-        self.spare = Spare(config.spare_folder) if config.spare_folder else None
         self._followers = Followers()
-        self._compared_id = ""  # Of the table that the spare copy was last compared with.
         self._spare_failure = ""
 
     @property
@@ -137,11 +138,11 @@ class OpenStore:
         self.notices += (notice for notice in notices if notice not in about_save)
         return [notice.problem for notice in about_save]
 
-    def keep_spare(self) -> list[str]:
+    def keep_spare(self, *, rewritten: bool = False) -> list[str]:
         """Bring the spare copy level, under the write lock. Returns a notice if it cannot be."""
         try:
             if self.spare:
-                self.read(self.spare.follow)
+                self.read(partial(self.spare.follow, rewritten=rewritten))
         except OSError as error:
             if self._spare_failure != str(error):  # Once, since some sandboxes always refuse.
                 self._spare_failure = str(error)
@@ -149,46 +150,11 @@ class OpenStore:
                 return [Notice(problem, "Let AI Memory write there, or make backups.", "no_spare")]
         return []
 
-    def level_spare(self) -> None:
-        """Copy what release 1.0.0 wrote, which keeps no spare copy. It waits for no writer."""
-        if not (self.spare and has_place(self.config.spare_folder)):
-            return
-        with suppress(OSError, Unavailable):
-            kept, cursor = self.spare.cursor(), self.read(lambda table: table.cursor)
-            behind = kept is None or kept.is_behind(cursor)
-            if cursor.store_id and behind:
-                with self.write_lock.held(time.monotonic() - locking.TIMEOUT_SECONDS):
-                    self.mirror.refuse_if_commits_lost()
-                    self.notices += self.keep_spare()
-                    if not self.database.has_spare():
-                        self.database.keep_spare()
-
-    def _bring_back(self) -> None:
-        """Before any read: restore from the spare copy what a deleted or replaced table lacks."""
-        if not self.spare:
-            return
-        store_id = self.read(lambda table: table.cursor.store_id)
-        if store_id and store_id == self._compared_id:
-            return
-        # A table that is there can be read, even if this process may not write it.
-        with suppress(OSError, *([Unavailable] if store_id else [])):
-            if (kept := self.spare.cursor()) is not None and (kept.store_id or None) != store_id:
-                with self.writing():
-                    self._restore(self.spare)
-        self._compared_id = self.table.cursor.store_id
-
-    def _restore(self, spare: Spare) -> None:
-        if missing := spare.missing_from(self.read(lambda table: list(table.all_rows()))):
-            self.commit(missing)
-            count = len({row.memory_id for row in missing})
-            notice = Notice(
-                f"The store in {self.config.local_folder} was deleted or replaced, and was brought "
-                f"back from its spare copy. Memories restored: {count}.",
-                f"To start afresh instead, delete both it and {spare.path.parent}.",
-                "brought_back",
-            )
-            logger.warning("%s", notice)
-            self.notices.append(notice)
+    def rewrite(self, change: Callable[["Table"], object]) -> list[str]:
+        """Destroy or replace rows on purpose, in the spare copy too. Hold the write lock."""
+        with self.reader.held():
+            self.read(change)
+            return self.keep_spare(rewritten=True)
 
     def keep_vectors(self, new_rows: Iterable[Row]) -> None:
         """Store these index rows with the next commit, or soon if none comes."""
@@ -223,7 +189,7 @@ class OpenStore:
         with self.write_lock.held():
             self.mirror.verify(sum(not memory.merged_into for memory in self.snapshot().records()))
             self.usage_log.drop_old()
-            self.notices += self.keep_spare()  # An older release may have written the store.
+            self.notices += self.keep_spare()
             if not self.database.has_spare():
                 self.database.keep_spare()
 

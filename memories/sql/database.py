@@ -39,6 +39,16 @@ def keep_spare_after(sender: type, using: str, **signal: object) -> None:
             transaction.on_commit(database.keep_spare, using)
 
 
+def copy_sqlite(source: Path, target: Path) -> None:
+    """Replace all that the target holds, while either may be in use."""
+    with (
+        closing(sqlite3.connect(f"{source.as_uri()}?mode=ro", uri=True)) as reading,
+        closing(sqlite3.connect(target, timeout=20)) as writing,
+    ):
+        reading.backup(writing)
+        writing.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 class Database:
     def __init__(self, config: StoreConfig) -> None:
         given = {DEFAULT_DB_ALIAS: database_settings(config)}
@@ -137,13 +147,7 @@ class Database:
             return True
         try:
             self._spare_path().parent.mkdir(mode=0o700, exist_ok=True)
-            address = Path(self._settings["NAME"]).as_uri()
-            with (
-                closing(sqlite3.connect(f"{address}?mode=ro", uri=True)) as source,
-                closing(sqlite3.connect(self._spare_path(), timeout=20)) as spare,
-            ):
-                source.backup(spare)
-                spare.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            copy_sqlite(Path(self._settings["NAME"]), self._spare_path())
         except (OSError, sqlite3.Error) as error:
             logger.warning("The spare copy of accounts and the audit trail is behind: %s", error)
             return False

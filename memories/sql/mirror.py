@@ -50,14 +50,17 @@ class Mirror:
             self._refuse_if_behind(position)
             _apply(self._database, self._changes(min(position, audited)))
 
-    def refuse_if_commits_lost(self) -> None:
-        """A new commit would make lost ones unrecoverable. Skipped when SQL is unavailable."""
+    def position(self) -> Cursor:
+        """How far it has got: nowhere, when SQL is unavailable."""
         try:
             with self._database.use():
-                position = _position()
+                return _position()
         except Unavailable:
-            return
-        self._refuse_if_behind(position)
+            return Cursor()
+
+    def refuse_if_commits_lost(self) -> None:
+        """A new commit would make lost ones unrecoverable."""
+        self._refuse_if_behind(self.position())
 
     def forget_position(self) -> None:
         """Call before destroying the newest rows on purpose. The next use rebuilds the mirror."""

@@ -5,7 +5,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Final, NamedTuple
 
@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 KEPT_DAYS: Final = 90
 _MOST_WAITING: Final = 10_000  # While the database fails, older recalls are dropped.
+_LAST_ERASE: Final = "memory/last-erase.txt"
 _IDS_AT_ONCE: Final = 500
 _PATIENCE_MILLISECONDS: Final = 250
 
@@ -65,6 +66,7 @@ class UsageLog:
                 if entries and (path is None or path.exists()):
                     with _impatient_transaction(self._database):
                         _write(self._database, entries)
+                    follow_erases_of_users_own(self._database, entries[0].config)
             except (AIMemoryError, OSError) as error:
                 logger.warning("The usage log is behind. %s", error)
                 room = _MOST_WAITING - len(self._waiting)
@@ -161,9 +163,36 @@ def _expire() -> None:
         model.objects.filter(time__lt=oldest_kept()).delete()
 
 
-def forget_memories(memory_ids: Collection[str]) -> None:
-    for some in _in_parts(memory_ids):
-        RecalledMemory.objects.filter(memory_id__in=some).delete()
+def forget_memories(database: Database, memory_ids: Collection[str]) -> None:
+    with database.use():
+        for some in _in_parts(memory_ids):
+            RecalledMemory.objects.filter(memory_id__in=some).delete()
+            # A review's note may quote the text.
+            AuditEntry.objects.filter(memory_id__in=some).update(detail="")
+
+
+def note_erase_of_users_own(config: Config) -> None:
+    """Any repository's questions may quote the text, and most of them are not open now."""
+    if config.home:
+        (config.home / _LAST_ERASE).write_text(timezone.now().isoformat(), encoding="utf-8")
+
+
+def follow_erases_of_users_own(database: Database, config: Config) -> None:
+    """Drop the questions that were logged before the user last erased a memory of their own."""
+    path = database.sqlite_path
+    if (erased_at := _last_erase(config)) and (path is None or path.exists()):
+        with database.use():
+            asked = Recall.objects.filter(time__lte=erased_at).exclude(question="")
+            if asked.update(question="", owner=""):
+                database.scrub()
+                database.keep_spare()
+
+
+def _last_erase(config: Config) -> dt.datetime | None:
+    with suppress(OSError, ValueError):
+        if config.home:
+            return dt.datetime.fromisoformat((config.home / _LAST_ERASE).read_text("utf-8"))
+    return None
 
 
 def forget_questions(database: Database) -> None:

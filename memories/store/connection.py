@@ -78,4 +78,5 @@ def _explain(error: Exception, verb: str, config: StoreConfig) -> Unavailable:
     else:
         advice = "Try again; if it persists, run `aimemory doctor --repair`."
     problem = f"The store at {config.store_uri} could not be {verb}."
-    return Unavailable(problem, advice=f"{advice} Cause: {cause[:400]}")
+    code = "files_missing" if re.search("not found|is missing", cause, re.IGNORECASE) else ""
+    return Unavailable(problem, advice=f"{advice} Cause: {cause[:400]}", code=code)

@@ -73,6 +73,7 @@ class Reader:
             for _ in range(self._retries):
                 with suppress(Unavailable):
                     return reader(self.table)
+                self.table.forget()
                 self._refresh()
             return reader(self.table)
 

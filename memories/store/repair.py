@@ -74,7 +74,7 @@ def salvage(config: StoreConfig, quarantine: Path) -> Salvage:
     # Past the last listed row, a file's manifest was lost. Before it, its writer died uncommitted.
     last = max(kept, default=0)
     kept.update((seq, row) for seq, row in unlisted.items() if seq > last)
-    return Salvage(list(kept.values()), [path.relative_to(folder).as_posix() for path in damaged])
+    return Salvage(sorted(kept.values()), [path.relative_to(folder).as_posix() for path in damaged])
 
 
 def replace_table(config: StoreConfig, salvaged: list[Row], quarantine: Path) -> None:

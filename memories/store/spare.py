@@ -43,10 +43,15 @@ class Spare:
                 return Cursor(*json.loads(b"[" + last))
         return Cursor()
 
-    def follow(self, table: "Table") -> None:
-        since = self.cursor() or Cursor()
+    def follow(self, table: "Table", *, rewritten: bool = False) -> None:
+        """A copy that may hold more than the table is kept, unless that was just `rewritten`."""
+        kept = self.cursor()
+        since = kept or Cursor()
         if since == table.cursor or not has_place(self.path.parent):
             return
+        may_hold_more = since.store_id != table.cursor.store_id or table.cursor.is_behind(since)
+        if kept and may_hold_more and not rewritten:
+            raise OSError("the copy holds rows that the store lacks")
         changes = [table.changes(since, kind) for kind in (rows.MEMORY, rows.REVISION, rows.INDEX)]
         new_rows = (row for found in changes for row in found.rows)
         if since.store_id and not changes[0].reset:
@@ -58,23 +63,8 @@ class Spare:
             with atomic_write(self.path, 0o600) as file:
                 _write(file, new_rows, table.cursor)
 
-    def missing_from(self, held: Iterable[Row]) -> list[Row]:
-        """Its rows of the memories that it knows in a later state than those rows do."""
-        held, spare = list(held), self._whole_commits()
-        known, later = _latest_numbers(held), _latest_numbers(spare)
-        behind = {key for key, number in later.items() if number > known.get(key, 0)}
-        present = {row._replace(seq=0) for row in held if row.memory_id in behind}
-        return [
-            row
-            for row in spare
-            if row.memory_id in behind
-            and row._replace(seq=0) not in present
-            and (
-                row.kind != rows.MEMORY or rows.to_memory(row).number > known.get(row.memory_id, 0)
-            )
-        ]
-
-    def _whole_commits(self) -> list[Row]:
+    def rows(self) -> list[Row]:
+        """Those of its whole commits, oldest first."""
         found: list[Row] = []
         commit: list[Row] = []
         with suppress(FileNotFoundError), self.path.open("rb") as file:
@@ -91,12 +81,3 @@ class Spare:
 def _write(file: BinaryIO, new_rows: Iterable[Row], cursor: Cursor) -> None:
     file.writelines(f"{rows.to_line(row)}\n".encode() for row in new_rows)
     file.write(f"\n{json.dumps(cursor)}\n".encode())
-
-
-def _latest_numbers(found: Iterable[Row]) -> dict[str, int]:
-    numbers: dict[str, int] = {}
-    for row in found:
-        if row.kind == rows.MEMORY:
-            number = json.loads(row.details)["number"]
-            numbers[row.memory_id] = max(number, numbers.get(row.memory_id, 0))
-    return numbers

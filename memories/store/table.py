@@ -9,9 +9,13 @@ import datetime as dt
 import logging
 import os
 import re
+import shutil
+import tempfile
 import time
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +74,7 @@ class Table:
                     raise
                 except Exception as error:  # A clean-up or a repair moved files under us.
                     logger.info("Reopening the store after: %s", error)
-            self._forget()
+            self.forget()
             self._table = self._open()
             if self._table is not None:
                 self._follow()
@@ -129,10 +133,9 @@ class Table:
             self._overwrite(to_arrow(numbered))
 
     def destroy(self, memory_ids: Collection[str], *, up_to: int) -> None:
-        """Remove these memories' rows up to a `seq`, from old versions and from the disk too."""
+        """Remove these memories' rows up to a `seq`. `drop_old_versions` clears the disk."""
         if memory_ids:
             self._delete(col("memory_id").isin(list(memory_ids)) & (col("seq") <= lit(up_to)))
-        self.drop_old_versions()
 
     def drop_old_versions(self) -> None:
         """Leave only the newest version and its files, and check that nothing else is left."""
@@ -153,15 +156,29 @@ class Table:
 
     def _remove_unused_files(self) -> None:
         """LanceDB cleans up by age, so after the clock has gone back it keeps recent files."""
-        manifest = self._manifest
+        manifest, folder = self._manifest, self._versions.parent
         in_use = manifest.read_bytes()  # It names each of its files in plain text.
-        for path in manifest.parent.glob("*.manifest"):
-            if path.name > manifest.name:
-                path.unlink()
+        unused = {path for path in self._versions.glob("*.manifest") if path.name > manifest.name}
         for pattern in ("data/*.lance", "_transactions/*.txn"):
-            for path in manifest.parent.parent.glob(pattern):
-                if path.name.encode() not in in_use:
-                    path.unlink()
+            unused |= {path for path in folder.glob(pattern) if path.name.encode() not in in_use}
+        if unused and not self._is_whole_without({path.name for path in unused}):
+            raise Unavailable(
+                "Old files of the store may still hold the text, and look like live ones.",
+                advice="Run this again in a few minutes.",
+            )
+        for path in unused:
+            path.unlink()
+
+    def _is_whole_without(self, file_names: set[str]) -> bool:
+        """Whether LanceDB itself reads every row from a linked copy that lacks these files."""
+        folder = self._versions.parent
+        with tempfile.TemporaryDirectory(dir=folder.parent) as name, suppress(Unavailable):
+            linked = Path(name, folder.name)
+            shutil.copytree(folder, linked, ignore=lambda *_: file_names, copy_function=os.link)
+            copy = Table(replace(self._config, store_uri=name, local_folder=Path(name)))
+            copy.refresh()
+            return (copy.cursor, sum(1 for _ in copy.all_rows())) == (self.cursor, self.cursor.rows)
+        return False
 
     def drop_index_rows(self, *, up_to: int, keep_vectors: bool) -> None:
         old = (col("kind") == lit(INDEX)) & (col("seq") <= lit(up_to))
@@ -201,7 +218,8 @@ class Table:
                 self._table.delete(where)
                 self._follow()
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
+        """The next refresh opens the table afresh, and so finds out if files are gone."""
         self._table, self.version, self.cursor, self._tail = None, 0, Cursor(), None
 
     def _open(self) -> Any:

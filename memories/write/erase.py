@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from memories.errors import InvalidInput, Unavailable
-from memories.models import AuditEntry
 from memories.read import lookup
 from memories.rules import names, revisions, validation
 from memories.runtime.open_store import OpenStore
@@ -46,6 +45,10 @@ def erase(workspace: Workspace, actor: Actor, file_name: str) -> Memory:
         erased = [memory.id, *(link.id for link in memory.links)]
         usage_log.forget_questions(workspace.database)
         _destroy(workspace, erased, up_to, rewritten=_rewrite_without(workspace, erased))
+    if workspace.is_users_own:
+        usage_log.note_erase_of_users_own(workspace.config)
+        for store in list(workspace.host.stores.values()):
+            usage_log.follow_erases_of_users_own(store.database, workspace.config)
     return marker
 
 
@@ -112,17 +115,13 @@ def purgeable(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
 def _destroy(
     workspace: Workspace, memory_ids: list[str], up_to: int, rewritten: Collection[str] = ()
 ) -> None:
-    workspace.store.read(lambda table: table.destroy([*memory_ids, *rewritten], up_to=up_to))
+    workspace.store.rewrite(lambda table: table.destroy([*memory_ids, *rewritten], up_to=up_to))
+    workspace.store.read(lambda table: table.drop_old_versions())
     workspace.store.mirror.rebuild()
     left = lookup.records(workspace, workspace.local_actor())
     texts = (text for memory in left for text in (memory.head, memory.approved) if text)
     workspace.checkout.originals.keep_only(anchor for text in texts for anchor in text.files)
-    with workspace.database.selected():
-        usage_log.forget_memories(memory_ids)
-        for start in range(0, len(memory_ids), 500):
-            AuditEntry.objects.filter(memory_id__in=memory_ids[start : start + 500]).update(
-                detail=""  # A review's note may quote the text.
-            )
+    usage_log.forget_memories(workspace.database, memory_ids)
     if not workspace.database.scrub():
         raise Unavailable(
             "The text is gone from the store, but another process is reading the SQL database, "
@@ -132,7 +131,6 @@ def _destroy(
 
 
 def _destroy_in_spare(store: OpenStore) -> None:
-    store.keep_spare()
     level = not store.spare or store.spare.cursor() in (None, store.table.cursor)
     if not level or (store.database.has_spare() and not store.database.keep_spare()):
         raise Unavailable(

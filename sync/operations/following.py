@@ -52,7 +52,6 @@ def catch_up(workspace: Workspace) -> Following:
             if now == state.seen and time.monotonic() < state.retry_at:
                 return state
             state.seen, state.retry_at, state.trouble, state.failure = now, math.inf, "", ""
-            workspace.store.level_spare()
             _follow(workspace, state)
         except Exception as error:  # The read is worth more than being up to date.
             logger.warning("Could not follow the default branch: %s", error)

@@ -1,14 +1,15 @@
 """Nothing acknowledged is lost when the storage folder is deleted."""
 
 import shutil
-import subprocess
 import zipfile
 
 import pytest
 
 from memories.auth import tokens
+from memories.errors import Unavailable
 from memories.models import AuditEntry
 from memories.read import lookup
+from memories.store.table import Table
 from memories.write.save import Draft, save
 from tests.faults import stores
 from tests.memories.api.callers import Rest, make_token
@@ -54,19 +55,102 @@ def test_memories_history_accounts_and_audit_come_back_with_a_notice(sandbox, ho
     assert sandbox.command("doctor").status == 0
 
 
-def test_a_popped_stash_does_not_undo_what_was_saved_meanwhile(sandbox):
-    sandbox.commit()
-    for number in range(4):
-        sandbox.save(f"Before {number}")
+def stash(sandbox):
     sandbox.git("stash", "--all")
     sandbox.migrated_database = None
+
+
+def test_a_stash_pops_after_reads_and_saves_and_undoes_none(sandbox):
+    sandbox.commit()
+    sandbox.save("Before")
+    stash(sandbox)
+    assert "Total: 1" in sandbox.tool("listar_memorias")
     sandbox.save("Meanwhile")
+    assert not sandbox.config.local_folder.exists()
 
-    subprocess.run(["git", "stash", "pop"], cwd=sandbox.root, capture_output=True, check=False)
+    sandbox.git("stash", "pop")
 
-    assert "Total: 5" in sandbox.tool("listar_memorias")
+    assert "Total: 2" in sandbox.tool("listar_memorias")
     sandbox.save("Afterwards")
-    assert "Total: 6" in sandbox.restart().tool("listar_memorias")
+    assert "Total: 3" in sandbox.restart().tool("listar_memorias")
+
+
+def test_a_session_that_was_open_before_a_stash_follows_it(sandbox):
+    sandbox.commit()
+    sandbox.save("Before")
+    session = sandbox.workspace
+    stash(sandbox)
+
+    with session.host.again(session) as now:
+        assert len(now.store.snapshot().records()) == 1
+    assert not sandbox.config.local_folder.exists()
+
+
+def test_a_popped_stash_does_not_revive_a_revoked_token(sandbox):
+    sandbox.commit()
+    sandbox.save("Before")
+    token = make_token()
+    stash(sandbox)
+    database = sandbox.workspace.database
+    tokens.revoke(database, sandbox.actor, tokens.authenticate(database, token))
+
+    sandbox.git("stash", "pop")
+
+    assert Rest(token).send("GET", "memories").status_code == 401
+
+
+@pytest.mark.parametrize("how", ["stash", "copy"])
+def test_an_old_folder_does_not_bring_erased_text_back(sandbox, tmp_path, how):
+    sandbox.commit()
+    sandbox.save("Kept")
+    name, folder = sandbox.save("Zanzibarq", "Zanzibarq.").file_name, sandbox.config.local_folder
+    sandbox.restart()
+    if how == "stash":
+        stash(sandbox)
+    else:
+        shutil.copytree(folder, tmp_path / "old")
+    assert sandbox.command("erase_memory", name, "--apply").status == 0
+
+    if how == "stash":
+        sandbox.git("stash", "pop")
+    else:
+        shutil.rmtree(sandbox.restart().config.local_folder)
+        shutil.copytree(tmp_path / "old", folder)
+
+    assert sandbox.tool("listar_memorias").startswith("Total: 1")
+    assert holders(sandbox, "anzibarq") == []
+
+
+def test_a_store_that_cannot_be_brought_back_refuses_and_keeps_its_copy(sandbox, monkeypatch):
+    sandbox.save("Acknowledged")
+    copy = sandbox.config.spare_folder / "store.jsonl"
+    before = copy.read_bytes()
+    shutil.rmtree(sandbox.restart().config.local_folder)
+
+    def no_room(table, data):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Table, "_overwrite", no_room)
+        for use in (lambda: sandbox.tool("listar_memorias"), lambda: sandbox.save("New")):
+            with pytest.raises(Unavailable, match=r"could not be brought back.*disk is full"):
+                use()
+    assert copy.read_bytes() == before
+    assert sandbox.tool("listar_memorias").startswith("Total: 1")
+
+
+@pytest.mark.parametrize("lost", ["data/*.lance", "_versions/*.manifest"])
+def test_half_a_store_comes_back_with_its_history(sandbox, lost):
+    name = sandbox.save("Pool", "Ten connections.").file_name
+    files = list(sandbox.config.local_folder.glob(f"memories.lance/{lost}"))
+    sandbox.tool("actualizar_memoria", fileName=name, content="Twenty connections.")
+    sandbox.restart()
+    for path in files if lost.startswith("data") else list(files[0].parent.iterdir()):
+        path.unlink()
+
+    assert "brought back" in sandbox.tool("listar_memorias")
+    assert len(lookup.history(sandbox.workspace, sandbox.get(name))) == 2
+    assert sandbox.command("doctor").status == 0
 
 
 @pytest.mark.parametrize("command", ["erase_memory {}", "purge_project --project other"])
@@ -146,7 +230,7 @@ def test_a_server_that_started_before_git_init_keeps_a_spare_copy(tmp_path):
 
 
 def test_a_read_makes_the_copy_of_a_store_that_has_none(sandbox):
-    sandbox.save("Pool", "Written by a release that keeps no copy.")
+    sandbox.save("Pool", "Ten connections.")
     sandbox.drop_spare().restart().tool("buscar_en_memoria", query="pool")
 
     sandbox.git("clean", "-xfd")

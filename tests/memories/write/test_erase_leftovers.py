@@ -3,12 +3,13 @@
 import os
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 from memories.errors import Unavailable
 from memories.store.table import Table
-from tests.sandbox import Sandbox
+from tests.sandbox import Sandbox, names_in
 
 SECRET = "zanzibarq"
 
@@ -48,6 +49,35 @@ def test_versions_that_could_not_be_removed_are_no_success(sandbox, clock_went_b
     done = sandbox.command("erase_memory", clock_went_back, "--apply")
 
     assert (done.status, "Erased" in done.out, "clock" in done.err) == (1, False, True)
+
+
+def test_live_files_survive_a_manifest_that_does_not_name_them(sandbox, monkeypatch):
+    sandbox.save("Kept", "Stays.")
+    name = sandbox.save("Door", f"The word is {SECRET}.").file_name
+    read = Path.read_bytes
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "read_bytes", lambda p: b"" if p.suffix == ".manifest" else read(p))
+        done = sandbox.command("erase_memory", name, "--apply")
+
+    assert (done.status, "look like live ones" in done.err) == (1, True)
+    assert "Stays." in sandbox.restart().drop_spare().tool("buscar_en_memoria", query="Kept")
+
+
+def test_erasing_my_own_memory_drops_the_questions_of_every_repository(tmp_path):
+    home = {"AIMEMORY_HOME": str(tmp_path / "home")}
+    here, there = Sandbox(tmp_path / "here", **home), Sandbox(tmp_path / "there", **home)
+    mine = {"title": "Mine", "content": f"{SECRET}.", "type": "convention", "scope": "user"}
+    name = names_in(here.tool("guardar_en_memoria", **mine))[0]
+    for repository in (here, there):
+        repository.save("Other")
+        repository.tool("buscar_en_memoria", query=SECRET, type="bugfix")
+        assert SECRET in repository.command("usage").out
+
+    assert here.restart().command("erase_memory", name, "--apply").status == 0
+
+    assert holders(here) == []
+    assert SECRET not in there.command("usage").out
+    assert holders(there) == []
 
 
 def test_the_preview_lists_what_a_killed_export_left(sandbox):
