@@ -42,6 +42,7 @@ def truncate_only_manifest(sandbox):
 
 
 def delete_newest_manifest(sandbox):
+    sandbox.drop_spare()  # With it, the next read would mend the store.
     stores.manifests(sandbox)[0].unlink()
 
 
