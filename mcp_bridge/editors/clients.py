@@ -44,6 +44,7 @@ class ServerFile:
     preferred: str = ""  # Another name for the file, used if it exists.
     always: dict[str, Any] = field(default_factory=dict)  # Keys for local and team entries alike.
     starts_in_root: bool = False  # The client never starts the server in a subfolder.
+    team_only: bool = False  # A local server is in the client's other file.
 
     def name_in(self, root: Path) -> str:
         return self.preferred if self.preferred and (root / self.preferred).exists() else self.name
@@ -74,7 +75,7 @@ class Hook:
 class HookFile:
     name: str
     options: dict[str, Any]
-    hooks: tuple[Hook, ...]
+    hooks: tuple[Hook, ...]  # The start comes first.
     flat: bool = False  # The file has a version, and lists hooks with no group around them.
     powershell_key: str = ""  # The key for the line that Windows runs, if there is one.
     shows_errors: bool = False  # It shows a hook's standard error even when the hook succeeds.
@@ -92,6 +93,8 @@ class Client:
     hook: HookFile | None
     skills: str  # The folder that it reads skills from.
     next_step: str  # What `init` cannot do for the user. Until it is done, no hook runs.
+    signs: tuple[str, ...]  # Files that show that a repository uses it.
+    agents: str = ""  # The folder that it reads our agents from, if it can.
     plugin: str = ""  # The file that holds its hooks, if it takes them as code.
 
 
@@ -102,7 +105,7 @@ def _bearer(reference: str) -> dict[str, Any]:
 
 _HTTP, _STDIO = {"type": "http"}, {"type": "stdio"}
 # Without `alwaysLoad`, Claude Code hides the tools until the model searches for them.
-_SHARED = ServerFile(
+SHARED_FILE = ServerFile(
     ".mcp.json", "mcpServers", _HTTP | _bearer("${NAME}"), _STDIO, always={"alwaysLoad": True}
 )
 _START = Hook("SessionStart", "start", "startup|clear|compact")
@@ -133,14 +136,16 @@ def _only(tools: str) -> str:
 CLIENTS = {
     "vscode": Client(
         (
+            # VS Code reads .mcp.json too, but expands no variable there, such as a token's.
             ServerFile(
                 ".vscode/mcp.json",
                 "servers",
                 _HTTP | _bearer("${env:NAME}"),
                 _STDIO,
                 starts_in_root=True,
+                team_only=True,
             ),
-            _SHARED,
+            SHARED_FILE,
         ),
         HookFile(
             ".github/hooks/aimemory.json",
@@ -159,9 +164,11 @@ CLIENTS = {
         ".github/skills",
         "In VS Code, trust the workspace and the aimemory server when asked. In Copilot CLI, trust "
         "this folder: until then it loads no server and no hook, and does not say so.",
+        (".vscode", ".github/copilot-instructions.md", ".github/instructions"),
+        agents=".github/agents",
     ),
     "claude": Client(
-        (_SHARED,),
+        (SHARED_FILE,),
         HookFile(
             ".claude/settings.json",
             {"timeout": HOOK_SECONDS},
@@ -177,6 +184,7 @@ CLIENTS = {
         ),
         ".claude/skills",
         "In Claude Code, trust this folder and approve the aimemory server when asked.",
+        (".claude", "CLAUDE.md"),
     ),
     "cursor": Client(
         (
@@ -198,6 +206,7 @@ CLIENTS = {
         ),
         ".agents/skills",
         "In Cursor, trust the workspace, and switch the aimemory server on in the MCP settings.",
+        (".cursor", ".cursorrules"),
     ),
     "codex": Client(
         (
@@ -223,6 +232,7 @@ CLIENTS = {
         ".agents/skills",
         "In Codex, trust this project, then type /hooks and trust the aimemory hooks, now and "
         "whenever they change: until then it skips them, and does not say so.",
+        (".codex",),
     ),
     "gemini": Client(
         (ServerFile(".gemini/settings.json", "mcpServers", _bearer("${NAME}"), url_key="httpUrl"),),
@@ -241,6 +251,7 @@ CLIENTS = {
         ),
         ".agents/skills",
         "In Gemini CLI, trust this folder: it reads .gemini/ only then.",
+        (".gemini", "GEMINI.md"),
     ),
     "opencode": Client(
         (
@@ -257,6 +268,7 @@ CLIENTS = {
         None,
         ".agents/skills",
         "Restart OpenCode.",
+        (".opencode", "opencode.json", "opencode.jsonc"),
         plugin=".opencode/plugins/aimemory.js",
     ),
 }

@@ -4,8 +4,9 @@ import codecs
 import os
 import re
 import shutil
+import textwrap
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,14 +30,19 @@ class Outcome:
     detail: str = ""
     entry: str = ""  # What to add by hand, when the file was left alone.
 
+    @property
+    def line(self) -> str:
+        more = textwrap.indent(f"{self.detail}\n{self.entry}".strip(), " " * 13)
+        return f"  {self.state:<11}{self.path}\n{more}".rstrip()
+
 
 class Document:
     """Raises Unreadable, and then writes nothing, for a file that it cannot change safely."""
 
     def __init__(self, root: Path, name: str) -> None:
-        self.name = name
+        self.name, self._root = name, root.resolve()
         self._path = Path(os.path.realpath(root / name))
-        if not self._path.is_relative_to(root.resolve()):
+        if not self._path.is_relative_to(self._root):
             raise Unreadable("it is a link that leaves the repository")
         with _explained():
             self.exists = self._path.exists()
@@ -105,17 +111,37 @@ class Document:
     def changed(self) -> bool:
         return self.text != self._original
 
-    def save(self) -> State:
-        if self.exists and not self.changed:
+    @property
+    def state(self) -> State:
+        """What saving it will do. A file that is left with no text is removed."""
+        if not self.changed:
             return "unchanged"
-        data = self.text.replace("\n", self._newline).encode(self._encoding)
+        if not self.exists:
+            return "created"
+        return "updated" if self.text else "removed"
+
+    def save(self) -> State:
         with _explained():
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_write(self._path) as file:
-                if self.exists:  # The mode is copied first, because these files often hold keys.
-                    shutil.copymode(self._path, file.name)
-                file.write(data)
-        return "updated" if self.exists else "created"
+            if self.state == "removed":
+                self._delete()
+            elif self.changed:
+                self._write()
+        return self.state
+
+    def _delete(self) -> None:
+        self._path.unlink()
+        for folder in self._path.parents:
+            if folder == self._root or any(folder.iterdir()):
+                return
+            folder.rmdir()
+
+    def _write(self) -> None:
+        data = self.text.replace("\n", self._newline).encode(self._encoding)
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(self._path) as file:
+            if self.exists:  # The mode is copied first, because these files often hold keys.
+                shutil.copymode(self._path, file.name)
+            file.write(data)
 
 
 def left_alone(name: str, error: Unreadable, path: jsonc.Path, value: Any) -> Outcome:
@@ -129,27 +155,24 @@ def _is_toml(name: str) -> bool:
 
 
 def _put_toml(text: str, path: jsonc.Path, value: Any) -> str:
-    wanted, document = tomllib.loads(text), tomlkit.parse(text)
-    for table in (wanted, document):
-        _assign(table, path, value)
-    return _checked(tomlkit.dumps(document), wanted)
+    return _changed_toml(text, lambda table: _assign(table, path, value))
 
 
 def _remove_toml(text: str, path: jsonc.Path) -> str:
+    return _changed_toml(text, lambda table: _delete(table, path))
+
+
+def _changed_toml(text: str, change: Callable[[Any], None]) -> str:
+    """The result is checked: among dotted keys, tomlkit's new table can swallow the next key."""
     wanted, document = tomllib.loads(text), tomlkit.parse(text)
-    for table in (wanted, document):
-        _delete(table, path)
-    changed = _checked(tomlkit.dumps(document), wanted)
-    # tomlkit puts a blank line above a new table, and leaves it behind.
-    is_padded = changed.endswith("\n\n") and not text.endswith("\n\n")
-    return changed[:-1] if is_padded else changed
-
-
-def _checked(text: str, wanted: dict[str, Any]) -> str:
-    """Among dotted keys, tomlkit's new table can swallow the key that follows."""
+    change(wanted)
+    change(document)
+    # The file ends as it did, so that a removal gives back the bytes that were there.
+    ending = text[len(text.rstrip("\r\n")) :] if text else "\n"
+    body = tomlkit.dumps(document).rstrip("\r\n")
     with suppress(tomllib.TOMLDecodeError):
-        if tomllib.loads(text) == wanted:
-            return text
+        if tomllib.loads(body) == wanted:
+            return body + ending if body else ""
     raise Unreadable("its layout is one that cannot be changed safely")
 
 

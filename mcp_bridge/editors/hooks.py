@@ -41,11 +41,11 @@ def install_hook(root: Path, client: str, file: HookFile, launch: Launch, replac
                     continue
                 program = _kept_program(written[1], launch, root)
             matcher = _hidden_from_copilot(hook.matcher) if beside_copilot else hook.matcher
-            _put(document, file, hook.event, _lines(program, hook, client, file), matcher)
+            _put(document, file, hook.event, lines_for(program, hook, client, file), matcher)
         return Outcome(file.name, document.save())
     except Unreadable as error:
         entries = {
-            hook.event: [file.entry(_lines(program, hook, client, file), hook.matcher)]
+            hook.event: [file.entry(lines_for(program, hook, client, file), hook.matcher)]
             for hook in file.hooks
         }
         return left_alone(file.name, error, ("hooks",), entries)
@@ -53,12 +53,12 @@ def install_hook(root: Path, client: str, file: HookFile, launch: Launch, replac
 
 def copy_to_personal_file(root: Path, file: HookFile) -> list[Outcome]:
     """The lines are the same, so Claude Code runs each once when it reads both files."""
-    personal = PurePosixPath(file.personal)
+    name = PurePosixPath(file.personal).name
     try:
         shared, copy = Document(root, file.name), Document(root, file.personal)
-        ignored = Document(root, str(personal.with_name(".gitignore")))
-        if personal.name not in ignored.text.splitlines():
-            ignored.put_block(personal.name)
+        ignored = Document(root, ignore_file_of(file))
+        if name not in ignored.text.splitlines():
+            ignored.put_block(name)
         for hook in file.hooks:
             if ours := _our_entry(shared, hook.event):
                 lines = {"command": shared.get((*ours, "command"))}
@@ -67,6 +67,24 @@ def copy_to_personal_file(root: Path, file: HookFile) -> list[Outcome]:
     except Unreadable as error:
         detail = f"Left alone: {error}. Correct it and run `init` again."
         return [Outcome(file.personal, "failed", detail)]
+
+
+def ignore_file_of(file: HookFile) -> str:
+    return str(PurePosixPath(file.personal).with_name(".gitignore"))
+
+
+def remove_hooks(document: Document) -> None:
+    for path in reversed(list(_our_entries(document))):
+        is_alone = len(document.get(path[:-1])) == 1
+        document.remove(path[:3] if is_alone else path)  # With its group, if it has one.
+    if document.changed and document.get(()) == {"version": 1}:
+        document.remove(("version",))
+
+
+def remove_plugin(document: Document) -> str | None:
+    if document.text.startswith(_PLUGIN_MARK):
+        document.text = ""
+    return "It has your edits." if document.text else None
 
 
 def install_plugin(root: Path, templates: Path, client: str, launch: Launch) -> Outcome:
@@ -93,19 +111,19 @@ def installed_hooks(root: Path, name: str) -> dict[str, dict[str, Any]]:
     """Our entry in that file for each event that has one."""
     try:
         document = Document(root, name)
-        return {str(path[1]): document.get(path) for path in our_entries(document)}
+        return {str(path[1]): document.get(path) for path in _our_entries(document)}
     except Unreadable:
         return {}
 
 
-def our_entries(document: Document) -> Iterator[jsonc.Path]:
+def _our_entries(document: Document) -> Iterator[jsonc.Path]:
     events = document.get(("hooks",))
     for event, hooks in events.items() if isinstance(events, dict) else ():
         yield from _ours_among(hooks, ("hooks", event))
 
 
 def _our_entry(document: Document, event: str) -> jsonc.Path | None:
-    return next((path for path in our_entries(document) if path[1] == event), None)
+    return next((path for path in _our_entries(document) if path[1] == event), None)
 
 
 def _ours_among(hooks: Any, path: jsonc.Path) -> Iterator[jsonc.Path]:
@@ -117,7 +135,7 @@ def _ours_among(hooks: Any, path: jsonc.Path) -> Iterator[jsonc.Path]:
             yield from _ours_among(hook.get("hooks"), (*path, index, "hooks"))
 
 
-def _lines(program: Launch | str, hook: Hook, client: str, file: HookFile) -> dict[str, str]:
+def lines_for(program: Launch | str, hook: Hook, client: str, file: HookFile) -> dict[str, str]:
     """An entry's keys that hold a shell line. A `program` in text is the user's own syntax."""
     arguments = ("hook", hook.moment, "--client", client)
     if isinstance(program, str):

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mcp_bridge.editors.clients import CLIENTS
-from mcp_bridge.editors.documents import Document, Outcome, left_alone
+from mcp_bridge.editors.clients import CLIENTS, DEFAULT_CLIENT
+from mcp_bridge.editors.documents import Outcome
 from mcp_bridge.editors.hooks import copy_to_personal_file, has_hooks, install_hook, install_plugin
-from mcp_bridge.editors.jsonc import Unreadable
 from mcp_bridge.editors.launch import Launch
 from mcp_bridge.editors.registration import (
     is_registered,
@@ -17,9 +16,6 @@ from mcp_bridge.editors.registration import (
 )
 from mcp_bridge.editors.remote import Remote
 from mcp_bridge.editors.texts import install_texts
-from memories.config import REPOSITORY_FILE
-
-_HEADER = "# AI Memory. Commit this file: it gives every clone the same project name.\n"
 
 
 def install(
@@ -38,7 +34,10 @@ def install(
         if isinstance(target, Remote):
             outcomes += [register_remote(root, file, target) for file in client.servers]
             continue
-        outcomes += [register(root, file, target, replace=replace) for file in client.servers]
+        for file in client.servers:
+            outcome = register(root, file, target, replace=replace)
+            if not (file.team_only and outcome.state == "unchanged"):
+                outcomes.append(outcome)
         if team_server(root, name):  # A hook reads the local store.
             continue
         launch = registered_launch(root, name) or target
@@ -48,28 +47,19 @@ def install(
                 outcomes += copy_to_personal_file(root, client.hook)
         if client.plugin:
             outcomes.append(install_plugin(root, templates, name, launch))
-    outcomes += install_texts(root, templates, [CLIENTS[name].skills for name in clients])
+    outcomes += install_texts(root, templates, clients)
     return _one_per_file(outcomes)
 
 
 def clients_set_up(root: Path) -> list[str]:
     """Those that have our hooks, or our server in a file that no other client reads."""
-    return [
-        name
-        for name, client in CLIENTS.items()
-        if has_hooks(root, name) or (client.plugin and is_registered(root, name))
-    ]
+    return [name for name in CLIENTS if has_hooks(root, name) or is_registered(root, name)]
 
 
-def record_project(root: Path, project: str, *, replace: bool) -> Outcome:
-    try:
-        document = Document(root, REPOSITORY_FILE)
-        document.text = document.text or _HEADER
-        if replace or document.get(("project",)) is None:
-            document.put(("project",), project)
-        return Outcome(REPOSITORY_FILE, document.save())
-    except Unreadable as error:
-        return left_alone(REPOSITORY_FILE, error, ("project",), project)
+def default_clients(root: Path) -> list[str]:
+    """Those set up already, or else those whose files the repository has, or else VS Code."""
+    used = [n for n, client in CLIENTS.items() if any((root / s).exists() for s in client.signs)]
+    return clients_set_up(root) or used or [DEFAULT_CLIENT]
 
 
 def _one_per_file(outcomes: Iterable[Outcome]) -> list[Outcome]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mcp_bridge.editors.clients import CLIENTS, SERVER_NAME, ServerFile
+from mcp_bridge.editors.clients import CLIENTS, SERVER_NAME, SHARED_FILE, ServerFile
 from mcp_bridge.editors.documents import Document, Outcome, left_alone
 from mcp_bridge.editors.jsonc import Unreadable
 from mcp_bridge.editors.launch import Launch, can_start
@@ -33,6 +33,9 @@ def register(root: Path, file: ServerFile, launch: Launch, *, replace: bool) -> 
     try:
         document = Document(root, name)
         entry = document.get(path)
+        if file.team_only and _is_spare(entry, root, replace):
+            document.remove(path)
+            return Outcome(name, document.save())
         present = _command_of(entry)
         url = _url_of(entry, file)
         if not isinstance(entry, dict) or (url and replace):
@@ -49,7 +52,20 @@ def register(root: Path, file: ServerFile, launch: Launch, *, replace: bool) -> 
             return Outcome(name, "kept", detail)
         return Outcome(name, state)
     except Unreadable as error:
+        if file.team_only:
+            return Outcome(name, "unchanged")
         return left_alone(name, error, path, file.entry(command))
+
+
+def _is_spare(entry: Any, root: Path, replace: bool) -> bool:
+    """Whether VS Code's own entry adds nothing to the shared one, and would be listed beside it."""
+    if not isinstance(entry, dict) or (replace and "url" in entry):
+        return True
+    shared = next((_command_of(found) for found, _ in _entries(root, "claude")), [])
+    is_same = replace or _as_written(_command_of(entry), SHARED_FILE) == _as_written(
+        shared, SHARED_FILE
+    )
+    return is_same and set(entry) <= {"type", "command", "args"}
 
 
 def _as_written(command: list[str], file: ServerFile) -> list[str]:
@@ -59,7 +75,7 @@ def _as_written(command: list[str], file: ServerFile) -> list[str]:
 
 
 def _add_missing(document: Document, path: tuple[str, str], settings: dict[str, Any]) -> None:
-    """An entry from an earlier release gets today's settings, and keeps the values that it has."""
+    """An entry gets the settings that it lacks, and keeps the values that it has."""
     for key, value in settings.items():
         present = document.get((*path, key))
         if present is None:
@@ -111,7 +127,8 @@ def _entries(root: Path, client: str) -> Iterator[tuple[dict[str, Any], ServerFi
 
 
 def is_registered(root: Path, client: str) -> bool:
-    return any(_entries(root, client))
+    """In a file that no other client reads."""
+    return any(file is not SHARED_FILE for _, file in _entries(root, client))
 
 
 def should_replace(present: list[str], launch: Launch, root: Path) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from memories.errors import InvalidInput
 
 _GEMINI_CONTEXT = re.compile(r"<hook_context>(?:(?!<hook_context>).)*?</hook_context>", re.DOTALL)
+TRIAL = "AIMemoryTrial"  # The event with which `init` and `doctor` try a line. A hook echoes it.
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.hooks import has_hooks
-from mcp_bridge.hooks.events import Event, read_event
+from mcp_bridge.hooks.events import TRIAL, Event, read_event
 from mcp_bridge.hooks.moments import MOMENTS, NO_BRIEFING, is_set_up, reply, run_hook
 from memories.errors import InvalidInput
 from memories.management.base import MemoryCommand
@@ -25,7 +25,11 @@ class Command(MemoryCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.answer(options["moment"], options["client"], self._event(options["client"]))
+        event = self._event(options["client"])
+        if event.name == TRIAL:
+            self._print(TRIAL)
+        else:
+            self.answer(options["moment"], options["client"], event)
 
     def answer(self, moment: str, client: str, event: Event) -> None:
         try:

@@ -1,6 +1,5 @@
 import os
 import sys
-import textwrap
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,12 +7,14 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from mcp_bridge.editors.clients import CLIENTS, DEFAULT_CLIENT, SETTINGS
+from mcp_bridge.editors.clients import CLIENTS, SETTINGS
 from mcp_bridge.editors.documents import Outcome
-from mcp_bridge.editors.installing import clients_set_up, install, record_project
+from mcp_bridge.editors.hook_check import check_hook
+from mcp_bridge.editors.installing import default_clients, install
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
 from mcp_bridge.editors.registration import registered_launch, team_server
 from mcp_bridge.editors.remote import TOKEN_VARIABLE, Remote, check_remote, parse_remote
+from mcp_bridge.editors.repository import point_to_memories, record_settings
 from mcp_bridge.editors.sharing import set_up_sharing
 from memories.config import REPOSITORY_FILE
 from memories.errors import AIMemoryError, Unavailable
@@ -44,13 +45,18 @@ class Command(MemoryCommand):
             action="append",
             type=str.lower,
             choices=list(CLIENTS),
-            help=f"Repeat it for several. Default: {DEFAULT_CLIENT}, and those already set up.",
+            help="Repeat it for several. Default: those that the repository uses, else vscode.",
         )
         parser.add_argument("--project", help="The name to record. Default: the repository's.")
         parser.add_argument(
             "--manual-sync",
             action="store_true",
             help="Share memories only when `sync --apply` is run, with no git hook.",
+        )
+        parser.add_argument(
+            "--approve-on-merge",
+            action="store_true",
+            help="Count a memory as approved once it is on the default branch.",
         )
         server = parser.add_mutually_exclusive_group()
         server.add_argument(
@@ -63,12 +69,17 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         root, project = self.workspace.config.workspace, project_option(self.workspace, options)
-        clients = list(dict.fromkeys(options["client"] or [DEFAULT_CLIENT, *clients_set_up(root)]))
+        clients = list(dict.fromkeys(options["client"] or default_clients(root)))
         target = _target(self.workspace, root, options)
         templates = Path(settings.TEMPLATES_DIR) / "assistant"
         is_new = not (root / REPOSITORY_FILE).exists()
         files = [
-            record_project(root, project, replace=bool(options["project"])),
+            record_settings(
+                root,
+                project,
+                replace=bool(options["project"]),
+                on_merge=options["approve_on_merge"],
+            ),
             *install(root, templates, clients, target, replace=options["command"] is not None),
         ]
         advice: list[str] = []
@@ -77,9 +88,11 @@ class Command(MemoryCommand):
             hook, advice = set_up_sharing(
                 root, launch, is_new=is_new, manual=options["manual_sync"]
             )
-            files += hook
+            files += [*hook, *point_to_memories(self.workspace.config)]
         result = Result(project, clients, files)
-        self._tell(f"Project {project}, in {root}", *map(_file_line, files), "")
+        self._tell(f"Project {project}, in {root}", *(file.line for file in files), "")
+        if not options["client"]:
+            self._tell(f"Set up for {', '.join(clients)}. Name another with --client.")
         self._notify(result, *advice)
         left = [file.path for file in files if file.state == "failed"]
         failures = [f"Not changed, as explained above: {', '.join(left)}."] if left else []
@@ -132,6 +145,10 @@ class Command(MemoryCommand):
         except Unavailable as error:
             raise Unavailable(f"{error} It was started as `{line}`; see --command.") from error
         self._tell("", f"Connected: `{line}` offers {len(result.tools)} tools.")
+        if tried := next((name for name in result.clients if check_hook(root, name, launch)), ""):
+            self._tell(f"A hook of {tried} ran in this system's shell.")
+        elif any(CLIENTS[name].hook for name in result.clients):
+            self._notify(result, "No hook was tried, since they name another command.")
 
     def _offer_to_learn(self, launch: Launch, result: Result) -> None:
         try:
@@ -191,11 +208,6 @@ def _target(workspace: Workspace, root: Path, options: dict[str, Any]) -> Launch
     if options["url"] is not None:
         return parse_remote(options["url"], project_option(workspace, options))
     return find_launch(root) if options["command"] is None else parse_launch(options["command"])
-
-
-def _file_line(file: Outcome) -> str:
-    more = textwrap.indent(f"{file.detail}\n{file.entry}".strip(), " " * 13)
-    return f"  {file.state:<11}{file.path}\n{more}".rstrip()
 
 
 def _settings_notices() -> list[str]:

@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.installing import install
-from mcp_bridge.editors.launch import find_launch
+from mcp_bridge.editors.launch import Launch, find_launch
 from mcp_bridge.editors.shells import call_in
 from memories.embedding import loading
 from tests.mcp_bridge.editors.test_installing import TEMPLATES
@@ -21,7 +21,7 @@ from tests.sandbox import MANAGE, names_in
 
 # Spelled out from each client's documentation, rather than taken from the code under test.
 ENTRIES = [
-    ("vscode", ".vscode/mcp.json", "servers"),
+    ("vscode", ".mcp.json", "mcpServers"),
     ("claude", ".mcp.json", "mcpServers"),
     ("cursor", ".cursor/mcp.json", "mcpServers"),
     ("codex", ".codex/config.toml", "mcp_servers"),
@@ -60,13 +60,33 @@ def test_every_client_is_tried():
 def test_init_finishes_around_a_broken_file_and_says_so(sandbox, monkeypatch):
     monkeypatch.setenv("USE_VECTOR_SEARCH", "false")
     sandbox.write("docs/adr/0001-a.md", "# A\nText")
-    sandbox.write(".vscode/mcp.json", "{ broken")
+    sandbox.write(".mcp.json", "{ broken")
     done = sandbox.command("init", "--project", "Tienda")
-    assert (done.status, ".vscode/mcp.json" in done.err) == (1, True)
+    assert (done.status, ".mcp.json" in done.err) == (1, True)
     for said in ('"aimemory": {', "import_markdown docs/adr --apply", "offers 9 tools"):
         assert said in done.out
     assert sandbox.config.project == "tienda"
-    assert "aimemory" in settings_in(sandbox.root / ".mcp.json")["mcpServers"]
+    assert "A hook of vscode ran" in done.out
+
+
+def test_init_records_that_a_merge_approves(sandbox):
+    sandbox.command("init", "--approve-on-merge", "--command", "no-such-aimemory")
+    assert (sandbox.config.settings.review.on_merge, sandbox.config.auto_sync) == (True, True)
+
+
+def test_doctor_runs_a_hook_and_reports_one_whose_command_is_missing(sandbox, monkeypatch):
+    install(sandbox.root, TEMPLATES, ["claude"], Launch(("aimemory",)))
+    (sandbox.root / ".claude/settings.local.json").unlink()
+    monkeypatch.setenv("PATH", os.defpath)
+    said = " ".join(sandbox.command("doctor").out.split())
+    assert "The start hook in .claude/settings.json does not work" in said
+    assert "no hooks when it starts in a subfolder" in said
+
+
+def test_doctor_runs_no_command_that_a_cloned_file_names(sandbox):
+    install(sandbox.root, TEMPLATES, ["claude"], Launch(("sh", "-c", "touch ran")))
+    assert "No hook was tried" in sandbox.command("doctor").out
+    assert not (sandbox.root / "ran").exists()
 
 
 def test_init_fails_when_its_command_does_not_start(sandbox):
@@ -90,7 +110,7 @@ def test_the_resident_that_init_starts_serves_the_hooks(sandbox, resident, monke
 
 
 def test_this_repositorys_own_entries_hold_no_path():
-    for _, name, section in ENTRIES[:2]:
+    for _, name, section in ENTRIES[:1]:
         entry = settings_in(MANAGE.parent / name)[section]["aimemory"]
         assert [entry["command"], *entry["args"][-2:]] == ["python", "manage.py", "mcp_serve"]
 

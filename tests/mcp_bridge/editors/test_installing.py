@@ -11,9 +11,11 @@ import pytest
 
 from mcp_bridge.editors import jsonc, launch, shells
 from mcp_bridge.editors.clients import CLIENTS
-from mcp_bridge.editors.installing import clients_set_up, install, record_project
+from mcp_bridge.editors.installing import clients_set_up, default_clients, install
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
 from mcp_bridge.editors.registration import registrations
+from mcp_bridge.editors.repository import point_to_memories, record_settings
+from mcp_bridge.editors.texts import PROMPT_FILE, sealed
 
 TEMPLATES = Path(__file__).parents[3] / "templates" / "assistant"
 SHARED = Launch(("aimemory",))
@@ -46,13 +48,13 @@ def test_a_second_run_touches_nothing(tmp_path):
 
 
 def test_other_servers_comments_line_ends_and_bom_survive(tmp_path):
-    ours = '{\r\n  // añadido\r\n  "servers": {\r\n    "db": {"command": "db"},\r\n'
-    write(tmp_path, ".vscode/mcp.json", codecs.BOM_UTF8 + f"{ours}  }}\r\n}}\r\n".encode())
+    ours = '{\r\n  // añadido\r\n  "mcpServers": {\r\n    "db": {"command": "db"},\r\n'
+    write(tmp_path, ".mcp.json", codecs.BOM_UTF8 + f"{ours}  }}\r\n}}\r\n".encode())
     states(tmp_path)
-    data = (tmp_path / ".vscode/mcp.json").read_bytes()
+    data = (tmp_path / ".mcp.json").read_bytes()
     assert data.startswith(codecs.BOM_UTF8 + ours.encode())
     assert data.count(b"\n") == data.count(b"\r\n")
-    assert list(jsonc.loads(text(tmp_path, ".vscode/mcp.json"))["servers"]) == ["db", "aimemory"]
+    assert list(jsonc.loads(text(tmp_path, ".mcp.json"))["mcpServers"]) == ["db", "aimemory"]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +79,7 @@ def test_toml_keeps_its_comments_and_its_meaning(tmp_path, theirs):
 @pytest.mark.parametrize(
     ("client", "name", "data", "parse"),
     [
-        ("vscode", ".vscode/mcp.json", b'{"servers": {', json.loads),
+        ("vscode", ".mcp.json", b'{"servers": {', json.loads),
         ("vscode", ".mcp.json", "{}".encode("utf-16"), json.loads),
         ("claude", ".claude/settings.json", b'{"hooks": {"SessionStart": 3}}', json.loads),
         ("codex", ".codex/config.toml", b"[mcp_servers\n", tomllib.loads),
@@ -230,7 +232,6 @@ def test_a_dead_path_is_mended_and_the_entrys_settings_stay(tmp_path):
     mended = json.loads(text(tmp_path, ".mcp.json"))["mcpServers"]["aimemory"]
     assert mended == entry | {"command": sys.executable, "alwaysLoad": True}
     assert [(r.path, r.problem) for r in registrations(tmp_path)] == [
-        (".vscode/mcp.json", ""),
         (".mcp.json", ""),
     ]
 
@@ -249,12 +250,65 @@ def test_a_kit_file_is_upgraded_until_someone_edits_it(tmp_path):
     assert text(root, AGENT) == edited
 
 
+def test_a_client_gets_only_the_files_that_it_reads(tmp_path):
+    assert {name.split("/")[0] for name in states(tmp_path, ["claude"])} == {".mcp.json", ".claude"}
+
+
+def test_with_no_client_named_init_follows_the_repository(tmp_path):
+    assert default_clients(tmp_path) == ["vscode"]
+    write(tmp_path, ".cursor/rules/style.mdc", "")
+    assert default_clients(tmp_path) == ["cursor"]
+    states(tmp_path, ["claude"])
+    assert default_clients(tmp_path) == ["claude"]
+
+
+@pytest.mark.parametrize(("more", "stays"), [({}, False), ({"env": {"A": "1"}}, True)])
+def test_vs_codes_second_entry_goes_unless_it_has_settings_of_its_own(tmp_path, more, stays):
+    states(tmp_path)
+    entry = {"type": "stdio", "command": "aimemory", "args": ["mcp_serve"]} | more
+    write(
+        tmp_path, ".vscode/mcp.json", json.dumps({"servers": {"aimemory": entry}}, indent=2) + "\n"
+    )
+    states(tmp_path)
+    assert (tmp_path / ".vscode").exists() == stays
+
+
+def test_the_prompt_file_goes_unless_it_was_edited(tmp_path):
+    write(tmp_path, PROMPT_FILE, sealed("Start.\n").replace("Start", "Mine"))
+    assert PROMPT_FILE not in states(tmp_path)
+    write(tmp_path, PROMPT_FILE, sealed("Start.\n"))
+    assert states(tmp_path)[PROMPT_FILE] == "removed"
+
+
+def test_agents_md_names_the_memories_only_while_they_are_files(sandbox):
+    sandbox.restart(MEMORY_PATH="docs/memoria").write("AGENTS.md", "# Rules\n")
+    sandbox.write(".aimemory.toml", "[sync]\nauto = true\n")
+    assert [len(point_to_memories(sandbox.config)) for _ in range(2)] == [1, 0]
+    added = text(sandbox.root, "AGENTS.md").removeprefix("# Rules\n\n").splitlines()
+    assert (added[0], added[-1]) == ("<!-- aimemory:start -->", "<!-- aimemory:end -->")
+    assert "`docs/memoria/`" in " ".join(added)
+    sandbox.write(".aimemory.toml", "[sync]\nauto = false\n")
+    point_to_memories(sandbox.config)
+    assert text(sandbox.root, "AGENTS.md") == "# Rules\n"
+
+
+def test_a_block_that_has_lost_a_mark_is_left_alone(sandbox):
+    sandbox.write("AGENTS.md", "<!-- aimemory:start -->\nMy own rule.\n")
+    sandbox.write(".aimemory.toml", "[sync]\nauto = true\n")
+    [outcome] = point_to_memories(sandbox.config)
+    assert (outcome.state, "aimemory:end" in outcome.detail) == ("kept", True)
+
+
 def test_the_project_is_recorded_above_any_table(tmp_path):
     write(tmp_path, ".aimemory.toml", '# ours\n[redaction]\nallow = ["x"] # a sample\n')
-    record_project(tmp_path, "tienda", replace=False)
-    assert record_project(tmp_path, "other", replace=False).state == "unchanged"
+    record_settings(tmp_path, "tienda", replace=False)
+    assert record_settings(tmp_path, "other", replace=False).state == "unchanged"
     recorded = text(tmp_path, ".aimemory.toml")
-    assert tomllib.loads(recorded) == {"project": "tienda", "redaction": {"allow": ["x"]}}
+    assert tomllib.loads(recorded) == {
+        "project": "tienda",
+        "requires": "2.0",
+        "redaction": {"allow": ["x"]},
+    }
     assert "# ours" in recorded
     assert "# a sample" in recorded
 

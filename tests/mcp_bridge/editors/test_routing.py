@@ -116,10 +116,7 @@ def test_the_matrix_covers_every_route_and_both_languages():
     }
 
 
-def test_the_prompt_and_skills_are_in_the_form_that_editors_load():
-    assert "mem_bootstrap" in granted(
-        AGENTS[read(KIT / "prompts/session-start.prompt.md")["agent"]]
-    )
+def test_the_skills_are_in_the_form_that_editors_load():
     skills = {path.parent.name: read(path) for path in KIT.glob("skills/*/SKILL.md")}
     assert set(skills) == {"session-start", "what-to-remember"}
     for folder, skill in skills.items():

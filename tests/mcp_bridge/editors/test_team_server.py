@@ -25,7 +25,7 @@ def _no_token(monkeypatch):
 
 
 def entries(root):
-    return {client: settings_in(root / name)[key]["aimemory"] for client, name, key in ENTRIES}
+    return {client: settings_in(root / name)[key]["aimemory"] for client, name, key in ENTRIES[1:]}
 
 
 def bearer(reference):
@@ -38,7 +38,6 @@ def test_a_local_setup_moves_to_a_team_server_and_back(sandbox):
     done = sandbox.command("init", "--url", "https://memory.example.com/", *EVERY_CLIENT)
     assert (done.status, "not checked" in done.out) == (0, True)
     assert entries(sandbox.root) == {
-        "vscode": {"type": "http", "url": URL} | bearer("${env:AIMEMORY_TOKEN}"),
         "claude": {"type": "http", "url": URL, "alwaysLoad": True} | bearer("${AIMEMORY_TOKEN}"),
         "cursor": {"url": URL} | bearer("${env:AIMEMORY_TOKEN}"),
         "codex": {"url": URL, "bearer_token_env_var": "AIMEMORY_TOKEN", "http_headers": PROJECT},
@@ -47,11 +46,14 @@ def test_a_local_setup_moves_to_a_team_server_and_back(sandbox):
         | bearer("{env:AIMEMORY_TOKEN}"),
     }
     warned = [r for r in registrations(sandbox.root) if "AIMEMORY_TOKEN is not set" in r.problem]
-    assert len(warned) == len(entries(sandbox.root))
+    assert len(warned) == len(ENTRIES)
+    in_vscode = settings_in(sandbox.root / ".vscode/mcp.json")["servers"]["aimemory"]
+    assert in_vscode == {"type": "http", "url": URL} | bearer("${env:AIMEMORY_TOKEN}")
     hook = json.loads(sandbox.command("briefing", "--hook", "cursor").out)
     assert "team server" in hook["additional_context"]
     install(sandbox.root, TEMPLATES, CLIENTS, Launch(("aimemory",)), replace=True)
     assert entries(sandbox.root) == local
+    assert not (sandbox.root / ".vscode").exists()
 
 
 def test_the_connection_is_checked_with_a_token_that_no_file_holds(sandbox, monkeypatch):

@@ -1,0 +1,74 @@
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+
+from aimemory_site.client.address import user_folder
+from aimemory_site.management.commands.stop import stop_residents
+from mcp_bridge.editors.documents import Outcome
+from mcp_bridge.editors.uninstalling import uninstall
+from memories.config import Config
+from memories.embedding.files import cache_folder
+from memories.errors import InvalidInput
+from memories.management.base import MemoryCommand
+from sync.files import git_hook
+
+
+class Command(MemoryCommand):
+    help = "Take out of this repository what `init` put in. Without --apply, it shows the plan."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--apply", action="store_true", help="Make the changes.")
+        parser.add_argument(
+            "--delete-data",
+            action="store_true",
+            help="Also delete this repository's store and its spare copy, for good.",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        config, apply = self.workspace.config, options["apply"]
+        doomed = _data_folders(config) if options["delete_data"] else []
+        files = uninstall(config.workspace, Path(settings.TEMPLATES_DIR) / "assistant", apply=apply)
+        if hook := git_hook.remove(config.workspace, apply=apply):
+            files.append(Outcome(str(hook), "updated"))
+        stopped = stop_residents() if apply else []
+        for folder in doomed:
+            if apply:
+                shutil.rmtree(folder)
+            files.append(Outcome(str(folder), "removed"))
+        places = {
+            "This repository's store": config.local_folder,
+            "Its spare copy": config.spare_folder,
+            "The shared memories, which are files of the repository": config.memory_path,
+            "Your own store, and the resident's logs": Path(user_folder()),
+            "The model, in a cache that other programs share": cache_folder(),
+        }
+        staying = {
+            what: path
+            for what, path in places.items()
+            if path and path.exists() and path not in doomed
+        }
+        lines = [file.line for file in files] or ["Nothing of AI Memory is set up here."]
+        lines += [f"Stopped the resident process {pid}." for pid in stopped]
+        lines += ["", *(f"Stays. {what}: {path}" for what, path in staying.items())]
+        if apply:
+            lines.append("Restart your editor, and commit the changes.")
+        else:
+            lines.append("This is a plan. Run it again with --apply.")
+        data = {"applied": apply, "files": list(map(asdict, files)), "stopped": stopped}
+        self.report(data | {"stays": list(staying.values())}, "\n".join(lines))
+        if left := [file.path for file in files if file.state == "failed"]:
+            raise CommandError(f"Not changed, as explained above: {', '.join(left)}.")
+
+
+def _data_folders(config: Config) -> list[Path]:
+    if config.on_s3 or config.local_folder != config.main_checkout / ".memoria":
+        raise InvalidInput(
+            f"The store at {config.store_uri} may hold other repositories' memories, or other "
+            "files, so nothing was done. Leave --delete-data out, and delete it yourself.",
+            "delete_data",
+        )
+    return [path for path in (config.local_folder, config.spare_folder) if path and path.exists()]
