@@ -38,6 +38,7 @@ AWKWARD = (
     'password" {', 'token" {{}', "SECRET || ", "${PWD:-", "a:5432:a:a:", "pgpass a:1:a:", "a,pwd\n",
     ",", "gh secret set ", "ssm put-parameter SecureString ", "echo secret | ",
     "Private-Lines: 1\n", "password: a.a.a.a.a.a.a", "password: [a", "password: `a", "senha: ",
+    '["--key", ', "\n- -p", "7z a ^\r\n", "m0-", "sk-aaaaaaaaaaaaaaaaaaaa.A",
 )  # fmt: skip
 
 

@@ -21,7 +21,7 @@ _NAMES: Final = (
     r"|chave[_ ]?(?:d[ae][_ ])?(?:api|secreta|privada|acesso)"
     r"|(?:api|zugangs|zugriffs|geheim|lizenz)[_ -]?schl(?:ü|ue|u\u0308)ssel)"
     r"|(?P<secret>secret[oa]?|credential|segredo|geheimnis)|(?P<clave>clave|llave)"
-    r"|(?P<token>token|(?<=[_?&])key|sess(?:ion)?id)"
+    r"|(?P<token>token|(?<=[_?&-])key|sess(?:ion)?id)"
 )
 _KINDS: Final = {"key": "API key", "clave": "password"}
 _QUALIFIER: Final = r"(?:_(?:prod|production|dev|staging|test|db|bd|banco|admin|root|\d{1,2}))?"
@@ -67,7 +67,8 @@ _TEST_NAME: Final = re.compile(r"test|spec\b", re.IGNORECASE)
 _NOT_A_PASSWORD: Final = re.compile(r"(?:by|com|sur|tres|over|under|first.|second.|render.)\Z")
 _NOT_A_SECRET: Final = re.compile(
     r"(?:public|publishable|primary|foreign|partition|sort|cache|idempotency|topic|object|page"
-    r"|next|continuation|palabra|host|decisi[oó]n|punto|cambio|dato|idea|paso|commit)[_ -]?\Z"
+    r"|next|continuation|palabra|host|decisi[oó]n|punto|cambio|dato|idea|paso|commit|recv"
+    r"|\btun)[_ -]?\Z"
 )
 _OTHER_KEY: Final = re.compile(
     r" (?:(?:de|del) (?:la )?(?:idempotencia|cach[eé]|partici[oó]n|ordenaci[oó]n|objeto"
@@ -77,6 +78,9 @@ _OTHER_KEY: Final = re.compile(
 _RULES: Final = re.compile(r"(?:[a-z_]+(?::[\w,.]+)?\|)+[a-z_]+(?::[\w,.]+)?|(?:min|max):\d+")
 _RESOURCE: Final = re.compile(r"(?:[a-z]{2,}-){2,}(?:\d{1,4}|v\d)")
 _CONSTANT: Final = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
+_OPTION: Final = re.compile(r"(?<![\w-])--[\w-]*\Z")
+_SQL_PARAMETER: Final = re.compile(r"(?i)@(?:\w*(?:password|pwd|token|secret|key)|p|param)\d{1,2}")
+_SQL: Final = re.compile(r"(?i)\b(?:set|where|and|or) [\w.\[]*\Z|@\w*(?:, ?[\w.\[]*)?\Z")
 _KEY_TYPE: Final = re.compile(r"[\w.]*(?:Private|Public|Secret)Key")
 _PIN_OR_JOINED_WORDS: Final = re.compile(r"\d{4,}|(?:[A-ZÑ][a-zñ]{2,}){2,}!?")
 _COMMIT: Final = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
@@ -162,6 +166,8 @@ def _readings(text: str, name: re.Match[str]) -> Iterator[_Assignment]:
     before = text[max(0, name.start() - _LOOK_BACK) : name.start()]
     if (_NOT_A_PASSWORD if name["password"] else _NOT_A_SECRET).search(before[-14:].lower()):
         return
+    if name[0].lower().startswith("key") and before.endswith("-") and not _OPTION.search(before):
+        return
     if name["clave"] and _OTHER_KEY.match(text, name.end()):
         return
     for link, sign in _links(text, name.end()):
@@ -203,6 +209,10 @@ def _is_code(found: _Assignment) -> bool:
         return found.link == "fallback" and not (found.is_variable or values.looks_chosen(value))
     if found.sign == ":" and found.before.rstrip(_VARIABLE_LETTERS).endswith("${"):
         return value.startswith(("?", "+"))  # The shell's `${NAME:?message}`.
+    if _SQL_PARAMETER.fullmatch(value) and (
+        found.sign.endswith(" = ") or _SQL.search(found.before)
+    ):
+        return True
     in_code = found.after in (",", ")") or (found.after == ";" and found.sign != "=")
     if found.assigned and in_code and expressions.is_variable_name(value):
         return True
@@ -217,7 +227,8 @@ def _is_secret(found: _Assignment) -> bool:
         return _is_clave(found)
     strong = found.family in ("key", "secret")
     if values.is_uuid(value):
-        return strong and found.link != "beside" and found.is_direct
+        is_option = found.link != "sentence" and bool(_OPTION.search(found.before))
+        return is_option or (strong and found.link != "beside" and found.is_direct)
     if found.quoting == "bare" and _KEY_TYPE.match(value):
         return False
     if strong and found.assigned:
@@ -268,7 +279,7 @@ def _is_told_password(found: _Assignment) -> bool:
         return values.looks_random(value)
     if not sentences.is_near(found.sign):
         return values.looks_like_password(value)
-    if found.family == "password" and found.sign in (" is ", " es "):
+    if found.family == "password" and found.sign in (" is ", " es ", " é ", " ist ", " lautet "):
         quoted = found.quoting in ("double", "single", "curly") and " " not in value
         if quoted or (found.quoting == "bare" and _PIN_OR_JOINED_WORDS.fullmatch(value)):
             return True

@@ -16,7 +16,8 @@ _FORMS: Final = (
     r"(?:<<|@@?)[A-Za-z]+(?:[._-][A-Za-z]+)+(?:>>|@@?)|%\{[a-z_]+\}?",  # A template's slot.
     r"[&*]?(?:\[\d*\]|map\[\w+\])\*?[a-zA-Z][\w.]*\{?.*",  # []string{
     r"!{0,2}\[[^\[\]]*\][(\[].*|<https?://.*",  # [text](address)
-    rf"{_NUMBER}(?:[/|&+-]{_NUMBER})+|0x[0-9a-fA-F]{{1,8}}",  # 0x2a/0xff
+    rf"{_NUMBER}(?:[/|&+-]{_NUMBER})+|0x[0-9a-fA-F]{{1,16}}(?:,[a-z].*)?",  # 0x2a/0xff
+    r"\[?[a-z]+(?:\.[a-z][\w-]*)+[:/][a-z][\w.-]*(?:[:/@]v?\d+\.\d|\]\().*",  # a.b:jwt:4.4
     r"\)(?:[.;,?]|->)[a-z_]{2,}.*",  # What follows a string that ends in "Password: ".
     r"(?:::)?(?:[A-Z][A-Za-z]+::)+[A-Za-z][\w.]*(?:\(.*)?|[a-z_]{3,}![(\[].*",  # A::B.c(, json!(
     r"(?:[A-Z][A-Z0-9]+_)+(?:SECRET|PASSWORD|TOKEN|KEY)",  # The name of a constant.

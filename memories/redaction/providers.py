@@ -6,7 +6,7 @@ from functools import cache
 from typing import Final
 
 from memories.redaction.spans import Span
-from memories.redaction.values import is_dummy_token
+from memories.redaction.values import is_dummy_token, is_random_run
 
 _ALNUM: Final = "[A-Za-z0-9]"
 _URLSAFE: Final = "[A-Za-z0-9_-]"
@@ -99,6 +99,12 @@ _JWT: Final = re.compile(
     rf"eyJ(?:(?<!{_URLSAFE}eyJ)|(?<=%3DeyJ)|(?<=%20eyJ)|(?<=\\neyJ)){_URLSAFE}{{8,}}+"
     rf"\.{_URLSAFE}*+\.{_URLSAFE}{{8,}}+(?:\.{_URLSAFE}{{16,}}+){{0,2}}"
 )
+_AFTER_DOTS: Final = rf"(?:\.(?=[a-z_-]*+[A-Z0-9]){_URLSAFE}{{16,}}+)*+"
+# Most issuers put a short prefix before a long random run. Digests and publishable keys do too.
+_PREFIXED: Final = re.compile(
+    r"(?<![\w./+-])(?!sha\d|pk_|phc_)[a-z][a-z0-9]{1,7}+[_-]"
+    rf"({_URLSAFE}{{32,200}}+)(?![\w/+=-]|\.[a-z]{{2,5}}\b){_AFTER_DOTS}"
+)
 
 
 def provider_tokens(text: str, lowered: str) -> Iterator[Span]:
@@ -109,10 +115,13 @@ def provider_tokens(text: str, lowered: str) -> Iterator[Span]:
                 yield Span(match.start(), match.end(), kind)
     for match in _JWT.finditer(text):
         yield Span(match.start(), match.end(), "JWT")
+    for match in _PREFIXED.finditer(text):
+        if any(map(is_random_run, re.split("[_-]", match[1]))):
+            yield Span(match.start(), match.end(), "API key")
 
 
 @cache
 def _pattern(prefix: str, body: str) -> re.Pattern[str]:
     # A token starts a word, or follows an escaped line end or a percent-encoded character.
     start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
-    return re.compile(f"(?={prefix or body}){start}{prefix}(?P<body>{body})")
+    return re.compile(f"(?={prefix or body}){start}{prefix}(?P<body>{body}){_AFTER_DOTS}")

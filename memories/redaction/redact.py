@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Final
 
+from memories.redaction.arguments import listed_secrets
 from memories.redaction.assignments import assigned_secrets
 from memories.redaction.carriers import carried_secrets
 from memories.redaction.keys import private_keys
@@ -38,16 +39,20 @@ def redact(text: str, allowed: Collection[str] = ()) -> Redacted:
 
 
 def _secrets(text: str, allowed: Collection[str]) -> list[Span]:
+    found = [*_written_out(text), *listed_secrets(text, _written_out)]
+    return [span for span in found if text[span.start : span.end] not in allowed]
+
+
+def _written_out(text: str) -> list[Span]:
     # The most specific finder comes first: of two equal spans, the first names the kind.
     lowered = text.lower()
-    found = [
+    return [
         *private_keys(text),
         *provider_tokens(text, lowered),
         *carried_secrets(text, lowered),
         *assigned_secrets(text, lowered),
         *tabled_secrets(text),
     ]
-    return [span for span in found if text[span.start : span.end] not in allowed]
 
 
 def _merged(spans: list[Span]) -> list[Span]:

@@ -156,6 +156,11 @@ def looks_random(value: str) -> bool:
     return (scattered and len(value) >= 16 and _mixes_all(value)) or any(map(_is_jumble, runs))
 
 
+def is_random_run(run: str) -> bool:
+    """Whether letters and digits are so many and so mixed that they need no hint at all."""
+    return len(run) >= 20 and _mixes_all(run) and not _reads_as_words(run)
+
+
 def looks_like_password(value: str) -> bool:
     """Whether it is random, or made as people make passwords: `Summer2024`."""
     return looks_random(value) or bool(_WORD_AND_NUMBER.fullmatch(value) and looks_chosen(value))

@@ -111,6 +111,22 @@ senha: obrigatória
 A senha deve ter 8 caracteres, e a resenha: capitulo12
 Das Passwort wird mit Argon2id gehasht.
 "senha": "Digite sua senha"
+O tamanho da senha é 12345
+Das Passwort ist AES256-verschlüsselt.
+[JSON Web Token: org.example.b_c:jose4j](https://code.example/b_c)
+Token: `org.example.b_c:jose4j:0.9.3`
+tun_key=0x7f3a9c21,ip,nw_dst=10.2.3.4
+shard_key=0x1a2b3c4d5e6f
+UPDATE users SET Password = @Password1 WHERE Id = @Id
+UPDATE users SET Name=@Name1,Password=@Password1 WHERE Id=@Id
+["--password", "--host", "db1.example", "-p", "8080:8080"]
+["--api-key", "${API_KEY}", "--key", "server.key", "--token-file", "/run/a1"]
+program.option("--password", "What you log in with")
+Pass --password, otherwise it asks.
+<li data-key="x7QmP2vR9sLk4TzB8nWc">
+integrity sha512-x7QmP2vR9sLk4TzB8nWcJ5hD3fGy6UeA1oXi
+import "./index-x7QmP2vR9sLk4TzB8nWcJ5hD3fGy6UeA1oXi.js"
+def test_HTTP2_reads_TLS13_certificates_With_RSA_SHA256():
 """
 
 
@@ -196,6 +212,18 @@ mot de passe : §
 pass: §
 pass: `§`
 password: §!
+{"command": "npx", "args": ["-y", "docs-server", "--api-key", "§", "--verbose"]}
+"args": [\n    "--access-token",\n    "§"\n  ]
+args = ['--search-key', '§']
+args:\n  - --api-key\n  - §\n  - --verbose
+args: [--token, §]
+"[\"--api-key\", \"§\"]"
+command: ["redis-cli", "-a", "§", "ping"]
+exec.Command("curl", "-u", "ana:§")
+A senha do banco de dados é §
+A senha foi alterada para §
+Das Passwort für die Datenbank lautet §
+Das Passwort wurde auf § geändert
 """
 
 
@@ -224,10 +252,24 @@ def test_a_secret_in_a_known_place_goes_and_the_rest_stays(form, line_end):
         'process.env.JWT_SECRET || "keyboardcat"',
         "//registry.example/:_authToken=3f2b8c1e-9d4a-4b7e-8a6f-1c2d3e4f5a6b",
         "db.example:5432:shop:ana:swordfish",
+        '["--key", "3f2b8c1e-9d4a-4b7e-8a6f-1c2d3e4f5a6b"]',
+        '["--password", "correct horse battery"]',
+        "Server=db;Password=@Password1;",
+        'password: "@Password1"',
+        "A senha é Verao2024!",
+        "Das Passwort ist Sommer2024!",
     ],
 )
 def test_a_password_that_resembles_code_still_goes(form):
     assert len(redact(form).kinds) == 1
+
+
+@pytest.mark.parametrize("form", ["m0-§", "acme_live_§", "sk-§.§", "acme-§.§"])
+def test_a_prefixed_key_goes_whole_from_running_text(form):
+    key = form.replace("§", "".join(random.Random(form).choices(ALNUM, k=32)))
+    assert redact(f"The trial runs with {key}. Renew it.").text == (
+        "The trial runs with [REDACTED]. Renew it."
+    )
 
 
 def test_a_key_pair_goes_without_its_headings():
