@@ -131,7 +131,8 @@ def _kind(path: PurePosixPath) -> str:
         or path.stem == "STYLE"  # In lower case, it is often a page of a library's manual.
         or key_of(path.parent.name) in _GUIDE_FOLDERS
     )
-    if readable and (is_guide or _RUNBOOK.fullmatch(str(path))):
+    # Generators copy rules to `.opencode/memories` and the like, without their scope.
+    if readable and path.parent.name != "memories" and (is_guide or _RUNBOOK.fullmatch(str(path))):
         return RULE if is_guide or path.suffix != ".txt" else ""
     return RECORD if adr.is_design(path) and path.suffix.lower() in folders.SUFFIXES else ""
 

@@ -38,6 +38,7 @@ _POINTS_AHEAD = re.compile(
     r"\b(?:following|follows|below|these|this list|siguientes?|continuacion|est[ao]s|esta lista)\b"
 )
 _POINTS_BACK = re.compile(r"\b(?:this|that|then|next|otherwise|instead|esto|eso|luego|despues)\b")
+_CARRIES_ON = re.compile(r"(?:and |y )?(?:also|and|or|nor|likewise|tambien|ademas|tampoco)")
 _HEADS_RULES = re.compile(r"\b(?:rules?|conventions|principles|reglas?|normas|convenciones)$")
 _HEADS_STYLE = re.compile(
     r"\b(?:style|standards|practices|guidelines|don ts|never|always|estilo|practicas)$"
@@ -127,11 +128,13 @@ def _rules(context: tuple[str, ...], blocks: list[Block], heading: str) -> Itera
     passages = _passages(blocks)
     are_rules = sum(map(_is_one_rule, passages)) >= _SEVERAL
     part: list[Block] = []
+    lead_in = ""
     opened = context  # As it was where `part` starts.
     for passage in passages:
         first, *rest = passage
         intro = first.text if first.kind in ("paragraph", "blockquote") and rest else ""
-        lead_in = _lead_in(intro)
+        if not _CARRIES_ON.fullmatch(fold(intro)):
+            lead_in = _lead_in(intro)
         inner = (*context, lead_in) if lead_in else context
         body = rest if intro else [_as_list(first), *rest]
         is_list = len(", ".join(inner)) <= _LONGEST_CONTEXT and all(
@@ -146,10 +149,10 @@ def _rules(context: tuple[str, ...], blocks: list[Block], heading: str) -> Itera
             if not rest and first.kind == "paragraph" and _looks_ahead(first.text):
                 context = (*context, _lead_in(first.text))
             continue
-        if intro and not lead_in:
-            yield from _whole(context, [first])
+        if len(plain(intro)) > _SHORT_LEAD_IN and not plain(intro).endswith(":"):
+            yield from _whole(context, [first])  # It may be a rule too.
         for item in (item for block in body for item in block.items if plain(item)):
-            yield from _item_rules(inner, intro if lead_in else "", item, body[0].kind == "table")
+            yield from _item_rules(inner, intro, item, body[0].kind == "table")
     yield from _whole(opened, part)
 
 
@@ -201,10 +204,10 @@ def _is_list_of_rules(block: Block, heading: str, lead_in: str) -> bool:
     about = (heading, fold(lead_in))
     if any(map(_HEADS_RULES.search, about)):
         return True
-    is_style = any(map(_HEADS_STYLE.search, about))
+    is_style = any(map(_HEADS_STYLE.search, about)) or is_ban(heading)
     if block.kind == "table":
         return (
-            is_style or 2 * len(directive) > len(said) or bool(_RULE_COLUMN.search(block.items[0]))
+            is_style or 3 * len(directive) >= len(said) or bool(_RULE_COLUMN.search(block.items[0]))
         )
     is_steps = _HEADS_STEPS.search(" ".join(about)) or any(map(_POINTS_BACK.match, said))
     if block.kind == "ordered_list":
@@ -238,11 +241,8 @@ def _lead_in(paragraph: str) -> str:
         return ". ".join([*(s for s in before if _POINTS_AHEAD.search(fold(s))), last])
     if len(plain(paragraph)) <= _SHORT_LEAD_IN:
         return ". ".join(sentences)
-    if introduces:
-        bearing = [s for s in before if _POINTS_AHEAD.search(fold(s)) or is_ban(s)]
-        return ". ".join([*bearing, last])
-    governs = _POINTS_AHEAD.search(fold(paragraph)) or is_ban(last)
-    return ". ".join(sentences) if governs else ""
+    bearing = [s for s in before if _POINTS_AHEAD.search(fold(s)) or is_ban(s)]
+    return ". ".join([*bearing, last])
 
 
 def _item_rules(context: tuple[str, ...], intro: str, item: str, is_row: bool) -> Iterator[Rule]:
@@ -261,6 +261,8 @@ def _item_rules(context: tuple[str, ...], intro: str, item: str, is_row: bool) -
 def _item_statement(item: str) -> str:
     """An item may open with a mere label, and state its rule after it or in a list below."""
     first, *rest = _sentences(item)
+    if rest and is_ban(rest[0]) and (_leans(fold(rest[0])) or len(rest[0].split()) < _SEVERAL):
+        return f"{first}. {rest[0]}"  # As in "Force pushing. Never do this."
     if len(first.split()) >= _FEWEST_WORDS or (" " in first and _DIRECTIVE.search(fold(first))):
         return first
     below = re.search(r"\n[ \t]*+(?:[-*+]|\d+[.)]) (.+)", item)
