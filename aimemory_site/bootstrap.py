@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
 PACKAGES = ("aimemory_site", "mcp_bridge", "memories", "sync")
 WINDOWS = sys.platform == "win32"
 # Each of these would make pip install somewhere other than `.venv`.
@@ -42,6 +42,30 @@ def ensure_dependencies(requirements: Path) -> None:
         except OSError as error:
             _fail(f"cannot set up {venv}: {error}. Fix that, then run the command again.")
     _restart_in(venv)
+
+
+def refuse_unsupported_system() -> None:
+    """Exits, with the way out, where the dependencies have no wheels."""
+    import platform
+    import sysconfig
+
+    python = "3.14"
+    # The interpreter's own platform, since ARM Windows also runs a Python for x64.
+    if sysconfig.get_platform() in ("win-arm64", "win32"):
+        python, problem = "cpython-3.14-windows-x86_64", "on Windows it needs a Python for x64"
+    elif sys.platform == "darwin" and platform.machine() == "x86_64":
+        _fail(
+            "LanceDB has no build for Intel Macs. On Apple silicon, use a Python for arm64. "
+            "Otherwise run it in a Linux container, or use a team server."
+        )
+    elif not OLDEST_PYTHON <= sys.version_info[:2] <= NEWEST_PYTHON:
+        problem = f"it needs Python 3.11 to 3.14, and this is {platform.python_version()}"
+    else:
+        return
+    _fail(
+        f"{problem}. uv can fetch one: `uv tool install --python {python} PATH_OR_GIT_URL`, or "
+        f"in a clone, `uv run --no-project --python {python} manage.py mcp_check`."
+    )
 
 
 def read_pins(requirements: Path) -> dict[str, str]:
@@ -142,8 +166,7 @@ def _create(venv: Path, lock: int, log: Path) -> None:
         if not is_venv:
             _fail(f"{venv} is another kind of environment. Move it away, then run this again.")
         return
-    if sys.version_info < OLDEST_PYTHON:
-        _fail(f"Python 3.11 or newer is needed, and this is {sys.version.split()[0]}.")
+    refuse_unsupported_system()
     # An environment without its interpreter is half made, or its Python was uninstalled.
     options = ["--without-pip", "--clear"] if is_venv else ["--without-pip"]
     command = [sys.executable, "-I", "-m", "venv", *options, str(venv)]

@@ -15,6 +15,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp_bridge.answers import cards
 from mcp_bridge.answers.advice import for_assistants
 from mcp_bridge.answers.quoting import clipped, fenced, joined
+from mcp_bridge.hooks.conversations import client_at
 from mcp_bridge.tools.registry import TOOLS
 from memories import limits, runtime
 from memories.errors import AIMemoryError, InvalidInput, NotFound
@@ -154,6 +155,13 @@ def build_server(
         except AIMemoryError as error:
             raise MCPError(code=types.INTERNAL_ERROR, message=str(error)) from error
 
+    async def list_prompts(context: Context, params: Any) -> types.ListPromptsResult:
+        _refuse_cursor(params)
+        # VS Code would offer the prompt beside the skill of the same name.
+        skill = workspace.config.workspace / ".github/skills" / _SESSION_START.name
+        is_double = client_at(client_door(context)) == "vscode" and skill.is_dir()
+        return types.ListPromptsResult(prompts=[] if is_double else [_SESSION_START])
+
     return Server(
         NAME,
         title="AI Memory",
@@ -164,7 +172,7 @@ def build_server(
         on_list_resources=list_resources,
         on_list_resource_templates=_list_resource_templates,
         on_read_resource=read_resource,
-        on_list_prompts=_list_prompts,
+        on_list_prompts=list_prompts,
         on_get_prompt=_get_prompt,
     )
 
@@ -227,11 +235,6 @@ async def _list_resource_templates(context: Context, params: Any) -> Any:
         mime_type="text/markdown",
     )
     return types.ListResourceTemplatesResult(resource_templates=[template])
-
-
-async def _list_prompts(context: Context, params: Any) -> types.ListPromptsResult:
-    _refuse_cursor(params)
-    return types.ListPromptsResult(prompts=[_SESSION_START])
 
 
 async def _get_prompt(context: Context, params: types.GetPromptRequestParams) -> Any:

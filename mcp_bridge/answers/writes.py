@@ -6,6 +6,7 @@ from mcp_bridge.answers import cards, reads
 from mcp_bridge.answers.advice import for_assistants
 from mcp_bridge.answers.quoting import code, fitting, joined, quoted, size
 from memories import limits
+from memories.config import REPOSITORY_FILE
 from memories.runtime.workspace import Workspace
 from memories.types import Memory
 from memories.write.save import CREATED, UNCHANGED, UPDATED, Receipt, Written
@@ -29,13 +30,33 @@ def receipt(workspace: Workspace, done: Receipt) -> str:
             for position, item in enumerate(done.written, 1)
             if (text := _advice(item))
         ]
-    essentials = joined(lines, _redactions(done.redacted), *map(reads.notice, done.notices))
+    essentials = joined(
+        lines,
+        _stray_folder(workspace),
+        _redactions(done.redacted),
+        *map(reads.notice, done.notices),
+    )
     room = limits.ANSWER_BYTES - size(essentials) - size(_RELATED) - 100
     shown = fitting(advice, room)
     left_out = "There are more warnings: read each memory to see them." * (shown != advice)
     related = [_related(workspace, memory) for item in done.written for memory in item.related]
     related = fitting(related, room - size(joined(*shown)))
     return joined(essentials, *shown, left_out, _RELATED if related else "", *related)
+
+
+def _stray_folder(workspace: Workspace) -> str:
+    """Some editors start a server in a folder of their own."""
+    config = workspace.config
+    is_known = any((config.workspace / name).exists() for name in (".git", REPOSITORY_FILE))
+    is_chosen = config.named_project or config.local_folder != config.workspace / ".memoria"
+    if is_known or is_chosen:
+        return ""
+    return (
+        f"Tell the user: this went to project {code(config.project)}, in "
+        f"{code(str(config.workspace))}, which is no git repository and has no {REPOSITORY_FILE}. "
+        "If that is the wrong place, set AIMEMORY_WORKSPACE in the server's entry and save it "
+        "again. If it is right, run `aimemory init` there."
+    )
 
 
 def _short_line(item: Written) -> str:

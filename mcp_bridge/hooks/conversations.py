@@ -21,7 +21,7 @@ _LOCK_SECONDS = 3
 # A word of the name by which each client introduces itself to an MCP server.
 _MCP_NAMES = {
     "claude": "claude", "codex": "codex", "gemini": "gemini", "opencode": "opencode",
-    "cursor": "cursor", "copilot": "vscode", "visual studio": "vscode",
+    "cursor": "cursor", "copilot": "vscode", "visual studio": "vscode", "code-server": "vscode",
 }  # fmt: skip
 
 
@@ -69,13 +69,18 @@ def last_run(config: Config, client: str) -> float | None:
     return _changed_at(_folder(config) / f"{client}.ran") or None
 
 
+def client_at(door: str) -> str:
+    """Our name for an MCP client, or nothing for one that `init` does not set up."""
+    return next((client for word, client in _MCP_NAMES.items() if word in door.lower()), "")
+
+
 def take_briefed_marks(config: Config, door: str) -> frozenset[str]:
     """What the hooks gave to the conversation that is probably calling mem_bootstrap.
 
     MCP names no conversation, so it is taken to be this client's latest in this checkout. Each
     answers only once, so a second call gets the whole briefing if that was the wrong one.
     """
-    caller = next((client for word, client in _MCP_NAMES.items() if word in door.lower()), "")
+    caller = client_at(door)
     with suppress(OSError, Unavailable):
         for path in _newest_first(config):
             if time.time() - _changed_at(path) > _JUST_NOW_SECONDS:

@@ -17,7 +17,7 @@ from mcp_bridge.editors.launch import Launch, find_launch
 from mcp_bridge.editors.shells import call_in
 from memories.embedding import loading
 from tests.mcp_bridge.editors.test_installing import TEMPLATES
-from tests.sandbox import MANAGE, names_in
+from tests.sandbox import MANAGE, Sandbox, names_in
 
 # Spelled out from each client's documentation, rather than taken from the code under test.
 ENTRIES = [
@@ -67,6 +67,16 @@ def test_init_finishes_around_a_broken_file_and_says_so(sandbox, monkeypatch):
         assert said in done.out
     assert sandbox.config.project == "tienda"
     assert "A hook of vscode ran" in done.out
+
+
+def test_a_save_outside_any_repository_says_where_it_went_until_init_is_run(tmp_path):
+    folder = Sandbox(tmp_path / "1016634930", git=False)
+    memory = {"title": "Caché", "content": "Redis.", "type": "decision"}
+    assert f"project `1016634930`, in `{folder.root}`" in folder.tool(
+        "guardar_en_memoria", **memory
+    )
+    folder.command("init", "--command", "no-such-aimemory")
+    assert "Tell the user" not in folder.tool("guardar_en_memoria", **memory)
 
 
 def test_init_records_that_a_merge_approves(sandbox):
