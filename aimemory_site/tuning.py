@@ -2,11 +2,6 @@
 
 import gc
 import os
-import sys
-from contextlib import suppress
-
-# Options of glibc's `mallopt`: M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD.
-_ALLOCATOR = {-8: 2, -3: 2 << 20, -1: 8 << 20}
 
 
 def tune_process() -> None:
@@ -23,10 +18,3 @@ def tune_stdio_server() -> None:
 
     # The SDK and LanceDB define hundreds of models and we use a few: build each at its first use.
     pydantic.BaseModel.model_config["defer_build"] = True
-    if sys.platform == "linux":
-        import ctypes
-
-        # glibc would keep what each thread has freed, which adds over 100 MB to a busy server.
-        with suppress(AttributeError):  # Another C library.
-            for option, value in _ALLOCATOR.items():
-                ctypes.CDLL(None).mallopt(option, value)

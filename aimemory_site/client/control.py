@@ -21,6 +21,12 @@ _CALLERS_SETTINGS = (
     *("GIT_", "DJANGO_", "AWS_"),
 )
 # -P keeps a `sync` package in the working folder from shadowing ours.
+# glibc would keep what each thread has freed, which adds over 100 MB to a busy server.
+_ALLOCATOR = {
+    "MALLOC_ARENA_MAX": "2",
+    "MALLOC_MMAP_THRESHOLD_": str(2 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(8 << 20),
+}
 _PROGRAM = (
     "import sys; sys.path.insert(0, sys.argv[1]); "
     "from aimemory_site.resident.process import main; main()"
@@ -32,7 +38,7 @@ def start(address: Address, python: str) -> Link:
     address.prepare()
     callers = callers_environment()
     environment = {k: v for k, v in callers.items() if not k.startswith(_CALLERS_SETTINGS)}
-    environment["AIMEMORY_HOME"] = address.home
+    environment = _ALLOCATOR | environment | {"AIMEMORY_HOME": address.home}
     deadline, next_start = time.monotonic() + _START_SECONDS, 0.0
     while time.monotonic() < deadline:
         if time.monotonic() >= next_start and not is_running(address):

@@ -62,23 +62,27 @@ def check_vectors(workspace: Workspace) -> list[Finding]:
 
 def _count_unindexed(workspace: Workspace, counts: Callable[[Row], bool]) -> int:
     """How many memories have no such index row that search can load for their current text."""
+    from memories.index import document
     from memories.index.search_index import SearchIndex
 
     with workspace.store.catalog() as catalog:
         memories = {memory.id: memory for memory in catalog.records() if memory.exists}
-    lacking = {memory.id: Text.of(memory.head).stamp for memory in memories.values()}
+    lacking = set(memories)
 
     def strike_off(table: "Table") -> None:
         indexes: dict[str, SearchIndex] = {}  # Each model's vectors have a width of their own.
         for row in table.changes(Cursor(), INDEX).rows:
-            if lacking.get(row.memory_id) == row.details and counts(row):
+            if row.memory_id not in lacking or not counts(row):
+                continue
+            text = Text.of(memories[row.memory_id].head)
+            if document.upgraded(row, *text).details == text.stamp:
                 if row.model not in indexes:
                     indexes[row.model] = SearchIndex(workspace.config.model)
                 group = Group.of(memories[row.memory_id])
                 with suppress(ValueError):
                     vectors = indexer.vectors_of(row, row.model)
                     indexes[row.model].put(row.memory_id, row.terms, vectors, group)
-                    del lacking[row.memory_id]
+                    lacking.remove(row.memory_id)
 
     workspace.store.read(strike_off)
     return len(lacking)

@@ -88,7 +88,7 @@ class Resident:
         output.log(f"Started: version {VERSION}, process {os.getpid()}, in {ROOT}.")
         signal.signal(signal.SIGTERM, lambda *_: self.leave("it was told to end"))
         tuning.tune_process()
-        tuning.tune_stdio_server()  # Before any thread, or each would get an arena of its own.
+        tuning.tune_stdio_server()
         threading.Thread(target=self._accept, daemon=True).start()
         while not self.leaving:
             self._changed.wait(self._tidy())

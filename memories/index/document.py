@@ -10,8 +10,9 @@ import numpy as np
 from memories.index import bigrams
 from memories.index.chunking import Chunk, chunks
 from memories.index.words import language
+from memories.store.rows import Row
 
-RECIPE: Final = "3"
+RECIPE: Final = "4"
 """Raise this when `passages` or `analyse` changes its result, so that stored rows are redone."""
 
 # An analysis is a checksum, one HEAD, a CHUNK for each chunk, and then each chunk's POSTINGs.
@@ -19,9 +20,6 @@ HEAD: Final = np.dtype([("chunks", "<u4"), ("length", "<u4"), ("language", "i1")
 CHUNK: Final = np.dtype([("start", "<u4"), ("end", "<u4"), ("terms", "<u4")])
 POSTING: Final = np.dtype([("term", "<u4"), ("count", "u1")])
 _MOST_COUNT: Final = 63
-# The last posting of an analysis that has bigrams. Release 1.0.0 made none, under the same RECIPE:
-# a new recipe would have both releases embed every memory again.
-_BIGRAMS_MARK: Final = (0x0B162A45, 1)
 
 
 def passages(title: str, content: str) -> list[str]:
@@ -35,16 +33,13 @@ def analyse(title: str, content: str, paths: Sequence[str]) -> bytes:
     from memories.index.terms import anchor_codes, codes
 
     records, postings, length = [], [], 0
-    found = chunks(content)
-    for number, chunk in enumerate(found):
+    for number, chunk in enumerate(chunks(content)):
         counts = Counter(codes(_passage(title, content, chunk)))
         length += counts.total()
         if number == 0:
             counts.update(codes(title))  # A word of the title counts twice.
             for path in paths:
                 counts.update([*codes(path), *anchor_codes(path)])
-        if number == len(found) - 1 and _needs_bigrams(title, content, paths):
-            counts.update([_BIGRAMS_MARK[0]])
         records.append((chunk.start, chunk.end, len(counts)))
         postings += [(term, min(count, _MOST_COUNT)) for term, count in counts.items()]
     head = [(len(records), length, language(f"{title}\n{content}"))]
@@ -53,16 +48,14 @@ def analyse(title: str, content: str, paths: Sequence[str]) -> bytes:
     return zlib.crc32(body).to_bytes(4, "little") + body
 
 
-def up_to_date(analysed: bytes, title: str, content: str, paths: Sequence[str]) -> bytes:
-    """A stored analysis, or a new one if it lacks the bigrams that its text needs."""
-    if not _needs_bigrams(title, content, paths):
-        return analysed
-    is_marked = analysed.endswith(np.array([_BIGRAMS_MARK], POSTING).tobytes())
-    return analysed if is_marked else analyse(title, content, paths)
-
-
-def _needs_bigrams(title: str, content: str, paths: Sequence[str]) -> bool:
-    return any(map(bigrams.are_needed, (title, content, *paths)))
+def upgraded(row: Row, title: str, content: str, paths: Sequence[str]) -> Row:
+    """A row of recipe 3 keeps its vectors. It differs only in that it may lack bigrams."""
+    digest, _, recipe = row.details.partition(" ")
+    if recipe != "3":
+        return row
+    if any(map(bigrams.are_needed, (title, content, *paths))):
+        row = row._replace(terms=analyse(title, content, paths))
+    return row._replace(details=f"{digest} 4")
 
 
 def split(analysed: bytes) -> tuple[bytes, bytes, bytes]:

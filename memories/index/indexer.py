@@ -150,11 +150,13 @@ class Indexer:
             adds_vectors = row.memory_id in self.lacking_vectors and row.model == self.model
             useful = row.memory_id in unindexed or adds_vectors
             memory = catalog.get(row.memory_id) if useful else None
-            if memory is None or row.details != self._stamps.get(row.memory_id):
+            if memory is None:
+                continue
+            current = document.upgraded(row, *Text.of_memory(memory))
+            if current.details != self._stamps.get(row.memory_id):
                 continue
             try:
-                terms = document.up_to_date(row.terms, *Text.of_memory(memory))
-                self._put(row._replace(terms=terms), Group.of(memory))
+                self._put(current, Group.of(memory))
             except ValueError as error:
                 logger.warning("A damaged index row was ignored (%s); `reindex` drops it.", error)
             else:

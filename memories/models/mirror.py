@@ -45,9 +45,6 @@ class MirrorState(models.Model):
     store_id = models.CharField(max_length=64)
     seq = models.BigIntegerField()
     rows = models.BigIntegerField()
-    # How far the audit trail is right. Release 1.0.0 moves the two above, and not these.
-    trail_seq = models.BigIntegerField(default=0, db_default=0)
-    trail_rows = models.BigIntegerField(default=0, db_default=0)
 
     def __str__(self) -> str:
         return f"{self.rows} rows of store {self.store_id}"

@@ -3,7 +3,6 @@
 import logging
 from typing import TYPE_CHECKING
 
-from django.db.models import F
 from django.dispatch import Signal
 
 from memories.errors import Unavailable
@@ -34,7 +33,7 @@ class Mirror:
     def catch_up(self) -> None:
         """Call before reading the mirror, outside any SQL transaction. One query if it is level."""
         with self._database.use():
-            if set(_positions()) != {self._reader.read(lambda table: table.cursor)}:
+            if _position() != self._reader.read(lambda table: table.cursor):
                 self.follow()
 
     def lag(self) -> int:
@@ -46,9 +45,9 @@ class Mirror:
     def follow(self) -> None:
         """Apply whatever the mirror has not seen."""
         with self._database.write_lock.held(), self._database.use():
-            position, audited = _positions()
+            position = _position()
             self._refuse_if_behind(position)
-            _apply(self._database, self._changes(min(position, audited)))
+            _apply(self._database, self._changes(position))
 
     def position(self) -> Cursor:
         """How far it has got: nowhere, when SQL is unavailable."""
@@ -99,24 +98,14 @@ class Mirror:
 
 
 def _position() -> Cursor:
-    return _positions()[0]
-
-
-def _positions() -> tuple[Cursor, Cursor]:
-    """How far any release has brought the mirror, and how far its audit trail is right."""
-    if (state := MirrorState.objects.first()) is None:
-        return Cursor(), Cursor()
-    return (
-        Cursor(state.store_id, state.seq, state.rows),
-        Cursor(state.store_id, state.trail_seq, state.trail_rows),
-    )
+    state = MirrorState.objects.first()
+    return Cursor(state.store_id, state.seq, state.rows) if state else Cursor()
 
 
 def _apply(database: Database, changes: Changes) -> None:
-    new_rows, cursor = list(changes.rows), changes.cursor
+    new_rows, position = list(changes.rows), changes.cursor._asdict()
     last_rows = {row.memory_id: row for row in new_rows if row.kind == rows.MEMORY}
     newest = {memory_id: rows.to_memory(row) for memory_id, row in last_rows.items()}
-    position = cursor._asdict() | {"trail_seq": cursor.seq, "trail_rows": cursor.rows}
     with database.atomic():
         if changes.reset:
             MemoryRecord.objects.all().delete()
@@ -130,9 +119,8 @@ def _apply(database: Database, changes: Changes) -> None:
         for memory in newest.values():
             if memory.merged_into:
                 MemoryRecord.objects.filter(id=memory.id).delete()
-        was_level = MirrorState.objects.filter(seq=F("trail_seq")).update(**position)
-        trail.add(new_rows, correcting=changes.reset or not was_level)
-        if not (was_level or MirrorState.objects.update(**position)):
+        trail.add(new_rows, correcting=changes.reset)
+        if not MirrorState.objects.update(**position):
             MirrorState.objects.create(**position)
         mirrored.send(MemoryRecord, memories=list(newest.values()), reset=changes.reset)
 

@@ -21,7 +21,7 @@ _BATCH = 500
 def add(new_rows: Sequence[Row], *, correcting: bool) -> None:
     """Enter the revisions of these rows, which come oldest first. Entering one twice adds nothing.
 
-    `correcting` also mends the entries that release 1.0.0 made for them.
+    `correcting` also mends the entries of the first format, which name no revision.
     """
     found: dict[str, tuple[Revision, AuditEntry]] = {}
     for revision, entry in _entries(new_rows):
@@ -80,7 +80,7 @@ def _detail(revision: Revision, note: str) -> str:
 
 
 def _side_kept(settlement: Revision, sides: Sequence[Revision]) -> str:
-    """Release 1.0.0 did not note it. The first parent is the side of whoever settled."""
+    """Format 1 does not note it. The first parent is the side of whoever settled."""
 
     def state(revision: Revision) -> object:
         return revision.title, revision.content, revision.status, revision.deleted
@@ -117,7 +117,7 @@ def _join_separations(separations: Sequence[tuple[Revision, AuditEntry]]) -> set
 
 
 def _correct(entries: dict[str, AuditEntry], repeats: set[str]) -> None:
-    """Release 1.0.0 credited whoever imported a revision, and could enter one twice."""
+    """Entries of the first format credit whoever imported a revision, and may repeat one."""
     old = list(AuditEntry.objects.filter(revision_id=None, key__contains=":").order_by("id"))
     if not old:
         return

@@ -65,7 +65,7 @@ class UsageLog:
                 entries = _as_configured(entries)
                 if entries and (path is None or path.exists()):
                     with _impatient_transaction(self._database):
-                        _write(self._database, entries)
+                        _write(entries)
                     follow_erases_of_users_own(self._database, entries[0].config)
             except (AIMemoryError, OSError) as error:
                 logger.warning("The usage log is behind. %s", error)
@@ -120,7 +120,7 @@ def _impatient_transaction(database: Database) -> Iterator[None]:
                 cursor.execute(f"PRAGMA busy_timeout = {usual}")
 
 
-def _write(database: Database, entries: list[Entry]) -> None:
+def _write(entries: list[Entry]) -> None:
     # Another process may have cleared the log while these waited.
     wipes = AuditEntry.objects.filter(time__gte=entries[0].time, action__in=("erase", "purge"))
     if wiped := wipes.values_list("time", flat=True).first():
@@ -128,22 +128,12 @@ def _write(database: Database, entries: list[Entry]) -> None:
     ours = _in_this_store({key for entry in entries for key in entry.memory_ids})
     recalls, recalled = [], []
     for entry in entries:
-        time = database.connection.ops.adapt_datetimefield_value(entry.time)
-        when = (time, entry.door, entry.occasion)
-        recalls.append((*when, entry.project, entry.size, entry.question, entry.owner))
-        recalled += [(*when, key) for key in entry.memory_ids if key in ours]
-    # Building a model for each row would cost several times as much as storing it.
-    with database.connection.cursor() as cursor:
-        cursor.executemany(
-            "INSERT INTO memories_recall (time, door, occasion, project, size, question, owner) "
-            "VALUES (%s, %s, %s, %s, %s, %s, %s)",
-            recalls,
-        )
-        cursor.executemany(
-            "INSERT INTO memories_recalledmemory (time, door, occasion, memory_id) "
-            "VALUES (%s, %s, %s, %s)",
-            recalled,
-        )
+        when = {"time": entry.time, "door": entry.door, "occasion": entry.occasion}
+        asked = {"question": entry.question, "owner": entry.owner}
+        recalls.append(Recall(**when, **asked, project=entry.project, size=entry.size))
+        recalled += [RecalledMemory(**when, memory_id=i) for i in entry.memory_ids if i in ours]
+    Recall.objects.bulk_create(recalls)
+    RecalledMemory.objects.bulk_create(recalled)
     _expire()
 
 

@@ -18,8 +18,6 @@ _S3_OPTIONS = {
     "client_max_retries": "2",  # Lance repeats a failed listing several times on top of these.
     "client_retry_timeout": "15",
 }
-_loop = lancedb.background_loop.LOOP
-_loop.run = outages.bounded(_loop.run)
 # Uncapped, the caches grow to a gigabyte in a thousand writes. On a disk, a miss costs little.
 _LOCAL_CACHE_BYTES, _S3_CACHE_BYTES = 2 << 20, 16 << 20
 
@@ -31,18 +29,16 @@ def storage_options(config: StoreConfig) -> dict[str, str]:
     return _S3_OPTIONS | ({"allow_http": "true"} if plain_http else {})
 
 
-def connect(config: StoreConfig) -> Any:
+async def connect(config: StoreConfig) -> Any:
     size = _S3_CACHE_BYTES if config.on_s3 else _LOCAL_CACHE_BYTES
     session = lancedb.Session(index_cache_size_bytes=size, metadata_cache_size_bytes=size)
-    return lancedb.connect(
+    return await lancedb.connect_async(
         config.store_uri, session=session, storage_options=storage_options(config)
     )
 
 
 async def _ask(config: StoreConfig) -> None:
-    database = await lancedb.connect_async(
-        config.store_uri, storage_options=storage_options(config)
-    )
+    database = await connect(config)
     with suppress(ValueError):  # That there is no such table is an answer.
         await database.open_table("none")
 

@@ -5,10 +5,12 @@ meanwhile. Giving up cancels a call, so it does not commit after the write lock 
 """
 
 import asyncio
+import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 from memories.errors import Unavailable
@@ -52,14 +54,22 @@ def watching(store_uri: str, ask: Ask | None) -> Iterator[None]:
         _watched.reset(token)
 
 
-def bounded(run: Callable[[Coroutine[Any, Any, Any]], Any]) -> Callable[..., Any]:
-    """Wrap the function by which LanceDB's blocking API runs each call, as it takes no timeout."""
+def run(call: Coroutine[Any, Any, Any]) -> Any:
+    """Wait for a call of LanceDB's async API. Its blocking one takes no timeout."""
+    watched = _watched.get()
+    bounded = _while_answering(call, *watched) if watched else call
+    future = asyncio.run_coroutine_threadsafe(bounded, _loop())
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # After Ctrl-C, it must not commit once the write lock is gone.
 
-    def run_bounded(call: Coroutine[Any, Any, Any]) -> Any:
-        watched = _watched.get()
-        return run(_while_answering(call, *watched) if watched else call)
 
-    return run_bounded
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="store", daemon=True).start()
+    return loop
 
 
 async def _while_answering(call: Awaitable[Any], store_uri: str, ask: Ask | None) -> Any:

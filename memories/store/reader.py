@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from memories.store.table import Table
 
 T = TypeVar("T")
-_OUTAGE_PAUSE_SECONDS = 2.0
 _request_began: ContextVar[int] = ContextVar("request_began", default=0)
 
 
@@ -40,7 +39,6 @@ class Reader:
         self.only_writer = False  # Set under the write lock, when no other process can commit.
         self._refreshed_at = 0
         self._retries = 1 if config.on_s3 else 4  # A disk fails at once, and S3 slowly.
-        self._outage = (0.0, "")  # Until when reads fail at once, and with what message.
 
     @cached_property
     def table(self) -> "Table":
@@ -78,16 +76,7 @@ class Reader:
             return reader(self.table)
 
     def _refresh(self) -> None:
-        # S3 takes seconds to fail, so the reads that queued behind a failure share it.
-        until, message = self._outage
-        if time.monotonic() < until:
-            raise Unavailable(message)
         for _ in range(0 if self.config.on_s3 else self._retries):
             with suppress(Unavailable):  # Opening a version reads its files too.
                 return self.table.refresh()
-        try:
-            return self.table.refresh()
-        except Unavailable as error:
-            if self.config.on_s3:
-                self._outage = (time.monotonic() + _OUTAGE_PAUSE_SECONDS, str(error))
-            raise
+        return self.table.refresh()

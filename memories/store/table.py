@@ -13,7 +13,7 @@ import shutil
 import tempfile
 import time
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -28,7 +28,7 @@ from memories.rules import names
 from memories.store.columns import SCHEMA, from_arrow, to_arrow
 from memories.store.connection import connect, explained, storage_options
 from memories.store.library import lancedb
-from memories.store.outages import Unanswered
+from memories.store.outages import Unanswered, run
 from memories.store.rows import FORMAT_VERSION, INDEX, Changes, Cursor, Row
 
 logger = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ class Table:
             if self._table is not None and self._written_at == self._version_written_at():
                 try:
                     if not self._is_newest():
-                        self._table.checkout_latest()
+                        run(self._table.checkout_latest())
                         self._follow()
                     return
                 except (AIMemoryError, Unanswered):
@@ -114,10 +114,10 @@ class Table:
             self._create_if_missing()
             if self._format < FORMAT_VERSION:
                 # Only an overwrite changes the metadata. Rows keep their `seq`, so cursors hold.
-                held = self._query(None).to_arrow().cast(SCHEMA)
+                held = run(self._query(None).to_arrow()).cast(SCHEMA)
                 self._overwrite(pa.concat_tables([held, to_arrow(numbered)]))
                 return
-            committed = self._table.add(to_arrow(numbered)).version
+            committed = run(self._table.add(to_arrow(numbered))).version
             if committed != version + 1:
                 self._follow()
                 return
@@ -146,7 +146,7 @@ class Table:
         with explained(self._config, "cleaned"):
             if not self._config.on_s3:
                 self._remove_unused_files()
-            versions = len(self._open().list_versions())
+            versions = len(run(self._open().list_versions()))
         if versions > 1:
             raise Unavailable(
                 "The store still has old versions that hold the text, since they are dated later "
@@ -192,7 +192,7 @@ class Table:
         with explained(self._config, "compacted"), warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # Of concurrent writers: we are locked.
             if (table := self._open()) is not None:
-                table.optimize(
+                optimizing = table.optimize(
                     cleanup_older_than=grace,
                     delete_unverified=not grace,
                     compaction_options={
@@ -201,6 +201,7 @@ class Table:
                         "num_threads": 1,
                     },
                 )
+                run(optimizing)
 
     def _numbered(self, rows: Iterable[Row]) -> list[Row]:
         # The clock keeps numbers growing even after a repair has rolled the table back.
@@ -208,14 +209,16 @@ class Table:
         return [row._replace(seq=seq) for seq, row in enumerate(rows, start)]
 
     def _overwrite(self, data: pa.Table) -> None:
-        metadata = self._table.schema.metadata | {b"aimemory.format": str(FORMAT_VERSION).encode()}
-        self._table.add(data.replace_schema_metadata(metadata), mode="overwrite")
+        metadata = run(self._table.schema()).metadata | {
+            b"aimemory.format": str(FORMAT_VERSION).encode()
+        }
+        run(self._table.add(data.replace_schema_metadata(metadata), mode="overwrite"))
         self._follow()
 
     def _delete(self, where: Expr) -> None:
         if self._table is not None:
             with explained(self._config, "written"):
-                self._table.delete(where)
+                run(self._table.delete(where))
                 self._follow()
 
     def forget(self) -> None:
@@ -232,9 +235,8 @@ class Table:
                     raise FileNotFoundError("its list of versions is missing")
                 return None
         try:
-            table = connect(self._config).open_table(
-                TABLE_NAME, storage_options=storage_options(self._config)
-            )
+            database, options = run(connect(self._config)), storage_options(self._config)
+            table = run(database.open_table(TABLE_NAME, storage_options=options))
         except ValueError as error:
             if not (self._config.on_s3 and "was not found" in str(error)):
                 raise
@@ -249,27 +251,27 @@ class Table:
     def _create_if_missing(self) -> None:
         if self._table is None:
             metadata = {"aimemory.format": str(FORMAT_VERSION), "aimemory.id": names.new_id()}
-            self._table = connect(self._config).create_table(
-                TABLE_NAME,
-                schema=SCHEMA.with_metadata(metadata),
-                storage_options=storage_options(self._config),
+            schema, options = SCHEMA.with_metadata(metadata), storage_options(self._config)
+            database = run(connect(self._config))
+            self._table = run(
+                database.create_table(TABLE_NAME, schema=schema, storage_options=options)
             )
             self._format, self._was_found = FORMAT_VERSION, True
 
     def _follow(self) -> None:
         """Bring the cursor to the version that the handle is on."""
-        version = self._table.version
+        version = run(self._table.version())
         if version == self.version:
             return
         self._was_found = True
-        before, store_id = self.cursor, _identity(self._table)
-        self._format, count = _format(self._table), self._table.count_rows()
+        store_id, self._format = _identity(self._table)
+        before, count = self.cursor, run(self._table.count_rows())
         added = count - before.rows
         new_rows = None
         if store_id == before.store_id and 0 <= added <= _MOST_TAIL_ROWS:
             new_rows = self._appended(added, commits=version - self.version)
         if new_rows is None:
-            newest = pc.max(self._query(None).select(["seq"]).to_arrow()["seq"]).as_py()
+            newest = pc.max(run(self._query(None).select(["seq"]).to_arrow())["seq"]).as_py()
             self.cursor, self._tail = Cursor(store_id, newest or 0, count), None
         elif new_rows:
             self.cursor, self._tail = Cursor(store_id, max(new_rows).seq, count), (before, new_rows)
@@ -280,11 +282,11 @@ class Table:
         before = self.cursor
         if before.rows and 0 < commits <= _MOST_COMMITS_IN_ORDER:
             # By position, from our own last row: a filter would open every file of the table.
-            tail = self._query(None).offset(before.rows - 1).limit(count + 1).to_arrow()
+            tail = run(self._query(None).offset(before.rows - 1).limit(count + 1).to_arrow())
             last, *rows = from_arrow(tail)
             if last.seq == before.seq and all(row.seq > before.seq for row in rows):
                 return rows
-        found = self._query(col("seq") > lit(before.seq)).limit(count + 1).to_arrow()
+        found = run(self._query(col("seq") > lit(before.seq)).limit(count + 1).to_arrow())
         return list(from_arrow(found)) if len(found) == count else None
 
     def _move_to(self, version: int) -> None:
@@ -317,32 +319,34 @@ class Table:
         if self._table is None or cursor.store_id != self.cursor.store_id:
             return False
         with explained(self._config, "read", small=True):
-            seen = self._table.count_rows((col("seq") <= lit(cursor.seq)).to_sql())
+            seen = run(self._table.count_rows((col("seq") <= lit(cursor.seq)).to_sql()))
         return bool(seen == cursor.rows)
 
     def _query(self, where: Expr | None) -> Any:
-        query = self._table.search()
-        return (query if where is None else query.where(where)).limit(None)
+        query = self._table.query()
+        return query if where is None else query.where(where)
 
     def _scan(self, where: Expr | None, *, small: bool = False) -> Iterator[Row]:
         if self._table is None:
             return
         with explained(self._config, "read", small=small):
-            batches = self._query(where).to_batches(_ROWS_PER_BATCH)
+            batches = run(self._query(where).to_batches(max_batch_length=_ROWS_PER_BATCH))
         while True:
             with explained(self._config, "read", small=small):  # It must not span a `yield`.
-                if (batch := next(batches, None)) is None:
+                if (batch := run(_next(batches))) is None:
                     return
                 found = list(from_arrow(batch))
             yield from found
 
 
-def _format(table: Any) -> int:
-    return int((table.schema.metadata or {}).get(b"aimemory.format", 0))
+async def _next(batches: AsyncIterator[pa.RecordBatch]) -> pa.RecordBatch | None:
+    return await anext(batches, None)
 
 
-def _identity(table: Any) -> str:
-    found = _format(table)
+def _identity(table: Any) -> tuple[str, int]:
+    """The store's id and format."""
+    metadata = run(table.schema()).metadata or {}
+    found = int(metadata.get(b"aimemory.format", 0))
     if found > FORMAT_VERSION:
         raise Unavailable(
             f"The store has format {found}, and this version of AI Memory reads up to "
@@ -354,4 +358,4 @@ def _identity(table: Any) -> str:
             f"The store's `{TABLE_NAME}` table was not made by AI Memory, and was left untouched.",
             advice="Set LANCEDB_STORAGE_PATH to a folder of its own.",
         )
-    return str(table.schema.metadata[b"aimemory.id"].decode())
+    return metadata[b"aimemory.id"].decode(), found

@@ -31,7 +31,7 @@ def as_release_1_left_it(clone):
     stored = [row for row in clone.stored() if row.kind == rows.MEMORY]
     with clone.workspace.database.use():
         AuditEntry.objects.exclude(memory_id="").delete()
-        MirrorState.objects.update(trail_seq=0, trail_rows=0)
+        MirrorState.objects.update(rows=0)
         for row in stored:
             memory, stamp = rows.to_memory(row), rows.to_stamp(row)
             made = {"time": stamp.time, "actor": stamp.name, "door": stamp.door}

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from memories.index import bigrams, document, substring, terms
+from memories.index import bigrams, document, substring
 from tests.fakes import WordEmbedder
 from tests.sandbox import names_in
 
@@ -64,6 +64,7 @@ def test_a_sentence_counts_as_several_words():
 def test_rows_of_the_first_release_gain_bigrams_and_keep_their_vectors(hybrid, monkeypatch):
     with monkeypatch.context() as first_release:
         first_release.setattr(bigrams, "are_needed", lambda text: False)
+        first_release.setattr(document, "RECIPE", "3")
         hybrid.save("发票编号", MEMORIES["发票编号"])
         assert found(hybrid, "数据库") == []
     hybrid.restart()
@@ -71,13 +72,6 @@ def test_rows_of_the_first_release_gain_bigrams_and_keep_their_vectors(hybrid, m
     monkeypatch.setattr(WordEmbedder, "embed", lambda self, texts: embedded.extend(texts))
     assert found(hybrid, "数据库") == ["发票编号"]
     assert embedded == []
-
-
-def test_an_analysis_with_bigrams_is_not_made_again(monkeypatch):
-    text = ("Título", "## Uno\n\n发票编号\n\n## Dos\n\nNada más.", ())
-    analysed = document.analyse(*text)
-    monkeypatch.setattr(terms, "codes", None)
-    assert document.up_to_date(analysed, *text) is analysed
 
 
 @pytest.mark.parametrize("text", ["Año → ✅ “café”", "Привет", "plain"])

@@ -210,7 +210,7 @@ def test_the_recipe_changes_with_what_it_describes():
         document.analyse(title, content, ["a.py::b"])
         + repr(document.passages(title, content)).encode()
     )
-    assert (document.RECIPE, zlib.crc32(made)) == ("3", 639329765)
+    assert (document.RECIPE, zlib.crc32(made)) == ("4", 639329765)
 
 
 def test_likely_duplicates_are_found_without_vectors():

@@ -1,0 +1,40 @@
+"""Start-up leans on two libraries' internals. These fail if a new version makes that useless."""
+
+import subprocess
+import sys
+
+from tests.sandbox import MANAGE
+
+_LANCEDB = """
+import sys
+import memories.store.library
+
+client = sys.modules["lance_namespace_urllib3_client"]
+assert "ApiClient" not in vars(client), "LanceDB now loads its REST client anyway"
+assert "lance_namespace_urllib3_client.api_client" not in sys.modules
+assert client.ApiClient.__name__ == "ApiClient"
+"""
+_PYDANTIC = """
+from aimemory_site import tuning
+
+tuning.tune_stdio_server()
+from mcp.types import Tool
+
+assert not Tool.__pydantic_complete__, "the SDK's models are built on import"
+assert Tool.model_validate({"name": "a", "inputSchema": {"type": "object"}}).name == "a"
+"""
+
+
+def failure_of(program):
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=MANAGE.parent, capture_output=True, check=False
+    )
+    return done.stderr.decode() if done.returncode else ""
+
+
+def test_lancedb_loads_its_rest_client_only_when_asked():
+    assert failure_of(_LANCEDB) == ""
+
+
+def test_pydantic_builds_a_model_at_its_first_use():
+    assert failure_of(_PYDANTIC) == ""
