@@ -96,8 +96,9 @@ def text(root: Path, *args: str, stdin: bytes = b"", no: Collection[int] = ()) -
 
 
 def read_objects(root: Path, names: Iterable[str], *, offline: bool = True) -> dict[str, bytes]:
-    """The content of each object, named by its id or as `COMMIT:PATH`, unless it is missing."""
-    wanted = list(dict.fromkeys(names))
+    """The content of each file, named by its id or as `COMMIT:PATH`, unless it is missing."""
+    # A name with a line end would count as two questions, and shift every later answer.
+    wanted = [name for name in dict.fromkeys(names) if "\n" not in name]
     if not wanted:
         return {}
     asked = b"".join(os.fsencode(name) + b"\n" for name in wanted)
@@ -105,10 +106,11 @@ def read_objects(root: Path, names: Iterable[str], *, offline: bool = True) -> d
     found, start = {}, 0
     for name in wanted:
         end = output.index(b"\n", start)
-        size = output[start:end].rpartition(b" ")[2]
+        *_, kind, size = output[start:end].split(b" ")
         start = end + 1
         if size.isdigit():
-            found[name] = output[start : start + int(size)]
+            if kind == b"blob":
+                found[name] = output[start : start + int(size)]
             start += int(size) + 1
     return found
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable
 from pathlib import Path
 from typing import Final
 
-from memories import git
+from memories import files, git
 
 COMMIT: Final = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 
@@ -37,11 +37,7 @@ class History:
 
     def stamp(self) -> Hashable:
         """A value that changes with each commit, checkout, merge and `git add`."""
-        try:
-            found = (self._folders[0] / "index").stat() if self._folders else None
-        except OSError:
-            return None
-        return found and (found.st_mtime_ns, found.st_size, found.st_ino)
+        return files.stamp_of([self._folders[0] / "index"])[0] if self._folders else None
 
     def resolve(self, ref: str) -> str:
         """The commit that a branch, tag or id names. Empty if there is none."""
@@ -57,6 +53,9 @@ class History:
 
     def ask(self, *arguments: str, stdin: bytes = b"", no: Collection[int] = ()) -> bytes:
         return git.ask(self._root, *arguments, stdin=stdin, no=no, offline=self._offline)
+
+    def read(self, names: Collection[str]) -> dict[str, bytes]:
+        return git.read_objects(self._root, names, offline=self._offline)
 
     def _git_folders(self) -> tuple[Path, Path] | None:
         if self._folders is None or not self._folders[0].is_dir():

@@ -149,17 +149,8 @@ class Survey:
         return [line.split()[1] == b"commit" for line in listed.splitlines()]
 
     def _blobs(self, names: list[str]) -> list[bytes | None]:
-        output = self._history.ask("cat-file", "--batch", stdin=_lines(names))
-        blobs: list[bytes | None] = []
-        start = 0
-        for _ in names:
-            end = output.index(b"\n", start)
-            *_name, kind, size = output[start:end].split(b" ")
-            found = size.isdigit()  # Otherwise the line ends in "missing".
-            start = end + 1 + (int(size) + 1 if found else 0)
-            is_file = found and kind == b"blob"
-            blobs.append(decoded(output[end + 1 : start - 1]) if is_file else None)
-        return blobs
+        found = self._history.read(names)
+        return [decoded(found[name]) if name in found else None for name in names]
 
     def _log_of_head(self, paths: list[str]) -> list[list[Commit]]:
         return self._log(paths, self.head) if self.head else [[] for _ in paths]
