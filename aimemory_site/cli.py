@@ -39,10 +39,17 @@ def run_here(argv: list[str]) -> None:
     if argv[1:2] == ["mcp_serve"]:
         tuning.tune_stdio_server()
 
+    import django
     from django.core.management import execute_from_command_line
 
+    from aimemory_site.overview import overview
+
+    django.setup()
     _refuse_unknown_command(argv)
     try:
+        if argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+            sys.stdout.write(overview())
+            return
         if _NEED_THE_DATABASE & set(argv[1:2]) and not {"-h", "--help"} & set(argv):
             from memories import runtime
 
@@ -78,13 +85,13 @@ def _refuse_unknown_command(argv: list[str]) -> None:
     """Django would exit 1, and our usage errors exit 2."""
     import difflib
 
-    import django
     from django.core.management import get_commands
 
-    django.setup()
+    from aimemory_site.overview import COMMANDS
+
     name = argv[1] if len(argv) > 1 else "help"
     if name != "help" and not name.startswith("-") and name not in get_commands():
-        close = difflib.get_close_matches(name, get_commands(), 1)
+        close = difflib.get_close_matches(name, COMMANDS, 1)
         hint = f"Did you mean `{close[0]}`?" if close else "Run `help` for the list."
         sys.stderr.write(f"Unknown command `{name}`. {hint}\n")
         sys.exit(2)

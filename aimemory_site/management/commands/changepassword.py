@@ -9,6 +9,8 @@ from memories.auth import changes
 
 
 class Command(MigratedCommand, changepassword.Command):
+    help = "Change an account's password."
+
     def handle(self, *args: Any, **options: Any) -> Any:
         workspace, username = runtime.default_workspace(), options["username"] or getpass.getuser()
         with changes.watching(workspace.database, workspace.local_actor(), username):

@@ -9,6 +9,8 @@ from memories.auth import changes
 
 
 class Command(MigratedCommand, createsuperuser.Command):
+    help = "Create an account that may do everything in the admin."
+
     def handle(self, *args: Any, **options: Any) -> None:
         workspace, earlier = runtime.default_workspace(), [user.pk for user in User.objects.all()]
         super().handle(*args, **options)

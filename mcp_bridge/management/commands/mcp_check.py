@@ -1,7 +1,6 @@
 from pathlib import Path
 from typing import Any
 
-from mcp_bridge.editors import connection_check
 from memories.errors import Unavailable
 from memories.management.base import MemoryCommand
 
@@ -10,6 +9,8 @@ class Command(MemoryCommand):
     help = "Start the server as an editor would, list its tools and call three of them."
 
     def handle(self, *args: Any, **options: Any) -> None:
+        from mcp_bridge.editors import connection_check
+
         config = self.workspace.config
         model, model_ready = self._fetch_model()
         command, *arguments = connection_check.own_command()

@@ -1,6 +1,5 @@
 from typing import Any
 
-from mcp_bridge import stdio
 from memories.management.base import MemoryCommand
 
 
@@ -9,4 +8,6 @@ class Command(MemoryCommand):
     reports = False
 
     def handle(self, *args: Any, **options: Any) -> None:
+        from mcp_bridge import stdio
+
         stdio.serve(self.workspace)

@@ -5,7 +5,6 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from memories.management.base import MemoryCommand
-from memories.recovery.backup import back_up
 
 
 class Command(MemoryCommand):
@@ -16,6 +15,8 @@ class Command(MemoryCommand):
         parser.add_argument("file", metavar="FILE", help="The ZIP file to write.")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        from memories.recovery.backup import back_up
+
         path = Path(options["file"]).expanduser().resolve()
         with self.progress("Backing up"):
             totals = back_up(self.workspace.store, self.actor, path)

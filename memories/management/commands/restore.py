@@ -5,7 +5,6 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from memories.management.base import MemoryCommand
-from memories.recovery.backup import restore
 
 
 class Command(MemoryCommand):
@@ -21,6 +20,8 @@ class Command(MemoryCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        from memories.recovery.backup import restore
+
         path = Path(options["file"]).expanduser().resolve()
         with self.progress("Restoring"):
             done = restore(self.workspace.store, self.actor, path, force=options["force"])
