@@ -14,6 +14,7 @@ class WordEmbedder:
     def __init__(self, name="words", width=256):
         self.name = name
         self.width = width
+        self.notice = ""
 
     def embed(self, texts):
         return np.array([self.embed_query(text) for text in texts], dtype=np.float32)

@@ -28,10 +28,13 @@ def check_model(workspace: Workspace) -> list[Finding]:
         return [Finding(NOTE, "Search is by text only.", "Set USE_VECTOR_SEARCH=true for hybrid.")]
     try:
         # Not through the provider, which would start a download that nobody asked for.
-        loading.load_embedder(config.model, config.embedder).embed_query("doctor")
+        embedder = loading.load_embedder(config.model, config.embedder)
+        embedder.embed_query("doctor")
     except ModelMissing as error:
         fix = f"{REPAIR}, which downloads it. Until then search is by text only."
         return [Finding(PROBLEM, str(error), fix, partial(_download, workspace))]
+    if embedder.notice:
+        return [Finding(NOTE, embedder.notice)]
     return [Finding(OK, f"{config.model} loads and embeds.")]
 
 

@@ -20,6 +20,8 @@ class Embedder(Protocol):
 
     name: str
     """Identifies the vector space: vectors made under different names are never compared."""
+    notice: str
+    """Why it runs in a slower way than usual. Empty if it does not."""
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row for each passage."""

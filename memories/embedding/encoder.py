@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memories.embedding.files import GRAPH
+from memories.embedding.files import graph_file
 from memories.embedding.weights import WeightsFile
 
 # ONNX Runtime reports to Microsoft unless this is set before it is imported.
@@ -18,20 +18,26 @@ WIDTH: Final = 384
 PADDING: Final = 1
 _WORDS: Final = "embeddings.word_embeddings.weight"
 _MOST_THREADS: Final = 4  # The editor and the compiler need the other cores.
+# Seven bits. With eight, sums overflow on processors that lack VNNI, and vectors are noise.
+_LARGEST_WEIGHT: Final = 63
 
 
 class Encoder:
     """Takes no lock while it computes, so a query runs beside a long import, not after it."""
 
-    def __init__(self, weights: WeightsFile) -> None:
+    def __init__(self, weights: WeightsFile, quantised: bool) -> None:
         self._weights = weights
         onnxruntime.disable_telemetry_events()  # Windows' event tracing ignores the variable.
         names = [name for name in weights.names if name != _WORDS and "pooler" not in name]
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.tensors(names)]
+        tensors = dict(zip(names, weights.tensors(names), strict=True))
+        if quantised:
+            _even_out(tensors)
+            _quantise(tensors)
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in tensors.values()]
         options = _options()
-        options.add_external_initializers(names, values)
+        options.add_external_initializers(list(tensors), values)
         self._session = onnxruntime.InferenceSession(
-            GRAPH.read_bytes(), options, providers=["CPUExecutionProvider"]
+            graph_file(quantised).read_bytes(), options, providers=["CPUExecutionProvider"]
         )
 
     def encode(self, tokens: Sequence[int]) -> NDArray[np.float32]:
@@ -44,6 +50,28 @@ class Encoder:
         }
         [vector] = self._session.run(None, inputs)
         return np.array(vector[0, 0], np.float32)
+
+
+def _even_out(tensors: dict[str, NDArray[Any]]) -> None:
+    """Move the size of a few outsized inputs into the weights, which leaves each product as it is.
+
+    A layer's input is rounded on one scale, so those few would cost the rest their precision.
+    """
+    for name in list(tensors):
+        if (layer := name.removesuffix(".attention.output.LayerNorm.weight")) != name:
+            sizes = np.abs(tensors[name])
+            tensors[f"{layer}.divisors"] = divisors = np.maximum(sizes, sizes.mean())
+            tensors[f"{layer}.intermediate.dense.weight"] *= divisors
+
+
+@np.errstate(all="ignore")  # Damaged weights are told by their checksum, afterwards.
+def _quantise(tensors: dict[str, NDArray[Any]]) -> None:
+    """Turn each layer's matrices into whole numbers, with a column and a scale for each output."""
+    for name, matrix in list(tensors.items()):
+        if name.startswith("encoder.") and matrix.ndim == 2:
+            tensors[f"{name}.scales"] = scales = np.abs(matrix).max(axis=1) / _LARGEST_WEIGHT
+            np.divide(matrix, scales[:, np.newaxis], out=matrix)
+            tensors[name] = np.ascontiguousarray(np.rint(matrix, out=matrix).astype(np.int8).T)
 
 
 def _options() -> onnxruntime.SessionOptions:

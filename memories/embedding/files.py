@@ -16,7 +16,6 @@ from memories.rules.variables import refuse_unexpanded
 
 WEIGHTS: Final = "model.safetensors"
 VOCABULARY: Final = "sentencepiece.bpe.model"
-GRAPH: Final = Path(__file__).with_name("encoder.onnx")
 
 # The revision is pinned, because the light embedder and the thresholds fit only these weights.
 _DEFAULT_REVISION: Final = "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
@@ -36,6 +35,10 @@ _FULL_FILES: Final = (
 _WEIGHT_PATTERNS: Final = ("*.safetensors", "*pytorch_model*.bin")
 _DISK_ERRORS: Final = (errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
 _PROXY_SCHEMES: Final = ("http://", "https://", "socks5://", "socks5h://")
+
+
+def graph_file(quantised: bool) -> Path:
+    return Path(__file__).with_name("quantised.onnx" if quantised else "float32.onnx")
 
 
 def is_folder(model: str) -> bool:

@@ -1,8 +1,10 @@
-"""Writes `encoder.onnx`: the default model's forward pass (XLM-RoBERTa, first-token pooling).
+"""Writes the default model's forward pass (XLM-RoBERTa, first-token pooling) as two ONNX graphs.
 
     python -m memories.embedding.graph
 
-The graph names its weights and holds none, so it is small enough to ship. A server therefore
+One multiplies by quantised weights, and the other by float32 ones.
+
+A graph names its weights and holds none, so it is small enough to ship. A server therefore
 needs neither the `onnx` package nor a cache of its own. The model's published ONNX file would
 keep the 384 MB word table in memory.
 """
@@ -11,7 +13,7 @@ from typing import Any, Final
 
 from onnx import NodeProto, TensorProto, helper
 
-from memories.embedding.files import GRAPH
+from memories.embedding.files import graph_file
 
 _WIDTH: Final = 384
 _HIDDEN_WIDTH: Final = 1536
@@ -23,7 +25,8 @@ _FUSED: Final = "com.microsoft"  # The domain of ONNX Runtime's own, faster oper
 
 
 class _Graph:
-    def __init__(self) -> None:
+    def __init__(self, quantised: bool) -> None:
+        self.quantised = quantised
         self.nodes: list[NodeProto] = []
         self.weights: list[TensorProto] = []
 
@@ -33,18 +36,23 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, inputs, [result], **attributes))
         return result
 
-    def weight(self, name: str, *shape: int) -> str:
+    def weight(self, name: str, *shape: int, kind: int = TensorProto.FLOAT) -> str:
         """Declare a tensor of the weights file, which `Encoder` supplies when it loads."""
-        tensor = TensorProto(name=name, data_type=TensorProto.FLOAT, dims=shape)
+        tensor = TensorProto(name=name, data_type=kind, dims=shape)
         tensor.data_location = TensorProto.EXTERNAL
         tensor.external_data.add(key="location", value="supplied")
         self.weights.append(tensor)
         return name
 
     def dense(self, state: str, name: str, inputs: int = _WIDTH, outputs: int = _WIDTH) -> str:
+        bias = self.weight(f"{name}.bias", outputs)
+        if self.quantised:
+            matrix = self.weight(f"{name}.weight", inputs, outputs, kind=TensorProto.INT8)
+            scales = self.weight(f"{name}.weight.scales", outputs)
+            return self.add("DynamicQuantizeMatMul", state, matrix, scales, "", bias, domain=_FUSED)
         matrix = self.weight(f"{name}.weight", outputs, inputs)
         product = self.add("FusedMatMul", state, matrix, transB=1, domain=_FUSED)
-        return self.add("Add", product, self.weight(f"{name}.bias", outputs))
+        return self.add("Add", product, bias)
 
     def norm_weights(self, name: str) -> list[str]:
         return [self.weight(f"{name}.LayerNorm.{part}", _WIDTH) for part in ("weight", "bias")]
@@ -70,14 +78,17 @@ class _Graph:
         heads = self.add("MultiHeadAttention", query, key, value, num_heads=_HEADS, domain=_FUSED)
         attended = self.dense(heads, f"{name}.attention.output.dense")
         attended = self.add_and_norm(attended, wanted, f"{name}.attention.output")
-        hidden = self.dense(attended, f"{name}.intermediate.dense", outputs=_HIDDEN_WIDTH)
+        evened = attended
+        if self.quantised:
+            evened = self.add("Div", attended, self.weight(f"{name}.divisors", _WIDTH))
+        hidden = self.dense(evened, f"{name}.intermediate.dense", outputs=_HIDDEN_WIDTH)
         hidden = self.add("Gelu", hidden, domain=_FUSED)
         output = self.dense(hidden, f"{name}.output.dense", inputs=_HIDDEN_WIDTH)
         return self.add_and_norm(output, attended, f"{name}.output")
 
 
-def build() -> bytes:
-    graph = _Graph()
+def build(quantised: bool) -> bytes:
+    graph = _Graph(quantised)
     state = graph.embeddings()
     for number in range(_LAYERS - 1):
         state = graph.layer(state, state, f"encoder.layer.{number}")
@@ -99,4 +110,5 @@ def build() -> bytes:
 
 
 if __name__ == "__main__":
-    GRAPH.write_bytes(build())
+    for each in (True, False):
+        graph_file(each).write_bytes(build(each))

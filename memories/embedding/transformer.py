@@ -16,6 +16,7 @@ from memories.embedding.base import lower_if_capitals
 class TransformerEmbedder:
     def __init__(self, folder: Path, *, name: str) -> None:
         self.name = name
+        self.notice = ""
         transformers_logging.disable_progress_bar()
         # Some models ask for bfloat16, which is several times slower on most processors.
         self._model = SentenceTransformer(

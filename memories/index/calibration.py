@@ -24,7 +24,7 @@ class Calibration:
         return self.threshold + self.spread * _RISE_WITH_SIZE * growth
 
 
-_DEFAULT: Final = Calibration(threshold=0.656, spread=1.0, related=0.75)
+_DEFAULT: Final = Calibration(threshold=0.658, spread=1.0, related=0.75)
 _MINILM: Final = Calibration(threshold=0.38, spread=3.0, related=0.6)
 _UNKNOWN: Final = Calibration(threshold=0.3, spread=2.0, related=0.9)
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import pytest
 from onnx import ModelProto
 
 from memories.embedding import files, graph
@@ -33,9 +34,11 @@ assert time.process_time() - before < 0.02, "threads are spinning"
 """
 
 
-def test_the_shipped_graph_is_the_one_that_its_source_builds():
-    shipped = ModelProto.FromString(files.GRAPH.read_bytes())
-    assert shipped == ModelProto.FromString(graph.build()), "Run python -m memories.embedding.graph"
+@pytest.mark.parametrize("quantised", [True, False])
+def test_the_shipped_graph_is_the_one_that_its_source_builds(quantised):
+    shipped = ModelProto.FromString(files.graph_file(quantised).read_bytes())
+    built = ModelProto.FromString(graph.build(quantised))
+    assert shipped == built, "Run python -m memories.embedding.graph"
 
 
 def test_telemetry_is_off_and_nothing_is_written_and_an_idle_process_sleeps(tmp_path):
