@@ -1,6 +1,8 @@
 """How to run each real assistant against the scripted model, and what its own tools are called."""
 
 import json
+import os
+from pathlib import Path
 
 from tests.clients.model import Call
 
@@ -12,7 +14,13 @@ def _write(path, content):
     path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
 
 
-class Claude:
+class Assistant:
+    def programs(self):
+        """The folders to add to the PATH."""
+        return os.environ["AIMEMORY_TEST_CLIENTS"]
+
+
+class Claude(Assistant):
     clients = ("claude",)  # For `init`.
     folder = "."  # Where it is started.
     resume = ("--continue",)
@@ -46,7 +54,7 @@ class Claude:
         return Call(f"mcp__aimemory__{tool}", arguments)
 
 
-class Codex:
+class Codex(Assistant):
     clients = ("codex",)
     folder = "src"
     resume = ("resume", "--last")
@@ -88,7 +96,7 @@ class Codex:
         return Call(tool, arguments, namespace="mcp__aimemory")
 
 
-class Gemini:
+class Gemini(Assistant):
     clients = ("gemini",)
     folder = "."
     resume = ("--resume", "latest")
@@ -120,7 +128,7 @@ class Gemini:
         return Call(f"mcp_aimemory_{tool}", arguments)
 
 
-class OpenCode:
+class OpenCode(Assistant):
     clients = ("opencode",)
     folder = "src"
     resume = ("--continue",)
@@ -167,7 +175,7 @@ class OpenCodeServer(OpenCode):
         return ["sh", "-c", script, "sh", *prompt.split()]
 
 
-class Copilot:
+class Copilot(Assistant):
     clients = ("vscode", "claude")  # It runs the hooks of both.
     folder = "src"
     resume = ("--continue",)
@@ -199,6 +207,25 @@ class Copilot:
         return Call(f"aimemory-{tool}", arguments)
 
 
+class CopilotRuntime(Copilot):
+    """What VS Code's Copilot harness runs, in the version that the editor bundles."""
+
+    clients = ("vscode",)
+    folder = "."
+
+    def programs(self):
+        self.editor = os.environ["AIMEMORY_TEST_VSCODE"]
+        return f"{self.editor}/node/bin"
+
+    def prepare(self, home, repository, url):
+        self.url = url
+        return super().prepare(home, repository, url)
+
+    def command(self, prompt, options):
+        packages = f"{self.editor}/node_modules/code-server/lib/vscode/node_modules/@github"
+        return ["node", Path(__file__).with_name("copilot_runtime.mjs"), packages, self.url, prompt]
+
+
 ASSISTANTS = {
     "claude": Claude(),
     "codex": Codex(),
@@ -206,4 +233,5 @@ ASSISTANTS = {
     "opencode": OpenCode(),
     "opencode-server": OpenCodeServer(),
     "copilot": Copilot(),
+    "copilot-runtime": CopilotRuntime(),
 }

@@ -5,62 +5,32 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import suite
 from mcp_bridge.answers.recall import STOP_REMINDER
-from mcp_bridge.editors.installing import install
-from mcp_bridge.editors.launch import Launch
 from mcp_bridge.server import INSTRUCTIONS
 from mcp_bridge.tools.registry import TOOLS
-from memories.embedding.files import cache_folder
-from memories.runtime import vectors
-from memories.write.review import pin
 from tests.clients.assistants import ASSISTANTS
-from tests.clients.isolated import ROOT, Turn, converse
+from tests.clients.isolated import Turn
+from tests.clients.shop import (
+    ASKED,
+    FIX,
+    INJECTED,
+    LEFT_OUT,
+    PINNED,
+    QUESTION,
+    SCOPED,
+    counts,
+    stock,
+    talk,
+)
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("AIMEMORY_TEST_CLIENTS"), reason='Needs `eval "$(.ci/clients)"`.'
 )
 
-PINNED = "Amounts are whole cents and never floats"
-SCOPED = "Every endpoint checks the tenant before it reads"
-FIX = "Close the ledger cursor before forking workers"
-ASKED = "Thumbnails are resized by the pelican worker"
-ERROR = "LedgerError: cursor already closed in forked worker process"
-INJECTED = "AI Memory: "  # How everything but the briefing opens.
-LEFT_OUT = "start hook gave is left out"
-QUESTION = "How are product image thumbnails resized?"
-
 
 @pytest.fixture
-def shop(real_model, tmp_path):
-    """A repository with a checkout of AI Memory inside it, and fifty memories."""
-    for note in suite.load(suite.OWN_SUITES / "team_notes").documents:
-        real_model.save(note.title, note.content)
-    rule = real_model.save("Money", f"{PINNED}.", "convention")
-    pin(real_model.workspace, real_model.actor, rule.file_name)
-    real_model.save("Tenants", f"{SCOPED}.", "convention", applies_to=["src/api/**/*.py"])
-    real_model.save("Ledger crash in workers", f"It fails with `{ERROR}`. {FIX}.", "bugfix")
-    real_model.save("How product image thumbnails are resized", f"{ASKED}.", "pattern")
-    vectors.fill_vectors(real_model.workspace)
-    real_model.write("src/api/orders.py", "LIMIT = 15\n")
-    real_model.write("src/ledger.sh", f"echo '{ERROR}' >&2\nexit 3\n")
-    real_model.write(".gitignore", "memory\n")
-    (real_model.root / "memory").symlink_to(ROOT)
-    real_model.commit()
-    models = tmp_path / "home/.cache/huggingface/hub"
-    models.parent.mkdir(parents=True)
-    models.symlink_to(cache_folder())
-    return real_model.root.resolve()
-
-
-def talk(name, shop, *turns, folder=None):
-    launch = Launch(("python", "memory/manage.py"))
-    install(shop, ROOT / "templates/assistant", ASSISTANTS[name].clients, launch)
-    return converse(name, shop, shop.parent / "home", turns, folder)
-
-
-def counts(text, requests):
-    return [request.count(text) for request in requests]
+def shop(sandbox):
+    return stock(sandbox)
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode", "copilot"])
