@@ -94,6 +94,7 @@ def install_plugin(root: Path, templates: Path, client: str, launch: Launch) -> 
         document = Document(root, name)
         if document.exists and not document.text.startswith(_PLUGIN_MARK):
             return Outcome(name, "kept", "It has your edits. Delete it to get the current version.")
+        template = template.replace('INSTALLED = ""', f"INSTALLED = {json.dumps(NOT_INSTALLED)}")
         document.text = template.replace('["aimemory"]', json.dumps(launch.from_any_folder.words))
         return Outcome(name, document.save())
     except Unreadable as error:

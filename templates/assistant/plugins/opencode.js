@@ -3,6 +3,7 @@
 import { execFile } from "node:child_process"
 
 const [PROGRAM, ...ARGUMENTS] = ["aimemory"]
+const NOT_INSTALLED = ""
 const TIMEOUT_MS = 15000
 
 export const AIMemory = async ({ client, directory }) => {
@@ -14,7 +15,10 @@ export const AIMemory = async ({ client, directory }) => {
     new Promise((resolve) => {
       const words = [...ARGUMENTS, "hook", moment, "--client", "opencode"]
       const options = { cwd: directory, timeout: TIMEOUT_MS, windowsHide: true }
-      const child = execFile(PROGRAM, words, options, (_, output) => resolve(output))
+      const notice = JSON.stringify({ hookSpecificOutput: { additionalContext: NOT_INSTALLED } })
+      const child = execFile(PROGRAM, words, options, (error, output) =>
+        resolve(error && moment === "start" ? notice : output),
+      )
       child.stdin.on("error", () => {})
       child.stdin.end(JSON.stringify({ session_id: session, cwd: directory, ...event }))
     })
