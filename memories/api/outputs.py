@@ -30,7 +30,7 @@ class StoredMemory(WholeMemory):
 
 def preview(workspace: Workspace, memory: Memory) -> dict[str, Any]:
     content = memory.head.content
-    start = content[:_PREVIEW_CHARACTERS] + "…" * (len(content) > _PREVIEW_CHARACTERS)
+    start = content[:_PREVIEW_CHARACTERS] + ("…" if len(content) > _PREVIEW_CHARACTERS else "")
     return shapes.summary(workspace, memory, MemoryPreview, preview=start)
 
 

@@ -31,7 +31,8 @@ def _from_rst(lines: list[str]) -> Iterator[str]:
         line = lines[position]
         if heading := _rst_heading(lines[position : position + 3]):
             text, style = heading
-            styles += [style] * (style not in styles)
+            if style not in styles:
+                styles.append(style)
             yield f"{'#' * min(styles.index(style) + 1, 6)} {text}"
             position += 3 if style[0] else 2
             continue
@@ -71,13 +72,15 @@ def _from_asciidoc(lines: list[str]) -> Iterator[str]:
             fence = "" if fence else line.strip()
             yield "" if line[0] == "/" else "```"
         elif fence:
-            yield from [line] * (fence[0] != "/")
+            if fence[0] != "/":
+                yield line
         elif line.startswith("|") and not line.startswith("|=="):
             cells.append(line.strip())  # A table's row may have each cell on a line of its own.
             if line.count("|") > 1:
                 yield cells.pop()
         else:
-            yield from [" ".join(cells)] * bool(cells)
+            if cells:
+                yield " ".join(cells)
             cells = []
             yield from _asciidoc_line(line)
 

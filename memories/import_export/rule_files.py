@@ -78,7 +78,7 @@ def _with_braces(glob: str) -> str:
     """Editors take `*.[jt]s?(x)` and `*.@(js|ts)`, which our globs would read as plain text."""
     glob = re.sub(
         r"([@+?])\(([\w.|-]+)\)",
-        lambda m: _either([""] * (m[1] == "?") + m[2].split("|")),
+        lambda m: _either(([""] if m[1] == "?" else []) + m[2].split("|")),
         glob,
     )
     name, dot, extension = glob.rpartition(".")

@@ -16,7 +16,7 @@ _CODE_OR_COMMENT = re.compile(
     r"(?ms)(^[ \t]*(```|~~~).*?^[ \t]*\2|`[^`\n]+`)|<!--(?:(?!<!--).)*?-->"
 )
 _BOLD_LINE = re.compile(r"(?:\W{1,3} )?(\*\*|__)[^*_\n]{1,60}(?<![.!])\1:?")
-_SUMMARY = re.compile(r"<(summary|h\d)\b[^>]*>(.*?)</\1>", re.DOTALL)
+_SUMMARY = re.compile(r"<(summary|h\d)\b[^<>]*+>(.{0,2000}?)</\1>", re.DOTALL)
 # Tick marks often say alone which column or list is the wrong one.
 _MARKS = str.maketrans({"❌": " Don't ", "🚫": " Don't ", "⛔": " Don't ", "✅": " Do "})
 _BELOW_HEADINGS = 7
@@ -53,7 +53,7 @@ def sections(body: str) -> Iterator[tuple[int, str, list[Block]]]:
             continue
         yield level, name, under
         level, under = heading[0], []
-        name = re.sub(r"^\d+[.)\d]* |(?<!\s)\s*+\{.{0,200}\}$", "", _label(heading[1])).rstrip(":")
+        name = re.sub(r"^\d[.)\d]* |(?<!\s)\s*+\{.{0,200}\}$", "", _label(heading[1])).rstrip(":")
     yield level, name, under
 
 

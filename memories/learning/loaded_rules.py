@@ -21,7 +21,7 @@ _LOADS_IF_SCOPED = {
     "vscode": re.compile(r"\.github/instructions/.+"),
 }
 _SCOPED = re.compile(
-    r"(?im)^alwaysApply: *true|^(?:applyTo|globs):\s*(?:- )?[\[\"' ]*(?!\w+:)[\w*.{/]"
+    r"(?im)^alwaysApply: *true|^(?:applyTo|globs):\s*+(?:- )?[\[\"' ]*(?!\w+:)[\w*.{/]"
 )
 
 

@@ -220,7 +220,7 @@ def _is_list_of_rules(block: Block, heading: str, lead_in: str) -> bool:
 
 def _directs(item: str) -> bool:
     """Whether it tells what to do, be it after a label, in a cell or in a list of its own."""
-    parts = (fold(plain(part)) for part in (item, *re.split(r":\W* |\n\s*[-*+] ", item)))
+    parts = (fold(plain(part)) for part in (item, *re.split(r":\W{0,40} |\n[ \t]*+[-*+] ", item)))
     return any(" " in words and _DIRECTIVE.search(words) for words in parts)
 
 

@@ -138,7 +138,7 @@ def _quoted(match: re.Match[str]) -> str:
 
 def _listed(match: re.Match[str]) -> str:
     """The globs as a quoted list, on as many lines as before, so that errors name the right one."""
-    value = re.sub(r"(?m)(?:^|\s)#.*|^\s*- ", "", match[2]).strip()
+    value = re.sub(r"(?m)(?:^|\s)#.*|^[ \t]*+- ", "", match[2]).strip()
     if re.match(r"\w+:\s|\{\s*\S+:", value):  # A mapping, as in an API's description.
         return match[0]
     value = value[1:-1] if value[:1] + value[-1:] == "[]" else value.lstrip("|>")

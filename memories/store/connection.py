@@ -56,7 +56,7 @@ def explained(config: StoreConfig, verb: str, *, small: bool = False) -> Iterato
 
 
 def _explain(error: Exception, verb: str, config: StoreConfig) -> Unavailable:
-    cause = re.sub(r",? (location: )?\S*/\S+\.rs:\d+:\d+", "", " ".join(str(error).split()))
+    cause = re.sub(r",? (location: )?[^\s/]*+/\S+\.rs:\d+:\d+", "", " ".join(str(error).split()))
     if re.search("no space left|not enough space|quota", cause, re.IGNORECASE):
         advice = "The disk is full: free some space and try again."
     elif verb != "read" and not config.on_s3 and hard_links.are_unsupported(config.local_folder):

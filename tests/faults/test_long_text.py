@@ -50,6 +50,11 @@ def test_a_field_is_found_below_a_line_of_dashes():
     assert found["status"] == "Accepted"
 
 
+def test_a_rule_is_found_below_a_heading_of_digits():
+    body = f"# {'1' * MANY}\n\n# Errors\n\n- Never swallow an exception in a view.\n"
+    assert "Never swallow" in str(list(sections.rules_in(body))[-1])
+
+
 @pytest.mark.parametrize("filler", ["<a", " ", "[a]("])
 def test_a_rule_is_found_below_an_endless_heading(filler):
     body = f"# a{filler * MANY}b\n\n# Errors\n\n- Never swallow an exception in a view.\n"
