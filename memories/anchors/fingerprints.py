@@ -1,7 +1,6 @@
 """Fingerprints: `v1:file:HASH`, `v1:symbol:HASH`, `v2:symbol:HASH` or `v1:folder`.
 
-They hold no source. `v2` marks a symbol in a language that release 1.0.0 cannot parse: that
-release skips a version that it does not know, and would otherwise call the symbol gone.
+They hold no source. `v1` and `v2` hash alike: the language decides which a symbol gets.
 """
 
 import hashlib
