@@ -47,6 +47,7 @@ class _Blender:
 
     def __init__(self, model: Embedder) -> None:
         self.name = model.name
+        self.notice = ""
         self.embed_query = model.embed_query
         self.batch: list[generated.Generated] = []
         self._sources = model.embed(generated.source_texts())

@@ -61,8 +61,13 @@ class Restorer:
     def _is_needed(self) -> bool:
         try:
             kept = self._spare.cursor()
-        except OSError:  # A table that is there can be read without its copy.
-            return not self._store.read(lambda table: table.cursor.rows)
+        except OSError as error:
+            if self._store.read(lambda table: table.cursor.rows):
+                return False  # A table that is there can be read without its copy.
+            raise Unavailable(
+                f"The store is empty, and its spare copy cannot be read ({error}).",
+                advice=f"Correct the permissions of {self._spare.path.parent}.",
+            ) from error
         if kept is None:
             return False
         cursor = self._cursor()
@@ -98,7 +103,7 @@ class Restorer:
                 repair.replace_table(store.config, merged(self._spare.rows(), salvaged), Path(name))
         store.database.ensure()  # Its copy is taken only while the table is missing.
         held, wanted = self._differences()
-        store.notices += store.rewrite(lambda table: wanted is None or table.replace_all(wanted))
+        store.notices += store.rewrite(lambda table: table.replace_all(wanted) if wanted else None)
         if wanted is None and not was_broken:
             return
         store.mirror.rebuild()

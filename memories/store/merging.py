@@ -35,7 +35,8 @@ def erased_in(found: Sequence[Row]) -> set[str]:
     with_text = {row.memory_id for row in found if row.title or row.content}
     textless = (row for row in found if row.kind == rows.MEMORY and row.memory_id not in with_text)
     markers = [memory for memory in map(rows.to_memory, textless) if memory.head.erased]
-    return {part.id for marker in markers for part in (marker, *marker.links)} - with_text
+    links = {link.id for marker in markers for link in marker.links}
+    return ({marker.id for marker in markers} | links) - with_text
 
 
 def _number(row: Row) -> int:

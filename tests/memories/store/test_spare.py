@@ -139,6 +139,15 @@ def test_a_store_that_cannot_be_brought_back_refuses_and_keeps_its_copy(sandbox,
     assert sandbox.tool("listar_memorias").startswith("Total: 1")
 
 
+def test_a_deleted_store_whose_copy_cannot_be_read_is_not_empty(sandbox):
+    sandbox.save("Acknowledged")
+    shutil.rmtree(sandbox.restart().drop_spare().config.local_folder)
+    (sandbox.config.spare_folder / "store.jsonl").mkdir(parents=True)
+
+    with pytest.raises(Unavailable, match="spare copy cannot be read"):
+        sandbox.tool("listar_memorias")
+
+
 @pytest.mark.parametrize("lost", ["data/*.lance", "_versions/*.manifest"])
 def test_half_a_store_comes_back_with_its_history(sandbox, lost):
     name = sandbox.save("Pool", "Ten connections.").file_name
