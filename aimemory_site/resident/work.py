@@ -91,7 +91,7 @@ def serve_mcp(caller: "Caller") -> None:
 
 @contextmanager
 def _workspace(caller: "Caller") -> Iterator["Workspace"]:
-    """Bad settings are refused, so that the client explains them exactly as it always has."""
+    """Bad settings are refused, so that the client explains them in its own process."""
     opener = host()
     from django.db import connections
 

@@ -8,13 +8,14 @@ import re
 import shlex
 from collections.abc import Sequence
 
-# To sh this is an empty substitution, and to PowerShell the start of a comment.
-_SH_ONLY = "` #` "
+# To sh this is an empty command, and to PowerShell the start of a comment.
+_SH_ONLY = "` #`; "
 _BARE = re.compile(r"[A-Za-z_/][\w./:-]*|\.\.?/[\w./-]+|--?[a-zA-Z][a-zA-Z-]*", re.ASCII)
 _SPECIAL_IN_DOUBLE_QUOTES = re.compile('["$`\\\\!\u201c-\u201e]')
 _POWERSHELL_QUOTES = re.compile("['\u2018-\u201b]")
 _WRAPPED = re.compile(
-    rf"(?:{_SH_ONLY})?(?:command -v .+? >/dev/null && )?(.+?)(?: \|\| echo '.*')?; exit 0(?:\n.*)?"
+    rf"(?:{_SH_ONLY})?(?:command -v .+? >/dev/null && )?(.+?)(?: \|\| echo '.*')?; exit 0"
+    r"(?:; : <<'#'\n.*\n#\n)?"
 )
 
 
@@ -33,8 +34,12 @@ def for_powershell(words: Sequence[str], on_failure: str = "") -> str:
 
 
 def for_both(words: Sequence[str], on_failure: str = "") -> str:
-    """For a client with one field for every system. sh exits before it reads the second line."""
-    return f"{_SH_ONLY}{for_sh(words, on_failure)}\n{for_powershell(words, on_failure)}"
+    """For a client with one field for every system.
+
+    zsh parses all lines before it runs one, so PowerShell's is a here-document that is never read.
+    """
+    first, second = for_sh(words, on_failure), for_powershell(words, on_failure)
+    return f"{_SH_ONLY}{first}; : <<'#'\n{second}\n#\n"
 
 
 def plain(words: Sequence[str]) -> str:

@@ -6,10 +6,12 @@ from dataclasses import replace
 import pytest
 
 from mcp_bridge.answers.recall import STOP_REMINDER
+from mcp_bridge.editors.installing import install
+from mcp_bridge.editors.launch import Launch
 from mcp_bridge.server import INSTRUCTIONS
 from mcp_bridge.tools.registry import TOOLS
 from tests.clients.assistants import ASSISTANTS
-from tests.clients.isolated import Turn
+from tests.clients.isolated import ROOT, Turn, converse
 from tests.clients.shop import (
     ASKED,
     FIX,
@@ -80,6 +82,14 @@ def test_bootstrap_is_short_and_a_compaction_brings_the_rules_back(shop, name):
     assert (requests[2].count(PINNED), LEFT_OUT in requests[2]) == (1, True)
     since = requests[-1].rpartition(LEFT_OUT)[2]  # All of it, once the summary has replaced that.
     assert (since.count(PINNED), since.count(SCOPED)) == (1, 1)
+
+
+def test_claude_works_on_when_the_checkout_has_moved(sandbox):
+    moved = Launch(("python", str(sandbox.root / "moved/manage.py")))
+    install(sandbox.root, ROOT / "templates/assistant", ["claude"], moved)
+    (sandbox.root.parent / "home").mkdir()
+    [requests] = converse("claude", sandbox.root, [Turn(QUESTION)])
+    assert QUESTION in requests[0]
 
 
 def test_opencode_is_reminded_to_checkpoint_when_it_stays_open(shop):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -20,6 +21,9 @@ POWERSHELL = os.environ.get("AIMEMORY_TEST_POWERSHELL")
 SHELLS = [
     pytest.param(["sh", "-c"], id="sh"),
     pytest.param(["bash", "-c"], id="bash"),
+    pytest.param(
+        ["zsh", "-c"], id="zsh", marks=pytest.mark.skipif(not shutil.which("zsh"), reason="No zsh.")
+    ),
     pytest.param(
         [POWERSHELL, "-NoProfile", "-NonInteractive", "-Command"],
         id="powershell",
