@@ -8,7 +8,7 @@ PURPOSES = {
     "Set up": ("init", "learn", "mcp_check", "status", "stop", "uninstall"),
     "Read": ("search", "show", "briefing", "usage"),
     "Review": ("serve", "review", "pin", "check_memories", "move_project"),
-    "Share through git": ("sync", "resolve_conflict"),
+    "Share through git": ("recover", "sync", "resolve_conflict"),
     "Import and export": ("import_markdown", "import_engram", "export_markdown"),
     "Repair and back up": ("doctor", "reindex", "backup", "restore"),
     "Destroy": ("erase_memory", "purge_project"),

@@ -20,8 +20,9 @@ from mcp_bridge.tools.registry import TOOLS
 from memories import limits, runtime
 from memories.errors import AIMemoryError, InvalidInput, NotFound
 from memories.learning.keeping_up import keep_up
-from memories.read import lookup, stores
+from memories.read import lookup
 from memories.runtime.workspace import Workspace
+from memories.serving import request
 from memories.types import Actor
 from memories.version import VERSION
 from memories.write.transaction import is_cancelled
@@ -219,9 +220,11 @@ def _resources(workspace: Workspace, actor: Actor) -> types.ListResourcesResult:
 
 
 def _resource(workspace: Workspace, actor: Actor, uri: str) -> types.ReadResourceResult:
-    workspace, _ = stores.for_recall(workspace, actor)
-    memory = lookup.get(workspace, actor, unquote(uri.removeprefix(_SCHEME)))
-    text = joined(cards.Card.of(workspace, memory).heading, fenced(memory.head.content))
+    view, _ = request.resolve(workspace, actor)
+    memory = lookup.get(view, actor, unquote(uri.removeprefix(_SCHEME)))
+    if memory.absent:
+        raise NotFound("That memory is not in this checkout.")
+    text = joined(cards.Card.of(view, memory).heading, fenced(memory.head.content))
     contents = types.TextResourceContents(uri=uri, mime_type="text/markdown", text=text)
     return types.ReadResourceResult(contents=[contents])
 

@@ -2,6 +2,7 @@
 
 import getpass
 import math
+import os
 import re
 import sys
 from collections.abc import Mapping
@@ -52,6 +53,7 @@ class Config(StoreConfig):
     named_project: str = ""
     home: Path | None = None  # The user's own folder, outside every repository.
     usage_off: bool = False
+    has_files: bool = True  # False for a store that is only read beside a repository's.
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str], cwd: Path) -> Self:
@@ -153,6 +155,23 @@ class Config(StoreConfig):
         """Whether memories are shared with no command. A worktree may leave it unset."""
         auto = self.settings.sync.auto
         return bool(_settings_of(self.main_checkout).sync.auto) if auto is None else auto
+
+    @cached_property
+    def _prefix(self) -> str:
+        is_inside = self.workspace in self.memory_path.parents
+        return f"{self.memory_path.relative_to(self.workspace).as_posix()}/" if is_inside else ""
+
+    @property
+    def memory_prefix(self) -> str:
+        """MEMORY_PATH from the root, with a last slash. Empty where memories can have no files."""
+        is_local = self.has_files and not self.on_s3
+        return self._prefix if is_local and os.path.lexists(f"{self.workspace}/.git") else ""
+
+    @cached_property
+    def needs_crlf(self) -> bool:
+        """With these two settings, git refuses to add a file that has Unix line ends."""
+        names = ("core.safecrlf", "core.autocrlf")
+        return all(git.config_value(self.workspace, name) == "true" for name in names)
 
     @property
     def branch(self) -> str:

@@ -85,6 +85,16 @@ def atomic_write(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def flush_folder(folder: Path) -> None:
+    """Make a folder's new entries durable. Windows cannot open one, and journals them."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def _replace(draft: Path, path: Path) -> None:
     for seconds in _RETRY_SECONDS:
         with suppress(PermissionError):

@@ -164,6 +164,18 @@ def main_checkout(root: Path) -> Path:
     return common.parent if common.name in (".git", ".bare") else common
 
 
+def files_of_refs(root: Path, refs: Iterable[str]) -> list[str]:
+    """Paths of which one changes when a branch is made or removed, or one of these moves."""
+    top = find_root(root)
+    common = common_dir(top) if top else None
+    if common is None:
+        return [str(root / ".git")]
+    folders = ("refs/heads", "refs/remotes", "refs/remotes/origin", "reftable/tables.list")
+    return [
+        str(common / name) for name in dict.fromkeys(("packed-refs", "config", *folders, *refs))
+    ]
+
+
 def current_branch(root: Path) -> str:
     """Empty outside git and on a detached HEAD."""
     own = git_dir(root)

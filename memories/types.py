@@ -29,6 +29,12 @@ LEARN: Final = "learn"
 FROM_HISTORY: Final = "history"
 FROM_FILE: Final = "file"
 
+GIT: Final = "git"
+"""The door of a text that was met in a file, and not written through AI Memory here."""
+HERE: Final = "here"
+DEFAULT_BRANCH: Final = "default"
+OTHER_BRANCH: Final = "branch"
+
 LOCAL_OWNER: Final = ""
 """Owner of what was written on this machine, rather than by a web account."""
 
@@ -74,6 +80,12 @@ class Revision:
     topic_key: str = ""
     files: tuple[Anchor, ...] = ()
     applies_to: tuple[str, ...] = ()  # Globs. Unlike anchors, they never make it stale.
+    use_when: tuple[str, ...] = ()  # Tasks in which it should come up.
+    forbid: str = ""  # A regular expression that no added line may match.
+    forbid_command: str = ""  # The same, for a shell command.
+    requires_change: tuple[str, ...] = ()  # Globs: one of these changes with `applies_to`.
+    example: str = ""  # A line that breaks the rule.
+    writer: str = ""  # Who wrote the text, if this revision only carries it on.
     aliases: tuple[str, ...] = ()
     supersedes: str = ""  # A memory's id.
 
@@ -85,9 +97,14 @@ class Revision:
 
     personal: bool = False
     owner: str = LOCAL_OWNER
-    branch: str = ""
+    branch: str = ""  # Of a summary: the branch that was checked out.
     source: str = ""  # An importer's record of what it read, so that it can tell a change.
     learned: str = ""  # FROM_HISTORY or FROM_FILE, while each clone derives it and none shares it.
+
+    @property
+    def written_by(self) -> str:
+        """Who wrote the text, which a review does not change. Empty if that is not known."""
+        return self.writer or (self.author if self.action in ("create", "edit", "resolve") else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,14 +116,12 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
-class Version:
-    """A memory as one branch has it. The fields are those of `Memory`."""
+class File:
+    """The file that says what a memory says."""
 
-    branch: str
-    head: Revision
-    approved: Revision | None = None
-    equivalent_heads: tuple[str, ...] = ()
-    commits: tuple[str, ...] = ()
+    path: str  # From the workspace root, with forward slashes.
+    blob: str  # Git's id of its bytes, with Unix line ends. Empty if the write removed the file.
+    origin: str = HERE  # Or where it was first met: DEFAULT_BRANCH or OTHER_BRANCH.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -122,10 +137,13 @@ class Memory:
     merged_into: str = ""  # When set, this record only keeps its history for that memory.
     # A pin is no revision, so it never conflicts with one. In a merge, the higher count wins.
     pin_changes: int = 0
-    branch: str = ""  # The branch that `head` belongs to until it merges. Empty for the default.
-    commits: tuple[str, ...] = ()  # That branch's tip when it was written, then the default's.
-    other_versions: tuple[Version, ...] = ()
-    found_in: str = ""  # In a read of several stores: "user" or "include PATH". Never stored.
+    file: File | None = None  # Once it has had one, each checkout's file decides what is served.
+
+    # The rest is how one checkout sees it, and is never stored.
+    absent: bool = False  # It has had a file, and this checkout has none that can be read.
+    unmerged: bool = False  # Its file here differs from the default branch's.
+    last_number: int = 0  # The highest `number` in any checkout.
+    found_in: str = ""  # In a read of several stores: "user" or "include PATH".
 
     @property
     def pinned(self) -> bool:
@@ -141,12 +159,17 @@ class Memory:
 
     @property
     def exists(self) -> bool:
-        return not (self.head.deleted or self.merged_into)
+        return not (self.head.deleted or self.merged_into or self.absent)
 
     @property
     def served(self) -> bool:
         """Whether recall (search, context, bootstrap) may return it."""
         return self.exists and self.head.status in SERVED_STATUSES
+
+    @property
+    def untrusted(self) -> bool:
+        """Whether its file is neither the default branch's nor the work of AI Memory here."""
+        return self.unmerged and self.file is not None and self.file.origin != HERE
 
     @property
     def pinnable(self) -> bool:

@@ -7,20 +7,20 @@ class SyncConfig(AppConfig):
     name = "sync"
 
     def ready(self) -> None:
-        from memories.read.stores import include_opened
-        from memories.runtime.workspace import catching_up
+        from memories.serving.request import refreshed
+        from memories.serving.stores import include_opened
         from memories.sql.mirror import mirrored
         from sync.sql.conflict_rows import mirror_conflicts
 
         mirrored.connect(mirror_conflicts)
         include_opened.connect(_refresh_include)
-        catching_up.connect(_catch_up)
+        refreshed.connect(_look)
 
 
-def _catch_up(workspace: Any, told: Any, **signal: Any) -> list[str]:
-    from sync.reports.catching_up import catch_up
+def _look(workspace: Any, **signal: Any) -> object:
+    from sync.reports import waiting
 
-    return catch_up(workspace, told)
+    return waiting.look(workspace)
 
 
 def _refresh_include(workspace: Any, **signal: Any) -> None:

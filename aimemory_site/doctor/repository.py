@@ -5,8 +5,9 @@ from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, Finding
 from mcp_bridge.editors.registration import registrations
 from memories import git
 from memories.runtime.workspace import Workspace
-from sync.files import inspection
-from sync.operations import following
+from memories.serving import request
+from memories.sharing import inspection as memory_files
+from sync.files import git_hook, inspection
 from sync.reports import sharing
 
 
@@ -43,17 +44,40 @@ def check_sync(workspace: Workspace) -> list[Finding]:
 def check_sharing(workspace: Workspace) -> list[Finding]:
     if not sharing.applies(workspace, workspace.local_actor()):
         return [Finding(OK, "This store is not shared through git.")]
-    if failure := following.catch_up(workspace).failure:
-        return [Finding(PROBLEM, "The default branch could not be followed.", failure)]
+    findings = [
+        Finding(PROBLEM, notice.problem, notice.values.get("cause", notice.advice))
+        for notice in request.refresh(workspace)
+        if notice.code in ("not_stored", "without_file")
+    ]
+    findings += _of_files(workspace)
     found = sharing.status(workspace)
     if found.failure:
-        return [Finding(NOTE, "What waits to be shared could not be counted.", found.failure)]
-    waits = bool(found.outgoing or found.incoming) and not found.auto
-    fix = "Run `aimemory sync --apply`, and commit." if waits else ""
-    findings = [Finding(NOTE if waits else OK, f"Sharing is {found.summary}.", fix)]
-    for obstacle in found.obstacles:
-        problem, _, fix = obstacle.rpartition(": ")
-        # Ignoring the exports is one way to work alone, unless sharing is asked for.
-        status = PROBLEM if found.auto or workspace.config.memory_path.exists() else NOTE
-        findings.append(Finding(status, f"{problem}.", fix[:1].upper() + fix[1:]))
+        uncounted = "What waits to be shared could not be counted."
+        return [*findings, Finding(NOTE, uncounted, found.failure)]
+    if found.incoming or (found.outgoing and not found.auto):
+        fix = "Run `aimemory sync --apply`, and commit."
+    else:
+        fix = "Commit them." if found.outgoing else ""
+    findings.append(Finding(NOTE if fix else OK, f"Sharing is {found.summary}.", fix))
+    # Ignoring the exports is one way to work alone, unless sharing is asked for.
+    is_asked_for = workspace.config.auto_sync or workspace.config.memory_path.exists()
+    findings += [_split(PROBLEM if is_asked_for else NOTE, text) for text in found.obstacles]
+    if found.erased:
+        findings.append(_split(PROBLEM, sharing.erase_advice(found.erased)))
     return findings
+
+
+def _of_files(workspace: Workspace) -> list[Finding]:
+    found = memory_files.inspect(workspace.served)
+    findings = [Finding(PROBLEM, f"{p.path}:{p.line} is left out.", p.message) for p in found.bad]
+    findings += [Finding(NOTE, f"{p.path} has a slip.", p.message) for p in found.slips]
+    if doubt := workspace.served.doubt:
+        findings.append(_split(PROBLEM, doubt))
+    if git_hook.remove(workspace.config.workspace, apply=False):
+        findings.append(Finding(NOTE, "Our old git hook is installed.", "Run `aimemory init`."))
+    return findings
+
+
+def _split(status: str, text: str) -> Finding:
+    problem, _, fix = text.rpartition(": ")
+    return Finding(status, f"{problem}.", fix[:1].upper() + fix[1:])

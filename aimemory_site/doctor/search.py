@@ -68,7 +68,7 @@ def _count_unindexed(workspace: Workspace, counts: Callable[[Row], bool]) -> int
     from memories.index import document
     from memories.index.search_index import SearchIndex
 
-    with workspace.store.catalog() as catalog:
+    with workspace.catalog() as catalog:
         memories = {memory.id: memory for memory in catalog.records() if memory.exists}
     lacking = set(memories)
 

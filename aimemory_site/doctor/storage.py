@@ -9,8 +9,9 @@ from django.db.migrations.executor import MigrationExecutor
 
 from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, REPAIR, Finding
 from memories.models import MemoryRecord
-from memories.read import projects, stores
+from memories.read import projects
 from memories.runtime.workspace import Workspace
+from memories.serving import stores
 from memories.sql import mirror
 from memories.store import hard_links
 
@@ -71,7 +72,7 @@ def check_project(workspace: Workspace) -> list[Finding]:
 
 
 def check_other_stores(workspace: Workspace) -> list[Finding]:
-    _, left_out = stores.for_recall(workspace, workspace.local_actor())
+    _, left_out = stores.with_others(workspace, workspace.local_actor())
     findings = [Finding(NOTE, notice.problem, notice.advice) for notice in left_out]
     return findings or [Finding(OK, "Your own memory and the includes, if any, can be read.")]
 

@@ -11,6 +11,7 @@ from memories import runtime
 from memories.api import problems
 from memories.errors import Misconfigured, Unavailable
 from memories.runtime.workspace import workspace_of
+from memories.serving.request import refresh
 
 logger = logging.getLogger(__name__)
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -77,7 +78,7 @@ class Storage:
                 workspace.store.mirror.catch_up()
             else:  # Most REST routes never read the mirror; the others catch it up themselves.
                 workspace.database.ensure()
-            workspace.catch_up()
+            refresh(workspace)
         except (Unavailable, Misconfigured) as error:
             return failures.unavailable(request, error)
         return self.get_response(request)

@@ -8,7 +8,7 @@ from mcp_bridge.answers.quoting import clipped, code, fenced, fitting, quoted, s
 from memories.anchors.staleness import Stale
 from memories.read import code_changes
 from memories.read.search import Hit
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import USER, Memory
 
 READ_WHOLE = "[…] marks cut text: call buscar_en_memoria with a fileName as query to read it whole."
@@ -27,14 +27,14 @@ def handle(memory: Memory) -> str:
     return f"fileName: `{memory.file_name}`"
 
 
-def origin(memory: Memory, workspace: Workspace | None = None) -> str:
+def origin(memory: Memory, view: View | None = None) -> str:
     """The label of a memory that is not this repository's."""
-    if memory.found_in == USER or (workspace and workspace.is_users_own):
+    if memory.found_in == USER or (view and view.own.is_users_own):
         return "scope: user (their own, never shared)"
     return f"from: {code(memory.found_in, 100)} (read-only)" if memory.found_in else ""
 
 
-def facts(workspace: Workspace, memory: Memory, *more: str) -> str:
+def facts(view: View, memory: Memory, *more: str) -> str:
     head = memory.head
     status = "erased" if head.erased else f"deleted, {head.status}" if head.deleted else head.status
     line = [
@@ -45,14 +45,14 @@ def facts(workspace: Workspace, memory: Memory, *more: str) -> str:
         f"revision: {memory.number}",
         *more,
         *[f"learned from: {head.learned}"] * bool(head.learned),
-        origin(memory, workspace) or f"project: {code(head.project)}",
+        origin(memory, view) or f"project: {code(head.project)}",
     ]
-    return "\n".join([" · ".join(line), *warnings(workspace, memory)])
+    return "\n".join([" · ".join(line), *warnings(view, memory)])
 
 
-def warnings(workspace: Workspace, memory: Memory) -> list[str]:
+def warnings(view: View, memory: Memory) -> list[str]:
     lines = []
-    found = workspace.assessment(memory)
+    found = view.assessment(memory)
     if stale := found.stale:
         reasons = "; ".join(code(item.reason, 200) for item in stale[:_MOST_STALE_REASONS])
         rest = len(stale) - _MOST_STALE_REASONS
@@ -65,11 +65,8 @@ def warnings(workspace: Workspace, memory: Memory) -> list[str]:
             lines.append(f"⚠ stale: {reasons}. {'Check the code' if unknown else 'It may hold'}.")
     if found.unchecked:
         lines.append(f"⚠ {code(found.unchecked[0].reason)}")
-    if memory.branch and memory.branch != workspace.refs.now().side:
-        where = code(memory.branch, 100)
-        lines.append(f"⚠ From the unmerged branch {where}. It may not hold on this one.")
-    elif others := [version.branch for version in memory.other_versions if version.branch]:
-        lines.append(f"The unmerged branch {code(others[0], 100)} has another version.")
+    if memory.untrusted:
+        lines.append("⚠ From this branch: it counts as unreviewed until its file is merged.")
     if memory.approved:
         lines.append("⚠ This unreviewed edit replaces approved text; read the memory to see both.")
     if memory.conflicting:
@@ -94,10 +91,10 @@ def ties(memory: Memory) -> list[str]:
     return [" · ".join(parts)] if parts else []
 
 
-def code_diffs(workspace: Workspace, stale: Sequence[Stale], most_bytes: int) -> list[str]:
+def code_diffs(view: View, stale: Sequence[Stale], most_bytes: int) -> list[str]:
     """For each anchor, its commit and its first changed lines."""
     blocks = []
-    for change in code_changes.of(workspace.checkout, stale[:_MOST_STALE_REASONS]):
+    for change in code_changes.of(view.checkout, stale[:_MOST_STALE_REASONS]):
         origin, diff = change.evidence.origin, clipped(change.short_diff, most_bytes)
         if origin or diff:
             about = f" ({code(origin, 150)})" if origin else ""
@@ -123,20 +120,20 @@ class Card(NamedTuple):
     text: str = ""
 
     @classmethod
-    def of(cls, workspace: Workspace, memory: Memory, text: str = "", *more: str) -> "Card":
-        return cls(f"{facts(workspace, memory, *more)}\n{title(memory)}", text)
+    def of(cls, view: View, memory: Memory, text: str = "", *more: str) -> "Card":
+        return cls(f"{facts(view, memory, *more)}\n{title(memory)}", text)
 
     @classmethod
-    def with_preview(cls, workspace: Workspace, memory: Memory) -> "Card":
-        return cls.of(workspace, memory, gist(memory))
+    def with_preview(cls, view: View, memory: Memory) -> "Card":
+        return cls.of(view, memory, gist(memory))
 
     @classmethod
-    def of_hit(cls, workspace: Workspace, hit: Hit) -> "Card":
+    def of_hit(cls, view: View, hit: Hit) -> "Card":
         score = f"score: {hit.score:.2f}" + " (weak match)" * hit.weak
         score = "for this file" if hit.for_file else score
-        wrong = [stale for stale in workspace.staleness(hit.memory) if stale.contradiction]
-        diffs = code_diffs(workspace, wrong[:1], _HIT_DIFF_BYTES)
-        about = [facts(workspace, hit.memory, score), *contradiction(hit), *ties(hit.memory)]
+        wrong = [stale for stale in view.staleness(hit.memory) if stale.contradiction]
+        diffs = code_diffs(view, wrong[:1], _HIT_DIFF_BYTES)
+        about = [facts(view, hit.memory, score), *contradiction(hit), *ties(hit.memory)]
         heading = [*about, *diffs, title(hit.memory)]
         return cls("\n".join(heading), hit.section)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mcp_bridge.answers import cards
 from mcp_bridge.answers.quoting import defused, inline, quoted
 from memories.read.hits import Hit
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import Memory
 
 TITLE = "title"
@@ -45,19 +45,19 @@ def title_line(memory: Memory) -> str:
     return f"> {defused(' '.join(memory.head.title.splitlines()))}{label}"
 
 
-def heading(workspace: Workspace, hit: Hit, *, named: bool) -> str:
+def heading(view: View, hit: Hit, *, named: bool) -> str:
     """Our facts and warnings in few bytes, then the title. `named` adds the handle."""
     head = hit.memory.head
     facts = " · ".join([f"{head.status} {head.type}", *[cards.handle(hit.memory)] * named])
     facts += f" · {cards.origin(hit.memory)}" if hit.memory.found_in else ""
-    warnings = [*cards.warnings(workspace, hit.memory), *cards.contradiction(hit)]
+    warnings = [*cards.warnings(view, hit.memory), *cards.contradiction(hit)]
     return "\n".join([facts, *warnings, cards.title(hit.memory)])
 
 
-def with_text(workspace: Workspace, hit: Hit, most_bytes: int) -> str:
+def with_text(view: View, hit: Hit, most_bytes: int) -> str:
     """The whole text if it fits, and otherwise the section that matched, or the outcome."""
     text = quoted(content := hit.memory.head.content, most_bytes)
     if text.endswith("[…]"):
         part = f"[…]\n{hit.section}" if hit.section != content else cards.gist(hit.memory)
         text = quoted(part, most_bytes)
-    return f"{heading(workspace, hit, named=True)}\n{text}"
+    return f"{heading(view, hit, named=True)}\n{text}"

@@ -9,7 +9,7 @@ from memories.read import lookup
 from memories.read.lookup import Page, Succession
 from memories.read.search import Results
 from memories.rules import validation
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import Actor, Memory
 
 _DIFF_BYTES = 600
@@ -23,21 +23,21 @@ def notice(text: str) -> str:
     return f"Note: {inline(text, 600)}" if text else ""
 
 
-def elsewhere(workspace: Workspace, actor: Actor, project: str | None) -> str:
+def elsewhere(view: View, actor: Actor, project: str | None) -> str:
     """For an answer that found nothing: assistants often guess a project's name."""
-    counts = lookup.projects(workspace, actor) if project else None
+    counts = lookup.projects(view, actor) if project else None
     if not (project and counts) or validation.project(project) in counts:
         return ""
     known = ", ".join(f"{code(name, 100)} ({count})" for name, count in counts.most_common(5))
     return f"That project has no memories. Leave `project` out, or use one of: {known}."
 
 
-def search(workspace: Workspace, results: Results, offset: int) -> str:
+def search(view: View, results: Results, offset: int) -> str:
     note = notice(results.notice)
     if not results.hits:
         nothing = "No more hits." if offset else "Nothing relevant in memory for this query."
         return joined(nothing, note)
-    found = [Card.of_hit(workspace, hit) for hit in results.hits]
+    found = [Card.of_hit(view, hit) for hit in results.hits]
     blocks = cards.laid_out(found, _ROOM - size(note), _SECTION_BYTES)
     shown = offset + len(blocks)
     more = results.more or len(blocks) < len(found)
@@ -59,8 +59,8 @@ def _partial_note(results: Results, blocks: list[str]) -> str:
     return cards.cut_note(*blocks)
 
 
-def listing(workspace: Workspace, page: Page, offset: int) -> str:
-    blocks = cards.laid_out([Card.of(workspace, memory) for memory in page.memories], _ROOM, 0)
+def listing(view: View, page: Page, offset: int) -> str:
+    blocks = cards.laid_out([Card.of(view, memory) for memory in page.memories], _ROOM, 0)
     return joined(f"Total: {page.total}", *blocks, _rest(page.total, offset + len(blocks)))
 
 
@@ -70,11 +70,11 @@ def _rest(total: int, shown: int) -> str:
     return f"{total - shown} more: call listar_memorias with the same filters and offset={shown}."
 
 
-def context(workspace: Workspace, page: Page) -> str:
+def context(view: View, page: Page) -> str:
     if not page.total:
         return "Total: 0. No memories match. Save what is worth keeping with guardar_en_memoria."
     counts = ", ".join(f"{name}: {count}" for name, count in page.counts.most_common())
-    recent = [Card.with_preview(workspace, memory) for memory in page.memories]
+    recent = [Card.with_preview(view, memory) for memory in page.memories]
     blocks = cards.laid_out(recent, _ROOM - size(counts), _PREVIEW_BYTES)
     rest = page.total - len(blocks)
     return joined(
@@ -85,7 +85,7 @@ def context(workspace: Workspace, page: Page) -> str:
     )
 
 
-def whole(workspace: Workspace, memory: Memory, offset: int, succession: Succession) -> str:
+def whole(view: View, memory: Memory, offset: int, succession: Succession) -> str:
     """One page of a memory. Offsets run through its text, then the approved text it replaces."""
     parts = [("", memory.head.content)]
     if approved := memory.approved:
@@ -96,8 +96,8 @@ def whole(workspace: Workspace, memory: Memory, offset: int, succession: Success
         raise InvalidInput(
             f"`offset` is past the end: the memory has {total} characters.", "offset"
         )
-    diffs = [] if offset else cards.code_diffs(workspace, workspace.staleness(memory), _DIFF_BYTES)
-    heading = joined(_heading(workspace, memory), *diffs, _succession(succession))
+    diffs = [] if offset else cards.code_diffs(view, view.staleness(memory), _DIFF_BYTES)
+    heading = joined(_heading(view, memory), *diffs, _succession(succession))
     length = limits.ANSWER_BYTES
     while True:
         end = min(total, offset + length)
@@ -108,7 +108,7 @@ def whole(workspace: Workspace, memory: Memory, offset: int, succession: Success
         length = max(1, (end - offset) // 2, end - offset - excess)
 
 
-def _heading(workspace: Workspace, memory: Memory) -> str:
+def _heading(view: View, memory: Memory) -> str:
     head = memory.head
     details = [f"last change: {head.time:%Y-%m-%d} by {code(head.author, 80)}"]
     if head.reviewer:
@@ -123,7 +123,7 @@ def _heading(workspace: Workspace, memory: Memory) -> str:
         details.append(f"applies_to: {code(', '.join(head.applies_to), 1000)}")
     if memory.pinned:
         details.append("pinned")
-    return "\n".join([cards.facts(workspace, memory), " · ".join(details), cards.title(memory)])
+    return "\n".join([cards.facts(view, memory), " · ".join(details), cards.title(memory)])
 
 
 def _succession(succession: Succession) -> str:

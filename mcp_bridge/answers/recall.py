@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from mcp_bridge.answers import briefing, injection
 from mcp_bridge.answers.injection import TITLE, Injection, mark
 from mcp_bridge.answers.quoting import joined, size
-from memories.read import recall, stores
+from memories.read import recall
 from memories.read.recall import Choice
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
+from memories.serving import request
 from memories.types import Actor
 
 START_BYTES = 6000
@@ -28,38 +29,36 @@ _CLOSING_BYTES = len(_READ) + len(_MORE) + 10
 _SHORTEST_TEXT = 300
 
 
-def at_start(workspace: Workspace, actor: Actor, given: Collection[str] = ()) -> Injection:
-    project = workspace.default_project(actor)
-    return briefing.compose(workspace, actor, project=project, most_bytes=START_BYTES, given=given)
+def at_start(view: View, actor: Actor, given: Collection[str] = ()) -> Injection:
+    project = view.default_project(actor)
+    return briefing.compose(view, actor, project=project, most_bytes=START_BYTES, given=given)
 
 
-def for_prompt(
-    workspace: Workspace, actor: Actor, prompt: str, given: Collection[str] = ()
-) -> Injection:
-    workspace, _ = stores.for_recall(workspace, actor)
-    chosen = recall.for_prompt(workspace, actor, prompt, given)
-    return _worded(workspace, "this may bear on the request", chosen, given, PROMPT_BYTES)
+def for_prompt(view: View, actor: Actor, prompt: str, given: Collection[str] = ()) -> Injection:
+    view, _ = request.resolve(view.own, actor)
+    chosen = recall.for_prompt(view, actor, prompt, given)
+    return _worded(view, "this may bear on the request", chosen, given, PROMPT_BYTES)
 
 
 def for_files(
-    workspace: Workspace, actor: Actor, paths: Iterable[str], given: Collection[str] = ()
+    view: View, actor: Actor, paths: Iterable[str], given: Collection[str] = ()
 ) -> Injection:
     """The paths are absolute, or from the workspace's root."""
-    workspace, _ = stores.for_recall(workspace, actor)
-    chosen = recall.for_files(workspace, actor, paths, given)
-    return _worded(workspace, "what the team knows of this file", chosen, given, FILE_BYTES)
+    view, _ = request.resolve(view.own, actor)
+    chosen = recall.for_files(view, actor, paths, given)
+    return _worded(view, "what the team knows of this file", chosen, given, FILE_BYTES)
 
 
 def for_failure(
-    workspace: Workspace, actor: Actor, command: str, output: str, given: Collection[str] = ()
+    view: View, actor: Actor, command: str, output: str, given: Collection[str] = ()
 ) -> Injection:
-    workspace, _ = stores.for_recall(workspace, actor)
-    chosen = recall.for_failure(workspace, actor, command, output, given)
-    return _worded(workspace, "this error has been seen before", chosen, given, FAILURE_BYTES)
+    view, _ = request.resolve(view.own, actor)
+    chosen = recall.for_failure(view, actor, command, output, given)
+    return _worded(view, "this error has been seen before", chosen, given, FAILURE_BYTES)
 
 
 def _worded(
-    workspace: Workspace, why: str, chosen: Sequence[Choice], given: Collection[str], most: int
+    view: View, why: str, chosen: Sequence[Choice], given: Collection[str], most: int
 ) -> Injection:
     opening = f"AI Memory: {why}. {_DATA}"
     room = most - size(opening) - _CLOSING_BYTES
@@ -70,11 +69,11 @@ def _worded(
         share = max(_SHORTEST_TEXT, room // (1 + min(2, len(waiting) - position - 1)))
         block = ""
         if sure:
-            frame = size(injection.heading(workspace, hit, named=True)) + 3
-            block = injection.with_text(workspace, hit, max(_SHORTEST_TEXT, share - frame))
+            frame = size(injection.heading(view, hit, named=True)) + 3
+            block = injection.with_text(view, hit, max(_SHORTEST_TEXT, share - frame))
         how = "" if block and size(block) + 2 <= room else TITLE
         if how:
-            block = injection.heading(workspace, hit, named=False)
+            block = injection.heading(view, hit, named=False)
         if size(block) + 2 > room or mark(hit.memory, how) in given:
             break
         blocks.append(block)

@@ -1,5 +1,6 @@
 """Answers of the tools that write."""
 
+import posixpath
 from collections import Counter
 
 from mcp_bridge.answers import cards, reads
@@ -7,21 +8,22 @@ from mcp_bridge.answers.advice import for_assistants
 from mcp_bridge.answers.quoting import code, fitting, joined, quoted, size
 from memories import limits
 from memories.config import REPOSITORY_FILE
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import Memory
 from memories.write.save import CREATED, UNCHANGED, UPDATED, Receipt, Written
 
 _VERBS = {CREATED: "Saved", UPDATED: "Updated", UNCHANGED: "Already stored, nothing written"}
+_MOST_PATHS = 5
 _RELATED = (
     "Related memories. If one says the same or is now wrong, update it (actualizar_memoria) "
     "or name it in `supersedes`:"
 )
 
 
-def receipt(workspace: Workspace, done: Receipt) -> str:
+def receipt(view: View, done: Receipt) -> str:
     if len(done.written) == 1:
         [item] = done.written
-        lines = f"{_VERBS[item.outcome]}: {cards.facts(workspace, item.memory)}"
+        lines = f"{_VERBS[item.outcome]}: {cards.facts(view, item.memory)}"
         advice = [_advice(item)]
     else:
         lines = "\n".join(["Checkpoint complete.", *map(_short_line, done.written)])
@@ -32,21 +34,22 @@ def receipt(workspace: Workspace, done: Receipt) -> str:
         ]
     essentials = joined(
         lines,
-        _stray_folder(workspace),
+        _to_commit(done),
+        _stray_folder(view),
         _redactions(done.redacted),
         *map(reads.notice, done.notices),
     )
     room = limits.ANSWER_BYTES - size(essentials) - size(_RELATED) - 100
     shown = fitting(advice, room)
     left_out = "There are more warnings: read each memory to see them." * (shown != advice)
-    related = [_related(workspace, memory) for item in done.written for memory in item.related]
+    related = [_related(view, memory) for item in done.written for memory in item.related]
     related = fitting(related, room - size(joined(*shown)))
     return joined(essentials, *shown, left_out, _RELATED if related else "", *related)
 
 
-def _stray_folder(workspace: Workspace) -> str:
+def _stray_folder(view: View) -> str:
     """Some editors start a server in a folder of their own."""
-    config = workspace.config
+    config = view.config
     is_known = any((config.workspace / name).exists() for name in (".git", REPOSITORY_FILE))
     is_chosen = config.named_project or config.local_folder != config.workspace / ".memoria"
     if is_known or is_chosen:
@@ -57,6 +60,17 @@ def _stray_folder(workspace: Workspace) -> str:
         "If that is the wrong place, set AIMEMORY_WORKSPACE in the server's entry and save it "
         "again. If it is right, run `aimemory init` there."
     )
+
+
+def _to_commit(done: Receipt) -> str:
+    memories = (memory for item in done.written for memory in (item.memory, item.superseded))
+    paths = [memory.file.path for memory in memories if memory and memory.file and memory.unmerged]
+    if not paths or all(item.outcome == UNCHANGED for item in done.written):
+        return ""
+    if len(paths) > _MOST_PATHS:
+        return f"Commit their files, in {code(posixpath.commonpath(paths))}, with your change."
+    what = "its file" if len(paths) == 1 else "their files"
+    return f"Commit {what} with your change: {', '.join(map(code, paths))}"
 
 
 def _short_line(item: Written) -> str:
@@ -91,6 +105,6 @@ def _redactions(kinds: list[str]) -> str:
     return f"Redacted before saving: {len(kinds)} ({listed}). Each now reads [REDACTED]."
 
 
-def _related(workspace: Workspace, memory: Memory) -> str:
+def _related(view: View, memory: Memory) -> str:
     words = f"**{memory.head.title}**\n{memory.head.content[:300]}"
-    return f"{cards.facts(workspace, memory)}\n{quoted(words, 300)}"
+    return f"{cards.facts(view, memory)}\n{quoted(words, 300)}"

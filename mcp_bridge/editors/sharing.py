@@ -1,13 +1,13 @@
-"""What `init` sets up so that memories are shared with no command: a setting and a git hook."""
-
-from pathlib import Path
+"""What `init` does so that memories are shared with no command: a setting, and their files."""
 
 from mcp_bridge.editors.documents import Document, Outcome, left_alone
 from mcp_bridge.editors.jsonc import Unreadable
-from mcp_bridge.editors.launch import Launch
 from memories import git
 from memories.config import REPOSITORY_FILE
+from memories.errors import AIMemoryError
+from memories.runtime.workspace import Workspace
 from sync.files import git_hook
+from sync.operations import upgrading
 
 _SETTING = ("sync", "auto")
 _SUGGESTION = (
@@ -17,9 +17,10 @@ _SUGGESTION = (
 
 
 def set_up_sharing(
-    root: Path, launch: Launch, *, is_new: bool, manual: bool
+    workspace: Workspace, *, is_new: bool, manual: bool
 ) -> tuple[list[Outcome], list[str]]:
     """The files that it changed besides the settings, and notices. `is_new`: it had no settings."""
+    root = workspace.config.workspace
     if not git.git_dir(root):
         return [], []
     try:
@@ -29,17 +30,27 @@ def set_up_sharing(
             document.save()
         auto = document.get(_SETTING)
     except Unreadable as error:
-        return [left_alone(REPOSITORY_FILE, error, _SETTING, not manual)] * (is_new or manual), []
-    if auto is not True:
-        return [], [_SUGGESTION] if auto is None else []
-    return [_install_hook(root, launch)], []
+        if is_new or manual:
+            return [left_alone(REPOSITORY_FILE, error, _SETTING, not manual)], []
+        return [], []
+    outcomes = [*_write_files(workspace), *_remove_hook(workspace)]
+    return outcomes, [_SUGGESTION] if auto is None else []
 
 
-def _install_hook(root: Path, launch: Launch) -> Outcome:
+def _write_files(workspace: Workspace) -> list[Outcome]:
+    folder = workspace.config.memory_prefix
     try:
-        path, state, to_add = git_hook.install(root, launch.words)
+        count = upgrading.write_files(workspace, workspace.local_actor())
+    except AIMemoryError as error:
+        return [Outcome(folder, "failed", f"The memories could not all be given files. {error}")]
+    detail = f"Memory files written: {count:,}. Commit them."
+    return [Outcome(folder, "created", detail)] if count else []
+
+
+def _remove_hook(workspace: Workspace) -> list[Outcome]:
+    try:
+        path = git_hook.remove(workspace.config.workspace, apply=True)
     except (git.GitError, OSError) as error:
-        return Outcome("pre-commit hook", "failed", f"It could not be installed. {error}")
-    name = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
-    detail = "So that commits carry new memories, add this to it:" if to_add else ""
-    return Outcome(name, state, detail, to_add)
+        return [Outcome("pre-commit hook", "failed", f"Our lines could not be removed. {error}")]
+    detail = "Our lines are gone: commit memory files as you commit any other."
+    return [Outcome("pre-commit hook", "updated", detail)] if path else []

@@ -13,10 +13,11 @@ from mcp_bridge.answers.quoting import clipped, inline, joined, size
 from mcp_bridge.tools import repairs
 from memories import limits
 from memories.errors import InvalidInput
-from memories.read import stores
 from memories.redaction.redact import redact
 from memories.rules import sizes
+from memories.runtime.view import View
 from memories.runtime.workspace import Workspace
+from memories.serving import request
 from memories.store.reader import reading_once
 from memories.types import Actor
 from memories.write.transaction import refuse_reader
@@ -54,7 +55,7 @@ class Tool(Generic[A]):
     title: str
     description: str
     arguments: type[A]
-    run: Callable[[Workspace, Actor, A], str]
+    run: Callable[[View, Actor, A], str]
     read_only: bool = False
     idempotent: bool = True
     recalls: bool = False  # It reads the user's own store and the includes too.
@@ -73,12 +74,12 @@ class Tool(Generic[A]):
             problems = [self._explain(problem) for problem in error.errors()[:_MOST_PROBLEMS]]
             raise InvalidInput(" ".join([*problems, "Nothing was done."])) from None
         with reading_once() if self.read_only else nullcontext():
-            used = workspace
+            used: View = workspace
             if self.recalls:
-                used, left_out = stores.for_recall(workspace, actor)
+                used, left_out = request.resolve(workspace, actor)
                 notes += left_out
             else:
-                workspace.catch_up()
+                request.refresh(workspace)
             answer = self.run(used, actor, arguments)
         notes += workspace.store.take_notices(actor)
         told = joined(*(f"Note: {inline(note, 600)}" for note in dict.fromkeys(notes)))

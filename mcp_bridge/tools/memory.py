@@ -7,9 +7,10 @@ from pydantic import Field
 from mcp_bridge.answers import reads, writes
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.tools.base import Arguments, Tool, choice
-from memories.read import lookup, stores, usage
+from memories.read import lookup, usage
 from memories.read.search import search
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
+from memories.serving import request, stores
 from memories.types import SCOPES, TYPES, Actor
 from memories.write.save import Draft, save, update
 
@@ -22,18 +23,6 @@ def project_filter() -> Any:
 
 def project_of_write() -> Any:
     return Field(None, description="Default: this repository's project.")
-
-
-def files_field() -> Any:
-    return Field(None, description="Code it depends on: `path` or `path::symbol`.")
-
-
-def globs_field() -> Any:
-    return Field(None, description="Files that a rule applies to: globs like `src/api/**/*.py`.")
-
-
-def topic_field() -> Any:
-    return Field(None, description="Stable name of an evolving topic, like `auth/tokens`.")
 
 
 def _type_filter() -> Any:
@@ -49,9 +38,9 @@ class Search(Arguments):
     offset: int = Field(0, description="Hits to skip; for a fileName, characters.")
 
 
-def _search(workspace: Workspace, actor: Actor, given: Search) -> str:
+def _search(view: View, actor: Actor, given: Search) -> str:
     results = search(
-        workspace,
+        view,
         actor,
         given.query,
         project=given.project,
@@ -62,13 +51,13 @@ def _search(workspace: Workspace, actor: Actor, given: Search) -> str:
         files=given.files or (),
     )
     if memory := results.exact:
-        succession = lookup.succession(workspace, actor, memory)
-        answer = reads.whole(workspace, memory, given.offset, succession)
+        succession = lookup.succession(view, actor, memory)
+        answer = reads.whole(view, memory, given.offset, succession)
     else:
-        hint = "" if results.hits else reads.elsewhere(workspace, actor, given.project)
-        answer = joined(reads.search(workspace, results, given.offset), hint)
+        hint = "" if results.hits else reads.elsewhere(view, actor, given.project)
+        answer = joined(reads.search(view, results, given.offset), hint)
     usage.record_search(
-        workspace, actor, given.query, results, answer, project=given.project, offset=given.offset
+        view, actor, given.query, results, answer, project=given.project, offset=given.offset
     )
     return answer
 
@@ -78,9 +67,24 @@ class Save(Arguments):
     content: str = Field(description="Markdown: what, why, and where.")
     type: str = choice(TYPES, "Kind of knowledge.")
     project: str | None = project_of_write()
-    topic_key: str | None = topic_field()
-    files: list[str] | None = files_field()
-    applies_to: list[str] | None = globs_field()
+    topic_key: str | None = Field(
+        None, description="Stable name of an evolving topic, like `auth/tokens`."
+    )
+    files: list[str] | None = Field(
+        None, description="Code it depends on: `path` or `path::symbol`."
+    )
+    applies_to: list[str] | None = Field(
+        None, description="Files that a rule applies to: globs like `src/api/**/*.py`."
+    )
+    use_when: list[str] | None = Field(
+        None, description="Up to 5 tasks that should bring it up, as a user would type."
+    )
+    forbid: str | None = Field(None, description="Regex that no added line may match.")
+    forbid_command: str | None = Field(None, description="Regex of shell commands to refuse.")
+    requires_change: list[str] | None = Field(
+        None, description="Globs: one must change whenever an applies_to file does."
+    )
+    example: str | None = Field(None, description="A line that the regex matches. Required by it.")
     supersedes: str | None = Field(None, description="fileName of the memory it makes obsolete.")
     scope: str | None = choice(
         SCOPES,
@@ -89,8 +93,8 @@ class Save(Arguments):
     )
 
 
-def _save(workspace: Workspace, actor: Actor, given: Save) -> str:
-    workspace = stores.for_scope(workspace, actor, given.scope)
+def _save(view: View, actor: Actor, given: Save) -> str:
+    workspace = stores.for_scope(view.own, actor, given.scope)
     draft = Draft(**given.model_dump(exclude={"scope"}))
     return writes.receipt(workspace, save(workspace, actor, draft))
 
@@ -102,12 +106,18 @@ class Update(Arguments):
     expected_revision: int | None = Field(
         None, alias="expectedRevision", description="The revision you read; refused if outdated."
     )
-    files: list[str] | None = files_field()
-    applies_to: list[str] | None = globs_field()
+    # Their descriptions are those of a save, and every conversation pays for each copy.
+    files: list[str] | None = None
+    applies_to: list[str] | None = None
+    use_when: list[str] | None = None
+    forbid: str | None = None
+    forbid_command: str | None = None
+    requires_change: list[str] | None = None
+    example: str | None = None
 
 
-def _update(workspace: Workspace, actor: Actor, given: Update) -> str:
-    workspace = stores.holder(workspace, actor, given.file_name)
+def _update(view: View, actor: Actor, given: Update) -> str:
+    workspace = request.holder(view.own, actor, given.file_name)
     return writes.receipt(workspace, update(workspace, actor, **given.model_dump()))
 
 
@@ -119,19 +129,19 @@ class List(Arguments):
     scope: str | None = choice(SCOPES, "Only that store. Default: all.", default=None)
 
 
-def list_memories(workspace: Workspace, actor: Actor, given: List) -> str:
+def list_memories(view: View, actor: Actor, given: List) -> str:
     if given.scope:
-        workspace = stores.for_scope(workspace.own, actor, given.scope)
+        view = stores.for_scope(view.own, actor, given.scope)
     page = lookup.newest(
-        workspace,
+        view,
         actor,
         project=given.project,
         memory_type=given.type,
         limit=min(given.limit, MOST_LISTED),
         offset=given.offset,
     )
-    hint = "" if page.total else reads.elsewhere(workspace, actor, given.project)
-    return joined(reads.listing(workspace, page, given.offset), hint)
+    hint = "" if page.total else reads.elsewhere(view, actor, given.project)
+    return joined(reads.listing(view, page, given.offset), hint)
 
 
 class Context(Arguments):
@@ -140,15 +150,13 @@ class Context(Arguments):
     limit: int = Field(10, description="Default 10.")
 
 
-def context(workspace: Workspace, actor: Actor, given: Context) -> str:
+def context(view: View, actor: Actor, given: Context) -> str:
     limit = min(given.limit, MOST_LISTED)
-    page = lookup.context(
-        workspace, actor, project=given.project, memory_type=given.type, limit=limit
-    )
-    answer = reads.context(workspace, page)
+    page = lookup.context(view, actor, project=given.project, memory_type=given.type, limit=limit)
+    answer = reads.context(view, page)
     shown = [memory.id for memory in page.memories if memory.file_name in answer]
-    usage.record(workspace, actor, "context", shown, answer, project=given.project)
-    return joined(answer, "" if page.total else reads.elsewhere(workspace, actor, given.project))
+    usage.record(view, actor, "context", shown, answer, project=given.project)
+    return joined(answer, "" if page.total else reads.elsewhere(view, actor, given.project))
 
 
 TOOLS: list[Tool[Any]] = [
@@ -181,7 +189,7 @@ TOOLS: list[Tool[Any]] = [
         title="Update a memory",
         description=(
             "Update, edit or correct a memory; its history is kept. Read it whole "
-            "first and pass expectedRevision."
+            "first and pass expectedRevision. Other fields are as in a save."
         ),
         arguments=Update,
         run=_update,

@@ -12,16 +12,13 @@ from mcp_bridge.answers.quoting import joined
 from mcp_bridge.hooks.conversations import take_briefed_marks
 from mcp_bridge.tools.base import Arguments, Tool, choice
 from mcp_bridge.tools.memory import (
-    files_field,
-    globs_field,
     project_filter,
     project_of_write,
-    topic_field,
 )
 from memories import limits
 from memories.read import usage
 from memories.read.briefing import DEFAULT_LIMIT
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import DURABLE_TYPES, Actor
 from memories.write import sessions
 from memories.write.save import Draft
@@ -39,9 +36,9 @@ class Summary(Arguments):
     project: str | None = project_of_write()
 
 
-def save_summary(workspace: Workspace, actor: Actor, given: Summary) -> str:
+def save_summary(view: View, actor: Actor, given: Summary) -> str:
     return writes.receipt(
-        workspace, sessions.save_summary(workspace, actor, given.content, given.project)
+        view, sessions.save_summary(view.own, actor, given.content, given.project)
     )
 
 
@@ -50,10 +47,8 @@ class Prompt(Arguments):
     project: str | None = project_of_write()
 
 
-def save_prompt(workspace: Workspace, actor: Actor, given: Prompt) -> str:
-    return writes.receipt(
-        workspace, sessions.save_prompt(workspace, actor, given.content, given.project)
-    )
+def save_prompt(view: View, actor: Actor, given: Prompt) -> str:
+    return writes.receipt(view, sessions.save_prompt(view.own, actor, given.content, given.project))
 
 
 class Bootstrap(Arguments):
@@ -63,7 +58,7 @@ class Bootstrap(Arguments):
 
 
 def briefing(
-    workspace: Workspace,
+    view: View,
     actor: Actor,
     query: str | None = None,
     project: str | None = None,
@@ -74,16 +69,16 @@ def briefing(
     """`given` holds the marks of what hooks have already put in the conversation."""
     limit = min(limit, limits.SEARCH_HITS)
     composed = compose(
-        workspace, actor, query, project=project, limit=limit, use_model=use_model, given=given
+        view, actor, query, project=project, limit=limit, use_model=use_model, given=given
     )
-    usage.record(workspace, actor, "briefing", composed.recalled, composed.text, project=project)
+    usage.record(view, actor, "briefing", composed.recalled, composed.text, project=project)
     return composed.text
 
 
-def start_session(workspace: Workspace, actor: Actor, asked: Bootstrap) -> str:
+def start_session(view: View, actor: Actor, asked: Bootstrap) -> str:
     local = not (actor.remote or actor.owner)
-    given = take_briefed_marks(workspace.config, actor.door) if local else ()
-    text = briefing(workspace, actor, asked.query, asked.project, asked.limit, given=given)
+    given = take_briefed_marks(view.config, actor.door) if local else ()
+    text = briefing(view, actor, asked.query, asked.project, asked.limit, given=given)
     return joined(text, _LEFT_OUT if given else "")
 
 
@@ -91,9 +86,10 @@ class Durable(Arguments):
     title: str
     content: str
     type: str = choice(DURABLE_TYPES, "Kind of knowledge.")
-    topic_key: str | None = topic_field()
-    files: list[str] | None = files_field()
-    applies_to: list[str] | None = globs_field()
+    topic_key: str | None = None
+    files: list[str] | None = None
+    applies_to: list[str] | None = None
+    use_when: list[str] | None = None
 
 
 class Checkpoint(Arguments):
@@ -103,13 +99,15 @@ class Checkpoint(Arguments):
     save_prompt: bool = Field(True, alias="savePrompt", description="Default true.")
     save_summary: bool = Field(True, alias="saveSummary", description="Default true.")
     durable: list[Durable] | None = Field(
-        None, alias="durableMemories", description="Knowledge that outlives the session; up to 25."
+        None,
+        alias="durableMemories",
+        description="Knowledge that outlives the session, as in a save; up to 25.",
     )
 
 
-def checkpoint(workspace: Workspace, actor: Actor, given: Checkpoint) -> str:
+def checkpoint(view: View, actor: Actor, given: Checkpoint) -> str:
     done = sessions.checkpoint(
-        workspace,
+        view.own,
         actor,
         project=given.project,
         summary=given.summary if given.save_summary else None,
@@ -118,8 +116,8 @@ def checkpoint(workspace: Workspace, actor: Actor, given: Checkpoint) -> str:
     )
     from sync.reports import sharing  # Building its file formats would delay `tools/list`.
 
-    waiting = sharing.notices(workspace, actor, given.project)
-    return writes.receipt(workspace, replace(done, notices=[*done.notices, *waiting]))
+    waiting = sharing.notices(view.own, actor, given.project)
+    return writes.receipt(view, replace(done, notices=[*done.notices, *waiting]))
 
 
 TOOLS: list[Tool[Any]] = [

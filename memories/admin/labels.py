@@ -50,6 +50,7 @@ ACTIONS: Final = {
     "delete": pgettext_lazy("somebody did", "deleted"),
     "undelete": pgettext_lazy("somebody did", "undeleted"),
     "restore": pgettext_lazy("somebody did", "restored"),
+    "recover": pgettext_lazy("somebody did", "recovered"),
     "supersede": pgettext_lazy("somebody did", "superseded"),
     "pin": pgettext_lazy("somebody did", "pinned"),
     "unpin": pgettext_lazy("somebody did", "unpinned"),

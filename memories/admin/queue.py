@@ -43,13 +43,13 @@ def _shared(actor: Actor, statuses: tuple[str, ...]) -> GroupFilter:
 
 
 def count_proposed(workspace: Workspace, actor: Actor) -> int:
-    with workspace.store.catalog() as catalog:
+    with workspace.catalog() as catalog:
         return catalog.counts(_shared(actor, (PROPOSED,))).total()
 
 
 def count_waiting(workspace: Workspace, actor: Actor) -> int:
     """For the navigation. With many anchors, it goes by a check of the code up to a minute old."""
-    with workspace.store.catalog() as catalog:
+    with workspace.catalog() as catalog:
         tied = list(catalog.tied_to_files())
     admits = _shared(actor, (APPROVED,))
     heads = [m.head for m in tied if m.head.files and admits(Group.of(m))]
@@ -67,7 +67,7 @@ def _last_check(workspace: Workspace, actor: Actor) -> tuple[object, ...]:
 
 
 def waiting(workspace: Workspace, actor: Actor) -> Queue:
-    with workspace.store.catalog() as catalog:
+    with workspace.catalog() as catalog:
         served = list(catalog.newest(_shared(actor, SERVED_STATUSES)))
     anchored = [memory for memory in served if memory.head.files]
     found = dict(

@@ -35,7 +35,7 @@ class ProjectFilter(ValueFilter):
 
     def values(self, request: HttpRequest, model_admin: Any) -> Sequence[str]:
         admits = lookup.within(access.reader(request), statuses=STATUSES)
-        with workspace_of(request).store.catalog() as catalog:
+        with workspace_of(request).catalog() as catalog:
             return sorted({group.project for group in catalog.counts(admits)})
 
 

@@ -6,15 +6,17 @@ Paths are relative to the workspace, as anchors' are.
 """
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, TypeVar
 
-from memories.anchors.history import COMMIT, History
+from memories.anchors.history import History
 from memories.anchors.tokens import decoded
 from memories.git import GitError
 
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")  # A memory's file abbreviates it.
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 Fetch = Callable[[list[Any]], Sequence[Any]]  # Gives one answer for each key, in order.
@@ -84,7 +86,7 @@ class Survey:
         return result
 
     def knows(self, commit: str) -> Asking[bool]:
-        return bool(COMMIT.fullmatch(commit)) and (yield from self._ask(self._known, commit))
+        return bool(_COMMIT.fullmatch(commit)) and (yield from self._ask(self._known, commit))
 
     def source(self, commit: str, path: str) -> Asking[bytes | None]:
         """A file as it was. `commit` comes from git, or has passed `knows`."""

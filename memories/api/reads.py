@@ -180,7 +180,6 @@ def get_context(request: Request, params: Query[Recent]) -> dict[str, Any]:
         statuses=SERVED_STATUSES,
         limit=params.limit,
         offset=params.offset,
-        other_branches=False,
     )
     items = [outputs.preview(request.workspace, memory) for memory in page.memories]
     shown = [memory.id for memory in page.memories]

@@ -1,6 +1,6 @@
 """Memories as Markdown files, in the form that `import_markdown` reads back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,11 @@ def to_markdown(memory: Memory) -> str:
         "status": revision.status,
         "files": [anchor.entry for anchor in revision.files],
         "applies_to": list(revision.applies_to),
+        "use_when": list(revision.use_when),
+        "forbid": revision.forbid,
+        "forbid_command": revision.forbid_command,
+        "requires_change": list(revision.requires_change),
+        "example": revision.example,
         "pinned": memory.pinned,
         "aliases": [*revision.aliases, *(link.file_name for link in memory.links)],
         "supersedes": revision.supersedes,
@@ -71,7 +76,9 @@ def export(
         folder.mkdir(parents=True, exist_ok=True)
         for memory in chosen:
             _export_one(workspace, memory, folder, result)
-        result.outdated = _outdated(folder, [memory for memory in records if not memory.exists])
+        result.outdated = _outdated(
+            folder, [memory for memory in records if not (memory.exists or memory.absent)]
+        )
     except OSError as error:
         raise Unavailable(
             f"{error.filename or folder} cannot be written: {error.strerror}. "
@@ -104,8 +111,16 @@ def _is_earlier_export(workspace: Workspace, path: Path, memory: Memory) -> bool
         note = read_markdown(decode(read_bytes(path))[0], path, "")
     except InvalidInput:
         return False
-    held = {revisions.wording(past.revision) for past in lookup.history(workspace, memory)}
-    return note.id == memory.id and (note.title, note.content, frozenset(note.applies_to)) in held
+    stated: dict[str, Any] = {
+        "title": note.title,
+        "content": note.content,
+        "applies_to": note.applies_to,
+    }
+    return note.id == memory.id and any(
+        revisions.wording(past.revision)
+        == revisions.wording(replace(past.revision, **stated, **note.guidance))
+        for past in lookup.history(workspace, memory)
+    )
 
 
 def _outdated(folder: Path, gone: list[Memory]) -> list[str]:

@@ -15,6 +15,7 @@ from memories.import_export.staging import CREATE, DELETE, SKIP, UPDATE, Stager,
 from memories.redaction.redactor import Redactor
 from memories.rules import validation
 from memories.runtime.workspace import Workspace
+from memories.sharing.folder import is_memory
 from memories.sql import audit
 from memories.types import Actor, Progress
 from memories.write.batch import Batch
@@ -75,6 +76,9 @@ def run(
     items += [Item(action=SKIP, source=f.source, reason=f.reason) for f in found.ignored]
     redactor, ready = workspace.redactor(), dict[str, Incoming]()
     for note in sorted(found.notes, key=_order):
+        if _is_a_memory_file(workspace, note):
+            items.append(Item(action=SKIP, source=note.label, reason="It is a memory already."))
+            continue
         try:
             new = _checked(workspace, _placed(note, default, moves), actor, redactor)
             if (first := ready.setdefault(new.id, new)) is not new:
@@ -92,6 +96,12 @@ def run(
                 workspace.database, actor, "import", project=name, detail=f"{count} memories"
             )
     return report
+
+
+def _is_a_memory_file(workspace: Workspace, note: Note) -> bool:
+    prefix = workspace.config.memory_prefix
+    is_inside = bool(prefix) and note.label.startswith(prefix) and workspace.config.auto_sync
+    return is_inside and is_memory(note.label.removeprefix(prefix))
 
 
 def _without_secrets(item: Item, redactor: Redactor) -> Item:
@@ -114,7 +124,7 @@ def _placed(note: Note, default: str, moves: Mapping[str, str]) -> Note:
 
 def _checked(workspace: Workspace, note: Note, actor: Actor, redactor: Redactor) -> Incoming:
     if note.id:
-        with workspace.store.catalog() as catalog:
+        with workspace.catalog() as catalog:
             holder = catalog.follow(note.id)
         head = holder.head if holder and not holder.head.erased else None
         if head and (head.project, head.type) != (note.project, note.type):  # These never change.
@@ -148,7 +158,7 @@ def _stage(
 
 def _moved(workspace: Workspace, notes: Sequence[Incoming]) -> dict[str, str]:
     """By a new note's id, the memory whose file it is, although its path and text have changed."""
-    root, stored = workspace.config.workspace, workspace.store.snapshot()
+    root, stored = workspace.config.workspace, workspace.snapshot()
     new = {
         note.source.key.removeprefix("file:"): note
         for note in notes
@@ -175,7 +185,7 @@ def _moved(workspace: Workspace, notes: Sequence[Incoming]) -> dict[str, str]:
 
 @contextmanager
 def _rehearsal(workspace: Workspace, actor: Actor, *, redactor: Redactor) -> Iterator[Batch]:
-    yield Batch(workspace, actor, workspace.store.snapshot(), redactor)
+    yield Batch(workspace, actor, workspace.snapshot(), redactor)
 
 
 def _item(new: Incoming, step: Step) -> Item:

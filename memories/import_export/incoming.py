@@ -70,8 +70,9 @@ def check(workspace: Workspace, note: Note, actor: Actor, redactor: Redactor) ->
         *(draft.type, draft.title, draft.content, draft.topic_key, draft.text.paths),
         *(note.status, note.date, note.personal, note.supersedes),
         # These count only when stated, so that the digests of earlier imports still hold.
-        *(draft.applies_to or ()),
+        *draft.guidance.get("applies_to", ()),
         *(() if note.pinned is None else (note.pinned,)),
+        *((name, draft.guidance.get(name)) for name in sorted(note.guidance)),
     )
     changed = note.changed.isoformat(timespec="microseconds") if note.changed else ""
     key = f"id:{note.id}" if note.id else validation.text(note.key, "source")
@@ -98,6 +99,7 @@ def _draft(note: Note, redactor: Redactor) -> save.Draft:
         topic_key=note.topic_key,
         files=note.files,
         applies_to=note.applies_to,
+        **note.guidance,
     )
 
 

@@ -13,6 +13,7 @@ from memories.import_export.notes import Note
 from memories.import_export.outline import Outline
 from memories.markdown.dates import DateOrder, read_date, read_time
 from memories.markdown.frontmatter import GLOB_KEYS, Frontmatter, split_frontmatter
+from memories.markdown.memory_file import stated_guidance
 from memories.markdown.vocabulary import fold, read_flag, read_status, read_type
 from memories.rules import validation
 from memories.types import SESSION_TYPES, TYPES
@@ -43,6 +44,7 @@ _READ = {
         "supersededby",
     ),
     *("date", "created", "createdat", "personal", "scope", "metadata", "appliesto", "pinned"),
+    *("usewhen", "forbid", "forbidcommand", "requireschange", "example"),
 }
 # These keys are other tools' bookkeeping, and are dropped.
 _BOOKKEEPING = {
@@ -105,6 +107,7 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
         topic_key=front.text("topickey"),
         files=front.items("files"),
         applies_to=front.items("appliesto", split=False) or scope,
+        guidance=stated_guidance(front),
         pinned=read_flag("pinned", front.text("pinned")) if front.text("pinned") else None,
         file_name=front.text("filename"),
         aliases=(unicodedata.normalize("NFC", path.name),),

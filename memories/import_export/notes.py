@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass, field
+from typing import Any
 
 from memories.types import PROPOSED
 
@@ -21,6 +22,7 @@ class Note:
     topic_key: str = ""
     files: tuple[str, ...] = ()
     applies_to: tuple[str, ...] = ()
+    guidance: dict[str, Any] = field(default_factory=dict)  # `use_when` and the checks.
     pinned: bool | None = None
     aliases: tuple[str, ...] = ()
     personal: bool = False

@@ -181,7 +181,7 @@ class Stager:
         fields["aliases"] = tuple(name for name in aliases if name != head.file_name)
         fields["supersedes"] = new.note.supersedes or head.supersedes
         action = "edit"
-        if revisions.wording(head) == _wording(new) and memory.exists:
+        if _has_wording(head, new) and memory.exists:
             if Source.of(head).status == new.note.status:  # No word on the status: a review stands.
                 fields |= {"status": head.status, "reviewer": head.reviewer}
             elif head.status != new.note.status:
@@ -205,7 +205,7 @@ class Stager:
             "content": draft.content,
             "topic_key": draft.topic_key,
             "files": draft.files or (),
-            "applies_to": draft.applies_to or (),
+            **draft.guidance,
             "status": note.status,
             "reviewer": "" if note.status == PROPOSED else reviewer,
             "author": note.author or self._batch.actor.name,
@@ -265,15 +265,18 @@ def _is_duplicate(memory: Memory, new: Incoming) -> bool:
     return same and Source.of(memory.head).digest != DELETED
 
 
-def _wording(new: Incoming) -> tuple[str, str, frozenset[str]]:
-    return new.draft.title, new.draft.content, frozenset(new.draft.applies_to or ())
+def _has_wording(revision: Revision, new: Incoming) -> bool:
+    draft = new.draft
+    stated = replace(revision, title=draft.title, content=draft.content, **draft.guidance)
+    return revisions.wording(revision) == revisions.wording(stated)
 
 
 def _says(revision: Revision, new: Incoming) -> bool:
     """Whether the revision already holds all that the note states."""
     draft, note = new.draft, new.note
     return (
-        (revision.type, revisions.wording(revision)) == (draft.type, _wording(new))
+        revision.type == draft.type
+        and _has_wording(revision, new)
         and (revision.status, revision.personal) == (note.status, note.personal)
         and revision.topic_key == draft.topic_key
         and tuple(anchor.entry for anchor in revision.files) == draft.text.paths

@@ -6,10 +6,11 @@ import heapq
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from memories.rules import branches
-from memories.types import FROM_HISTORY, SERVED_STATUSES, SESSION_TYPES, Memory, Revision
+from memories.rules import names
+from memories.types import FROM_HISTORY, SERVED_STATUSES, SESSION_TYPES, Memory
 
 
 class Group(NamedTuple):
@@ -22,29 +23,12 @@ class Group(NamedTuple):
     owner: str
     learned: str = ""
     found_in: str = ""
-    only_on: frozenset[str] = frozenset()  # Branches, unless the default one has these memories.
 
     @classmethod
     def of(cls, memory: Memory) -> "Group":
-        head, only_on = memory.head, frozenset[str]()
-        if memory.branch or memory.other_versions:
-            # It is found if any branch serves it. Readers then take their own branch's version.
-            head = next((h for h in _heads(memory) if h.status in SERVED_STATUSES), head)
-            names = branches.branches_of(memory)
-            only_on = only_on if "" in names else frozenset(names)
-        return cls(
-            head.project,
-            head.type,
-            head.status,
-            head.personal,
-            head.owner,
-            head.learned,
-            memory.found_in,
-            only_on,
-        )
-
-    def is_on(self, branch: str | None) -> bool:
-        return branch is None or not self.only_on or branch in self.only_on
+        head = memory.head
+        facts = (head.project, head.type, head.status, head.personal, head.owner, head.learned)
+        return cls(*facts, memory.found_in)
 
     @property
     def from_history(self) -> bool:
@@ -58,10 +42,6 @@ class Group(NamedTuple):
 
 GroupFilter = Callable[[Group], bool]
 _Recency = tuple[dt.date, dt.datetime, str]
-
-
-def _heads(memory: Memory) -> list[Revision]:
-    return [memory.head, *(version.head for version in memory.other_versions)]
 
 
 def _recency(memory: Memory) -> _Recency:
@@ -86,7 +66,7 @@ def _keys(memory: Memory) -> set[Hashable]:
     if head.topic_key:
         keys.add(_topic_key(head.project, head.type, head.topic_key))
     if head.type not in SESSION_TYPES:
-        keys.update(_title_key(head.project, head.type, each.title) for each in _heads(memory))
+        keys.add(_title_key(head.project, head.type, head.title))
     return keys
 
 
@@ -151,56 +131,32 @@ class Overlay(Records):
         return list(({m.id: m for m in self._base.records()} | self._memories).values())
 
 
-class View(Overlay):
-    """An overlay that shows one version of each memory. The others stay in `other_versions`."""
-
-    def __init__(self, base: Records, choose: Callable[[Memory], Memory]) -> None:
-        super().__init__(base)
-        self._choose = choose
-
-    def get(self, memory_id: str) -> Memory | None:
-        memory = super().get(memory_id)
-        return memory and self._choose(memory)
-
-    def _lookup(self, key: Hashable) -> list[Memory]:
-        return list(map(self._choose, super()._lookup(key)))
-
-    def records(self) -> list[Memory]:
-        return list(map(self._choose, super().records()))
-
-
 class Catalog(Records):
     """All of a store's memories, also sorted into groups for lists and counts."""
 
     def __init__(self) -> None:
         super().__init__()
         self.identity = object()  # A store that has lost rows gets a new catalog.
+        self.changes: list[str] = []  # The id of each memory that was put, for its followers.
         self._groups: dict[Group, list[_Recency]] = {}
         self._pinned: dict[str, Memory] = {}
         self._tied: dict[str, Memory] = {}
-        self._on_branches: dict[str, Memory] = {}
 
     def put(self, memory: Memory) -> None:
         if (old := self.get(memory.id)) and old.exists:
             members = self._groups[Group.of(old)]
             del members[bisect.bisect_left(members, _recency(old))]
         super().put(memory)
+        self.changes.append(memory.id)
         if memory.exists:
             bisect.insort(self._groups.setdefault(Group.of(memory), []), _recency(memory))
         # A busy file is in hundreds of commits, which would bury the rules for it.
-        has_ties = any(head.files or head.applies_to for head in _heads(memory))
+        has_ties = bool(memory.head.files or memory.head.applies_to)
         is_tied = has_ties and memory.head.learned != FROM_HISTORY
         for kept, belongs in ((self._pinned, memory.pinned), (self._tied, is_tied)):
             kept.pop(memory.id, None)
             if belongs and memory.exists:
                 kept[memory.id] = memory
-        self._on_branches.pop(memory.id, None)
-        if (memory.branch or memory.other_versions) and not memory.merged_into:
-            self._on_branches[memory.id] = memory
-
-    def on_branches(self) -> list[Memory]:
-        """The memories with a version on a branch that has not merged."""
-        return list(self._on_branches.values())
 
     def pinned(self) -> list[Memory]:
         return list(self._pinned.values())
@@ -226,3 +182,84 @@ class Catalog(Records):
 
     def counts(self, admits: GroupFilter) -> Counter[Group]:
         return +Counter({g: len(members) for g, members in self._groups.items() if admits(g)})
+
+
+class Stored(Catalog):
+    """The newest state of each memory in a store, and each state that a file has given it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._versions: dict[str, dict[str, Memory]] = {}  # By id, then by the file's blob.
+        self.without_file: dict[str, set[str]] = {}  # Ids of shared memories, by project.
+        self.on_branches: dict[str, dict[str, Memory]] = {}  # Left by format 2, until migrated.
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self._versions)
+
+    def put(self, memory: Memory) -> None:
+        if old := self.get(memory.id):
+            self.without_file.get(old.head.project, set()).discard(memory.id)
+        if memory.exists and memory.curated and not memory.file:
+            self.without_file.setdefault(memory.head.project, set()).add(memory.id)
+        super().put(memory)
+        self.put_version(memory)
+
+    def put_version(self, memory: Memory) -> None:
+        if memory.file:
+            self._versions.setdefault(memory.id, {})[memory.file.blob] = memory
+
+    def version(self, memory_id: str, blob: str) -> Memory | None:
+        return self._versions.get(memory_id, {}).get(blob)
+
+    def versions(self, memory_id: str) -> list[Memory]:
+        """The last first."""
+        found = self._versions.get(memory_id, {}).values()
+        return sorted(found, key=lambda memory: -memory.number)
+
+    def with_handle(self, handle: str, project: str) -> Memory | None:
+        """The memory that a file of this name is, even if it was erased or has an older id."""
+        if memory := self.follow(names.id_of(handle, project)):
+            return memory
+        for memory in self.named(handle):
+            handles = (memory.file_name, *(link.file_name for link in memory.links))
+            if handle in handles and memory.head.project == project:
+                return memory
+        return None
+
+    def erased_elsewhere(self, markers: set[str]) -> list[Memory]:
+        """The memories that these markers name, and whose text is still held."""
+        named = (
+            memory
+            for memory in (self.records() if markers else ())
+            if not markers.isdisjoint(names.ids_of_files(memory))
+        )
+        return [memory for memory in named if not memory.head.erased]
+
+    def with_what_is_local(self, memory: Memory) -> Memory:
+        """One state of a memory, with the links and conflicts that hold in every checkout."""
+        newest = self.get(memory.id)
+        if newest is None or memory.id not in self._versions:
+            return memory
+        numbers = (version.number for version in self._versions[memory.id].values())
+        return replace(
+            memory,
+            links=newest.links,
+            conflicting=newest.conflicting,
+            last_number=max(newest.number, *numbers),
+        )
+
+
+class Position:
+    """How far a follower has read a catalog's changes."""
+
+    def __init__(self) -> None:
+        self._identity: object = None
+        self._read = 0
+
+    def advance(self, catalog: Catalog) -> tuple[bool, set[str]]:
+        """Whether it is another catalog than last time, and the ids that are news."""
+        is_new = catalog.identity is not self._identity
+        ids = set(catalog.changes[0 if is_new else self._read :])
+        self._identity, self._read = catalog.identity, len(catalog.changes)
+        return is_new, ids

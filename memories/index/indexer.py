@@ -3,20 +3,17 @@
 import hashlib
 import logging
 import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from memories.embedding.base import Embedder
-from memories.index.catalog import Catalog, Group
-from memories.rules import branches
-from memories.store.rows import INDEX, Cursor, Row
-from memories.types import Memory, Revision
+from memories.index.catalog import Catalog, Group, Position
+from memories.store.rows import INDEX, Changes, Cursor, Row
+from memories.types import Revision
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-    from memories.store.table import Table
 
 logger = logging.getLogger(__name__)
 
@@ -37,17 +34,6 @@ class Text(NamedTuple):
         if revision.learned:  # Its last line names its source, and would make all such alike.
             content = _SOURCE_LINE.sub("", content)
         return cls(revision.title, content, tuple(a.entry for a in revision.files))
-
-    @classmethod
-    def of_memory(cls, memory: Memory) -> "Text":
-        """It holds the text of every branch, so that each finds the memory by its own words."""
-        if not memory.other_versions:
-            return cls.of(memory.head)
-        versions = sorted(branches.versions_of(memory), key=lambda version: version.branch)
-        first, *others = dict.fromkeys(cls.of(version.head) for version in versions)
-        parts = [first.content, *(f"# {text.title}\n{text.content}" for text in others)]
-        paths = dict.fromkeys(path for text in (first, *others) for path in text.paths)
-        return cls(first.title, "\n\n".join(parts), tuple(paths))
 
     @property
     def stamp(self) -> str:
@@ -101,41 +87,59 @@ def vectors_of(row: Row, model: str) -> "NDArray[np.float32] | None":
     return np.frombuffer(row.vectors, dtype="<f4").reshape(-1, row.width)
 
 
+class IndexRows(Protocol):
+    """Where index rows are kept."""
+
+    @property
+    def waiting_vectors(self) -> Collection[Row]: ...
+
+    def index_changes(self, since: Cursor) -> Changes: ...
+
+    def index_rows(self, memory_ids: Collection[str]) -> list[Row]: ...
+
+
 class Indexer:
     """A search index over one model's vectors, or over none."""
 
-    def __init__(self, configured_model: str, model: str) -> None:
+    def __init__(self, configured_model: str, model: str, identity: object) -> None:
         from memories.index.search_index import SearchIndex
 
         self.model = model
         self.index = SearchIndex(configured_model)
-        self.cursor = Cursor()
-        self.changed: set[str] = set()  # Ids that the catalog has seen change.
+        self.identity = identity  # Of the catalog that it follows.
+        self._position = Position()
+        self._cursors: dict[IndexRows, Cursor] = {}
         self.lacking_vectors: set[str] = set()
         self._stamps: dict[str, str] = {}
 
-    def catch_up(self, table: "Table", catalog: Catalog) -> None:
-        changes = table.changes(self.cursor, INDEX)
-        unindexed = self._follow_catalog(catalog)
-        self.take(changes.rows, catalog, unindexed)
+    def follow(self, stores: Sequence[IndexRows], catalog: Catalog) -> None:
+        is_new, changed = self._position.advance(catalog)
+        unindexed = self._follow_catalog(catalog, changed)
+        for store in stores:
+            changes = store.index_changes(self._cursors.get(store, Cursor()))
+            self.take(changes.rows, catalog, unindexed)
+            self._cursors[store] = changes.cursor
+        for store in stores:
+            if unindexed and not is_new:  # An older text is back, as after a switch of branch.
+                self.take(store.index_rows(unindexed), catalog, unindexed)
+            if unindexed or self.lacking_vectors:
+                self.take(list(store.waiting_vectors), catalog, unindexed)
         for memory_id in list(unindexed):
             # No usable row: an older recipe, a damaged row, or a writer that could not analyse.
             if memory := catalog.get(memory_id):
-                [row] = index_rows([Text.of_memory(memory)], None)
+                [row] = index_rows([Text.of(memory.head)], None)
                 self._put(row._replace(memory_id=memory_id), Group.of(memory))
-        self.cursor = changes.cursor
-        self.changed.clear()
 
-    def _follow_catalog(self, catalog: Catalog) -> set[str]:
+    def _follow_catalog(self, catalog: Catalog, changed: set[str]) -> set[str]:
         """Apply changes of status and deletions. Returns the ids whose text is new."""
         unindexed = set()
-        for memory_id in self.changed:
+        for memory_id in changed:
             memory = catalog.get(memory_id)
             if memory is None or not memory.exists:
                 if self._stamps.pop(memory_id, None):
                     self.index.remove(memory_id)
                 self.lacking_vectors.discard(memory_id)
-            elif (stamp := Text.of_memory(memory).stamp) == self._stamps.get(memory_id):
+            elif (stamp := Text.of(memory.head).stamp) == self._stamps.get(memory_id):
                 self.index.regroup(memory_id, Group.of(memory))
             else:
                 self._stamps[memory_id] = stamp
@@ -152,7 +156,7 @@ class Indexer:
             memory = catalog.get(row.memory_id) if useful else None
             if memory is None:
                 continue
-            current = document.upgraded(row, *Text.of_memory(memory))
+            current = document.upgraded(row, *Text.of(memory.head))
             if current.details != self._stamps.get(row.memory_id):
                 continue
             try:

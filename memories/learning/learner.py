@@ -95,7 +95,7 @@ class _Run:
         self.progress = progress or (lambda done, total: None)
         self.unattended = unattended
         self.report = Report(apply, redacted=self.redactor.kinds)
-        self.stored: Records = workspace.store.snapshot()
+        self.stored: Records = workspace.snapshot()
         ours = (m for m in self.stored.records() if m.exists and m.head.project == self.project)
         self.learned = [memory for memory in ours if origin_of(memory)[0]]
 

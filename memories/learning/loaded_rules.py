@@ -30,7 +30,7 @@ def loaded_by(workspace: Workspace, client: str) -> frozenset[str]:
     if client not in _LOADS:
         return frozenset()
     project = workspace.config.project
-    with workspace.store.catalog() as catalog:
+    with workspace.catalog() as catalog:
         rules = list(catalog.newest(lambda g: (g.project, g.type) == (project, "convention")))
     verdicts: dict[str, bool] = {}
     found = set()

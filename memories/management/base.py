@@ -14,9 +14,10 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from memories import runtime
 from memories.errors import AIMemoryError
-from memories.read import stores
 from memories.rules import validation
+from memories.runtime.view import View
 from memories.runtime.workspace import Workspace
+from memories.serving import request, stores
 from memories.types import SCOPES, Actor, Progress
 from memories.write.receipts import Receipt
 
@@ -86,14 +87,15 @@ class MemoryCommand(BaseCommand):
     def actor(self) -> Actor:
         return self.workspace.local_actor(self.door)
 
-    def read_all_stores(self) -> None:
-        """Read the user's own store and the includes too, from here on."""
-        self.workspace, left_out = stores.for_recall(self.workspace, self.actor)
-        for notice in (*self.workspace.own.store.take_notices(self.actor), *left_out):
+    def resolve(self) -> View:
+        """What is recalled here, with the user's own store and the includes."""
+        view, left_out = request.resolve(self.workspace, self.actor)
+        for notice in (*self.workspace.store.take_notices(self.actor), *left_out):
             self.warn(notice)
+        return view
 
     def go_to_store_of(self, file_name: str) -> None:
-        self.workspace = stores.holder(self.workspace, self.actor, file_name)
+        self.workspace = request.holder(self.workspace, self.actor, file_name)
 
     def say(self, text: str = "") -> None:
         """Print text, showing control characters rather than letting the terminal obey them."""

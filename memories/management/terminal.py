@@ -2,7 +2,7 @@
 
 import textwrap
 
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import Memory
 
 
@@ -10,7 +10,7 @@ def indented(text: str) -> str:
     return textwrap.indent(text, "    │ ", lambda line: True)
 
 
-def heading(workspace: Workspace, memory: Memory, *more: str) -> str:
+def heading(view: View, memory: Memory, *more: str) -> str:
     head = memory.head
     state = "erased" if head.erased else "deleted" if head.deleted else head.status
     facts = [head.type, head.project, str(head.date), state, f"revision {memory.number}", *more]
@@ -21,18 +21,15 @@ def heading(workspace: Workspace, memory: Memory, *more: str) -> str:
     if head.learned:
         facts.append(f"learned from {head.learned}")
     lines = [f"{head.title}  (fileName: `{head.file_name}`)", "    " + " · ".join(facts)]
-    if memory.branch:
-        lines.append(f"    It belongs to the branch {memory.branch}, which has not merged.")
-    lines += [
-        f"    The branch {version.branch} has another version, which has not merged."
-        for version in memory.other_versions
-        if version.branch
-    ]
+    if memory.absent:
+        lines.append(f"    Not in this checkout: `aimemory recover {head.file_name}` writes it.")
+    elif memory.untrusted:
+        lines.append("    From this branch: it counts as unreviewed until its file is merged.")
     if memory.approved:
         lines.append("    This edit is not reviewed yet, and replaces approved text.")
     if memory.conflicting:
         lines.append("    In conflict with a teammate's version: see `resolve_conflict`.")
-    found = workspace.assessment(memory)
+    found = view.assessment(memory)
     lines += [
         f"    stale: {s.explanation}{' (likely wrong)' if s.likely_wrong else ''}"
         for s in found.stale

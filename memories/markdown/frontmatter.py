@@ -37,15 +37,17 @@ _STACKED_KEY = re.compile(
 )
 # A one-line value of a key that holds prose or globs, which people and tools often leave unquoted.
 _PROSE = re.compile(
-    r"""^((?:title|t[ií]tulo|name|description|summary|applies_to)[ ]*:)[ \t]+
+    r"""^((?:title|t[ií]tulo|name|description|summary)[ ]*:)[ \t]+
         (?!["'|>{\#]|\[[^\]\n]*$)(\S.*)$(?!\n[ \t]+\S)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 # Editors write these values with no quotes, although `*` opens an alias in YAML.
 _GLOBS = re.compile(
-    r"^(globs|apply_?to|paths|fileMatchPattern) *:(.*(?:\n(?:[ \t]+\S|- |\]).*)*)",
+    r"^(globs|appl(?:y|ies)[-_ ]?to|paths|fileMatchPattern|requires[-_ ]?change) *:"
+    r"(.*(?:\n+(?:[ \t]+\S|- |\]|#).*)*)",
     re.IGNORECASE | re.MULTILINE,
 )
+_QUOTED_LIST = re.compile(r"""(?:\n *+- ++(?:"[^"\\\n]*+"|'(?:[^'\n]|'')*+') *+)++""")
 _GLOB = re.compile(r"(?:\{[^{}\n]*\}|[^,\n])+")
 
 
@@ -104,7 +106,7 @@ def _read_toml(block: str) -> dict[str, Any]:
         values = json.loads(json.dumps(tomllib.loads(block), default=str))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInput(f"The frontmatter is not valid TOML: {error}. Correct it.") from None
-    return {_key(k): v if isinstance(v, list | dict) else str(v) for k, v in values.items()}
+    return {known_as(k): v if isinstance(v, list | dict) else str(v) for k, v in values.items()}
 
 
 def _read_yaml(block: str, lines_above: int, front: Frontmatter) -> None:
@@ -115,11 +117,13 @@ def _read_yaml(block: str, lines_above: int, front: Frontmatter) -> None:
         node = _compose(_PROSE.sub(_quoted, block))
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
-        where = f" near line {lines_above + mark.line + 1}" if mark else ""
+        line = lines_above + (mark.line if mark else 0) + 1
+        where = f" near line {line}" if mark else ""
         problem = getattr(error, "problem", None) or "it cannot be parsed"
         raise InvalidInput(
             f"The frontmatter is not valid YAML{where}: {problem}. "
-            "Correct it; values with punctuation go in quotes."
+            "Correct it; values with punctuation go in quotes.",
+            line=line,
         ) from None
     values = _plain(node) if node else None
     if not isinstance(values, dict):
@@ -138,10 +142,12 @@ def _quoted(match: re.Match[str]) -> str:
 
 def _listed(match: re.Match[str]) -> str:
     """The globs as a quoted list, on as many lines as before, so that errors name the right one."""
+    if _QUOTED_LIST.fullmatch(match[2]):
+        return match[0]
     value = re.sub(r"(?m)(?:^|\s)#.*|^[ \t]*+- ", "", match[2]).strip()
     if re.match(r"\w+:\s|\{\s*\S+:", value):  # A mapping, as in an API's description.
         return match[0]
-    value = value[1:-1] if value[:1] + value[-1:] == "[]" else value.lstrip("|>")
+    value = value[1:-1] if value[:1] + value[-1:] == "[]" else value.lstrip("|>+")
     found = (glob.strip(" \t\"'") for glob in _GLOB.findall(value))
     listed = [glob for glob in found if glob not in ("", "~", "null", "-")]
     return f"{match[1]}: {json.dumps(listed, ensure_ascii=False)}" + "\n" * match[0].count("\n")
@@ -169,11 +175,11 @@ def _plain(node: yaml.Node) -> Any:
     values: dict[str, Any] = {}
     for key_node, value_node in node.value:
         name, value = str(_plain(key_node)), _plain(value_node)
-        if values.setdefault(_key(name), value) != value:
+        if values.setdefault(known_as(name), value) != value:
             raise InvalidInput(f"The frontmatter gives `{name}` two values. Keep one.")
     return values
 
 
-def _key(name: str) -> str:
+def known_as(name: str) -> str:
     key = key_of(name)
     return _SYNONYMS.get(key, key)

@@ -9,7 +9,7 @@ from memories.read import search
 from memories.read.hits import Hit
 from memories.read.recall import Eligible
 from memories.rules import summaries, validation
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import APPROVED, SUMMARY, Actor, Memory, Revision
 
 _KEY_TYPES = ("convention", "decision")
@@ -44,7 +44,7 @@ class Briefing:
 
 
 def bootstrap(
-    workspace: Workspace,
+    view: View,
     actor: Actor,
     query: str | None = None,
     *,
@@ -53,21 +53,21 @@ def bootstrap(
     use_model: bool = True,
 ) -> Briefing:
     limit = validation.count(limit, "limit", 1, limits.SEARCH_HITS)
-    eligible = Eligible(workspace, actor, project)
+    eligible = Eligible(view, actor, project)
     found: dict[str, Hit] = {}
     summary, notice = None, ""
     if query and query.strip():
-        asked = search.prepared(workspace, query, use_model=use_model)
-        results = search.answer(workspace, actor, asked, eligible.group, 2 * limit)
+        asked = search.prepared(view, query, use_model=use_model)
+        results = search.answer(view, actor, asked, eligible.group, 2 * limit)
         notice = results.notice
         found = {
             hit.memory.id: hit
             for place, hit in enumerate(results.hits)
             if place < _WEAK_HITS or not hit.weak
         }
-        summary = _summary_named(workspace, asked, eligible.own)
-    own_project, branch = workspace.default_project(actor), workspace.branch_of(actor, SUMMARY)
-    with workspace.store.catalog() as catalog:
+        summary = _summary_named(view, asked, eligible.own)
+    own_project, branch = view.default_project(actor), view.summary_branch(actor)
+    with view.catalog() as catalog:
         summary = (
             summary
             or _latest_summary(
@@ -75,7 +75,7 @@ def bootstrap(
             )
             or _latest_summary(catalog, eligible.own, branch)
         )
-        pinned = sorted(eligible.versions(catalog.pinned()), key=_place_of_pinned)
+        pinned = sorted(filter(eligible.memory, catalog.pinned()), key=_place_of_pinned)
         index, unindexed = _index(catalog, eligible)
         total = catalog.counts(eligible.own).total()
     matching = [hit.memory for hit in found.values() if not hit.memory.pinned]
@@ -110,7 +110,7 @@ def _index(catalog: Catalog, eligible: Eligible) -> tuple[list[Memory], int]:
     rules = (m for groups in kinds for m in catalog.newest(groups.__contains__) if not m.pinned)
     first = list(islice(rules, _MOST_INDEXED))
     pinned = sum(Group.of(memory) in counts for memory in catalog.pinned())
-    return sorted(eligible.versions(first), key=_place), counts.total() - pinned - len(first)
+    return sorted(first, key=_place), counts.total() - pinned - len(first)
 
 
 def _kind(rule: Group | Revision) -> tuple[bool, bool, int]:
@@ -148,10 +148,10 @@ def _latest_summary(catalog: Catalog, admits: GroupFilter, branch: str) -> Memor
     return newest
 
 
-def _summary_named(workspace: Workspace, query: search.Query, admits: GroupFilter) -> Memory | None:
+def _summary_named(view: View, query: search.Query, admits: GroupFilter) -> Memory | None:
     """The newest summary of the task that the query names, if it names one."""
     hits = search.rank(
-        workspace,
+        view,
         query,
         lambda g: g.type == SUMMARY and admits(g),
         _SUMMARIES_COMPARED,

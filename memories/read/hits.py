@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.index.indexer import Indexer, Text
-from memories.read import lookup
 from memories.read.paths import File
 from memories.types import APPROVED, DURABLE_TYPES, PROPOSED, SESSION_TYPES, Memory
 
@@ -53,23 +52,8 @@ def of_matches(catalog: Catalog, matches: "Iterable[Match]") -> list[Hit]:
 def _section(memory: Memory, match: "Match") -> str:
     """A learned memory's last section goes on to the line with its source, which is not indexed."""
     head = memory.head
-    if memory.other_versions:  # The match may lie in another version's text.
-        return head.content
     is_last = head.learned and match.end >= len(Text.of(head).content.rstrip())
     return head.content[match.start : None if is_last else match.end].strip()
-
-
-def seen_from(hits: Iterable[Hit], branch: str | None, admits: GroupFilter) -> list[Hit]:
-    """Each hit as that branch has it, unless that version is not wanted."""
-    found = []
-    for hit in hits:
-        if not hit.memory.other_versions:
-            found.append(hit)
-        elif memory := lookup.version(hit.memory, branch, admits):
-            doubt = hit.may_contradict if memory.head.status == PROPOSED else None
-            section = memory.head.content
-            found.append(replace(hit, memory=memory, section=section, may_contradict=doubt))
-    return found
 
 
 def distinct(hits: Iterable[Hit]) -> list[Hit]:

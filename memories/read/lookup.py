@@ -1,15 +1,15 @@
 """The read path: one memory, its history, and lists. A read is limited to what its actor sees."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from memories.errors import InvalidInput, NotFound
 from memories.index.catalog import Group, GroupFilter, Records
-from memories.rules import branches, validation
-from memories.runtime.workspace import Workspace
+from memories.rules import validation
+from memories.runtime.view import View
 from memories.store import rows
 from memories.types import SERVED_STATUSES, STATUSES, Actor, Memory, Revision
 
@@ -37,22 +37,6 @@ def within(
         )
 
     return admits
-
-
-def version(memory: Memory, branch: str | None, admits: GroupFilter) -> Memory | None:
-    """An admitted memory as a branch has it, unless the filter leaves out that version's status."""
-    if not memory.other_versions:
-        return memory
-    seen = branches.seen_from(memory, branch)
-    return (
-        seen if seen.exists and admits(Group.of(seen)._replace(status=seen.head.status)) else None
-    )
-
-
-def versions(
-    memories: Iterable[Memory], branch: str | None, admits: GroupFilter
-) -> Iterator[Memory]:
-    return filter(None, (version(memory, branch, admits) for memory in memories))
 
 
 def named(catalog: Records, actor: Actor, name: str, project: str = "") -> list[Memory]:
@@ -88,23 +72,22 @@ def resolve(catalog: Records, actor: Actor, file_name: str, field: str = "fileNa
     return memory
 
 
-def get(workspace: Workspace, actor: Actor, file_name: str) -> Memory:
-    with workspace.store.catalog() as catalog:
-        memory = resolve(catalog, actor, file_name)
-    return branches.seen_from(memory, workspace.branch_for(actor))
+def get(view: View, actor: Actor, file_name: str) -> Memory:
+    with view.catalog() as catalog:
+        return resolve(catalog, actor, file_name)
 
 
-def by_ids(workspace: Workspace, actor: Actor, memory_ids: Collection[str]) -> dict[str, Memory]:
+def by_ids(view: View, actor: Actor, memory_ids: Collection[str]) -> dict[str, Memory]:
     """The visible memories among these ids, following merges."""
-    with workspace.store.catalog() as catalog:
+    with view.catalog() as catalog:
         found = {memory_id: catalog.follow(memory_id) for memory_id in memory_ids}
     return {key: memory for key, memory in found.items() if memory and actor.sees(memory)}
 
 
-def records(workspace: Workspace, actor: Actor, project: str | None = None) -> list[Memory]:
+def records(view: View, actor: Actor, project: str | None = None) -> list[Memory]:
     """Every visible record, whatever its state."""
     name = validation.project(project) if project else None
-    with workspace.store.catalog() as catalog:
+    with view.catalog() as catalog:
         every = catalog.records()
     return [m for m in every if name in (None, m.head.project) and actor.sees(m)]
 
@@ -120,18 +103,18 @@ class Succession(NamedTuple):
     successors: list[Memory]
 
 
-def succession(workspace: Workspace, actor: Actor, memory: Memory) -> Succession:
+def succession(view: View, actor: Actor, memory: Memory) -> Succession:
     """What a memory supersedes, and what supersedes it."""
-    with workspace.store.catalog() as catalog:
+    with view.catalog() as catalog:
         before = catalog.follow(memory.head.supersedes)
         after = [other for other in successors(catalog, memory) if actor.sees(other)]
     return Succession(before if before and actor.sees(before) else None, after)
 
 
-def projects(workspace: Workspace, actor: Actor) -> Counter[str]:
+def projects(view: View, actor: Actor) -> Counter[str]:
     """How many served memories each visible project has."""
     counts: Counter[str] = Counter()
-    with workspace.store.catalog() as catalog:
+    with view.catalog() as catalog:
         for group, count in catalog.counts(within(actor)).items():
             counts[group.project] += count
     return counts
@@ -145,12 +128,12 @@ class Past:
     revision: Revision
 
 
-def histories(workspace: Workspace, memories: Sequence[Memory]) -> dict[str, list[Past]]:
+def histories(view: View, memories: Sequence[Memory]) -> dict[str, list[Past]]:
     """Each memory's revisions, oldest first, with those of the memories merged into it."""
     owner = {link.id: memory.id for memory in memories for link in memory.links}
     owner |= {memory.id: memory.id for memory in memories}
     found: dict[str, dict[tuple[str, int | None], Past]] = {memory.id: {} for memory in memories}
-    for row in workspace.store.read(lambda table: table.history_rows(owner)):
+    for row in view.history_rows(owner):
         history = found[owner[row.memory_id]]
         if row.kind == rows.MEMORY and row.memory_id == owner[row.memory_id]:
             state = rows.to_memory(row)
@@ -166,8 +149,8 @@ def _without_repeats(history: list[Past]) -> list[Past]:
     return [past for past in history if past.number or past.revision.id not in numbered]
 
 
-def history(workspace: Workspace, memory: Memory) -> list[Past]:
-    return histories(workspace, [memory])[memory.id]
+def history(view: View, memory: Memory) -> list[Past]:
+    return histories(view, [memory])[memory.id]
 
 
 @dataclass(frozen=True)
@@ -181,7 +164,7 @@ class Page:
 
 
 def newest(
-    workspace: Workspace,
+    view: View,
     actor: Actor,
     *,
     project: str | None = None,
@@ -190,28 +173,24 @@ def newest(
     limit: int,
     offset: int = 0,
     history: bool = True,
-    other_branches: bool = True,
 ) -> Page:
     """Existing memories by date, then by time of change. `history` admits those from commits."""
     visible = within(actor, project=project, memory_type=memory_type, statuses=statuses)
-    branch = workspace.branch_for(actor)
 
     def admits(group: Group) -> bool:
-        here = other_branches or group.is_on(branch)
-        return visible(group) and here and (history or not group.from_history)
+        return visible(group) and (history or not group.from_history)
 
     start = validation.count(offset, "offset", 0)
     stop = start + validation.count(limit, "limit", 1)
     counts: Counter[str] = Counter()
-    with workspace.store.catalog() as catalog:
+    with view.catalog() as catalog:
         for group, count in catalog.counts(admits).items():
             counts[group.type] += count
-        found = versions(catalog.newest(admits), branch, admits)
-        return Page(list(islice(found, start, stop)), counts)
+        return Page(list(islice(catalog.newest(admits), start, stop)), counts)
 
 
 def context(
-    workspace: Workspace,
+    view: View,
     actor: Actor,
     *,
     project: str | None = None,
@@ -220,12 +199,11 @@ def context(
 ) -> Page:
     """The newest memories that recall may serve."""
     return newest(
-        workspace,
+        view,
         actor,
         project=project,
         memory_type=memory_type,
         statuses=SERVED_STATUSES,
         history=False,
-        other_branches=False,
         limit=limit,
     )

@@ -11,7 +11,7 @@ from memories import limits
 from memories.anchors.entries import split_entry
 from memories.errors import InvalidInput
 from memories.rules import globs
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import APPROVED, Actor, Anchor, Memory
 
 _WORD = re.compile(r"`([^`\n]+)`|\"([^\"\n]+)\"|(\S+)")
@@ -30,26 +30,26 @@ class File(NamedTuple):
     certain: bool = True  # False for a word that only looks like a file's name, as `Node.js` does.
 
 
-def given(workspace: Workspace, actor: Actor, entries: Sequence[str]) -> list[File]:
+def given(view: View, actor: Actor, entries: Sequence[str]) -> list[File]:
     """The entries of a `files` argument. They may be absolute."""
     if len(entries) > limits.ANCHORS:
         raise InvalidInput(
             f"`files` takes at most {limits.ANCHORS} entries. Ask in parts.", "files"
         )
-    return [_file(workspace, actor, entry) for entry in entries if entry.strip()]
+    return [_file(view, actor, entry) for entry in entries if entry.strip()]
 
 
-def named_in(workspace: Workspace, actor: Actor, text: str) -> list[File]:
+def named_in(view: View, actor: Actor, text: str) -> list[File]:
     """The words of a text that are paths, or may be."""
     found = []
-    for word in _words(workspace, text)[: limits.ANCHORS]:
+    for word in _words(view, text)[: limits.ANCHORS]:
         try:
-            file = _file(workspace, actor, word)
+            file = _file(view, actor, word)
         except InvalidInput:
             continue
         path = split_entry(word)[0]
         is_here = not actor.remote and any(
-            os.path.lexists(workspace.config.workspace / each) for each in file.paths
+            os.path.lexists(view.config.workspace / each) for each in file.paths
         )
         has_extension = bool(_EXTENSION.search(path))
         if is_here or has_extension or "/" in path:
@@ -58,9 +58,9 @@ def named_in(workspace: Workspace, actor: Actor, text: str) -> list[File]:
     return found
 
 
-def _words(workspace: Workspace, text: str) -> list[str]:
+def _words(view: View, text: str) -> list[str]:
     # The root may hold spaces, which would cut an absolute path in two.
-    root = r"[/\\]".join(map(re.escape, workspace.config.workspace.as_posix().split("/")))
+    root = r"[/\\]".join(map(re.escape, view.config.workspace.as_posix().split("/")))
     text = re.sub(rf"(?<![\w./\\-]){root}[/\\]", "./", text, flags=re.IGNORECASE)
     words = []
     for spans in _WORD.findall(text):
@@ -71,7 +71,7 @@ def _words(workspace: Workspace, text: str) -> list[str]:
     return [w for w in dict.fromkeys(words) if set(w) & set("./\\") and "://" not in w]
 
 
-def _file(workspace: Workspace, actor: Actor, entry: str) -> File:
+def _file(view: View, actor: Actor, entry: str) -> File:
     path, symbol = split_entry(entry)
     if uri := _FILE_URI.match(path):
         path = unquote(path[uri.end() :])
@@ -82,11 +82,11 @@ def _file(workspace: Workspace, actor: Actor, entry: str) -> File:
     if actor.remote:  # The caller's root is unknown, so it may end at any folder.
         names = path.split("/")
         return File(entry, tuple("/".join(names[n:]) for n in range(1, len(names))), symbol)
-    return File(entry, _from_root(workspace, path), symbol)
+    return File(entry, _from_root(view, path), symbol)
 
 
-def _from_root(workspace: Workspace, path: str) -> tuple[str, ...]:
-    root = workspace.config.workspace
+def _from_root(view: View, path: str) -> tuple[str, ...]:
+    root = view.config.workspace
     pairs = [(root.as_posix(), path)]
     if not path.startswith("//"):  # Resolving another machine's share would send it a login.
         pairs.append((os.path.realpath(root), os.path.realpath(path)))

@@ -12,7 +12,7 @@ from memories.errors import InvalidInput
 from memories.index.catalog import Group
 from memories.read import hits, lookup, paths, search
 from memories.read.hits import Hit
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import DURABLE_TYPES, PROPOSED, Actor, Memory
 
 MOST_FOR_A_PROMPT = 3
@@ -39,20 +39,19 @@ _LINE_CHARACTERS = 300
 class Eligible:
     """The one judge of what may be injected, or listed in a briefing."""
 
-    def __init__(self, workspace: Workspace, actor: Actor, project: str | None) -> None:
-        self.workspace = workspace
+    def __init__(self, view: View, actor: Actor, project: str | None) -> None:
+        self.view = view
         self.actor = actor
         self._visible = lookup.within(actor, project=project)
-        self.branch = workspace.branch_for(actor)
 
     @classmethod
-    def here(cls, workspace: Workspace, actor: Actor) -> "Eligible":
-        return cls(workspace, actor, workspace.default_project(actor))
+    def here(cls, view: View, actor: Actor) -> "Eligible":
+        return cls(view, actor, view.default_project(actor))
 
     def own(self, group: Group) -> bool:
         """A superuser may read everyone's personal memories, but is given only their own."""
         is_theirs = not group.personal or self.actor.owns(group.owner)
-        return self._visible(group) and is_theirs and group.is_on(self.branch)
+        return self._visible(group) and is_theirs
 
     def group(self, group: Group) -> bool:
         """What can be told from the group alone. It applies before ranking."""
@@ -62,24 +61,18 @@ class Eligible:
         """The whole judgement. Every memory passes it before it is given."""
         return self.group(Group.of(memory))
 
-    def versions(self, memories: Iterable[Memory]) -> list[Memory]:
-        """Those that pass, each as this branch has it."""
-        return list(lookup.versions(filter(self.memory, memories), self.branch, self.group))
-
 
 class Choice(NamedTuple):
     hit: Hit
     sure: bool  # Worth its text. Otherwise only its title is given.
 
 
-def for_prompt(
-    workspace: Workspace, actor: Actor, prompt: str, given: Collection[str] = ()
-) -> list[Choice]:
+def for_prompt(view: View, actor: Actor, prompt: str, given: Collection[str] = ()) -> list[Choice]:
     """At most three memories. `given` holds the ids of those that the assistant already has."""
     from memories.index import terms
 
-    eligible, text = Eligible.here(workspace, actor), _cleaned(prompt[:_QUERY_CHARACTERS])
-    chosen = _tied(eligible, paths.named_in(workspace, actor, text), given)
+    eligible, text = Eligible.here(view, actor), _cleaned(prompt[:_QUERY_CHARACTERS])
+    chosen = _tied(eligible, paths.named_in(view, actor, text), given)
     count = len(terms.query_terms(text))
     if count >= _FEWEST_TERMS - 1 or terms.identifiers(text):
         matching = _matching(eligible, text, DURABLE_TYPES)
@@ -91,23 +84,23 @@ def for_prompt(
 
 
 def for_files(
-    workspace: Workspace, actor: Actor, files: Iterable[str], given: Collection[str] = ()
+    view: View, actor: Actor, files: Iterable[str], given: Collection[str] = ()
 ) -> list[Choice]:
     """The memories anchored or scoped to these files, the closest first."""
     named = []
     for entry in files:
         with suppress(InvalidInput):  # No memory can be tied to a name that `files` would refuse.
-            named += paths.given(workspace, actor, [entry])
-    return _tied(Eligible.here(workspace, actor), named, given)
+            named += paths.given(view, actor, [entry])
+    return _tied(Eligible.here(view, actor), named, given)
 
 
 def for_failure(
-    workspace: Workspace, actor: Actor, command: str, output: str, given: Collection[str] = ()
+    view: View, actor: Actor, command: str, output: str, given: Collection[str] = ()
 ) -> list[Choice]:
     """The one past fix that surely matches what a failed command printed."""
     from memories.index import terms
 
-    eligible, text = Eligible.here(workspace, actor), _telling_part(output)
+    eligible, text = Eligible.here(view, actor), _telling_part(output)
     query = text
     if len(terms.query_terms(text)) < _FEWEST_TERMS:
         if not terms.identifiers(text):
@@ -121,17 +114,14 @@ def _tied(eligible: Eligible, files: Sequence[paths.File], given: Collection[str
     def is_new(memory: Memory) -> bool:
         return memory.id not in given and eligible.memory(memory)
 
-    with eligible.workspace.store.catalog() as catalog:
-        tied = paths.tied(
-            lookup.versions(catalog.tied_to_files(), eligible.branch, eligible.group), files
-        )
+    with eligible.view.catalog() as catalog:
+        tied = paths.tied(filter(eligible.memory, catalog.tied_to_files()), files)
     found = [Hit.whole(memory, for_file=True) for memory in filter(is_new, tied)]
     if any(hit.memory.head.status == PROPOSED for hit in found):
-        with eligible.workspace.index() as (catalog, indexer):
+        with eligible.view.index() as (catalog, indexer):
             found = (
                 hits.approved_first(catalog, indexer, found, eligible.group) if indexer else found
             )
-    found = hits.seen_from(found, eligible.branch, eligible.group)
     return [Choice(hit, True) for hit in found if is_new(hit.memory)]
 
 
@@ -143,7 +133,7 @@ def _ranked(
     from_history: bool | None = None,
 ) -> list[Hit]:
     found = search.rank(
-        eligible.workspace,
+        eligible.view,
         query,
         lambda group: (
             group.type in types
@@ -151,19 +141,18 @@ def _ranked(
             and eligible.group(group)
         ),
         _CANDIDATES,
-        threshold=eligible.workspace.config.threshold or 0,
+        threshold=eligible.view.config.threshold or 0,
     )
     usable = found.hits if found.mode != search.SUBSTRING else []
-    usable = hits.seen_from(usable, eligible.branch, eligible.group)
     return [hit for hit in usable if eligible.memory(hit.memory)]
 
 
 def _matching(eligible: Eligible, text: str, types: Collection[str]) -> list[Choice]:
     """The sure matches, then the likely ones."""
-    workspace = eligible.workspace
-    query = search.embedded(workspace, text, workspace.models.ready())
+    view = eligible.view
+    query = search.embedded(view, text, view.models.ready())
     own = _chosen(query, _ranked(eligible, query, types, from_history=False))
-    with workspace.store.catalog() as catalog:
+    with view.catalog() as catalog:
         has_history = bool(catalog.counts(lambda group: group.from_history))
     # Commits are many, so they are ranked apart, and only the best sure one follows the team's.
     past = _chosen(query, _ranked(eligible, query, types, from_history=True)) if has_history else []

@@ -12,9 +12,9 @@ from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.index.indexer import vectors_of
 from memories.read import hits, lookup, paths
 from memories.read.hits import Hit, Results
-from memories.rules import branches, validation
+from memories.rules import validation
 from memories.runtime import vectors
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.store.rows import Row
 from memories.types import DURABLE_TYPES, SERVED_STATUSES, SESSION_TYPES, Actor, Memory
 
@@ -43,7 +43,7 @@ class Query(NamedTuple):
 
 
 def search(
-    workspace: Workspace,
+    view: View,
     actor: Actor,
     query: str,
     *,
@@ -61,17 +61,15 @@ def search(
     validation.count(offset, "offset", 0)
     admits = lookup.within(actor, project=project, memory_type=memory_type, statuses=statuses)
     options: dict[str, Any] = {"use_model": use_model, "deleted": deleted, "files": files}
-    found = find(workspace, actor, query, admits, offset + limit + 1, project, **options)
+    found = find(view, actor, query, admits, offset + limit + 1, project, **options)
     if found.exact:
         return found
     more = len(found.hits) > offset + limit
-    branch, page = workspace.branch_for(actor), found.hits[offset : offset + limit]
-    page.sort(key=lambda hit: branches.is_foreign(hit.memory, branch))
-    return replace(found, hits=page, more=more)
+    return replace(found, hits=found.hits[offset : offset + limit], more=more)
 
 
 def find(
-    workspace: Workspace,
+    view: View,
     actor: Actor,
     query: str,
     admits: GroupFilter,
@@ -87,48 +85,41 @@ def find(
     A name finds a memory whatever the filter says, and `project` only chooses among several.
     With `files`, the query may be empty.
     """
-    asked = paths.given(workspace, actor, files)
+    asked = paths.given(view, actor, files)
     if asked and not query.strip():
         query = " ".join(file.written for file in asked)[: limits.QUERY_CHARACTERS]
     name, project = validation.query(query).strip("`"), project and validation.project(project)
-    branch = workspace.branch_for(actor)
-    with workspace.store.catalog() as catalog:
+    with view.catalog() as catalog:
         named = [
-            branches.seen_from(memory, branch)
+            memory
             for memory in lookup.named(catalog, actor, name, project or "")
-            if deleted or memory.exists
+            if memory.exists or (deleted and not memory.absent)
         ]
-        elsewhere = catalog.counts(lambda group: not group.is_on(branch) and admits(group))
     if len(named) == 1:
         return Results([Hit.whole(named[0])], False, NAME, exact=named[0])
-    text = prepared(workspace, query, use_model=use_model)
-    found = answer(workspace, actor, text, lambda g: g not in elsewhere and admits(g), limit, asked)
-    if elsewhere:  # What other branches have is ranked apart, so it displaces only weak hits.
-        others = answer(workspace, actor, text, elsewhere.__contains__, limit, asked).hits
-        found = replace(found, hits=sorted([*found.hits, *others], key=lambda hit: hit.weak))
+    text = prepared(view, query, use_model=use_model)
+    found = answer(view, actor, text, admits, limit, asked)
     return replace(found, hits=hits.distinct([*map(Hit.whole, named), *found.hits])[:limit])
 
 
 def ranked(
-    workspace: Workspace, query: str, admits: GroupFilter, limit: int, *, use_model: bool = True
+    view: View, query: str, admits: GroupFilter, limit: int, *, use_model: bool = True
 ) -> Results:
     """The best hits among the admitted groups, however many are asked for."""
-    return _with_all_vectors(
-        workspace, prepared(workspace, query, use_model=use_model), admits, limit
-    )
+    return _with_all_vectors(view, prepared(view, query, use_model=use_model), admits, limit)
 
 
-def prepared(workspace: Workspace, query: str, *, use_model: bool = True) -> Query:
+def prepared(view: View, query: str, *, use_model: bool = True) -> Query:
     """A checked query with its vector. It waits for a model that is loading from disk."""
     query = validation.query(query)
     if not use_model:
         return Query(query, None, "The model was not loaded for this.")
-    return embedded(workspace, query, workspace.models.get())
+    return embedded(view, query, view.models.get())
 
 
-def embedded(workspace: Workspace, text: str, embedder: Embedder | None) -> Query:
+def embedded(view: View, text: str, embedder: Embedder | None) -> Query:
     if embedder is None:
-        return Query(text, None, workspace.models.notice)
+        return Query(text, None, view.models.notice)
     try:
         return Query(text, embedder.embed_query(text))
     except Exception as error:  # Such as a GPU out of memory.
@@ -137,7 +128,7 @@ def embedded(workspace: Workspace, text: str, embedder: Embedder | None) -> Quer
 
 
 def answer(
-    workspace: Workspace,
+    view: View,
     actor: Actor,
     query: Query,
     admits: GroupFilter,
@@ -145,46 +136,41 @@ def answer(
     files: Sequence[paths.File] = (),
 ) -> Results:
     """The memories with the query as their title, those tied to its files, then the best hits."""
-    files = [*files, *paths.named_in(workspace, actor, query.text)]
-    results, branch = (
-        _with_all_vectors(workspace, query, admits, limit),
-        workspace.branch_for(actor),
-    )
-    with workspace.index() as (catalog, indexer):
+    files = [*files, *paths.named_in(view, actor, query.text)]
+    results = _with_all_vectors(view, query, admits, limit)
+    with view.index() as (catalog, indexer):
         kinds = {(group.project, group.type) for group in catalog.counts(admits)}
         titled = [
             m for kind in sorted(kinds) for m in catalog.titled(*kind, query.text.strip('*`"'))
         ]
         first = [Hit.whole(m) for m in titled if m.exists and admits(Group.of(m))]
         candidates = (m for m in catalog.tied_to_files() if admits(Group.of(m))) if files else ()
-        tied = paths.tied(lookup.versions(candidates, branch, admits), files)
+        tied = paths.tied(candidates, files)
         found = [*first, *hits.for_files(tied, results.hits, query.text, files)]
         if indexer and (first or tied):
             found = hits.approved_first(catalog, indexer, hits.distinct(found), admits)
-    return replace(results, hits=hits.seen_from(hits.distinct(found), branch, admits)[:limit])
+    return replace(results, hits=hits.distinct(found)[:limit])
 
 
-def _with_all_vectors(
-    workspace: Workspace, query: Query, admits: GroupFilter, limit: int
-) -> Results:
-    threshold, embedder = workspace.config.threshold, workspace.models.ready()
-    results = rank(workspace, query, admits, limit, threshold=threshold)
+def _with_all_vectors(view: View, query: Query, admits: GroupFilter, limit: int) -> Results:
+    threshold, embedder = view.config.threshold, view.models.ready()
+    results = rank(view, query, admits, limit, threshold=threshold)
     if (
         embedder
         and results.notice is _BACKLOG
-        and vectors.fill_vectors_before_search(workspace, embedder)
+        and vectors.fill_vectors_before_search(view, embedder)
     ):
-        results = rank(workspace, query, admits, limit, threshold=threshold)
+        results = rank(view, query, admits, limit, threshold=threshold)
     if results.mode == TEXT:
         return replace(results, notice=f"Text search only (BM25). {query.why_no_vector}")
     return results
 
 
 def rank(
-    workspace: Workspace, query: Query, admits: GroupFilter, limit: int, *, threshold: float | None
+    view: View, query: Query, admits: GroupFilter, limit: int, *, threshold: float | None
 ) -> Results:
     """Rank what is indexed now. With no `threshold`, the model's own applies."""
-    with workspace.index() as (catalog, indexer):
+    with view.index() as (catalog, indexer):
         if indexer is None:
             return _by_substring(catalog, query.text, admits, limit)
 
@@ -227,12 +213,12 @@ def _durable(actor: Actor, project: str | None) -> GroupFilter:
 
 
 def related(
-    workspace: Workspace, actor: Actor, memory: Memory, row: Row, *, besides: Collection[str]
+    view: View, actor: Actor, memory: Memory, row: Row, *, besides: Collection[str]
 ) -> list[Memory]:
     """Memories with the same title, then those close to its index row. It needs no model."""
     head = memory.head
     admits = _durable(actor, head.project)
-    with workspace.index() as (catalog, indexer):
+    with view.index() as (catalog, indexer):
         if indexer is None:
             return []
         matches = indexer.index.related(
@@ -248,7 +234,7 @@ def related(
 
 
 def likely_duplicates(
-    workspace: Workspace,
+    view: View,
     actor: Actor,
     *,
     project: str | None = None,
@@ -259,8 +245,8 @@ def likely_duplicates(
 
     It leaves out the pairs of ids in `apart`, and a memory with the one that it supersedes.
     """
-    workspace.models.get()
-    with workspace.index() as (catalog, indexer):
+    view.models.get()
+    with view.index() as (catalog, indexer):
         if indexer is None:
             return []
         admits = _durable(actor, project)
@@ -275,7 +261,7 @@ def likely_duplicates(
         ]
     # The comparing is slow, so reads and saves go on meanwhile.
     found = sorted((pair for job in jobs for pair in job()), key=lambda pair: -pair[2])[:limit]
-    held = lookup.by_ids(workspace, actor, {key for pair in found for key in pair[:2]})
+    held = lookup.by_ids(view, actor, {key for pair in found for key in pair[:2]})
     return [
         (held[one], held[other], score)
         for one, other, score in found

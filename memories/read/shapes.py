@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from memories.anchors import staleness
 from memories.read import code_changes, search
 from memories.read.lookup import Past
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import Memory
 
 
@@ -30,7 +30,11 @@ class MemorySummary(BaseModel):
         "", alias="foundIn", description="`user` or `include PATH`, if not the repository's own."
     )
     unmerged_branch: str = Field(
-        "", alias="unmergedBranch", description="The branch that this text belongs to, if any."
+        "", alias="unmergedBranch", description="The branch here, if the default one lacks this."
+    )
+    file: str = Field("", description="Its file, from the repository's root, if it has one.")
+    not_in_checkout: bool = Field(
+        False, alias="notInCheckout", description="Its file is missing here, so it is not served."
     )
     deleted: bool
     files: list[str]
@@ -98,14 +102,16 @@ class Revision(BaseModel):
 
 
 def summary(
-    workspace: Workspace, memory: Memory, shape: type[MemorySummary] = MemorySummary, **more: Any
+    view: View, memory: Memory, shape: type[MemorySummary] = MemorySummary, **more: Any
 ) -> dict[str, Any]:
     return _filled(
         shape,
         memory.head,
         id=memory.id,
         found_in=memory.found_in,
-        unmerged_branch=memory.branch,
+        unmerged_branch=view.own.side_branch() if memory.unmerged else "",
+        file=memory.file.path if memory.file and memory.file.blob else "",
+        not_in_checkout=memory.absent,
         changed_at=memory.head.time,
         revision=memory.number,
         files=[anchor.entry for anchor in memory.head.files],
@@ -113,21 +119,21 @@ def summary(
         pinned=memory.pinned,
         replaces_approved=memory.approved is not None,
         in_conflict=bool(memory.conflicting),
-        **_standing(workspace.assessment(memory)),
+        **_standing(view.assessment(memory)),
         **more,
     )
 
 
-def whole(workspace: Workspace, memory: Memory) -> dict[str, Any]:
+def whole(view: View, memory: Memory) -> dict[str, Any]:
     aliases = [*memory.head.aliases, *(link.file_name for link in memory.links)]
     approved = memory.approved and _filled(ApprovedText, memory.approved)
-    stale = workspace.stale_for_review(memory)
-    now = workspace.checkout.refresh_each(item.anchor for item in stale)
+    stale = view.stale_for_review(memory)
+    now = view.checkout.refresh_each(item.anchor for item in stale)
     code = {
-        "code_changes": list(map(code_change, code_changes.of(workspace.checkout, stale))),
+        "code_changes": list(map(code_change, code_changes.of(view.checkout, stale))),
         "code_version": staleness.code_version(now.values()),
     }
-    return summary(workspace, memory, WholeMemory, **code, aliases=aliases, approved=approved)
+    return summary(view, memory, WholeMemory, **code, aliases=aliases, approved=approved)
 
 
 def code_change(change: code_changes.CodeChange) -> dict[str, Any]:
@@ -152,10 +158,10 @@ def _standing(found: staleness.Assessment) -> dict[str, Any]:
     }
 
 
-def hit(workspace: Workspace, found: search.Hit) -> dict[str, Any]:
+def hit(view: View, found: search.Hit) -> dict[str, Any]:
     score = round(found.score, 4)
     return summary(
-        workspace,
+        view,
         found.memory,
         Hit,
         score=score,

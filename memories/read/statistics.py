@@ -38,7 +38,7 @@ class Statistics:
 def of(workspace: Workspace, actor: Actor, project: str | None = None) -> Statistics:
     admits = lookup.within(actor, project=project, statuses=STATUSES)
     today = timezone.localdate()
-    with workspace.store.catalog() as catalog:
+    with workspace.catalog() as catalog:
         groups = catalog.counts(admits)
         by_week = _periods(catalog, admits, _week_starts(today))
         by_month = _periods(catalog, admits, _month_starts(today))

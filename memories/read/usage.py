@@ -13,6 +13,7 @@ from memories.models import Recall, RecalledMemory
 from memories.read import lookup
 from memories.read.hits import Results
 from memories.rules import validation
+from memories.runtime.view import View
 from memories.runtime.workspace import Workspace
 from memories.sql import usage_log, visibility
 from memories.types import DURABLE_TYPES, Actor, Memory
@@ -22,7 +23,7 @@ _FLUSH_SECONDS: Final = 3.0
 
 
 def record(
-    workspace: Workspace,
+    view: View,
     actor: Actor,
     occasion: str,
     memory_ids: Iterable[str],
@@ -32,7 +33,7 @@ def record(
     question: str = "",
 ) -> None:
     """Note that `text` gave these memories. It is written later, with others."""
-    own, ids = workspace.own, tuple(dict.fromkeys(memory_ids))
+    own, ids = view.own, tuple(dict.fromkeys(memory_ids))
     is_worth_noting = ids or question or (text and occasion == "briefing")
     if not is_worth_noting or own.config.usage_off or own.is_users_own:
         return
@@ -54,7 +55,7 @@ def record(
 
 
 def record_search(
-    workspace: Workspace,
+    view: View,
     actor: Actor,
     query: str,
     results: Results,
@@ -67,7 +68,7 @@ def record_search(
     found = [hit.memory for hit in results.hits if not hit.weak]
     shown = [memory.id for memory in found if memory.exists and memory.file_name in text]
     question = "" if found or offset else query.strip()
-    record(workspace, actor, "search", shown, text, project=project, question=question)
+    record(view, actor, "search", shown, text, project=project, question=question)
 
 
 class Use(NamedTuple):
@@ -139,7 +140,7 @@ def visible(actor: Actor, project: str | None) -> Q:
 
 def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Usage:
     uses, admits = by_memory(workspace, actor), lookup.within(actor, project=project)
-    with workspace.store.catalog() as catalog:
+    with workspace.catalog() as catalog:
         served = list(catalog.newest(admits))
     recalled = [(memory, uses[memory.id]) for memory in served if memory.id in uses]
     knowledge = (m for m in served if m.head.type in DURABLE_TYPES)

@@ -18,10 +18,10 @@ class Reindexed:
 def reindex(workspace: Workspace, actor: Actor, progress: Progress | None = None) -> Reindexed:
     """Searches go on meanwhile, on the old index rows."""
     store, embedder = workspace.store, workspace.models.get(wait_for_download=True)
-    with store.catalog() as catalog:
+    with workspace.catalog() as catalog:
         memories = [memory for memory in catalog.records() if memory.exists]
         started_at = store.table.cursor.seq
-    vectors.index_memories(store, memories, embedder, progress)
+    vectors.index_memories(workspace, memories, embedder, progress)
     with store.write_lock.held():
         store.mirror.refuse_if_commits_lost()
         store.read(lambda t: t.drop_index_rows(up_to=started_at, keep_vectors=embedder is None))

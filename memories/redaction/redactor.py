@@ -1,9 +1,14 @@
 """Redaction over the several texts of one request."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 from memories.redaction.redact import redact
+from memories.rules import guidance
 from memories.types import Revision
+
+T = TypeVar("T")
 
 
 class Redactor:
@@ -23,9 +28,14 @@ class Redactor:
         return redacted.text
 
     def revision(self, revision: Revision) -> Revision:
-        texts = {
-            name: self.text(getattr(revision, name))
-            for name in ("title", "content", "topic_key", "note")
-        }
-        unchanged = all(text == getattr(revision, name) for name, text in texts.items())
-        return revision if unchanged else replace(revision, **texts)  # type: ignore[arg-type]
+        return self.fields(revision, ("title", "content", "topic_key", "note", *guidance.FIELDS))
+
+    def fields(self, holder: T, names: Iterable[str]) -> T:
+        """A dataclass with these texts, or tuples of texts, redacted."""
+        changes = {}
+        for name in names:
+            value = getattr(holder, name)
+            clean = self.text(value) if isinstance(value, str) else tuple(map(self.text, value))
+            if clean != value:
+                changes[name] = clean
+        return replace(holder, **changes) if changes else holder  # type: ignore[type-var]

@@ -13,42 +13,42 @@ from memories.rules import validation
 if TYPE_CHECKING:
     import regex
 
-FIELD = "applies_to"
 _OUTSIDE = re.compile(r"/|[A-Za-z]:|~(?:/|\Z)|(?:.*/)?\.\.(?:/|\Z)")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
 _MOST_ALTERNATIVES = 64
 _MOST_GLOBSTARS = 4  # Each one multiplies the time that a match can take.
 
 
-def checked(entries: Sequence[str]) -> tuple[str, ...]:
+def checked(entries: Sequence[str], field: str = "applies_to") -> tuple[str, ...]:
     """The globs as stored. An entry may list several, with commas, as editors' rule files do."""
-    lines = (validation.line(entry, FIELD, limits.GLOB_CHARACTERS) for entry in entries)
+    lines = (validation.line(entry, field, limits.GLOB_CHARACTERS) for entry in entries)
     given = (part.strip() for line in lines for part in _COMMA_OUTSIDE_BRACES.split(line))
-    found = tuple(dict.fromkeys(map(_checked, filter(None, given))))
+    found = tuple(dict.fromkeys(_checked(glob, field) for glob in given if glob))
     if len(found) > limits.GLOBS:
         raise InvalidInput(
-            f"`{FIELD}` has {len(found)} globs; the limit is {limits.GLOBS}. Use wider ones.", FIELD
+            f"`{field}` has {len(found)} globs; the limit is {limits.GLOBS}. Use wider ones.", field
         )
     return found
 
 
-def _checked(entry: str) -> str:
+def _checked(entry: str, field: str) -> str:
     glob = entry.replace("\\", "/")
     if _OUTSIDE.match(glob) or not glob.strip("./"):
         raise InvalidInput(
-            f"Write each glob of `{FIELD}` from the repository's root, such as `src/api/**/*.py`.",
-            FIELD,
+            f"Write each glob of `{field}` from the repository's root, such as `src/api/**/*.py`.",
+            field,
         )
     if glob.startswith("!") or "::" in glob:
         raise InvalidInput(
-            f"`{FIELD}` takes no `!` and no `::symbol`. List the files that the rule applies to, "
+            f"`{field}` takes no `!` and no `::symbol`. List the files that the rule applies to, "
             "such as `src/api/**/*.py`.",
-            FIELD,
+            field,
         )
     if any(
-        len(re.findall(r"\*\*(?!\*|/\*\*)", one)) > _MOST_GLOBSTARS for one in _alternatives(glob)
+        len(re.findall(r"\*\*(?!\*|/\*\*)", one)) > _MOST_GLOBSTARS
+        for one in _alternatives(glob, field)
     ):
-        raise InvalidInput(f"A glob of `{FIELD}` takes at most {_MOST_GLOBSTARS} `**`.", FIELD)
+        raise InvalidInput(f"A glob of `{field}` takes at most {_MOST_GLOBSTARS} `**`.", field)
     return glob
 
 
@@ -60,7 +60,7 @@ def is_valid(glob: str) -> bool:
         return False
 
 
-def _alternatives(glob: str) -> list[str]:
+def _alternatives(glob: str, field: str = "") -> list[str]:
     import bracex
 
     text = re.sub(r" ?, ?", ",", glob).replace("..", r"\.\.")  # `{1..9}` is no range in editors.
@@ -68,8 +68,8 @@ def _alternatives(glob: str) -> list[str]:
         return bracex.expand(text, limit=_MOST_ALTERNATIVES)
     except (bracex.ExpansionLimitException, RecursionError) as error:
         raise InvalidInput(
-            f"A glob of `{FIELD}` has over {_MOST_ALTERNATIVES} alternatives. Use a wider one.",
-            FIELD,
+            f"A glob of `{field}` has over {_MOST_ALTERNATIVES} alternatives. Use a wider one.",
+            field,
         ) from error
 
 

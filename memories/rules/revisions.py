@@ -8,6 +8,11 @@ from typing import Any
 from memories.rules import names
 from memories.types import APPROVED, FROM_HISTORY, PROPOSED, Actor, Memory, Revision
 
+_WORDING = ("title", "content", "forbid", "forbid_command", "example")
+_WORDING_LISTS = ("applies_to", "requires_change", "use_when")
+WORDING = (*_WORDING, *_WORDING_LISTS)
+"""The fields that say what a memory means. A change of any is an edit to review."""
+
 
 def now() -> dt.datetime:
     return dt.datetime.now(dt.UTC)
@@ -48,6 +53,7 @@ def successor(
         "origin": actor.door,
         "time": now(),
         "note": "",
+        "writer": memory.head.written_by,
         "learned": _still_learned(memory, changes.get("status")),
     }
     return replace(memory.head, **(defaults | changes))
@@ -55,24 +61,36 @@ def successor(
 
 def _still_learned(memory: Memory, status: str | None) -> str:
     """Any change makes a rule the team's own. What came from history needs an approval."""
-    waits = memory.head.learned == FROM_HISTORY and not (memory.approved or memory.conflicting)
-    return FROM_HISTORY if waits and APPROVED not in (status, memory.head.status) else ""
+    if memory.head.learned != FROM_HISTORY:
+        return ""
+    if APPROVED in (status, memory.head.status):
+        return ""
+    if memory.approved or memory.conflicting:
+        return ""
+    return FROM_HISTORY
 
 
 def rewrite(memory: Memory, actor: Actor, action: str = "edit", **changes: Any) -> Revision:
     """A successor with new text, which nobody has reviewed yet."""
-    unreviewed: dict[str, Any] = {"status": PROPOSED, "reviewer": "", "deleted": False}
+    unreviewed: dict[str, Any] = {
+        "status": PROPOSED,
+        "reviewer": "",
+        "deleted": False,
+        "writer": "",
+    }
     return successor(memory, actor, action, **(unreviewed | changes))
 
 
 def text_of(revision: Revision) -> dict[str, Any]:
     """The fields that a review approves, for copying into another revision."""
-    return {name: getattr(revision, name) for name in ("title", "content", "files", "applies_to")}
+    fields = {name: getattr(revision, name) for name in (*WORDING, "files")}
+    return fields | {"writer": revision.written_by}
 
 
-def wording(revision: Revision) -> tuple[str, str, frozenset[str]]:
-    """What a revision says, and to which files it applies."""
-    return revision.title, revision.content, frozenset(revision.applies_to)
+def wording(text: object) -> tuple[object, ...]:
+    """What a revision or a file says: its text, its scope and its checks."""
+    lists = (frozenset(getattr(text, name) or ()) for name in _WORDING_LISTS)
+    return *(getattr(text, name) or "" for name in _WORDING), *lists
 
 
 def same_text(one: Revision, other: Revision) -> bool:
@@ -90,7 +108,8 @@ def advance(memory: Memory | None, head: Revision) -> Memory:
     return replace(
         memory,
         head=head,
-        number=memory.number + 1,
+        number=max(memory.number, memory.last_number) + 1,
+        absent=False,
         approved=_approved_text_behind(memory, head),
         equivalent_heads=tuple(i for i in memory.equivalent_heads if i not in known),
     )
@@ -103,7 +122,7 @@ def with_pin(memory: Memory, pinned: bool) -> Memory:
 def _approved_text_behind(memory: Memory, head: Revision) -> Revision | None:
     old = memory.head
     withdrawn = head.action == "review"
-    starts_afresh = old.deleted and head.action != "undelete"
+    starts_afresh = (old.deleted or memory.absent) and head.action != "undelete"
     if head.status != PROPOSED or head.erased or withdrawn or starts_afresh:
         return None
     return old if old.status == APPROVED else memory.approved

@@ -39,7 +39,8 @@ class Host:
                 if model not in self._models:
                     self._models[model] = ModelProvider(*model)
                 parts = self.store(config.store), self._models[model]
-                self._workspaces[config, variant] = Workspace(self, config, *parts)
+                twin = next((w for w in self._workspaces.values() if w.config == config), None)
+                self._workspaces[config, variant] = Workspace(self, config, *parts, twin)
                 self._asked[self._workspaces[config, variant]] = asked
             return self._workspaces[config, variant]
 
@@ -106,12 +107,12 @@ class Host:
             store.background.run("mirror check", lambda: _check_mirror(workspace), after=2.0)
 
     def _load(self, workspace: Workspace) -> None:
-        store, first = workspace.store, self._first_load.acquire(blocking=False)
+        first = self._first_load.acquire(blocking=False)
         if first:
             gc.disable()  # Collecting while a million long-lived objects load slows it by a third.
         try:
             workspace.models.start(on_ready=lambda: vectors.fill_vectors_soon(workspace))
-            with store.catalog():
+            with workspace.catalog():
                 pass
         finally:
             if first:

@@ -4,16 +4,14 @@ import datetime as dt
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memories.config import StoreConfig
-from memories.embedding.provider import ModelProvider
 from memories.errors import Notice, Unavailable
-from memories.index.catalog import Catalog, Records
-from memories.index.indexer import Indexer, Text
+from memories.index.catalog import Catalog, Records, Stored
 from memories.runtime.background import Background
 from memories.runtime.bursts import Bursts
 from memories.runtime.followers import Followers
@@ -22,7 +20,7 @@ from memories.runtime.write_queue import WriteQueue
 from memories.sql.database import Database
 from memories.store import outages
 from memories.store.reader import Reader, reading_once
-from memories.store.rows import Cursor, Row
+from memories.store.rows import INDEX, Changes, Cursor, Row
 from memories.store.spare import Spare
 from memories.types import Actor
 
@@ -68,8 +66,8 @@ class OpenStore:
         return self.reader.table
 
     @contextmanager
-    def catalog(self) -> Iterator[Catalog]:
-        """The memories as of the newest commit. Other threads wait, so keep the block short."""
+    def catalog(self) -> Iterator[Stored]:
+        """All that is stored, for any checkout. Other threads wait, so keep the block short."""
         with self.reader.held():
             yield self.read(self._followers.catalog)
 
@@ -78,11 +76,15 @@ class OpenStore:
         with self.catalog() as catalog:
             return catalog.copy()
 
-    @contextmanager
-    def index(self, models: ModelProvider) -> Iterator[tuple[Catalog, Indexer | None]]:
-        """The catalog and its search index, which is None when it cannot be built."""
-        with self.reader.held():
-            yield self.read(lambda table: self._followers.index(table, models))
+    def index_changes(self, since: Cursor) -> Changes:
+        def read(table: "Table") -> Changes:
+            changes = table.changes(since, INDEX)
+            return changes._replace(rows=list(changes.rows))
+
+        return self.read(read)
+
+    def index_rows(self, memory_ids: Collection[str]) -> list[Row]:
+        return self.read(lambda table: table.index_rows(memory_ids))
 
     @contextmanager
     def writing(self, waiting_since: float | None = None) -> Iterator[Catalog]:
@@ -162,12 +164,10 @@ class OpenStore:
         self.background.run("storing of vectors", self.commit_vectors, after=_VECTORS_WAIT_SECONDS)
 
     def take_waiting_vectors(self, catalog: Records) -> list[Row]:
-        """Call under the write lock. Those of a text that was edited or erased are dropped."""
+        """Call under the write lock. Those of a memory that was erased are dropped."""
         waiting = (self.waiting_vectors.popleft() for _ in range(len(self.waiting_vectors)))
         return [
-            row
-            for row in waiting
-            if (now := catalog.get(row.memory_id)) and Text.of_memory(now).stamp == row.details
+            row for row in waiting if (now := catalog.get(row.memory_id)) and not now.head.erased
         ]
 
     def commit_vectors(self) -> None:

@@ -9,10 +9,10 @@ import datetime as dt
 import json
 import sys
 from collections.abc import Collection, Iterable
-from dataclasses import MISSING, astuple, fields
+from dataclasses import MISSING, astuple, fields, replace
 from typing import Any, Final, NamedTuple
 
-from memories.types import Actor, Anchor, Link, Memory, Revision, Version
+from memories.types import Actor, Anchor, File, Link, Memory, Revision
 
 FORMAT_VERSION: Final = 3
 """What is written. An older store is read as it is, and upgraded by its first write."""
@@ -65,7 +65,7 @@ class Stamp(NamedTuple):
 
 
 _DEFAULTS = {field.name: field.default for field in fields(Revision)}
-_LISTS = ("parents", "ancestors", "aliases", "applies_to")
+_LISTS = ("parents", "ancestors", "aliases", "applies_to", "requires_change", "use_when")
 _REPEATED = ("action", "author", "origin", "project", "type", "status")
 
 
@@ -95,22 +95,6 @@ def _revision_from_json(data: dict[str, Any]) -> Revision:
     return Revision(**data)
 
 
-def _version_to_json(version: Version) -> dict[str, Any]:
-    return {
-        "branch": version.branch,
-        "revision": _revision_to_json(version.head),
-        "approved": version.approved and _revision_to_json(version.approved),
-        "twins": version.equivalent_heads,
-        "commits": version.commits,
-    }
-
-
-def _version_from_json(data: dict[str, Any]) -> Version:
-    head, approved = _revision_from_json(data["revision"]), data["approved"]
-    approved = _revision_from_json(approved) if approved else None
-    return Version(data["branch"], head, approved, tuple(data["twins"]), tuple(data["commits"]))
-
-
 def _json(details: dict[str, Any]) -> str:
     return json.dumps(details, separators=(",", ":"))
 
@@ -135,9 +119,7 @@ def from_memory(memory: Memory, actor: Actor, time: dt.datetime) -> Row:
         "links": [astuple(link) for link in memory.links],
         "merged_into": memory.merged_into,
         "pin_changes": memory.pin_changes,
-        "branch": memory.branch,
-        "commits": memory.commits,
-        "versions": [_version_to_json(version) for version in memory.other_versions],
+        "file": memory.file and astuple(memory.file),
     }
     return _row(MEMORY, memory.id, memory.head, {k: v for k, v in details.items() if v})
 
@@ -148,20 +130,51 @@ def from_revision(memory_id: str, revision: Revision) -> Row:
 
 def to_memory(row: Row) -> Memory:
     details = json.loads(row.details)
-    approved = details.get("approved")
-    return Memory(
+    memory = Memory(
         head=_revision(row, details),
         number=details["number"],
-        approved=_revision_from_json(approved) if approved else None,
+        approved=_optional_revision(details.get("approved")),
         equivalent_heads=tuple(details.get("twins", ())),
         conflicting=tuple(map(_revision_from_json, details.get("rivals", ()))),
         links=tuple(Link(*link) for link in details.get("links", ())),
         merged_into=details.get("merged_into", ""),
         pin_changes=details.get("pin_changes", 0),
-        branch=details.get("branch", ""),
-        commits=tuple(details.get("commits", ())),
-        other_versions=tuple(map(_version_from_json, details.get("versions", ()))),
+        file=File(*details["file"]) if "file" in details else None,
     )
+    default = (version for version in details.get("versions", ()) if not version["branch"])
+    return next((_as_in(memory, version) for version in default), memory)
+
+
+def has_file(row: Row) -> bool:
+    return ',"file":[' in row.details
+
+
+def branch_versions(row: Row) -> dict[str, Memory]:
+    """What a row of format 2 holds for each unmerged branch. The default one is named ""."""
+    if '"branch":' not in row.details:
+        return {}
+    details = json.loads(row.details)
+    if not (details.get("branch") or details.get("versions")):
+        return {}
+    own = details | {
+        "branch": details.get("branch", ""),
+        "revision": details["revision"] | {"title": row.title, "content": row.content},
+    }
+    memory = to_memory(row)
+    return {each["branch"]: _as_in(memory, each) for each in (own, *details.get("versions", ()))}
+
+
+def _as_in(memory: Memory, version: dict[str, Any]) -> Memory:
+    return replace(
+        memory,
+        head=_revision_from_json(version["revision"]),
+        approved=_optional_revision(version.get("approved")),
+        equivalent_heads=tuple(version.get("twins", ())),
+    )
+
+
+def _optional_revision(data: dict[str, Any] | None) -> Revision | None:
+    return _revision_from_json(data) if data else None
 
 
 def to_revision(row: Row) -> Revision:

@@ -101,6 +101,10 @@ class Table:
             wanted &= col("memory_id").isin(list(memory_ids))
         return sorted(self._scan(wanted))
 
+    def index_rows(self, memory_ids: Collection[str]) -> list[Row]:
+        wanted = (col("kind") == lit(INDEX)) & col("memory_id").isin(list(memory_ids))
+        return list(self._scan(wanted))
+
     def all_rows(self) -> Iterator[Row]:
         return self._scan(None)
 

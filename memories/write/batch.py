@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from memories.anchors.checkout import Checkout
 from memories.errors import Forbidden, NotFound, StaleRevision
-from memories.index.catalog import Records, View
+from memories.index.catalog import Overlay, Records
 from memories.index.indexer import Text
 from memories.read import lookup
 from memories.redaction.redactor import Redactor
-from memories.rules import branches, revisions
+from memories.rules import revisions
 from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.store.rows import Row
 from memories.types import Actor, Anchor, Memory, Revision
+from memories.write.file_changes import FileChanges
 
 
 class Fingerprints:
@@ -47,12 +48,11 @@ class Batch:
         actor: Actor,
         stored: Records,
         redactor: Redactor,
-        branch: str | None = None,
     ) -> None:
         self.workspace = workspace
         self.actor = actor
-        self.branch = branch  # Whose versions it shows and changes: see `Workspace.branch_for`.
-        self.catalog = View(stored, lambda memory: branches.seen_from(memory, branch))
+        self.catalog = Overlay(stored)
+        self.files: FileChanges | None = None  # Set by a transaction, in a checkout with files.
         self.fingerprints = Fingerprints(workspace.checkout)
         self.redactor = redactor
         self.notices: list[str] = []  # Filled at the commit: what fell back, and why.
@@ -68,6 +68,14 @@ class Batch:
         if memory.head.erased:
             raise NotFound(
                 "That memory was erased, and cannot be changed. Save a new one.", "fileName"
+            )
+        if self.files:
+            self.files.confirm(memory)
+        if memory.absent:
+            raise NotFound(
+                "That memory is not in this checkout: its file is missing here, or cannot be read.",
+                "fileName",
+                advice=f"Mend the file, or run `aimemory recover {memory.file_name}`.",
             )
         if not memory.head.content:
             raise NotFound(
@@ -99,6 +107,8 @@ class Batch:
             memory = replace(
                 memory, conflicting=tuple(map(self.redactor.revision, memory.conflicting))
             )
+        if self.files:
+            memory = self.files.stage(before, memory)
         self.rows += [rows.from_revision(memory.id, self.redactor.revision(r)) for r in history]
         self.rows.append(rows.from_memory(memory, self.actor, revisions.now()))
         self.catalog.put(memory)
@@ -106,15 +116,10 @@ class Batch:
         self.new_anchors |= set(memory.head.files) - set(before.head.files if before else ())
         if not memory.exists:
             self.new_texts.pop(memory.id, None)
-        elif not (before and before.exists and Text.of_memory(before) == Text.of_memory(memory)):
-            self.new_texts[memory.id] = Text.of_memory(memory)
+        elif not (before and before.exists and Text.of(before.head) == Text.of(memory.head)):
+            self.new_texts[memory.id] = Text.of(memory.head)
         return memory
 
-    def advance(self, head: Revision, branch: str | None = None) -> Memory:
-        """Stage a revision as its memory's new head, on the batch's branch unless one is named."""
-        before = self.catalog.get(head.memory_id)
-        if branch is None:
-            branch = before.branch if before and self.branch is None else self.branch or ""
-        before = before and branches.seen_from(before, branch)
-        commits = self.workspace.refs.now().commits_of(branch) if branch else ()
-        return self.put(branches.written(before, revisions.advance(before, head), branch, commits))
+    def advance(self, head: Revision) -> Memory:
+        """Stage a revision as its memory's new head."""
+        return self.put(revisions.advance(self.catalog.get(head.memory_id), head))

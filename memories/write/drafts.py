@@ -1,13 +1,14 @@
 """A memory as a caller gives it, and the checks that make it fit to store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from memories import limits
 from memories.errors import InvalidInput
 from memories.index.indexer import Text
 from memories.redaction.redactor import Redactor
-from memories.rules import globs, validation
+from memories.rules import guidance, validation
 from memories.runtime.workspace import Workspace
 from memories.types import DURABLE_TYPES, USER_PROJECT, Actor, Anchor
 from memories.write import anchoring
@@ -22,7 +23,13 @@ class Draft:
     topic_key: str | None = None
     files: Sequence[str] | None = None  # None keeps an existing topic's anchors.
     supersedes: str | None = None
-    applies_to: Sequence[str] | None = None  # None keeps an existing topic's globs.
+    # For each of these, None keeps what an existing topic has.
+    applies_to: Sequence[str] | None = None
+    use_when: Sequence[str] | None = None
+    forbid: str | None = None
+    forbid_command: str | None = None
+    requires_change: Sequence[str] | None = None
+    example: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +44,7 @@ class Checked:
     files: tuple[Anchor, ...] | None
     supersedes: str
     source: str = ""
-    applies_to: tuple[str, ...] | None = None
+    guidance: dict[str, Any] = field(default_factory=dict)  # Only the fields that were given.
 
     @property
     def text(self) -> Text:
@@ -56,10 +63,12 @@ def checked_entries(entries: Sequence[str] | None, redactor: Redactor) -> list[s
     return [redactor.text(validation.text(entry, "files")) for entry in entries]
 
 
-def checked_globs(entries: Sequence[str] | None, redactor: Redactor) -> tuple[str, ...] | None:
-    if entries is None:
-        return None
-    return globs.checked([redactor.text(glob) for glob in globs.checked(entries)])
+def checked_guidance(given: dict[str, Any], redactor: Redactor) -> dict[str, Any]:
+    clean = {
+        name: redactor.text(value) if isinstance(value, str) else list(map(redactor.text, value))
+        for name, value in guidance.checked(**given).items()
+    }
+    return guidance.checked(**clean)
 
 
 def _project(workspace: Workspace, project: str | None, actor: Actor, redactor: Redactor) -> str:
@@ -93,5 +102,7 @@ def check(workspace: Workspace, draft: Draft, actor: Actor, redactor: Redactor) 
         topic_key=redactor.text(validation.topic_key(draft.topic_key or "")),
         files=None if entries is None else anchoring.captured(workspace, entries, actor, project),
         supersedes=draft.supersedes or "",
-        applies_to=checked_globs(draft.applies_to, redactor),
+        guidance=checked_guidance(
+            {name: getattr(draft, name) for name in guidance.FIELDS}, redactor
+        ),
     )

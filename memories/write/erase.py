@@ -10,6 +10,7 @@ from memories.runtime.workspace import Workspace
 from memories.sql import audit, usage_log
 from memories.store import rows
 from memories.types import Actor, Link, Memory, Revision
+from memories.write import keeping
 from memories.write.transaction import transaction
 
 
@@ -36,7 +37,8 @@ def _marker(memory: Memory, actor: Actor, ancestors: Collection[str]) -> Revisio
 
 def erase(workspace: Workspace, actor: Actor, file_name: str) -> Memory:
     """Leave a marker in place of a memory and of all that was merged into it."""
-    with workspace.store.writing():
+    with workspace.writing():
+        keeping.keep(workspace)  # What is kept after `up_to` would stay.
         up_to = workspace.store.table.cursor.seq
         # The marker goes first: after a crash, erasing its handle finishes the job.
         with transaction(workspace, actor) as batch:
@@ -57,10 +59,12 @@ def _erased(workspace: Workspace, memory: Memory, actor: Actor) -> Memory:
     ancestors = {
         i for revision in held for i in (revision.id, *revision.parents, *revision.ancestors)
     }
+    # A file with this name, in an old commit or a stash, then leads to the marker.
+    ids = {*(link.id for link in memory.links), *names.ids_of_files(memory)} - {memory.id}
     return Memory(
         head=_marker(memory, actor, ancestors),
-        number=memory.number + 1,
-        links=tuple(Link(link.id, names.erased_file_name(link.id)) for link in memory.links),
+        number=max(memory.number, memory.last_number) + 1,
+        links=tuple(Link(each, names.erased_file_name(each)) for each in sorted(ids)),
     )
 
 
@@ -118,7 +122,8 @@ def _destroy(
     workspace.store.rewrite(lambda table: table.destroy([*memory_ids, *rewritten], up_to=up_to))
     workspace.store.read(lambda table: table.drop_old_versions())
     workspace.store.mirror.rebuild()
-    left = lookup.records(workspace, workspace.local_actor())
+    with workspace.store.catalog() as stored:
+        left = [m for each in stored.records() for m in (each, *stored.versions(each.id))]
     texts = (text for memory in left for text in (memory.head, memory.approved) if text)
     workspace.checkout.originals.keep_only(anchor for text in texts for anchor in text.files)
     usage_log.forget_memories(workspace.database, memory_ids)

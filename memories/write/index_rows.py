@@ -59,6 +59,12 @@ def rows_to_commit(batch: Batch, prepared: dict[Text, Row]) -> list[Row]:
     return _rows_of(batch, prepared | (_index_rows(unprepared, None) if unprepared else {}))
 
 
+def of_words(texts: dict[str, Text]) -> list[Row]:
+    """Rows with terms alone, for texts by memory id."""
+    made = _index_rows(list(texts.values()), None)
+    return [made[text]._replace(memory_id=key) for key, text in texts.items() if text in made]
+
+
 def _rows_of(batch: Batch, made: dict[Text, Row]) -> list[Row]:
     texts = batch.new_texts.items()
     return [made[text]._replace(memory_id=memory_id) for memory_id, text in texts if text in made]

@@ -34,7 +34,7 @@ def move(
     if source == target:
         raise InvalidInput("--from and --to are the same project. Name another in --to.", "to")
     if not apply:
-        rehearsal = Batch(workspace, actor, workspace.store.snapshot(), workspace.redactor())
+        rehearsal = Batch(workspace, actor, workspace.snapshot(), workspace.redactor())
         return _stage(rehearsal, source, target, file_names)
     with transaction(workspace, actor) as batch:
         return _stage(batch, source, target, file_names)
@@ -48,7 +48,7 @@ def _stage(batch: Batch, source: str, target: str, file_names: Sequence[str]) ->
     moves = Moves([], [], batch.notices)
     there = _of_project(catalog, target)
     for memory in chosen.values() or _of_project(catalog, source).records():
-        if memory.head.erased or not actor.sees(memory):
+        if memory.head.erased or memory.absent or not actor.sees(memory):
             continue
         if reason := _obstacle(there, memory, target):
             moves.left.append((memory, reason))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from memories.anchors import staleness
 from memories.errors import Collision, InvalidInput, NotFound
 from memories.read import lookup
-from memories.rules import branches, revisions, validation
+from memories.rules import revisions, validation
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
-from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED, Actor, Memory, Revision
+from memories.types import APPROVED, DEPRECATED, GIT, PROPOSED, REJECTED, Actor, Memory, Revision
 from memories.write import anchoring
 from memories.write.batch import Batch, Fingerprints
 from memories.write.receipts import (
@@ -164,20 +164,27 @@ def refuse_taken_title(batch: Batch, memory: Memory, head: Revision) -> None:
 
 def _predecessor(batch: Batch, successor: Memory) -> Memory | None:
     old = batch.catalog.follow(successor.head.supersedes) if successor.head.supersedes else None
-    old = old and branches.seen_from(old, successor.branch)
-    return old if old and old.id != successor.id and batch.actor.sees(old) else None
+    return (
+        old if old and old.id != successor.id and not old.absent and batch.actor.sees(old) else None
+    )
+
+
+def _was_superseded(memory: Memory) -> bool:
+    """A file says that a memory is deprecated, and not why."""
+    from_file = memory.head.origin == GIT and memory.head.status == DEPRECATED
+    return memory.head.action == "supersede" or from_file
 
 
 def _reinstate_predecessor(batch: Batch, withdrawn: Memory) -> None:
     """Bring back what a withdrawn memory superseded, or the team would be left with neither."""
     old = _predecessor(batch, withdrawn)
-    if not old or old.head.action != "supersede" or lookup.successors(batch.catalog, old):
+    if not (old and _was_superseded(old)) or lookup.successors(batch.catalog, old):
         return
     history = {past.revision.id: past.revision for past in lookup.history(batch.workspace, old)}
     before = history.get(old.head.parents[0]) if old.head.parents else None
     status, reviewer = (before.status, before.reviewer) if before else (PROPOSED, "")
     back = revisions.successor(old, batch.actor, "review", status=status, reviewer=reviewer)
-    batch.advance(back, old.branch)
+    batch.advance(back)
 
 
 def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
@@ -190,8 +197,7 @@ def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
         return old
     reviewer = successor.head.reviewer
     return batch.advance(
-        revisions.successor(old, batch.actor, "supersede", status=DEPRECATED, reviewer=reviewer),
-        successor.branch,
+        revisions.successor(old, batch.actor, "supersede", status=DEPRECATED, reviewer=reviewer)
     )
 
 

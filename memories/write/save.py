@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from memories import limits
 from memories.errors import Collision, InvalidInput, Notice
 from memories.index.indexer import Text
 from memories.read import lookup
 from memories.redaction.redactor import Redactor
-from memories.rules import branches, names, revisions
+from memories.rules import names, revisions
 from memories.runtime.workspace import Workspace
 from memories.store.reader import reading_once
 from memories.types import APPROVED, FROM_HISTORY, SESSION_TYPES, Actor, Anchor, Memory, Revision
@@ -20,7 +21,7 @@ from memories.write.drafts import (
     check,
     checked_content,
     checked_entries,
-    checked_globs,
+    checked_guidance,
     checked_title,
 )
 from memories.write.index_rows import prepare
@@ -57,6 +58,8 @@ def save(
 def stage(batch: Batch, draft: Checked) -> Written:
     predecessor = _predecessor(batch, draft)
     existing = _existing(batch, draft, predecessor)
+    if existing and batch.files:
+        batch.files.confirm(existing)
     if existing and predecessor and existing.id == predecessor.id:
         raise InvalidInput(
             "A memory cannot supersede itself: this save has its `topic_key` or its text. "
@@ -66,7 +69,7 @@ def stage(batch: Batch, draft: Checked) -> Written:
     supersedes = predecessor.id if predecessor else existing.head.supersedes if existing else ""
     if existing is None:
         written = Written(batch.advance(_first(batch, draft, supersedes)), CREATED)
-    elif _is_here(batch, existing) and _adds_nothing(existing, draft, supersedes):
+    elif _adds_nothing(existing, draft, supersedes):
         written = Written(existing, UNCHANGED, caveats=_not_applied(existing, draft))
     else:
         head = revisions.rewrite(
@@ -75,19 +78,14 @@ def stage(batch: Batch, draft: Checked) -> Written:
             title=draft.title,
             content=draft.content,
             files=anchoring.after_edit(batch, existing.head, draft.files, draft.content),
-            applies_to=_globs_after(existing.head, draft.applies_to),
             supersedes=supersedes,
+            **draft.guidance,
         )
         caveats = _cut_caveats(existing, head)
         written = Written(batch.advance(head), UPDATED, caveats=caveats, replaced=existing)
     if predecessor is None or written.outcome == UNCHANGED:
         return replace(written, superseded=predecessor)
     return replace(written, superseded=review.retire_predecessor(batch, written.memory))
-
-
-def _is_here(batch: Batch, memory: Memory) -> bool:
-    """Saving what only another branch has brings it to this one."""
-    return not branches.is_foreign(memory, batch.branch)
 
 
 def _predecessor(batch: Batch, draft: Checked) -> Memory | None:
@@ -113,19 +111,22 @@ def _not_applied(existing: Memory, draft: Checked) -> tuple[str, ...]:
         caveats.append(Notice("It does not have that topic_key:", "update it instead.", "no_topic"))
     if draft.files and draft.text.paths != Text.of(existing.head).paths:
         caveats.append(Notice("Its files are unchanged:", "set them with an update.", "same_files"))
-    if draft.applies_to and _changes_globs(existing.head, draft):
-        caveats.append(
-            Notice("Its applies_to is unchanged:", "set it with an update.", "same_globs")
-        )
+    if changed := [
+        name for name in _changed(existing.head, draft.guidance) if draft.guidance[name]
+    ]:
+        unchanged = f"Its {' and '.join(changed)} {'is' if len(changed) == 1 else 'are'} unchanged:"
+        caveats.append(Notice(unchanged, "set it with an update.", "same_globs"))
     return tuple(caveats)
 
 
-def _globs_after(head: Revision, given: tuple[str, ...] | None) -> tuple[str, ...]:
-    return head.applies_to if given is None else given
-
-
-def _changes_globs(head: Revision, draft: Checked) -> bool:
-    return set(_globs_after(head, draft.applies_to)) != set(head.applies_to)
+def _changed(head: Revision, guidance: dict[str, Any]) -> list[str]:
+    """The names of the given fields that say something else than the head does."""
+    now = revisions.wording(head)
+    return [
+        name
+        for name, value in guidance.items()
+        if revisions.wording(replace(head, **{name: value})) != now
+    ]
 
 
 def _cuts_deeply(memory: Memory, head: Revision) -> bool:
@@ -166,11 +167,11 @@ def _existing(batch: Batch, draft: Checked, predecessor: Memory | None) -> Memor
         on_topic = ours(batch.catalog.on_topic(draft.project, draft.type, draft.topic_key))
         if on_topic:
             return max(on_topic, key=lambda m: (m.served, m.exists, m.head.time))
-    titled = [
-        m for m in ours(batch.catalog.titled(draft.project, draft.type, draft.title)) if m.exists
-    ]
-    if same := [memory for memory in titled if memory.head.content == draft.content]:
+    titled = ours(batch.catalog.titled(draft.project, draft.type, draft.title))
+    # The same text on another branch is the same memory, so a merge does not leave two.
+    if same := [m for m in titled if m.head.content == draft.content and not m.head.deleted]:
         return max(same, key=lambda memory: memory.served)
+    titled = [memory for memory in titled if memory.exists]
     if titled and not draft.topic_key and not any(memory is predecessor for memory in titled):
         raise _title_taken(max(titled, key=lambda memory: memory.served))
     return None
@@ -194,29 +195,29 @@ def _adds_nothing(existing: Memory, draft: Checked, supersedes: str) -> bool:
     same = (head.title, head.content, head.supersedes) == (draft.title, draft.content, supersedes)
     return (
         same
-        and not head.deleted
-        and not (upsert and (moves_anchors or _changes_globs(head, draft)))
+        and existing.exists
+        and not (upsert and (moves_anchors or _changed(head, draft.guidance)))
     )
 
 
 def _first(batch: Batch, draft: Checked, supersedes: str) -> Revision:
-    memory_id = names.new_id()
-    while batch.catalog.named(names.file_name(draft.title, memory_id)):
-        memory_id = names.new_id()
+    handle = names.file_name(draft.title, names.new_id())
+    while batch.catalog.named(handle) or batch.catalog.follow(names.id_of(handle, draft.project)):
+        handle = names.file_name(draft.title, names.new_id())
     return revisions.first(
         batch.actor,
-        memory_id=memory_id,
+        memory_id=names.id_of(handle, draft.project),
         title=draft.title,
         content=draft.content,
         type=draft.type,
         project=draft.project,
         topic_key=draft.topic_key,
         files=draft.files or (),
-        applies_to=draft.applies_to or (),
         supersedes=supersedes,
         source=draft.source,
         personal=draft.type in SESSION_TYPES or batch.workspace.is_users_own,
-        branch=batch.workspace.branch_of(batch.actor, draft.type),
+        branch=batch.workspace.summary_branch(batch.actor, draft.type),
+        **draft.guidance,
     )
 
 
@@ -229,11 +230,13 @@ def update(
     content: str | None = None,
     title: str | None = None,
     files: Sequence[str] | None = None,
-    applies_to: Sequence[str] | None = None,
     expected_revision: int | None = None,
     undelete: bool = False,
+    **guidance: Any,
 ) -> Receipt:
     """Give a memory new text. What is None stays as it is.
+
+    `guidance` takes the names in `rules.guidance.FIELDS`.
 
     A deleted memory starts afresh, unless `undelete` first brings it back as it was.
     """
@@ -241,7 +244,7 @@ def update(
     title = None if title is None else checked_title(title, redactor)
     content = None if content is None else checked_content(content, redactor)
     entries = checked_entries(files, redactor)
-    globs = checked_globs(applies_to, redactor)
+    guidance = checked_guidance(guidance, redactor)
     seen = lookup.get(workspace, actor, file_name)
     anchors = (
         None
@@ -264,9 +267,8 @@ def update(
 
     def stage_text(batch: Batch, memory: Memory) -> Written:
         text = content or memory.head.content
-        applies_to = _globs_after(memory.head, globs)
-        same_globs = set(applies_to) == set(memory.head.applies_to)
-        if same_globs and _repeats_approved(memory, title or memory.head.title, text, anchors):
+        is_same = _repeats_approved(memory, title or memory.head.title, text, anchors)
+        if is_same and not _changed(memory.head, guidance):
             return _checked(batch, memory) if is_stale else Written(memory, UNCHANGED)
         now = anchoring.after_edit(batch, memory.head, anchors, text)
         head = revisions.rewrite(
@@ -275,7 +277,7 @@ def update(
             title=title or memory.head.title,
             content=text,
             files=now,
-            applies_to=applies_to,
+            **guidance,
         )
         if expected_revision is None:
             _refuse_blind_cut(memory, head)

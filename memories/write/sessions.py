@@ -127,7 +127,7 @@ def _digest(parts: dict[str, Checked]) -> str:
     said = [
         (d.type, d.content)
         if d.type in SESSION_TYPES
-        else (d.type, d.topic_key, *d.text, *(d.applies_to or ()))
+        else (d.type, d.topic_key, *d.text, *chain.from_iterable(d.guidance.values()))
         for d in parts.values()
     ]
     return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:32]
@@ -176,7 +176,7 @@ def _check_parts(
 
 def _refuse_clash(new: Checked, earlier: Iterable[Checked]) -> None:
     for other in earlier:
-        if other.type != new.type or (other.text, other.applies_to) == (new.text, new.applies_to):
+        if other.type != new.type or (other.text, other.guidance) == (new.text, new.guidance):
             continue
         if new.topic_key and new.topic_key.casefold() == other.topic_key.casefold():
             raise InvalidInput("An earlier item has this `topic_key` too. Merge the two.")
@@ -188,7 +188,7 @@ def _repeated(batch: Batch, draft: Checked) -> Memory | None:
     """A summary or prompt that an earlier try saved. Its title differs, by the timestamp."""
     if draft.type not in SESSION_TYPES:
         return None
-    branch = batch.workspace.branch_of(batch.actor, draft.type)
+    branch = batch.workspace.summary_branch(batch.actor, draft.type)
 
     def is_ours(group: Group) -> bool:
         return (
@@ -197,7 +197,7 @@ def _repeated(batch: Batch, draft: Checked) -> Memory | None:
             and batch.actor.may_use(group.project)
         )
 
-    with batch.workspace.store.catalog() as catalog:
+    with batch.workspace.catalog() as catalog:
         staged = (m for m in batch.earlier if m.exists and is_ours(Group.of(m)))
         earlier = chain(staged, catalog.newest(is_ours))
         same = (m for m in earlier if m.head.content == draft.content and m.head.branch == branch)

@@ -1,7 +1,7 @@
 """The one write path. Every door stages its changes here, to commit together or not at all."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
@@ -16,10 +16,12 @@ from memories.runtime.workspace import Workspace
 from memories.runtime.write_queue import Take, Write
 from memories.store.rows import Row
 from memories.types import Actor, Memory
-from memories.write import index_rows
+from memories.write import index_rows, keeping
 from memories.write.batch import Batch, Fingerprints
+from memories.write.file_changes import FileChanged, FileChanges
 
 T = TypeVar("T")
+_MOST_REREADS = 3
 is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
 """A door whose callers can take a call back sets this. It is asked just before the commit."""
 
@@ -36,20 +38,29 @@ def transaction(
     *,
     prepared: dict[Text, Row] | None = None,
     redactor: Redactor | None = None,
-    branch: str | None = None,
+    files: bool = True,
+    sweep: bool = True,
 ) -> Iterator[Batch]:
     """Lock, read the newest state, and commit what the block staged unless it raises.
 
     Never enter it inside an SQL transaction: the mirror's writer would wait for that one.
+    Without `files`, no memory file changes. Without `sweep`, a file that was edited in the last
+    two seconds is noticed only if the block changes its memory, which raises `FileChanged`.
     """
     refuse_reader(actor)
     redactor = redactor or workspace.redactor()
-    branch = workspace.branch_for(actor) if branch is None else branch
-    with workspace.store.writing() as stored:
-        batch = Batch(workspace, actor, stored, redactor, branch)
+    if sweep:
+        workspace.served.folder.expire()
+    with workspace.writing():
+        keeping.keep(workspace)
+        with workspace.catalog() as catalog:
+            batch = Batch(workspace, actor, catalog, redactor)
+        if files and catalog is workspace.served.catalog:
+            batch.files = FileChanges(workspace, batch.catalog)
         yield batch
         if new_rows := _rows_to_commit(batch, prepared or {}):
-            notices = _commit(workspace.store, batch.catalog, new_rows)
+            with batch.files.around_commit() if batch.files else nullcontext():
+                notices = _commit(workspace.store, batch.catalog, new_rows)
             batch.notices += workspace.store.told_to(actor, notices)
     _follow_up(batch, prepared or {})
 
@@ -78,30 +89,43 @@ def transact(
     fingerprints = fingerprints or Fingerprints(workspace.checkout)
     redactor = redactor or workspace.redactor()
     redacted = len(redactor.kinds)
-    store, branch = workspace.store, workspace.branch_for(actor)
+    store, rereads = workspace.store, 0
 
     def stage_after(stored: Records, earlier: Sequence[Memory]) -> tuple[Batch, T, list[Row]]:
-        batch = Batch(workspace, actor, stored, redactor, branch)
+        batch = Batch(workspace, actor, stored, redactor)
         batch.fingerprints, batch.earlier = fingerprints, earlier
         return batch, stage(batch), _rows_to_commit(batch, prepared or {})
 
     refuse_reader(actor)
     while True:
-        with suppress(_Untraced):
-            if together and not store.write_lock.is_held:
+        try:
+            if together and not (store.write_lock.is_held or _has_files(workspace)):
                 batch, staged = store.write_queue.run(
                     Write(stage_after), partial(_commit_waiting, store)
                 )
                 _follow_up(batch, prepared or {})
                 return batch, staged
             with transaction(
-                workspace, actor, prepared=prepared, redactor=redactor, branch=branch
+                workspace, actor, prepared=prepared, redactor=redactor, sweep=not together
             ) as batch:
                 batch.fingerprints = fingerprints
                 staged = stage(batch)
             return batch, staged
+        except _Untraced:
+            fingerprints.take(fingerprints.missing)
+        except FileChanged:
+            rereads += 1
+            if rereads > _MOST_REREADS:
+                raise
         del redactor.kinds[redacted:]
-        fingerprints.take(fingerprints.missing)
+
+
+def _has_files(workspace: Workspace) -> bool:
+    """Writes of several checkouts cannot be staged on one catalog."""
+    if not workspace.config.memory_prefix:
+        return False
+    with workspace.catalog() as catalog:
+        return catalog is workspace.served.catalog
 
 
 def _commit_waiting(store: OpenStore, first: Write, take: Take) -> None:

@@ -57,10 +57,10 @@ class RunAdmin(Listing):
 
     def __init__(self, model: type[SyncRun], admin_site: MemorySite) -> None:
         super().__init__(model, admin_site)
-        admin_site.extras.update(sharing=sharing.status, left_by_branches=sharing.left_by_branches)
+        admin_site.extras.update(sharing=sharing.status, not_in_checkout=sharing.not_in_checkout)
 
     def get_urls(self) -> list[URLPattern]:
-        return [*super().get_urls(), self.route("left-behind/", sharing.decide, "left_behind")]
+        return [*super().get_urls(), self.route("lost/", sharing.decide, "lost")]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[SyncRun]:
         return SyncRun.objects.filter(visibility.in_projects(access.reader(request)))

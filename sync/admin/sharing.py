@@ -1,4 +1,4 @@
-"""Sharing on the home page, and in the queue what deleted branches left."""
+"""Sharing on the home page, and in the queue what is not in this checkout."""
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -7,34 +7,37 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from memories.admin import access
-from memories.errors import NotFound
-from memories.read import left_behind
+from memories.errors import AIMemoryError
 from memories.runtime.workspace import workspace_of
+from memories.serving import lost
 from memories.types import Memory
-from sync.operations import unmerged
 from sync.reports import sharing
 
 
 def status(request: HttpRequest) -> sharing.Status | None:
     workspace = workspace_of(request)
-    return sharing.status(workspace) if sharing.applies(workspace, access.reader(request)) else None
+    is_shared = sharing.applies(workspace, access.reader(request))
+    return sharing.status(workspace, with_incoming=not workspace.served.auto) if is_shared else None
 
 
-def left_by_branches(request: HttpRequest) -> list[tuple[str, list[Memory]]]:
-    return sorted(left_behind.by_branch(workspace_of(request), access.reader(request)).items())
+def not_in_checkout(request: HttpRequest) -> list[Memory]:
+    workspace, actor = workspace_of(request), access.reader(request)
+    return lost.lost(workspace, actor) if sharing.applies(workspace, actor) else []
 
 
 def decide(request: HttpRequest) -> HttpResponse:
-    actor, verdict = access.reviewer(request), request.POST.get("verdict")
-    branch, ids = request.POST.get("branch", ""), request.POST.getlist("memory")
-    if verdict not in ("adopt", "reject") or not ids:
+    workspace, actor = workspace_of(request), access.reviewer(request)
+    verdict, name = request.POST.get("verdict"), request.POST.get("memory", "")
+    number = request.POST.get("revision", "")
+    if verdict not in ("recover", "dismiss") or not number.isdecimal():
         raise BadRequest
     try:
-        unmerged.decide(workspace_of(request), actor, branch, ids, adopt=verdict == "adopt")
-    except NotFound:
-        messages.warning(request, _("Somebody has decided that already, or the branch is back."))
-    else:
-        adopted = _("Adopted. It now holds on every branch, and will be shared.")
-        rejected = _("Rejected. Its text stays in the history.")
-        messages.success(request, adopted if verdict == "adopt" else rejected)
+        if verdict == "recover":
+            lost.recover(workspace, actor, name, int(number))
+            messages.success(request, _("Recovered. Commit its file to share it."))
+        else:
+            lost.dismiss(workspace, actor, name)
+            messages.success(request, _("Dismissed. Its text stays in the history."))
+    except AIMemoryError as error:
+        messages.warning(request, str(error))
     return redirect("admin:review_queue")

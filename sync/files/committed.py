@@ -68,15 +68,11 @@ class CommittedFolder(ExportFolder):
         for path, blob in wanted.items():
             if not blob.plain or blob.size > limits.IMPORT_FILE_BYTES:
                 raise Damaged(shown(self.config, path), TOO_LARGE if blob.plain else "is a link")
-        ids = "".join(f"{blob.id}\n" for blob in wanted.values()).encode()
-        output, start = self._git("cat-file", "--batch", stdin=ids) if ids else b"", 0
-        for path in wanted:
-            end = output.index(b"\n", start)
-            size = output[start:end].rpartition(b" ")[2]
-            if not size.isdigit():
+        found = git.read_objects(self.config.workspace, (blob.id for blob in wanted.values()))
+        for path, blob in wanted.items():
+            if blob.id not in found:
                 raise git.GitError(f"{shown(self.config, path)} has not been fetched.")
-            start = end + int(size) + 2
-            self._raw[path] = output[end + 1 : start - 1]
+            self._raw[path] = found[blob.id]
 
 
 def files_of(folders: list[CommittedFolder]) -> list[File]:

@@ -14,8 +14,7 @@ from sync.files import schema
 from sync.merge.records import Record
 
 FORMAT: Final = "aimemory-sync"
-VERSION: Final = 2
-"""The newest format that can be read. A file has the oldest that holds its records."""
+VERSION: Final = 3
 
 SNAPSHOT: Final = "snapshot"
 JOURNAL: Final = "journal"
@@ -96,8 +95,7 @@ def encode_manifest(project: str, snapshot: str) -> bytes:
 
 
 def _encode(kind: str, project: str, body: dict[str, Any]) -> bytes:
-    version = schema.format_of(body.get("records", ()))
-    header = {"format": FORMAT, "version": version, "kind": kind, "project": project}
+    header = {"format": FORMAT, "version": VERSION, "kind": kind, "project": project}
     data = header | {"checksum": checksum(header | body)} | body
     # The two kinds are indented differently, so git never takes one for a rename of the other.
     text = json.dumps(data, indent=1 if kind == SNAPSHOT else 2, ensure_ascii=False)

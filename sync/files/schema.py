@@ -2,14 +2,14 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, model_validator
 
 from memories import limits
 from memories.anchors import entries
-from memories.rules import globs
+from memories.rules import globs, names
 from memories.types import APPROVED, CURATED_TYPES, PROPOSED, STATUSES, Anchor, Link, Revision
 from sync.merge.records import Record
 
@@ -65,8 +65,11 @@ def _is_content(lines: list[str]) -> bool:
 
 
 Id = Annotated[str, Field(pattern=f"^{_ID.pattern}$")]
-Handle = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,99}\.md$")]
+Handle = Annotated[str, Field(pattern=f"^{names.HANDLE.pattern}$")]
 Name = Annotated[str, _line(_NAME_CHARACTERS, _NOT_IN_A_NAME)]
+Glob = Annotated[str, _must(globs.is_valid, "a glob inside the workspace")]
+Phrase = Annotated[str, _line(limits.USE_WHEN_CHARACTERS * _GROWTH)]
+Pattern = Annotated[str, _line(limits.PATTERN_CHARACTERS * _GROWTH)]
 Alias = Annotated[
     str,
     _line(limits.FILE_NAME_CHARACTERS * _GROWTH),
@@ -105,9 +108,13 @@ class _Revision(Strict):
     )
     topic_key: Annotated[str, _line(limits.TOPIC_KEY_CHARACTERS * _GROWTH)] = ""
     files: list[_Anchor] = Field(default_factory=list, max_length=limits.ANCHORS)
-    applies_to: list[Annotated[str, _must(globs.is_valid, "a glob inside the workspace")]] = Field(
-        default_factory=list, max_length=limits.GLOBS
-    )
+    applies_to: list[Glob] = Field(default_factory=list, max_length=limits.GLOBS)
+    use_when: list[Phrase] = Field(default_factory=list, max_length=limits.USE_WHEN_PHRASES)
+    forbid: Pattern = ""
+    forbid_command: Pattern = ""
+    requires_change: list[Glob] = Field(default_factory=list, max_length=limits.GLOBS)
+    example: Pattern = ""
+    writer: Name = ""
     status: Annotated[str, _must(STATUSES.__contains__, "a status")] = PROPOSED
     reviewer: Name = ""
     note: Annotated[
@@ -161,6 +168,12 @@ class _Revision(Strict):
             topic_key=self.topic_key,
             files=tuple(Anchor(a.path, a.symbol, a.fingerprint, a.commit) for a in self.files),
             applies_to=tuple(self.applies_to),
+            use_when=tuple(self.use_when),
+            forbid=self.forbid,
+            forbid_command=self.forbid_command,
+            requires_change=tuple(self.requires_change),
+            example=self.example,
+            writer=self.writer,
             aliases=tuple(self.aliases),
             supersedes=self.supersedes,
             status=self.status,
@@ -182,19 +195,6 @@ class _Record(_Revision):
 
 
 _MARKER_FIELDS = {"type", "erased", "id", "revision", "parents", "ancestors", "links"}
-# Format 1 is closed. Empty fields are not written, so any other key needs format 2.
-_FORMAT_1_FIELDS = {
-    "fileName", "type", "title", "content", "topic_key", "files", "status", "reviewer", "note",
-    "deleted", "erased", "action", "author", "origin", "date", "time", "aliases", "supersedes",
-    "source", "id", "revision", "parents", "ancestors", "links", "besides", "reviewed",
-    "replacesApproved", "approved",
-}  # fmt: skip
-
-
-def format_of(records: Iterable[dict[str, Any]]) -> int:
-    """The oldest format that holds these records, so that older releases read all they can."""
-    keys = {key for record in records for key in (*record, *record.get("approved", ()))}
-    return 1 if keys <= _FORMAT_1_FIELDS else 2
 
 
 def from_json(data: object, project: str) -> Record:
@@ -258,6 +258,12 @@ def _revision_to_json(revision: Revision) -> dict[str, Any]:
             if entries.is_valid(a)
         ],
         "applies_to": [glob for glob in revision.applies_to if globs.is_valid(glob)],
+        "use_when": list(revision.use_when),
+        "forbid": revision.forbid,
+        "forbid_command": revision.forbid_command,
+        "requires_change": list(revision.requires_change),
+        "example": revision.example,
+        "writer": _name(revision.writer),
         "status": revision.status,
         "reviewer": _name(revision.reviewer),
         "note": revision.note,

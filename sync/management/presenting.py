@@ -8,14 +8,14 @@ from typing import Any
 from memories.management.terminal import indented
 from memories.runtime.workspace import Workspace
 from memories.types import Revision
-from sync.files import tracking
-from sync.files.folder import ExportFolder, shown
+from sync.files.folder import shown
 from sync.merge.conflict import Conflict
 from sync.merge.import_plan import ACTIONS, SKIP, Item
 from sync.merge.records import Record
 from sync.operations import resolving
 from sync.operations.exporting import Exported
 from sync.operations.importing import Plan
+from sync.reports import sharing
 
 _MOST_DIFF_LINES = 80
 
@@ -150,6 +150,5 @@ def export_text(workspace: Workspace, exported: Exported) -> str:
     step = "hand it over" if exported.hand_off else "commit and push it"
     last = [f"Review it, then {step}."] if exported.written else []
     if file and not exported.hand_off:
-        ignored = tracking.why_untracked(ExportFolder(workspace.config, file.document.project))
-        last = [ignored] if ignored else last
+        last = sharing.why_ignored(workspace, shown(workspace.config, file.path)) or last
     return "\n".join([first, *lines, *last])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memories.index.catalog import Overlay, Records
-from memories.rules import branches, names
+from memories.rules import names
 from memories.types import Memory, Revision
 from sync.merge.heads import Ancestry, with_ancestors
 from sync.merge.records import Record
@@ -24,11 +24,7 @@ def ids_of(memory: Memory) -> set[str]:
 
 
 class Local:
-    def __init__(
-        self, stored: Records, read_history: HistoryReader, branch: str | None = None
-    ) -> None:
-        """With a `branch`, what only other branches have is not exported."""
-        self._branch = branch
+    def __init__(self, stored: Records, read_history: HistoryReader) -> None:
         self.catalog = Overlay(stored)
         self.changes: list[Change] = []
         self._stored = stored
@@ -56,7 +52,7 @@ class Local:
             for memory in self.catalog.records()
             if memory.head.project == project
             and memory.curated
-            and not (memory.merged_into or branches.is_foreign(memory, self._branch))
+            and not (memory.merged_into or memory.absent)
         ]
 
     def held(self, ids: Iterable[str]) -> list[Memory]:

@@ -17,7 +17,6 @@ from sync.files.folder import (
     exports_root,
     is_manual,
     read_file,
-    records_in,
     shown,
     write_atomically,
 )
@@ -26,7 +25,7 @@ from sync.merge.export_plan import Shared, baseline, records_to_export
 from sync.merge.local_state import Local
 from sync.merge.records import Record
 from sync.operations import runs
-from sync.operations.loading import exportable, files_on_default_branch
+from sync.operations.loading import local_state
 from sync.operations.redacting import redacted
 
 
@@ -38,17 +37,25 @@ class Exported:
     hand_off: bool = False  # For someone without the repository, rather than for a commit.
 
 
-def unshared(
-    local: Local, chain: Chain, project: str, elsewhere: Sequence[File] = ()
-) -> list[Record]:
-    return records_to_export(local, Shared([*chain.records, *records_in(elsewhere)]), project)
+def unshared(local: Local, chain: Chain, project: str) -> list[Record]:
+    return records_to_export(local, Shared(chain.records), project)
+
+
+def count(workspace: Workspace, folder: ExportFolder) -> int:
+    """How many memories an export would write. The files are read again only if they changed."""
+    stamp, key = folder.stamp(), ("exported", folder.path)
+    if workspace.store.cache.get(key, [None])[0] != stamp:
+        workspace.store.cache[key] = stamp, Shared(folder.chain().records)
+    local = local_state(workspace)
+    new = records_to_export(local, workspace.store.cache[key][1], folder.project)
+    return len({local.same_as(record.revision.memory_id) for record in new})
 
 
 def _whole(
     workspace: Workspace, folder: ExportFolder, chain: Chain
 ) -> tuple[list[Record], Document]:
     """All that is here and all that was pulled, imported or not."""
-    local, redactor = exportable(workspace), workspace.redactor()
+    local, redactor = local_state(workspace), workspace.redactor()
     new = unshared(local, chain, folder.project)
     records = [
         record if _is_as_stored(record, local) else redacted(record, redactor)
@@ -128,8 +135,7 @@ def _refuse_to_overwrite(workspace: Workspace, path: Path, project: str) -> None
 
 def journal(workspace: Workspace, actor: Actor, folder: ExportFolder, chain: Chain) -> Exported:
     base = chain.required_baseline().document.checksum
-    elsewhere = files_on_default_branch(workspace, folder)
-    new = unshared(exportable(workspace), chain, folder.project, elsewhere)
+    new = unshared(local_state(workspace), chain, folder.project)
     return add_journal(
         workspace, actor, folder, chain, Document(JOURNAL, folder.project, new, base=base)
     )
@@ -140,7 +146,9 @@ def manual_journal(
 ) -> Exported:
     """What is here that someone who has only `base` is missing."""
     erased = [record for record in chain.records if record.revision.erased]
-    new = records_to_export(exportable(workspace), Shared([*base.records, *erased]), folder.project)
+    new = records_to_export(
+        local_state(workspace), Shared([*base.records, *erased]), folder.project
+    )
     had = {record.id for record in base.records}
     new += baseline([marker for marker in erased if marker.id not in had])
     document = Document(JOURNAL, folder.project, new, base=base.checksum, manual=True)
@@ -166,6 +174,6 @@ def what_is_new(workspace: Workspace, actor: Actor, folder: ExportFolder, chain:
     """A journal, or a first snapshot. An empty one would only make manifests to merge."""
     if chain.baseline:
         return journal(workspace, actor, folder, chain)
-    if chain.active or unshared(exportable(workspace), chain, folder.project):
+    if chain.active or unshared(local_state(workspace), chain, folder.project):
         return snapshot(workspace, actor, folder, chain)
     return Exported([])

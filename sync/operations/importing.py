@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from memories.redaction.redactor import Redactor
-from memories.rules import branches, revisions
+from memories.rules import revisions
 from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.types import Actor, Progress
@@ -17,8 +17,8 @@ from sync.merge import import_plan as planning
 from sync.merge.import_plan import Item, Planner
 from sync.merge.local_state import Local
 from sync.merge.records import Group, Published, Record, grouped
-from sync.operations import runs, unmerged
-from sync.operations.loading import local_state, state_on
+from sync.operations import beside_files, runs
+from sync.operations.loading import local_state
 from sync.operations.redacting import redacted
 from sync.operations.shared_topics import shared_topics
 
@@ -33,10 +33,6 @@ class Incoming:
     files: Sequence[File]
     chain: Chain | None  # None when it is damaged, and the file to import is not part of it.
     notices: Sequence[str] = ()
-    of_default_branch: bool = False  # Otherwise they are the checked-out branch's.
-
-    def branch(self, workspace: Workspace) -> str:
-        return "" if self.of_default_branch else workspace.refs.now().side
 
 
 def everything(folder: ExportFolder, chain: Chain) -> Incoming:
@@ -96,8 +92,8 @@ class Plan:
 
 def plan(workspace: Workspace, incoming: Incoming) -> Plan:
     """Writes nothing."""
-    local, redactor = state_on(workspace.store, incoming.branch(workspace)), workspace.redactor()
-    records = records_in(incoming.files)
+    local, redactor = local_state(workspace), workspace.redactor()
+    records = beside_files.news(workspace, incoming.files)
     others = _records_left_out(incoming)
     published = Published.of([*records, *others])
     published = replace(published, memory_ids=published.memory_ids | shared_topics(workspace))
@@ -130,36 +126,40 @@ def changes_left_out(workspace: Workspace, done: Plan) -> int:
     chain = done.incoming.chain
     if chain is None or not _records_left_out(done.incoming):
         return 0
-    local = local_state(workspace.store, done.outcome.catalog)
+    local = local_state(workspace, done.outcome.catalog)
     steps = Planner(local, done.published, revisions.now()).plan(
-        grouped(chain.records, local.same_as)
+        grouped(beside_files.news(workspace, chain.files), local.same_as)
     )
     return sum(item.writes and item.action != planning.SKIP for _, item in steps)
 
 
-def apply(workspace: Workspace, actor: Actor, planned: Plan, progress: Progress) -> Plan:
+def apply(
+    workspace: Workspace,
+    actor: Actor,
+    planned: Plan,
+    progress: Progress | None = None,
+    *,
+    files: bool = True,
+) -> Plan:
     """Returns what was done. Each batch is planned again under the lock, as saves go on."""
     steps = list(planned.steps)
     to_write = [place for place, (_, item) in enumerate(steps) if item.writes]
-    notices, branch = list(planned.notices), planned.incoming.branch(workspace)
+    notices = list(planned.notices)
     if to_write:
         _vectors_owed(workspace).touch()
     for start in range(0, len(to_write), _MEMORIES_PER_BATCH):
         places = {steps[p][0].ids: p for p in to_write[start : start + _MEMORIES_PER_BATCH]}
-        with transaction(workspace, actor, redactor=planned.redactor, branch=branch) as batch:
-            local = local_state(workspace.store, batch.catalog)
+        with transaction(workspace, actor, redactor=planned.redactor, files=files) as batch:
+            local = local_state(workspace, batch.catalog)
             planner = Planner(local, planned.published, revisions.now())
             planner.recall(group for group, _ in steps)
             for group, item in planner.plan([steps[place][0] for place in places.values()]):
                 steps[places[group.ids]] = (group, item)
             for change in local.changes:
-                before = batch.catalog.get(change.memory.id)
-                batch.put(branches.imported(before, change.memory, branch), history=change.history)
+                batch.put(change.memory, history=change.history)
         notices += batch.notices
-        progress(start + len(places), len(to_write))
-    refs = workspace.refs.now()
-    if planned.incoming.of_default_branch or refs.current == refs.default:
-        unmerged.follow_files(workspace, records_in(planned.incoming.files))
+        if progress:
+            progress(start + len(places), len(to_write))
     done = replace(planned, steps=steps, notices=list(dict.fromkeys(notices)))
     if done.incoming.files:
         _record(workspace, actor, done)

@@ -3,42 +3,44 @@
 import json
 from dataclasses import replace
 
+from memories import git
+from memories.config import Config
 from memories.errors import NotFound
 from memories.files import atomic_write
 from memories.runtime.workspace import Workspace
+from memories.sharing import arrivals, default_branch
+from memories.sharing.commits import Committed
 from memories.store import folder as store_folder
 from memories.types import APPROVED, Actor, Memory
 from memories.write import erase
 from memories.write.transaction import transaction
 from sync.files import inspection
-from sync.files.committed import files_of
+from sync.files.committed import CommittedFolder, files_of
 from sync.files.folder import ExportFolder, records_in
 from sync.merge.records import Record
-from sync.operations.loading import default_folders
 from sync.operations.redacting import redacted
 
 _COPIER = Actor(name="include", door="sync")
 
 
 def refresh(workspace: Workspace) -> None:
-    """`workspace` is the include's. While its files stay the same, this costs a `stat` of each."""
+    """`workspace` is the include's. While its default branch stays, this costs a few `stat`s."""
     config, store = workspace.config, workspace.store
-    projects, refs = inspection.projects(config), workspace.refs.now()
-    if refs.side:  # It may be a stranger's pull request, so the default branch is read instead.
-        projects = sorted({*projects, config.project})
-        stamp = json.dumps([projects, refs.default_tips]).encode()
-    elif projects:
-        stamp = json.dumps([ExportFolder(config, name).stamp() for name in projects]).encode()
-    else:
-        raise NotFound("It shares no memories. Run `aimemory sync --apply` there.")
-    copied = config.local_folder / "copied.json"
+    in_git = git.git_dir(config.workspace) is not None
+    default = workspace.served.default_branch.now()
+    # What is checked out there may be a stranger's pull request.
+    is_aside = in_git and not (default.name and config.branch == default.name)
+    tips = default.tips if in_git and (is_aside or config.auto_sync) else ()
+    if is_aside and not tips:
+        raise NotFound(f"It has no default branch to read. {default_branch.UNKNOWN}")
+    stamps = tips or [ExportFolder(config, name).stamp() for name in inspection.projects(config)]
+    stamp, copied = json.dumps(stamps).encode(), config.local_folder / "copied.json"
     if copied.exists() and copied.read_bytes() == stamp:
         return
+    shared = _shared(replace(config, has_files=True), tips)
+    if not shared:
+        raise NotFound("Its default branch shares no memories. Commit them there.")
     store_folder.prepare(config.local_folder.parents[1])  # The workspace's, which git must ignore.
-    if refs.side:
-        shared = _on_default_branch(workspace, projects)
-    else:
-        shared = [m for project in projects for m in inspection.shared_memories(config, project)]
     wanted = {memory.id: memory for memory in filter(None, map(_approved, shared))}
     redactor = workspace.redactor()
     with store.write_lock.held():
@@ -55,10 +57,16 @@ def refresh(workspace: Workspace) -> None:
             file.write(stamp)
 
 
-def _on_default_branch(workspace: Workspace, projects: list[str]) -> list[Memory]:
-    chains = [files_of(default_folders(workspace, project)) for project in projects]
-    if not any(chains):
-        raise NotFound("Its default branch shares no memories. Merge them there.")
+def _shared(config: Config, tips: tuple[str, ...]) -> list[Memory]:
+    """Its memory files, or else its snapshots and journals."""
+    projects = sorted({*inspection.projects(config), config.project})
+    if not tips:
+        return [m for project in projects for m in inspection.shared_memories(config, project)]
+    newest = git.text(config.workspace, "rev-list", "--topo-order", "-1", *tips).split()
+    committed = Committed(config, newest)
+    if committed.blobs and any(settings.sync.auto for settings in committed.settings):
+        return arrivals.committed_memories(config, committed)
+    chains = (files_of([CommittedFolder(config, name, tip) for tip in tips]) for name in projects)
     return [memory for files in chains for memory in inspection.memories_in(records_in(files))]
 
 

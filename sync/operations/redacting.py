@@ -32,6 +32,6 @@ def _revision(given: Revision, redactor: Redactor) -> Revision:
         origin=text(given.origin),
         source=text(given.source),
         aliases=tuple(map(text, given.aliases)),
-        applies_to=tuple(map(text, given.applies_to)),
+        writer=text(given.writer),
         files=tuple(replace(a, path=text(a.path), symbol=text(a.symbol)) for a in given.files),
     )

@@ -19,7 +19,8 @@ from sync.merge.records import RESOLVE, SEPARATE, equivalent
 from sync.operations.loading import local_state
 
 _KEPT_FIELDS = (
-    *("title", "content", "files", "applies_to", "topic_key", "supersedes", "source"),
+    *revisions.WORDING,
+    *("files", "topic_key", "supersedes", "source"),
     *("status", "reviewer", "deleted"),
 )
 
@@ -160,6 +161,7 @@ def _settle(batch: Batch, conflict: Conflict, kept: Revision, note: str) -> Memo
         note=note,
         other_parents=[rival.id for rival in settled],
         aliases=tuple(dict.fromkeys(aliases)),
+        writer=kept.written_by,
         **{name: getattr(kept, name) for name in _KEPT_FIELDS},
     )
     memory = replace(
@@ -175,7 +177,7 @@ def _keep_both(batch: Batch, conflict: Conflict) -> tuple[Memory, Memory]:
     incoming, rivals = conflict.incoming, conflict.memory.conflicting
     moving = [rival for rival in rivals if rival.memory_id == incoming.memory_id]
     ours = replace(conflict.memory, conflicting=tuple(r for r in rivals if r not in moving))
-    head = local_state(batch.workspace.store, batch.catalog).with_free_handle(incoming)
+    head = local_state(batch.workspace, batch.catalog).with_free_handle(incoming)
     theirs = batch.put(Memory(head=head, conflicting=tuple(r for r in moving if r != incoming)))
     now = revisions.now()  # One time for both, by which the audit trail knows them as one act.
     ours, theirs = (

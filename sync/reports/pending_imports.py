@@ -8,15 +8,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from memories.files import atomic_write
 from memories.rules import revisions, validation
 from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.store.rows import Cursor
 from memories.types import Actor
-from sync.files.folder import ExportFolder, Stamp, is_manual, records_in
+from sync.files.folder import ExportFolder, Stamp, is_manual
 from sync.files.formats import Damaged
 from sync.merge.import_plan import SKIP, Item, Planner
 from sync.merge.records import Group, Published, Record, grouped
+from sync.operations import beside_files
 from sync.operations.loading import local_state
 
 logger = logging.getLogger(__name__)
@@ -36,12 +38,10 @@ class _Pending:
 def notice(workspace: Workspace, actor: Actor, project: str | None = None) -> str:
     """One line, or none when nothing waits. It never raises, and loads no model."""
     try:
-        own = workspace.config.project
-        project = validation.project(project) if project else own
+        project = validation.project(project) if project else workspace.config.project
         if not actor.may_use(project):
             return ""
         command = sync_command(workspace, project)
-        automatic = project == own and workspace.config.auto_sync
         try:
             waiting = count(workspace, ExportFolder(workspace.config, project))
         except Damaged:  # Its name and fault are a stranger's text, so the command shows them.
@@ -52,10 +52,6 @@ def notice(workspace: Workspace, actor: Actor, project: str | None = None) -> st
     if not waiting:
         return ""
     what = "1 shared change is" if waiting == 1 else f"{waiting:,} shared changes are"
-    if automatic and not workspace.refs.now().default:
-        return f"{what} not imported, as no default branch is known: `aimemory status` says more."
-    if automatic:  # Advice to import them would have an assistant trust a stranger's branch.
-        return f"{what} only in this checkout, and will come in from the default branch."
     return f"{what} waiting to be imported: run `{command} --apply`."
 
 
@@ -97,7 +93,7 @@ def _pending(
 ) -> list[tuple[Group, Item]]:
     if not records:
         return []
-    local = local_state(workspace.store)
+    local = local_state(workspace)
     planned = Planner(local, published, revisions.now()).plan(grouped(records, local.same_as))
     return [(group, item) for group, item in planned if item.writes]
 
@@ -108,9 +104,9 @@ def _not_known_imported(workspace: Workspace, folder: ExportFolder, stamp: Stamp
     added = [Path(entry[0]) for entry in stamp if _digest(entry) not in imported]
     only_added = imported <= set(map(_digest, stamp))
     if not (only_added and set(added) <= set(folder.journals()) and imported):
-        return folder.chain().records
+        return beside_files.news(workspace, folder.chain().files)
     journals = [folder.read(path) for path in added if not is_manual(path)]
-    return records_in([file for file in journals if not file.document.manual])
+    return beside_files.news(workspace, [file for file in journals if not file.document.manual])
 
 
 def note_imported(workspace: Workspace, folder: ExportFolder, stamp: Stamp) -> None:
@@ -122,8 +118,9 @@ def note_imported(workspace: Workspace, folder: ExportFolder, stamp: Stamp) -> N
 def _note(workspace: Workspace, folder: ExportFolder, stamp: Stamp, cursor: Cursor) -> None:
     """For the next process, such as a start hook, which then need not read those files."""
     note = {"files": list(map(_digest, stamp)), "cursor": cursor}
-    with suppress(OSError):  # No store yet, or a read-only one.
-        _note_path(workspace, folder).write_text(json.dumps(note), encoding="utf-8")
+    # There may be no store yet, or a read-only one.
+    with suppress(OSError), atomic_write(_note_path(workspace, folder)) as file:
+        file.write(json.dumps(note).encode())
 
 
 def _imported(workspace: Workspace, folder: ExportFolder) -> set[str]:

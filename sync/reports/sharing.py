@@ -1,108 +1,146 @@
-"""How many memories wait to go out or come in, and what keeps them waiting."""
+"""What has yet to reach the team or to come from it, and what keeps it waiting."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memories import git
 from memories.errors import AIMemoryError
 from memories.rules import validation
 from memories.runtime.workspace import Workspace
-from memories.types import Actor
-from sync.files import git_hook, tracking
-from sync.files.folder import ExportFolder
-from sync.operations import outgoing
-from sync.reports import pending_imports
+from memories.sharing import commits
+from memories.types import Actor, Memory
+from sync.reports import waiting
 
 logger = logging.getLogger(__name__)
 
-NO_HOOK = "This clone's commits do not carry memories yet: run `aimemory init` once."
-_NOT_IN_MANAGER = (
-    "This clone's commits do not carry memories yet: {file} must have the lines that "
-    "`aimemory init` shows, and its hooks must be installed."
-)
-NO_DEFAULT = (
-    "Git does not say which branch is the default, so nothing comes in: "
-    "fetch that branch, and run `git remote set-head origin --auto`."
-)
-_IGNORED = "Git ignores the exports, so nothing reaches the team: run `aimemory doctor`."
 _UNCOUNTED = "What waits to be shared could not be counted: run `aimemory doctor`."
+_OUTSIDE = (
+    "MEMORY_PATH is not inside this git checkout, so memories get no files: "
+    "name a folder of the repository, or set `auto = false` under [sync]."
+)
 
 
 @dataclass(frozen=True)
 class Status:
     auto: bool
-    outgoing: int | None  # None when it could not be counted.
-    incoming: int | None
-    ignored: str = ""  # Why git leaves the exports out of commits.
-    lacks_hook: bool = False
-    lacks_default: bool = False
+    outgoing: int | None  # Uncommitted files, or memories to export. None if it is not known.
+    incoming: int | None = 0  # Changes in snapshots and journals that are not imported.
+    obstacles: list[str] = field(default_factory=list)  # Each is "problem: fix".
+    erased: list[Memory] = field(default_factory=list)  # By a teammate, and not yet here.
     failure: str = ""  # For people: it may quote a stranger's file.
-    hook_manager: str = ""  # Its settings file.
-
-    @property
-    def hook_advice(self) -> str:
-        advice = _NOT_IN_MANAGER.format(file=self.hook_manager) if self.hook_manager else NO_HOOK
-        return advice * self.lacks_hook
-
-    @property
-    def obstacles(self) -> list[str]:
-        found = (self.ignored, self.hook_advice, NO_DEFAULT * self.lacks_default)
-        return [text for text in found if text]
 
     @property
     def summary(self) -> str:
         out, into = ("?" if n is None else f"{n:,}" for n in (self.outgoing, self.incoming))
-        return f"{'automatic' if self.auto else 'manual'}; {out} to go out, {into} to come in"
+        if not self.auto:
+            return f"manual; {out} to go out, {into} to come in"
+        exports = f", {into} to come in from exports" if self.incoming != 0 else ""
+        return f"as files; {out} not committed{exports}"
 
 
-def status(workspace: Workspace) -> Status:
+def applies(workspace: Workspace, actor: Actor) -> bool:
+    """Whether this store is shared through git, in a project that the actor may use."""
     config = workspace.config
-    folder, in_git = ExportFolder(config, config.project), bool(git.git_dir(config.workspace))
-    auto = config.auto_sync and in_git
+    in_git = git.git_dir(config.workspace) and not (config.on_s3 or workspace.is_users_own)
+    return bool(in_git) and not actor.remote and actor.may_use(config.project)
+
+
+def status(workspace: Workspace, *, with_incoming: bool = True) -> Status:
+    config = workspace.config
+    auto = bool(config.auto_sync and config.memory_prefix)
     try:
-        going = outgoing.count(workspace, folder)
-        return Status(
-            auto,
-            going,
-            pending_imports.count(workspace, folder),
-            tracking.why_untracked(folder) if auto or going or folder.path.exists() else "",
-            lacks_hook=auto and not git_hook.is_installed(config.workspace),
-            lacks_default=auto and not workspace.refs.now().default,
-            hook_manager=git_hook.managed_in(config.workspace),
-        )
+        incoming = _incoming(workspace) if with_incoming else 0
+        obstacles = [_OUTSIDE] if config.auto_sync and not auto else []
+        if auto:
+            files = commits.uncommitted(config)
+            outgoing = len(files.paths)
+            sample = next(iter(files.ignored), f"{config.memory_prefix}any-memory.md")
+        else:
+            outgoing, sample = _to_export(workspace), f"{config.memory_prefix}exports/any/any.json"
+        if auto or outgoing:
+            obstacles += why_ignored(workspace, sample)
+        return Status(auto, outgoing, incoming, obstacles, _erased_by_teammates(workspace))
     except (AIMemoryError, OSError) as error:
         return Status(auto, None, None, failure=str(error))
 
 
-def applies(workspace: Workspace, actor: Actor) -> bool:
-    """A store outside git has nobody to share with, and a team server shares it already."""
-    config = workspace.config
-    in_git = git.git_dir(config.workspace) and not (config.on_s3 or workspace.is_users_own)
-    return bool(in_git) and not actor.remote and actor.may_use(config.project)
+def _incoming(workspace: Workspace) -> int:
+    if not (workspace.config.memory_path / "exports").is_dir():
+        return 0
+    from sync.files.folder import ExportFolder  # Building the file formats is slow.
+    from sync.reports import pending_imports
+
+    return pending_imports.count(
+        workspace, ExportFolder(workspace.config, workspace.config.project)
+    )
+
+
+def _to_export(workspace: Workspace) -> int:
+    if not (workspace.config.memory_path / "exports").is_dir():
+        return waiting.without_file(workspace)
+    from sync.files.folder import ExportFolder
+    from sync.operations import exporting
+
+    return exporting.count(workspace, ExportFolder(workspace.config, workspace.config.project))
+
+
+def why_ignored(workspace: Workspace, path: str) -> list[str]:
+    if not workspace.config.memory_prefix:
+        return []
+    asked = ("check-ignore", "--no-index", "--stdin", "-vz")
+    found = git.ask(workspace.config.workspace, *asked, stdin=f"{path}\0".encode(), no=(1,))
+    if not found:
+        return []
+    source, line, pattern, *_ = found.decode(errors="replace").split("\0")
+    if pattern.startswith("!"):
+        return []
+    folder = workspace.config.memory_prefix
+    return [f"Git ignores files in {folder}, so they reach nobody: change line {line} of {source}."]
+
+
+def _erased_by_teammates(workspace: Workspace) -> list[Memory]:
+    with workspace.catalog(), workspace.store.catalog() as stored:
+        return stored.erased_elsewhere(workspace.served.default.erased)
+
+
+def erase_advice(memories: list[Memory]) -> str:
+    commands = ", ".join(f"`aimemory erase_memory {m.file_name} --apply`" for m in memories[:3])
+    what = "a memory" if len(memories) == 1 else f"{len(memories)} memories"
+    return f"A teammate erased {what} whose text this machine still holds: run {commands}."
 
 
 def notices(workspace: Workspace, actor: Actor, project: str | None = None) -> list[str]:
     """For a briefing or a checkpoint: what waits to come in, then to go out. It never raises."""
     if actor.remote:
         return []
-    lines = [pending_imports.notice(workspace, actor, project)]
+    lines: list[str] = []
     try:
-        is_own = not project or validation.project(project) == workspace.config.project
+        config = workspace.config
+        is_own = not project or validation.project(project) == config.project
+        if (config.memory_path / "exports").is_dir() and not (is_own and config.auto_sync):
+            from sync.reports import pending_imports
+
+            lines += filter(None, [pending_imports.notice(workspace, actor, project)])
         if is_own and not actor.owner and applies(workspace, actor):
-            found = status(workspace)
+            found = status(workspace, with_incoming=False)
             # A damaged file stops both counts, and the first line has said so.
-            lines.append(_UNCOUNTED * (not lines[0]) if found.failure else _outgoing_line(found))
+            lines += [_UNCOUNTED] if found.failure and not lines else _lines(found)
     except Exception as error:  # A briefing is worth more than this line.
         logger.warning("Could not count what waits to be shared: %r", error)
         lines.append(_UNCOUNTED)
-    return list(filter(None, lines))
+    return lines
 
 
-def _outgoing_line(found: Status) -> str:
-    # The rule that ignores them is the repository's text, so a command shows it.
-    parts = [_IGNORED * bool(found.ignored), found.hook_advice]
-    if found.outgoing:
+def _lines(found: Status) -> list[str]:
+    lines = []
+    if found.outgoing and found.auto:
+        what = "1 memory file is" if found.outgoing == 1 else f"{found.outgoing:,} memory files are"
+        lines.append(f"{what} not committed yet: commit each with its change.")
+    elif found.outgoing:
         what = "1 memory is" if found.outgoing == 1 else f"{found.outgoing:,} memories are"
-        how = "that happens at the next commit" if found.auto else "run `aimemory sync --apply`"
-        parts.insert(0, f"{what} not shared yet" + ("." if any(parts) else f": {how}."))
-    return " ".join(filter(None, (*parts, NO_DEFAULT * found.lacks_default)))
+        lines.append(f"{what} not shared yet: run `aimemory sync --apply`.")
+    if found.obstacles:  # They quote the repository's text, so a command shows them.
+        lines.append("Memories cannot reach the team: `aimemory doctor` says why.")
+    if found.erased:
+        lines.append(f"Tell the user. {erase_advice(found.erased)}")
+    return lines

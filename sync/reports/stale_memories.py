@@ -11,6 +11,8 @@ from memories.anchors.staleness import Assessment
 from memories.read import lookup
 from memories.read.code_changes import CodeChange
 from memories.runtime.workspace import Workspace
+from memories.sharing import inspection as memory_files
+from memories.sharing.served import Problem, Served
 from memories.types import APPROVED, FROM_HISTORY, Actor, Anchor, Memory, Revision
 from sync.files import inspection
 from sync.merge.local_state import ids_of
@@ -31,6 +33,7 @@ class Check:
     checked: int  # Memories with anchors.
     findings: list[Finding]
     warnings: list[str]
+    bad_files: list[Problem]
     failed: bool = False  # Git could not answer for some anchor, so the check is not whole.
 
 
@@ -41,7 +44,8 @@ def check(workspace: Workspace, actor: Actor, project: str, ref: str | None = No
     # Unlike recall, this command may wait for a partial clone to fetch old versions.
     checkout = Checkout(root, workspace.config.originals_folder, may_fetch=True)
     branch = None if ref is None else BranchDiff(root, ref, checkout)
-    memories = _current(workspace, actor, project)
+    memories, served = _current(workspace, actor, project)
+    files = memory_files.inspect(served)
     # The report may be posted on a pull request, where nothing personal belongs.
     heads = [m.head for m in memories if m.served and m.head.files and not m.head.personal]
     heads = [head for head in heads if head.learned != FROM_HISTORY]
@@ -59,9 +63,11 @@ def check(workspace: Workspace, actor: Actor, project: str, ref: str | None = No
     ]
     unchecked = [item for found in assessments for item in found.unchecked]
     warnings = _warnings(workspace, project, known=bool(memories))
+    warnings += [f"{slip.path}: {slip.message}" for slip in files.slips]
+    warnings += filter(None, [served.doubt])
     warnings += dict.fromkeys(item.reason for item in unchecked)
     failed = any(item.trace.failure for item in unchecked)
-    return Check(len(heads), sorted(findings, key=_urgency), warnings, failed)
+    return Check(len(heads), sorted(findings, key=_urgency), warnings, files.bad, failed)
 
 
 def _urgency(finding: Finding) -> tuple[bool, bool, bool, str]:
@@ -69,7 +75,21 @@ def _urgency(finding: Finding) -> tuple[bool, bool, bool, str]:
     return not found.likely_wrong, not found.stale, head.status != APPROVED, head.file_name
 
 
-def _current(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
+def _current(workspace: Workspace, actor: Actor, project: str) -> tuple[list[Memory], Served]:
+    """With memory files, a store is not needed. One that is there adds what has no file."""
+    config = workspace.config
+    if not (config.auto_sync and config.memory_prefix and project == config.project):
+        return _with_exports(workspace, actor, project), workspace.served
+    if (config.local_folder / "memories.lance").exists():
+        memories, served = lookup.records(workspace, actor, project), workspace.served
+    else:
+        memories, served = memory_files.without_store(config)
+    if not (served.folder.entries or config.settings.requires):  # It has only exports so far.
+        memories = _with_exports(workspace, actor, project)
+    return memories, served
+
+
+def _with_exports(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
     """What this machine holds, unless the exports have a later revision of it."""
     held = [
         memory for memory in lookup.records(workspace, actor, project) if not memory.merged_into

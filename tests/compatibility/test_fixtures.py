@@ -25,6 +25,9 @@ def old_store(fixture, tmp_path):
 
 def assert_holds(fixture, part, found):
     expected = json.loads((fixture / "expected.json").read_text(encoding="utf-8"))[part]
+    for memory in expected.get("memories", {}).values():
+        for name in ("branch", "commits", "other_versions"):  # Files replace them: see below.
+            memory.pop(name, None)
     assert holdings.limited_to(expected, found) == expected
 
 
@@ -32,6 +35,18 @@ def test_a_store_opens_whole_and_takes_new_writes(fixture, old_store):
     assert_holds(fixture, "store", holdings.everything(old_store))
     assert "The pool holds 100." in old_store.tool("buscar_en_memoria", query="pool")
     assert old_store.save("Caché", "Otra cosa.", topic_key="cache").number > 1
+
+
+def test_what_an_unmerged_branch_held_can_be_recovered(fixture, old_store):
+    memories = json.loads((fixture / "expected.json").read_bytes())["store"]["memories"].values()
+    heads = [memory["head"] for memory in memories if memory.get("branch")]
+
+    listed = old_store.command("status", "--json").json["notInCheckout"]
+
+    assert {item["fileName"] for item in listed} >= {head["file_name"] for head in heads}
+    for head in heads:
+        assert old_store.command("recover", head["file_name"]).status == 0
+        assert head["content"] in old_store.tool("buscar_en_memoria", query=head["title"])
 
 
 def test_a_store_opens_without_its_sql_database(fixture, old_store):

@@ -80,6 +80,7 @@ def test_the_tool_list_is_small_flat_and_annotated(sandbox):
         "topic_key",
         "files",
         "applies_to",
+        "use_when",
     ]
 
 

@@ -8,6 +8,8 @@ from django.db import connection
 from memories import runtime
 from tests.sync.team import Clone, Team
 
+SETTINGS = 'project = "shop"\nrequires = "2.0"\n\n[sync]\nauto = true\n'
+
 
 @pytest.fixture(scope="session")
 def _originals(tmp_path_factory):
@@ -48,7 +50,17 @@ def shared(team, _originals):
 @pytest.fixture
 def automatic(team, ana, ben):
     """The team, with automatic sharing switched on."""
-    ana.write(".aimemory.toml", "[sync]\nauto = true\n")
+    ana.write(".aimemory.toml", SETTINGS)
     ana.push()
     ben.pull()
     return team
+
+
+@pytest.fixture
+def rule(automatic, ana, ben):
+    """An approved memory whose file is on the default branch of both."""
+    memory = ana.save("Tokens expire", "Tokens last 15 minutes.", type="convention")
+    ana.review(memory, "approved")
+    ana.push()
+    ben.pull()
+    return memory

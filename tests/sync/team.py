@@ -11,7 +11,8 @@ from sync.files import formats
 from sync.operations import resolving
 from tests.sandbox import Sandbox
 
-EXPORTS = ".github/memory/exports/shop"
+FOLDER = ".github/memory"
+EXPORTS = f"{FOLDER}/exports/shop"
 
 
 class Clone(Sandbox):
@@ -37,11 +38,28 @@ class Clone(Sandbox):
         if self.git("add", "-A", "--verbose") or (self.root / ".git/MERGE_HEAD").exists():
             self.git("commit", "-q", "-m", message)
 
-    def hooked_commit(self):
-        """A commit with the pre-commit hook run in this process, which is much quicker."""
-        outcome = self.command("sync_stage")
-        assert (outcome.status, outcome.err) == (0, "")
-        self.git("commit", "-q", "--allow-empty", "-m", "Change")
+    def file_of(self, memory):
+        return self.root / FOLDER / memory.file_name
+
+    def retype(self, memory, old, new):
+        """Edit its file by hand, as an editor that saves through a new file does."""
+        path = self.file_of(memory)
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.unlink()
+        path.write_bytes(text.replace(old, new).encode())
+
+    def served(self):
+        """The status of each text that an assistant can be given."""
+        memories = lookup.records(self.workspace, self.actor)
+        return {memory.head.content: memory.head.status for memory in memories if memory.served}
+
+    def missing(self):
+        return [item["title"] for item in self.ok("status")["notInCheckout"]]
+
+    def worktree(self, name, *options):
+        self.git("worktree", "add", "-q", *options, self.root.parent / name)
+        return Clone(self.root.parent / name)
 
     def search(self, query):
         return self.tool("buscar_en_memoria", query=query)

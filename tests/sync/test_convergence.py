@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 
-import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -22,14 +21,13 @@ from hypothesis.stateful import (
 from memories import runtime
 from memories.errors import Collision
 from memories.read import lookup
-from memories.rules.branches import is_foreign, seen_from
 from memories.runtime import default_workspace
 from memories.types import STATUSES
 from memories.write import review as reviewing
 from memories.write.erase import erase
 from sync.files.folder import ExportFolder
 from sync.merge.local_state import ids_of
-from sync.operations import outgoing, resolving
+from sync.operations import exporting, resolving
 from tests.sync.team import EXPORTS, Team
 
 EXAMPLES = int(os.environ.get("AIMEMORY_TEST_SYNC_EXAMPLES", "3"))
@@ -163,9 +161,9 @@ class ThreeClones(RuleBasedStateMachine):
     def the_running_count_of_what_waits_is_exact(self):
         for clone in self.clones:
             workspace, folder = clone.workspace, ExportFolder(clone.config, "shop")
-            running = outgoing.count(workspace, folder)
+            running = exporting.count(workspace, folder)
             with patch.dict(workspace.store.cache, clear=True):
-                assert running == outgoing.count(workspace, folder)
+                assert running == exporting.count(workspace, folder)
 
     def push(self, who):
         self.clones[who].commit()
@@ -223,111 +221,20 @@ class ThreeClones(RuleBasedStateMachine):
 
 
 def view(clone):
-    """Each memory that exists on the default branch, by all the handles that it answers to."""
+    """Each memory that exists, by all the handles that it answers to."""
     records = lookup.records(clone.workspace, clone.actor)
     return {
         frozenset({m.file_name, *(link.file_name for link in m.links)}): (
             (m.head.title, m.head.content, m.head.status, m.head.applies_to, m.pinned)
         )
-        for m in (seen_from(memory, "") for memory in records)
-        if m.exists and not is_foreign(m, "")
+        for m in records
+        if m.exists
     }
 
 
-class AutomaticClones(ThreeClones):
-    """The same with automatic sharing, and with branches that are merged, squashed or abandoned."""
-
-    def make_clones(self):
-        first, *others = clones = super().make_clones()
-        first.write(".aimemory.toml", "[sync]\nauto = true\n")
-        first.push()
-        for clone in others:
-            clone.pull()
-        self.branches = [[], [], []]
-        self.written_on = {}  # By branch: the new texts that were written there.
-        self.unmerged = set()  # Texts that must reach nobody.
-        return clones
-
-    def pick(self, who, which):
-        clone, memory = super().pick(who, which)
-        return clone, memory and seen_from(memory, clone.workspace.refs.now().side)
-
-    def commit(self, who):
-        clone = self.clones[who]
-        clone.hooked_commit()
-        if not clone.config.branch.startswith("work"):
-            records = ExportFolder(clone.config, "shop").chain().records
-            self.exported |= {(r.revision.memory_id, r.revision.content) for r in records}
-
-    @rule(who=who)
-    def run(self, who):
-        self.commit(who)
-
-    @rule(who=who, which=which, with_edit=st.booleans())
-    def start_branch(self, who, which, with_edit):
-        clone, name = self.clones[who], f"work{self.written}"
-        clone.git("checkout", "-q", "-b", name, "main")
-        self.branches[who].append(name)
-        # No rule picks this one, so only its branch's fate decides where it goes.
-        self.written_on[name] = clone.save(f"Only {name}", self.text(), type="config").head.content
-        if with_edit:
-            self.edit(who, which, None, None)
-
-    @rule(who=who, which=which)
-    def switch(self, who, which):
-        names = ["main", *self.branches[who]]
-        self.clones[who].git("checkout", "-q", names[which % len(names)])
-
-    @rule(who=who, fate=st.sampled_from(["merge", "squash", "abandon"]))
-    def end_branch(self, who, fate):
-        if self.branches[who]:
-            clone, name = self.clones[who], self.branches[who].pop(0)
-            clone.git("checkout", "-q", name)
-            self.commit(who)
-            clone.git("checkout", "-q", "main")
-            if fate == "abandon":
-                self.unmerged.add(self.written_on.pop(name))
-            else:
-                clone.git("merge", "-q", "--squash" if fate == "squash" else "--no-edit", name)
-                self.commit(who)
-            clone.git("branch", "-q", "-D", name)
-            clone.workspace.catch_up()
-
-    @rule(who=who)
-    def pull_and_push(self, who):
-        clone = self.clones[who]
-        branch = clone.config.branch
-        clone.git("checkout", "-q", "main")
-        clone.git("pull", "-q", "--no-rebase", "--no-edit", "origin", "main")
-        clone.git("push", "-q", "origin", "main")
-        clone.git("checkout", "-q", branch)
-        assert clone.workspace.catch_up(clone.actor) == []
-
-    @rule(who=who)
-    def share(self, who):
-        self.pull_and_push(who)
-        self.commit(who)
-        self.pull_and_push(who)
-
-    def records(self, clone):
-        return [m for m in super().records(clone) if m.head.type != "config"]
-
-    def settle(self):
-        for everyone, clone in enumerate(self.clones):
-            while self.branches[everyone]:
-                self.end_branch(everyone, ("merge", "squash", "abandon")[self.written % 3])
-            clone.git("checkout", "-q", "main")
-        super().settle()
-        for clone in self.clones:
-            served = {text for _, text, *_ in view(clone).values()}
-            assert served >= set(self.written_on.values())
-            assert not any(f'"{text}"' in clone.exported_text() for text in self.unmerged)
-
-
-@pytest.mark.parametrize("machine", [ThreeClones, AutomaticClones])
-def test_three_clones_converge_and_lose_nothing(machine):
+def test_three_clones_converge_and_lose_nothing():
     run_state_machine_as_test(
-        machine,
+        ThreeClones,
         settings=settings(
             max_examples=EXAMPLES,
             stateful_step_count=40,

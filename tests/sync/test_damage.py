@@ -60,7 +60,7 @@ DAMAGE = {
     "cut short": lambda path: path.write_bytes(path.read_bytes()[:-20]),
     "conflict markers": lambda path: path.write_bytes(b"<<<<<<< HEAD\r\n" + path.read_bytes()),
     "wrong checksum": lambda path: path.write_bytes(path.read_bytes().replace(b"shop", b"shoq")),
-    "newer format": lambda path: rewrite(path, lambda data: data.update(version=3)),
+    "newer format": lambda path: rewrite(path, lambda data: data.update(version=4)),
     "another project": lambda path: rewrite(path, lambda data: data.update(project="other")),
     "not an AI Memory": lambda path: path.write_bytes(b"[]"),
 }

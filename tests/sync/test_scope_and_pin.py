@@ -1,7 +1,5 @@
 """How globs and pins travel and merge."""
 
-import json
-
 import pytest
 
 from tests.sync.team import Team
@@ -17,18 +15,12 @@ def pair(tmp_path):
     return ana, ben, memory
 
 
-def versions(clone):
-    return sorted(json.loads(data)["version"] for data in clone.files("*-*.json").values())
-
-
 def test_a_pin_merges_with_an_edit_and_survives_compaction(pair):
     ana, ben, memory = pair
-    assert set(versions(ana)) == {1}
     ana.ok("pin", memory.file_name)
     ben.edit(memory, "Second.")
     ben.sync()
     ana.share()
-    assert versions(ana).count(2) == 1
     ben.share()
     ben.ok("sync_compact")
     ben.push()

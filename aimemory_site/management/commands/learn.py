@@ -63,7 +63,7 @@ class Command(MemoryCommand):
             return
         if not (workspace.models.enabled and workspace.models.is_downloaded()) or wake():
             return
-        learned = (m.head for m in workspace.store.snapshot().records() if m.derived and m.exists)
+        learned = (m.head for m in workspace.snapshot().records() if m.derived and m.exists)
         if sum(len(head.title) + len(head.content) for head in learned) > _CHARACTERS_EMBEDDED_HERE:
             self.warn("Search goes by words until a server, or `reindex`, has made the vectors.")
             return

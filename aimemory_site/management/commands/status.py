@@ -4,6 +4,7 @@ from aimemory_site.client import control
 from aimemory_site.client.address import Address, NoResident
 from memories.management.base import MemoryCommand
 from memories.read import statistics
+from memories.serving import lost, request
 from sync.reports import sharing
 
 
@@ -13,7 +14,8 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         config = self.workspace.config
-        self.workspace.catch_up()
+        for problem in request.refresh(self.workspace):
+            self.warn(problem)
         counts = statistics.of(self.workspace, self.actor, config.project)
         resident, told = self._resident()
         data = {
@@ -45,6 +47,19 @@ class Command(MemoryCommand):
             lines.insert(-1, f"Sharing:   {found.summary}")
             for notice in filter(None, (found.failure, *found.obstacles)):
                 self.warn(notice)
+            if found.erased:
+                self.warn(sharing.erase_advice(found.erased))
+            missing = [] if found.failure else lost.lost(self.workspace, self.actor)
+            data["notInCheckout"] = [
+                {"fileName": m.file_name, "title": m.head.title, "revision": m.number}
+                for m in missing
+            ]
+            if missing:
+                lines += [
+                    "",
+                    "Not in this checkout (`aimemory recover FILENAME` writes it):",
+                ]
+                lines += [f"  {m.file_name}  revision {m.number}  {m.head.title}" for m in missing]
         self.report(data, "\n".join(lines))
 
     def _resident(self) -> tuple[dict[str, Any] | None, str]:

@@ -12,7 +12,7 @@ from mcp_bridge.editors.documents import Outcome
 from mcp_bridge.editors.hook_check import check_hook
 from mcp_bridge.editors.installing import default_clients, install
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
-from mcp_bridge.editors.registration import registered_launch, team_server
+from mcp_bridge.editors.registration import team_server
 from mcp_bridge.editors.remote import TOKEN_VARIABLE, Remote, check_remote, parse_remote
 from mcp_bridge.editors.repository import point_to_memories, record_settings
 from mcp_bridge.editors.sharing import set_up_sharing
@@ -51,7 +51,7 @@ class Command(MemoryCommand):
         parser.add_argument(
             "--manual-sync",
             action="store_true",
-            help="Share memories only when `sync --apply` is run, with no git hook.",
+            help="Share memories only when `sync --apply` is run, with no memory files.",
         )
         parser.add_argument(
             "--approve-on-merge",
@@ -84,11 +84,10 @@ class Command(MemoryCommand):
         ]
         advice: list[str] = []
         if isinstance(target, Launch) and not all(team_server(root, name) for name in clients):
-            launch = next(filter(None, (registered_launch(root, name) for name in clients)), target)
-            hook, advice = set_up_sharing(
-                root, launch, is_new=is_new, manual=options["manual_sync"]
+            shared, advice = set_up_sharing(
+                self.workspace, is_new=is_new, manual=options["manual_sync"]
             )
-            files += [*hook, *point_to_memories(self.workspace.config)]
+            files += [*shared, *point_to_memories(self.workspace.config)]
         result = Result(project, clients, files)
         self._tell(f"Project {project}, in {root}", *(file.line for file in files), "")
         if not options["client"]:

@@ -6,7 +6,7 @@ from memories.management import terminal
 from memories.management.base import MemoryCommand, add_project_argument, project_option
 from memories.read import shapes, usage
 from memories.read.search import Hit, Results, search
-from memories.runtime.workspace import Workspace
+from memories.runtime.view import View
 from memories.types import TYPES
 
 
@@ -23,15 +23,14 @@ class Command(MemoryCommand):
         parser.add_argument("--offset", type=int, default=0)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not options["scope"]:
-            self.read_all_stores()
+        view = self.workspace if options["scope"] else self.resolve()
         query = " ".join(options["query"])
         project = None if options["all_projects"] else project_option(self.workspace, options)
         wanted = {"memory_type": options["type"], "limit": options["limit"], "deleted": True}
 
         def found(*, use_model: bool) -> Results:
             paging = {"offset": options["offset"], "use_model": use_model}
-            return search(self.workspace, self.actor, query, project=project, **wanted, **paging)
+            return search(view, self.actor, query, project=project, **wanted, **paging)
 
         models = self.workspace.models
         ready = not models.enabled or bool(models.ready())
@@ -40,14 +39,14 @@ class Command(MemoryCommand):
             with self.progress("Loading the model"):
                 models.get(wait_for_download=True)
             results = found(use_model=True)
-        blocks = [_block(self.workspace, hit) for hit in results.hits]
+        blocks = [_block(view, hit) for hit in results.hits]
         if not blocks:
             where = f" in project {project}. Try --all-projects" if project else ""
             blocks.append(f"Nothing relevant{where}.")
         if results.more:
             blocks.append(f"More with --offset {options['offset'] + len(results.hits)}.")
         data = {
-            "items": [shapes.hit(self.workspace, hit) for hit in results.hits],
+            "items": [shapes.hit(view, hit) for hit in results.hits],
             "count": len(results.hits),
             "more": results.more,
             "mode": "fileName" if results.exact else results.mode,
@@ -66,9 +65,9 @@ class Command(MemoryCommand):
         )
 
 
-def _block(workspace: Workspace, hit: Hit) -> str:
+def _block(view: View, hit: Hit) -> str:
     score = f"score {hit.score:.2f}" + (" (weak)" if hit.weak else "")
-    lines = [terminal.heading(workspace, hit.memory, "for this file" if hit.for_file else score)]
+    lines = [terminal.heading(view, hit.memory, "for this file" if hit.for_file else score)]
     if hit.may_contradict:
         lines.append(f"    It may contradict the approved {hit.may_contradict.file_name}.")
     if files := [*(anchor.entry for anchor in hit.memory.head.files), *hit.memory.head.applies_to]:

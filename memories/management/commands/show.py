@@ -6,6 +6,7 @@ from memories.management import terminal
 from memories.management.base import MemoryCommand
 from memories.read import code_changes, lookup, shapes
 from memories.read.lookup import Past
+from memories.serving import lost
 
 
 class Command(MemoryCommand):
@@ -15,18 +16,18 @@ class Command(MemoryCommand):
         parser.add_argument("file_name", metavar="FILENAME")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.read_all_stores()
-        memory = lookup.get(self.workspace, self.actor, options["file_name"])
-        history = lookup.history(self.workspace, memory)
+        view = self.resolve()
+        memory = lookup.get(view, self.actor, options["file_name"])
+        history = lookup.history(view, memory)
         head = memory.head
         blocks = [
-            terminal.heading(self.workspace, memory, *filter(None, [head.topic_key])),
+            terminal.heading(view, memory, *filter(None, [head.topic_key])),
             head.content,
         ]
         if head.files:
             blocks.append("Files: " + ", ".join(anchor.entry for anchor in head.files))
-        stale = self.workspace.stale_for_review(memory)
-        for change in code_changes.of(self.workspace.checkout, stale):
+        stale = view.stale_for_review(memory)
+        for change in code_changes.of(view.checkout, stale):
             caption = ", ".join(filter(None, [change.stale.reason, change.evidence.origin]))
             blocks.append(f"{caption}\n{terminal.indented(change.short_diff)}".rstrip())
         if head.applies_to:
@@ -34,8 +35,12 @@ class Command(MemoryCommand):
         if approved := memory.approved:
             text = terminal.indented(f"{approved.title}\n\n{approved.content}")
             blocks.append(f"The approved text that it replaces:\n{text}")
+        for version in lost.unserved(self.workspace, memory):
+            if version.head.id != head.id:
+                text = terminal.indented(f"{version.head.title}\n\n{version.head.content}")
+                blocks.append(f"Revision {version.number}, which is not in this checkout:\n{text}")
         blocks.append("\n".join(["History:", *map(_line, history)]))
-        data = shapes.whole(self.workspace, memory) | {"history": list(map(shapes.past, history))}
+        data = shapes.whole(view, memory) | {"history": list(map(shapes.past, history))}
         self.report(data, "\n\n".join(blocks))
 
 

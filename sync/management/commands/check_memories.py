@@ -15,7 +15,7 @@ _PREVIEW_CHARACTERS = 300
 _MARKUP = re.compile(r"[\\`*\[\]<>#|~&$]|(?<![^\W_])_|_(?![^\W_])")
 _ADVICE = (
     "If a stale memory still holds, approve it again (`aimemory review FILENAME --status "
-    "approved`); if not, update or deprecate it. Then run `aimemory sync --apply` and commit."
+    "approved`); if not, update or deprecate it. Then commit the change."
 )
 _FAILS: dict[str, Callable[[Assessment], bool]] = {
     "any": lambda found: True,
@@ -26,7 +26,7 @@ _FAILS: dict[str, Callable[[Assessment], bool]] = {
 
 
 class Command(MemoryCommand):
-    help = "List stale memories, or those whose code a branch touches. Exits with 3 if any."
+    help = "List bad memory files and stale memories, or those a branch touches. Exits 3 if any."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -53,12 +53,15 @@ class Command(MemoryCommand):
             "checked": result.checked,
             "count": len(result.findings),
             "items": [_as_json(finding) for finding in result.findings],
+            "badFiles": [problem._asdict() for problem in result.bad_files],
             "warnings": result.warnings,
         }
         self.report(data, _as_markdown(result, ref))
         if result.failed:
             raise CommandError("Git could not answer for some anchors, so the check did not pass.")
-        if any(_FAILS[options["fail_on"]](finding.assessment) for finding in result.findings):
+        if result.bad_files or any(
+            _FAILS[options["fail_on"]](finding.assessment) for finding in result.findings
+        ):
             self.exit_with_findings()
 
 
@@ -88,6 +91,9 @@ def _as_markdown(result: Check, ref: str | None) -> str:
     ]
     if any(finding.changes for finding in result.findings):
         blocks.append(_ADVICE)
+    if result.bad_files:
+        lines = (f"- {_code(f'{p.path}:{p.line}')}: {_text(p.message)}" for p in result.bad_files)
+        blocks += ["## Memory files that cannot be read", "\n".join(lines)]
     return "\n\n".join(blocks)
 
 

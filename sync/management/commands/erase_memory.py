@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -22,9 +23,14 @@ class Command(MemoryCommand):
         self.go_to_store_of(options["file_name"])
         memory = lookup.get(self.workspace, self.actor, options["file_name"])
         left = erase_preview.find(self.workspace, self.actor, memory)
+        memory_file = memory.file.path if memory.file and not memory.absent else ""
         if applied := options["apply"]:
             memory = erase(self.workspace, self.actor, memory.file_name)
         warnings = _warnings(self.workspace, memory)
+        if applied and memory_file:
+            left = replace(
+                left, markdown_files=[f for f in left.markdown_files if f != memory_file]
+            )
         data = {
             "applied": applied,
             "id": memory.id,
@@ -65,7 +71,12 @@ def _warnings(workspace: Workspace, memory: Memory) -> list[str]:
     warnings = [
         "Git history and backups keep their copies. If the text has a credential, revoke it."
     ]
-    if memory.curated:
+    if memory.curated and workspace.config.auto_sync:
+        warnings.append(
+            "Its file is removed, and a marker takes its place: commit both. Teammates keep their "
+            "copies until they erase them, and are told to once the marker has been merged."
+        )
+    elif memory.curated:
         warnings.append(
             "Teammates keep their copies until they erase them. After erasing, run `aimemory sync "
             "--apply` and commit: their next sync names the command. To drop the text from the "

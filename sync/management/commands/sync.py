@@ -7,7 +7,7 @@ from sync.files.folder import ExportFolder
 from sync.management.base import SyncCommand, add_apply_argument
 from sync.operations import compaction, exporting, importing, runs
 from sync.operations.exporting import Exported
-from sync.operations.loading import exportable, files_on_default_branch
+from sync.operations.loading import local_state
 from sync.reports import pending_imports
 
 
@@ -31,9 +31,8 @@ class Command(SyncCommand):
         else:
             chain = folder.chain()
             plan = importing.plan(self.workspace, importing.everything(folder, chain))
-            local = exportable(self.workspace, plan.outcome.catalog)
-            elsewhere = files_on_default_branch(self.workspace, folder)
-            exported = Exported(exporting.unshared(local, chain, folder.project, elsewhere))
+            local = local_state(self.workspace, plan.outcome.catalog)
+            exported = Exported(exporting.unshared(local, chain, folder.project))
         plan.notices.extend(projects.split_notices(self.workspace, self.actor))
         if compaction.is_advised(chain):
             plan.notices.append("The chain of journals is long: consider `aimemory sync_compact`.")

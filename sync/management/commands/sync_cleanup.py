@@ -19,10 +19,10 @@ class Command(SyncCommand):
 
     def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
         dry_run = options["dry_run"]
-        branches = self.workspace.refs.now()
-        if branches.side and not dry_run:
+        if (side := self.workspace.side_branch()) and not dry_run:
+            default = self.workspace.served.default_branch.now().name
             raise InvalidInput(
-                f"Clean up on {branches.default}, not on {branches.side}: two branches that delete "
+                f"Clean up on {default}, not on {side}: two branches that delete "
                 "the same journal can conflict when they merge. Nothing was deleted."
             )
         with nullcontext() if dry_run else runs.sync_lock(self.workspace):

@@ -1,29 +1,16 @@
 from typing import Any
 
 from memories.management.base import MemoryCommand
-from sync.files.folder import ExportFolder, shown
-from sync.management.presenting import counted
-from sync.operations import outgoing
+from memories.sharing import commits
 
 
 class Command(MemoryCommand):
-    help = "For git's pre-commit hook: export what is new, and stage it. It always exits 0."
-    door = "sync"
+    help = "Stage the memory files, as `git add` would, for a hook of your own. It always exits 0."
     reports = False
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            self._stage()
+            if count := commits.stage(self.workspace.config):
+                self.say(f"aimemory: memory files staged: {count}.")
         except Exception as error:  # Nothing may fail a commit.
-            self.warn(f"aimemory: this commit carries no new memories. {error}")
-
-    def _stage(self) -> None:
-        workspace, config = self.workspace, self.workspace.config
-        # Reviewers do not look for new text in a merge, or in a commit that is being replayed.
-        if not config.auto_sync or workspace.refs.operation_under_way():
-            return
-        workspace.catch_up()
-        exported = outgoing.stage(workspace, self.actor, ExportFolder(config, config.project))
-        if exported.file:
-            changes = counted(len(exported.records), "change")
-            self.say(f"aimemory: {changes} to memories, in {shown(config, exported.file.path)}")
+            self.warn(f"aimemory: the memory files were not staged. {error}")

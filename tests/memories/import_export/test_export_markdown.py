@@ -15,7 +15,7 @@ CONTENTS = [
 def states(sandbox):
     """All that a memory is, apart from how its current revision came to be."""
     return {
-        m.id: replace(m.head, id="", parents=(), action="", origin="", source="")
+        m.id: replace(m.head, id="", parents=(), action="", origin="", source="", writer="")
         for m in lookup.records(sandbox.workspace, sandbox.actor)
         if m.exists
     }

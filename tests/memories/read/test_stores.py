@@ -10,8 +10,8 @@ from mcp_bridge.answers import recall
 from mcp_bridge.tools.registry import TOOLS
 from memories.auth import accounts
 from memories.errors import Forbidden, InvalidInput
-from memories.read import stores
 from memories.read.search import search
+from memories.serving import request
 from memories.write import review
 from tests.memories.api.callers import make_user
 from tests.sandbox import Sandbox, names_in
@@ -182,7 +182,7 @@ def test_three_stores_rank_exactly_as_one(repository, fake_model):
     include(shop, "../handbook")
 
     def ranking(sandbox, query):
-        workspace, _ = stores.for_recall(sandbox.workspace, sandbox.actor)
+        workspace, _ = request.resolve(sandbox.workspace, sandbox.actor)
         results = search(workspace, sandbox.actor, query, limit=10)
         assert (results.mode, results.notice) == ("hybrid", "")
         return {hit.memory.head.title: round(hit.score, 4) for hit in results.hits}

@@ -1,0 +1,139 @@
+"""The memory files of one checkout. While none changes, a look costs a few `stat`s."""
+
+import hashlib
+import os
+import stat
+import time
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from memories import git, limits
+from memories.files import stamp_of
+
+MARKERS: Final = "erased"
+"""The subfolder that has a file for each erased memory, named by its id."""
+MOST_BYTES: Final = limits.CONTENT_BYTES + limits.FRONTMATTER_BYTES
+TOO_LARGE: Final = "It is larger than the limit of 1 MiB. Split it."
+IS_A_LINK: Final = "It is a link, which may lead out of the repository. Put the file in its place."
+_SUFFIXES = (".md", ".markdown")
+_SWEEP_SECONDS = 1.9  # A file that is edited in place leaves no sign in its folder.
+_RECENT_NANOSECONDS = 50_000_000  # A file this new can change again within its clock's tick.
+
+
+class Entry(NamedTuple):
+    blob: str
+    data: bytes = b""
+    problem: str = ""  # Why it cannot be read.
+
+
+def blob_of(data: bytes) -> str:
+    """The id that git gives to these bytes once their line ends are Unix's."""
+    data = data.replace(b"\r\n", b"\n")
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def is_memory(path: str) -> bool:
+    """Whether a path inside MEMORY_PATH is a memory's."""
+    names = path.split("/")
+    hidden = any(name.startswith((".", "~$")) for name in names)
+    return path.lower().endswith(_SUFFIXES) and names[0] != "exports" and not hidden
+
+
+def read_entry(path: Path) -> Entry | None:
+    try:
+        found = path.lstat()
+        if not stat.S_ISREG(found.st_mode):
+            return Entry("link", problem=IS_A_LINK)
+        if found.st_size > MOST_BYTES:
+            return Entry("large", problem=TOO_LARGE)
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return Entry("unreadable", problem=f"It cannot be read: {error.strerror}.")
+    return Entry(blob_of(data), data)
+
+
+class Folder:
+    def __init__(self, root: Path, path: Path) -> None:
+        self.path = path
+        self.entries: dict[str, Entry] = {}  # By path inside the folder.
+        self._stamps: dict[str, object] = {}
+        own = git.git_dir(root)
+        # Git rewrites its index after the files, however coarse their folder's clock is.
+        self._index = [str(own / "index")] if own else []
+        self._folders = [str(path)]
+        self._seen: object = None
+        self._swept_at = 0.0
+        self._changed: set[str] = set()
+
+    def changes(self, *, look: bool = True) -> set[str]:
+        """The paths that have come, gone or changed since the last call."""
+        if look and (time.monotonic() > self._swept_at + _SWEEP_SECONDS or not self.is_still()):
+            self.sweep()
+        changed, self._changed = self._changed, set()
+        return changed
+
+    def expire(self) -> None:
+        """Have the next look see every edit."""
+        self._seen = None
+
+    def is_still(self) -> bool:
+        return self._seen == stamp_of([*self._index, *self._folders])
+
+    def sweep(self) -> None:
+        self._swept_at, seen = time.monotonic(), stamp_of(self._index)
+        folders, stamps = [("", str(self.path))], dict[str, object]()
+        for prefix, folder in folders:
+            seen += stamp_of([folder])
+            folders += _list(folder, prefix, stamps)
+        if stamps != self._stamps:
+            old = self._stamps
+            differing = [path for path, stamp in stamps.items() if old.get(path) != stamp]
+            self._stamps = stamps
+            for path in (*differing, *(old.keys() - stamps.keys())):
+                self.read_again(path)
+        self._folders, self._seen = [folder for _, folder in folders], seen
+
+    def read_again(self, path: str) -> None:
+        entry = read_entry(self.path / path) if is_memory(path) else None
+        if entry != self.entries.get(path):
+            self._changed.add(path)
+        if entry is None:
+            self.entries.pop(path, None)
+            return
+        self.entries[path] = entry
+        stamp = self._stamps.get(path)
+        is_settled = isinstance(stamp, tuple) and time.time_ns() > stamp[0] + _RECENT_NANOSECONDS
+        if entry.problem or not is_settled:
+            self._stamps[path] = None
+
+    def written(self, paths: list[str], *, was_still: bool) -> None:
+        """Our own write needs no sweep, unless something else had changed before it."""
+        for path in paths:
+            self._stamps.pop(path, None)
+            self.read_again(path)
+        if was_still:
+            self._seen = stamp_of([*self._index, *self._folders])
+
+
+def _list(folder: str, prefix: str, stamps: dict[str, object]) -> list[tuple[str, str]]:
+    """Note the stamp of each file, and return the subfolders."""
+    subfolders = []
+    try:
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    for entry in entries:
+        path = prefix + entry.name
+        if entry.is_dir(follow_symlinks=False):
+            if is_memory(f"{path}/any.md"):
+                subfolders.append((f"{path}/", entry.path))
+            continue
+        try:
+            found = entry.stat(follow_symlinks=False)
+        except FileNotFoundError:
+            continue
+        stamps[path] = found.st_mtime_ns, found.st_ctime_ns, found.st_size
+    return subfolders
