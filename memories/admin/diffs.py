@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
+from memories.admin import labels
 from memories.admin.markdown import plain
 from memories.types import Revision
 
@@ -55,7 +56,7 @@ def _fields(revision: Revision) -> dict[str, str]:
         _("Title"): revision.title,
         _("Content"): revision.content,
         _("Files"): "\n".join(anchor.entry for anchor in revision.files),
-        _("Applies to"): "\n".join(revision.applies_to),
+        **{str(labels.GUIDANCE[name]): text for name, text in labels.guidance(revision).items()},
     }
 
 

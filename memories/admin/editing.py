@@ -30,8 +30,8 @@ def add(request: HttpRequest) -> HttpResponse:
     title = " ".join(request.GET.get("title", "").split())
     form = AddForm(data, initial={"project": project, "title": title})
     if form.is_valid():
-        lists = {"files": form.entries() or None, "applies_to": form.globs() or None}
-        draft = save.Draft(**form.cleaned_data | lists)
+        given = form.cleaned_data | form.guidance() | {"files": form.entries()}
+        draft = save.Draft(**{name: value for name, value in given.items() if value})
         try:
             return _saved(request, save.save(workspace_of(request), actor, draft), added=True)
         except _REFUSALS as error:
@@ -87,9 +87,9 @@ def _update(
         title=form.cleaned_data["title"],
         content=form.cleaned_data["content"],
         files=None if untouched else form.entries(),
-        applies_to=form.globs() if "applies_to" in form.data else None,
         expected_revision=seen,
         undelete=True,
+        **form.guidance(),
     )
 
 

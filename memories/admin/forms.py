@@ -23,7 +23,21 @@ _ADVICE: Final = {
     "applies_to": _(
         "Give at most 50 lines, each a glob from the repository's root, such as src/api/**/*.py."
     ),
+    "use_when": _("Give at most 5 lines, each of at most 200 characters."),
 }
+_CHECKS: Final = ("forbid", "forbid_command", "requires_change", "example")
+
+
+def _lines(label: Any, placeholder: Any, help_text: Any) -> forms.CharField:
+    widget = forms.Textarea({"rows": 2, "placeholder": placeholder, "spellcheck": "false"})
+    return forms.CharField(label=label, required=False, widget=widget, help_text=help_text)
+
+
+def _line(label: Any, placeholder: str, help_text: Any) -> forms.CharField:
+    widget = forms.TextInput({"class": "code", "placeholder": placeholder, "spellcheck": "false"})
+    return forms.CharField(
+        label=label, required=False, strip=False, widget=widget, help_text=help_text
+    )
 
 
 class ExplainedForm(forms.Form):
@@ -38,6 +52,8 @@ class ExplainedForm(forms.Form):
         if error.code in ("title_taken", "new_title_taken"):
             advice = _("Another memory of this type has that title. Edit it, or change this title.")
             self.add_error("title", advice)
+        elif error.field in _CHECKS and error.field in self.fields:
+            self.add_error(error.field, _("This check cannot be used: %s") % error)
         elif isinstance(error, InvalidInput) and error.field in self.fields:
             self.add_error(error.field, _ADVICE.get(error.field, str(error)))
         else:
@@ -50,43 +66,71 @@ class TextForm(ExplainedForm):
 
 
 class EditForm(TextForm):
-    files = forms.CharField(  # type: ignore[assignment]
-        label=_("Files"),
-        required=False,
-        widget=forms.Textarea(
-            {"rows": 3, "placeholder": "src/auth.py::login", "spellcheck": "false"}
-        ),
-        help_text=_(
+    files = _lines(  # type: ignore[assignment]
+        _("Files"),
+        "src/auth.py::login",
+        _(
             "The code that it speaks of: one path or path::symbol a line. "
             "When that code changes, the memory comes back for review."
         ),
     )
-    applies_to = forms.CharField(
-        label=_("Applies to"),
-        required=False,
-        widget=forms.Textarea({"rows": 2, "placeholder": "src/api/**/*.py", "spellcheck": "false"}),
-        help_text=_(
+    applies_to = _lines(
+        labels.GUIDANCE["applies_to"],
+        "src/api/**/*.py",
+        _(
             "The files that it is a rule for: one glob a line. "
             "An assistant is given the rule when it opens one of them."
         ),
+    )
+    use_when = _lines(
+        labels.GUIDANCE["use_when"],
+        _("adding an endpoint"),
+        _("Tasks in which it should come up, as somebody would ask for them: one a line."),
+    )
+    forbid = _line(
+        labels.GUIDANCE["forbid"],
+        r"\bprint\(",
+        _("A regular expression that no added line may match."),
+    )
+    forbid_command = _line(
+        labels.GUIDANCE["forbid_command"],
+        r"\bnpm install\b",
+        _("A regular expression that no shell command may match."),
+    )
+    requires_change = _lines(
+        labels.GUIDANCE["requires_change"],
+        "migrations/**",
+        _("When a file that it applies to changes, one of these must too: one glob a line."),
+    )
+    example = _line(
+        labels.GUIDANCE["example"],
+        "print(order)",
+        _("A line or command that the check must catch."),
     )
 
     @staticmethod
     def values_of(memory: Memory) -> dict[str, str]:
         head = memory.head
         files = "\n".join(anchor.entry for anchor in head.files)
-        return {
-            "title": head.title,
-            "content": head.content,
-            "files": files,
-            "applies_to": "\n".join(head.applies_to),
-        }
+        text = {"title": head.title, "content": head.content, "files": files}
+        return text | labels.guidance(head)
+
+    def checks(self) -> list[forms.BoundField]:
+        return [self[name] for name in _CHECKS]
+
+    def shows_checks(self) -> bool:
+        return any(field.value() or field.errors for field in self.checks())
 
     def entries(self) -> list[str]:
         return [line.strip() for line in self.cleaned_data["files"].splitlines() if line.strip()]
 
-    def globs(self) -> list[str]:
-        return list(self.cleaned_data["applies_to"].splitlines())
+    def guidance(self) -> dict[str, Any]:
+        """As the write path takes it. A field that was not sent is left out, and so stays."""
+        sent = {name: self.cleaned_data[name] for name in labels.GUIDANCE if name in self.data}
+        return {
+            name: text.splitlines() if self[name].widget_type == "textarea" else text
+            for name, text in sent.items()
+        }
 
 
 class AddForm(EditForm):

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext, pgettext_lazy
 
 from memories.sql import trail
+from memories.types import Revision
 
 TYPES: Final = {
     "decision": _("Decision"),
@@ -24,6 +25,15 @@ STATUSES: Final = {
     "approved": _("Approved"),
     "deprecated": _("Deprecated"),
     "rejected": _("Rejected"),
+}
+
+GUIDANCE: Final = {
+    "applies_to": _("Applies to"),
+    "use_when": _("Use when"),
+    "forbid": _("Forbidden in code"),
+    "forbid_command": _("Forbidden command"),
+    "requires_change": _("Requires a change in"),
+    "example": _("Example that breaks it"),
 }
 
 SCOPES: Final = {
@@ -92,6 +102,12 @@ _VERDICTS: Final = {
     "deprecated": pgettext_lazy("somebody did", "deprecated"),
     "rejected": pgettext_lazy("somebody did", "rejected"),
 }
+
+
+def guidance(revision: Revision) -> dict[str, str]:
+    """The text of each field, by its name. A list has one item a line."""
+    values = {name: getattr(revision, name) for name in GUIDANCE}
+    return {name: v if isinstance(v, str) else "\n".join(v) for name, v in values.items()}
 
 
 def deed(action: str, status: str = "") -> str:

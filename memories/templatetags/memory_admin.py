@@ -10,7 +10,7 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from memories.admin import labels, markdown, pages
-from memories.types import Memory
+from memories.types import Memory, Revision
 
 register = template.Library()
 register.filter("markdown", markdown.render)
@@ -31,6 +31,13 @@ def type_badge(name: str) -> str:
 @register.filter
 def status_badge(name: str) -> str:
     return format_html('<span class="badge {}">{}</span>', name, labels.STATUSES.get(name, name))
+
+
+@register.filter
+def guidance(revision: Revision) -> list[tuple[object, list[str]]]:
+    """The label and the values of each field that is filled in."""
+    filled = ((name, text) for name, text in labels.guidance(revision).items() if text)
+    return [(labels.GUIDANCE[name], text.split("\n")) for name, text in filled]
 
 
 @register.filter

@@ -1,6 +1,9 @@
-"""Globs and pins in the admin and over REST."""
+"""Globs, checks and pins in the admin and over REST."""
 
-from tests.memories.admin.desk import QUEUE, approve, url
+import pytest
+
+from memories.read import lookup
+from tests.memories.admin.desk import LIST, QUEUE, approve, url
 from tests.memories.api.callers import Rest, make_token
 
 
@@ -21,6 +24,53 @@ def test_globs_are_edited_and_shown_to_the_reviewer(sandbox, reviewer):
     reviewer.edit(memory, applies_to="src/**\r\n\r\n*.{c,h}")
     assert sandbox.get(memory.file_name).head.applies_to == ("src/**", "*.{c,h}")
     assert "*.{c,h}" in reviewer.get(QUEUE).text
+
+
+GUIDANCE = {
+    "applies_to": "src/**",
+    "use_when": "adding a log line",
+    "forbid": r"print\(<b>",
+    "forbid_command": "npm install",
+    "requires_change": "docs/**",
+    "example": "print(<b>)",
+}
+
+
+@pytest.fixture
+def checked(sandbox, reviewer):
+    reviewer.post(
+        f"{LIST}add/",
+        title="Logs",
+        content="Log.",
+        type="convention",
+        project="shop",
+        approve="",
+        **GUIDANCE,
+    )
+    (memory,) = lookup.records(sandbox.workspace, sandbox.actor)
+    return memory
+
+
+def test_the_page_and_the_form_show_what_was_typed_beside_the_text(checked, reviewer):
+    assert checked.head.use_when == ("adding a log line",)
+    assert all(value in reviewer.get(url(checked)).text for value in GUIDANCE.values())
+    assert reviewer.get(url(checked, "change/")).values("forbid") == [GUIDANCE["forbid"]]
+
+
+def test_changing_only_a_check_is_an_edit_whose_diff_shows_it(sandbox, checked, reviewer):
+    reviewer.edit(checked, **GUIDANCE | {"forbid_command": "npm install -g"})
+    assert sandbox.get(checked.file_name).head.status == "proposed"
+    assert "npm install<ins> -g</ins>" in reviewer.get(QUEUE).html
+
+
+def test_an_emptied_field_is_cleared_and_one_that_was_not_sent_stays(sandbox, checked, reviewer):
+    reviewer.edit(checked, use_when="")
+    head = sandbox.get(checked.file_name).head
+    assert (head.use_when, head.forbid) == ((), GUIDANCE["forbid"])
+
+
+def test_a_refused_check_is_explained_beside_its_field(checked, reviewer):
+    assert "This check cannot be used" in reviewer.edit(checked, forbid="x" * 501).text
 
 
 def test_rest_sets_both(sandbox):
