@@ -8,7 +8,12 @@ from typing import Any
 
 from memories.errors import InvalidInput
 
-_GEMINI_CONTEXT = re.compile(r"<hook_context>(?:(?!<hook_context>).)*?</hook_context>", re.DOTALL)
+_CLIENTS_CONTEXT = re.compile(r"(?s)<(hook_context|system[-_]reminder)>(?:(?!<\1>).)*?</\1>")
+# How clients open a message of their own: a task has ended, or an agent or a command reports.
+_NOT_TYPED = re.compile(
+    r"(?i)<[\w-]{1,40}[-_](?:notification|message|stdout|stderr|caveat|aborted|tick)[\s>]"
+    r"|\[(?:system|terminal \S+) notification\b"
+)
 TRIAL = "AIMemoryTrial"  # The event with which `init` and `doctor` try a line. A hook echoes it.
 
 
@@ -43,8 +48,13 @@ class Event:
 
     @property
     def prompt(self) -> str:
-        """Gemini CLI puts the start hook's text in front of the first prompt."""
-        return _GEMINI_CONTEXT.sub("", self.text("prompt")).strip()
+        """Without what the client adds, as Gemini CLI does with the start hook's text."""
+        return _CLIENTS_CONTEXT.sub("", self.text("prompt")).strip()
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether a person wrote the prompt. Clients send their notifications the same way."""
+        return bool(self.prompt) and not _NOT_TYPED.match(self.prompt)
 
     @property
     def is_retry(self) -> bool:

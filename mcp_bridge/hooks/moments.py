@@ -88,7 +88,8 @@ class _Hook:
     def prompt(self) -> None:
         self._brief_if_due()
         prompt = self.event.prompt
-        if prompt and recall.STOP_REMINDER not in prompt:  # Some clients send it back as a prompt.
+        # Some clients send the reminder back as a prompt.
+        if self.event.is_typed and recall.STOP_REMINDER not in prompt:
             self._recall("prompt", recall.for_prompt, prompt)
 
     def tool(self) -> None:

@@ -17,7 +17,9 @@ _COMMAND_CHARACTERS = 4000  # What follows is a script's body or a file's text.
 
 # Clients name their tools differently, and rename them, so a tool is known by a word in its name.
 _SAVES = re.compile(r"(guardar_en_memoria|actualizar_memoria|mem_checkpoint|mem_session_summary)$")
-_SHELLS = re.compile(r"bash|shell|terminal", re.IGNORECASE)
+_SHELLS = re.compile(
+    r"bash|shell|terminal|run_?(tests?|task)|task_?output|test_?failure", re.IGNORECASE
+)
 _EDITS = re.compile(r"edit|write|replace|patch|create_?file|^create$", re.IGNORECASE)
 _READS = re.compile(r"read|view", re.IGNORECASE)
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "files", "include", "replacements")
@@ -137,6 +139,6 @@ def _failure(event: Event, command: str, broke: bool) -> str:
 def _sounds_failed(command: str, output: str) -> bool:
     """A guess from the output's end. Source code that is printed is full of these words."""
     programs = {program for program, _ in _simple_commands(command)} - {"cd"}
-    if programs <= _PRINTERS | _SEARCHERS:
+    if programs and programs <= _PRINTERS | _SEARCHERS:
         return "git" in programs and bool(re.search(r"(?m)^(fatal|error): ", output))
     return bool(_SOUNDS_FAILED.search(_NONE_FAILED.sub("", output[-_COMMAND_CHARACTERS:])))

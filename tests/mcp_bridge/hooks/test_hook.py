@@ -109,6 +109,29 @@ def test_an_edit_gets_a_rule_that_an_unnamed_subagent_may_have_had(shop):
     assert SCOPED in hook(shop, "tool", "vscode", **READ | {"tool_name": "editFiles"}, **local)
 
 
+@pytest.mark.parametrize(
+    ("form", "is_typed"),
+    [
+        ("<task-notification>\n<summary>{}</summary>\n</task-notification>\nRead it.", False),
+        ("<system_notification>{}</system_notification>", False),
+        ('<teammate-message teammate_id="a">{}</teammate-message>', False),
+        ("[Terminal 4f2 notification: command completed]\n{}", False),
+        ("<system-reminder>{}</system-reminder>", False),
+        ("<system-reminder>A file is open.</system-reminder>\n{}", True),
+        ("<img> {}", True),
+    ],
+)
+def test_only_a_prompt_that_was_typed_brings_memories(shop, form, is_typed):
+    assert ("pelican" in hook(shop, "prompt", prompt=form.format(PROMPT["prompt"]))) == is_typed
+
+
+@pytest.mark.parametrize(
+    "tool", ["runTests", "run_task", "get_task_output", "get_terminal_output", "read_powershell"]
+)
+def test_a_tool_that_names_no_command_gets_the_past_fix(shop, tool):
+    assert FIX in hook(shop, "tool", "vscode", tool_name=tool, tool_input={}, tool_response=ERROR)
+
+
 def test_a_hook_leaves_no_store_in_a_folder_that_is_not_set_up(tmp_path, resident):
     folder = Sandbox(tmp_path / "other")
     assert (folder.run("hook", "start").out, folder.run("stop").status) == ("", 0)
