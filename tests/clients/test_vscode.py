@@ -4,6 +4,7 @@ The editor starts slowly, so one conversation serves every test. To add a step, 
 in `converse`, and assert on what it returns.
 """
 
+import json
 import os
 from pathlib import Path
 
@@ -58,8 +59,12 @@ def seen(tmp_path_factory):
     return in_isolation(converse, shop, f"{folder}/node_modules/.bin:{folder}/node/bin")
 
 
+def tools_in(request):
+    return {tool["function"]["name"] for tool in json.loads(request)["tools"]}
+
+
 def test_the_first_request_has_the_tools_and_the_briefing(seen):
-    assert all(f'"mcp_ai_memory_{tool}"' in seen["read"][0] for tool in TOOLS)
+    assert {f"mcp_ai_memory_{tool}" for tool in TOOLS} <= tools_in(seen["read"][0])
     assert seen["read"][0].count(PINNED) == 1
 
 
@@ -91,12 +96,17 @@ def test_there_is_one_server(seen):
 
 def test_session_start_is_offered_once_and_leaves_the_agent_able_to_edit(seen):
     assert sum("session-start" in row for row in seen["commands"]) == 1
-    assert '"name": "create_file"' in seen["session"][-1]
+    assert "create_file" in tools_in(seen["session"][-1])
 
 
 def test_an_agent_gets_only_its_own_memory_tools(seen):
-    offered = {tool for tool in TOOLS if f'"mcp_ai_memory_{tool}"' in seen["researcher"][0]}
-    assert offered == {"buscar_en_memoria", "listar_memorias", "mem_context", "mem_bootstrap"}
+    offered = {name.removeprefix("mcp_ai_memory_") for name in tools_in(seen["researcher"][0])}
+    assert offered & set(TOOLS) == {
+        "buscar_en_memoria",
+        "listar_memorias",
+        "mem_context",
+        "mem_bootstrap",
+    }
 
 
 def test_the_copilot_harnesss_runtime_gets_everything_on_time(sandbox):

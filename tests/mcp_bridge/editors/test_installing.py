@@ -250,6 +250,13 @@ def test_a_kit_file_is_upgraded_until_someone_edits_it(tmp_path):
     assert text(root, AGENT) == edited
 
 
+def test_this_repositorys_hooks_are_what_init_writes(tmp_path):
+    name = ".github/hooks/aimemory.json"
+    states(tmp_path, command=Launch(("python", "manage.py")))
+    ours, fresh = (json.loads(text(root, name)) for root in (TEMPLATES.parents[1], tmp_path))
+    assert ours == fresh, "Run manage.py init."
+
+
 def test_a_client_gets_only_the_files_that_it_reads(tmp_path):
     assert {name.split("/")[0] for name in states(tmp_path, ["claude"])} == {".mcp.json", ".claude"}
 
