@@ -19,7 +19,6 @@ from mcp_bridge.hooks.conversations import client_at
 from mcp_bridge.tools.registry import TOOLS
 from memories import limits, runtime
 from memories.errors import AIMemoryError, InvalidInput, NotFound
-from memories.learning.keeping_up import keep_up
 from memories.read import lookup
 from memories.runtime.workspace import Workspace
 from memories.serving import request
@@ -183,7 +182,6 @@ def _call(
 ) -> types.CallToolResult:
     failed = True
     try:
-        keep_up(workspace)
         if params.name not in TOOLS:
             raise NotFound(f"No such tool. Use one of: {', '.join(TOOLS)}.")
         text, failed = TOOLS[params.name].call(workspace, actor, params.arguments or {}), False

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import subprocess
 from collections.abc import Collection, Iterable, Mapping
 from contextvars import ContextVar
@@ -75,34 +74,23 @@ def ask(
     return done.stdout
 
 
-def run(root: Path, *args: str) -> str | None:
-    """Git's output, or None when it fails. The reason is logged."""
-    output = run_bytes(root, *args)
-    return None if output is None else output.decode("utf-8", errors="replace")
-
-
-def run_bytes(root: Path, *args: str) -> bytes | None:
-    try:
-        return ask(root, *args)
-    except GitError as error:
-        logger.warning("%s", error)
-        return None
-
-
 def text(root: Path, *args: str, stdin: bytes = b"", no: Collection[int] = ()) -> str:
     """Git's output as text. Nothing is fetched, and paths are taken literally."""
     output = ask(root, "--literal-pathspecs", *args, stdin=stdin, no=no, offline=True)
     return output.decode("utf-8", errors="replace")
 
 
-def read_objects(root: Path, names: Iterable[str], *, offline: bool = True) -> dict[str, bytes]:
+def read_objects(
+    root: Path, names: Iterable[str], *, offline: bool = True, follow_links: bool = False
+) -> dict[str, bytes]:
     """The content of each file, named by its id or as `COMMIT:PATH`, unless it is missing."""
     # A name with a line end would count as two questions, and shift every later answer.
     wanted = [name for name in dict.fromkeys(names) if "\n" not in name]
     if not wanted:
         return {}
     asked = b"".join(os.fsencode(name) + b"\n" for name in wanted)
-    output = ask(root, "cat-file", "--batch", stdin=asked, offline=offline)
+    options = ["--follow-symlinks"] if follow_links else []
+    output = ask(root, "cat-file", "--batch", *options, stdin=asked, offline=offline)
     found, start = {}, 0
     for name in wanted:
         end = output.index(b"\n", start)
@@ -156,9 +144,12 @@ def main_checkout(root: Path) -> Path:
     own, common = git_dir(root), common_dir(root)
     if own is None or common is None or own.resolve() == common:
         return root
-    # A submodule's git folder lies in its parent's, and names its checkout. A store that an
-    # earlier release made in that folder stays in use.
-    checkout = _value_in(read_file(common / "config"), "core.worktree")
+    # A submodule's git folder lies in its parent's, and names its checkout. A store that is
+    # already in that folder stays in use.
+    may_name_one = "worktree" in read_file(common / "config")  # This spares most a process.
+    checkout = (
+        _setting(root, "--file", str(common / "config"), "core.worktree") if may_name_one else ""
+    )
     if checkout and not (common / ".memoria" / "memories.lance").exists():
         return (common / checkout).resolve()
     return common.parent if common.name in (".git", ".bare") else common
@@ -181,30 +172,21 @@ def current_branch(root: Path) -> str:
     own = git_dir(root)
     head = read_file(own / "HEAD") if own else ""
     if head == "ref: refs/heads/.invalid":  # The reftable format keeps HEAD in a binary file.
-        return (run(root, "branch", "--show-current") or "").strip()
+        return text(root, "branch", "--show-current").strip()
     prefix = "ref: refs/heads/"
     return head.removeprefix(prefix) if head.startswith(prefix) else ""
 
 
 def config_value(root: Path, key: str) -> str:
-    """A setting such as `remote.origin.url`. If git cannot answer, the repository's file does."""
+    """A setting such as `remote.origin.url`."""
+    value, common = _setting(root, key), common_dir(root)
+    # In a repository that it distrusts, git reads the settings only when their file is named.
+    return _setting(root, "--file", str(common / "config"), key) if common and not value else value
+
+
+def _setting(root: Path, *args: str) -> str:
     try:
-        value = ask(root, "config", "--get", key, no=(1,)).decode("utf-8", errors="replace")
-        if not value:
-            verify(root)  # In a repository that it distrusts, git reports every key as unset.
+        return text(root, "config", "--get", *args, no=(1,)).strip()
     except GitError as error:
-        common = common_dir(root)
-        if common is None:
-            return ""
-        logger.warning("%s was read from the repository's config file. %s", key, error)
-        return _value_in(read_file(common / "config"), key)
-    return value.strip()
-
-
-def _value_in(config: str, key: str) -> str:
-    """A value as git itself writes it. Included files are not followed."""
-    section, *subsection, name = map(re.escape, key.split("."))
-    header = section + "".join(rf'\s+"{part}"' for part in subsection)
-    bodies = re.findall(rf"(?ims)^\s*\[{header}\](.*?)(?=^\s*\[|\Z)", config)
-    values = re.findall(rf"(?im)^\s*{name}[ \t]*=(.*)", "\n".join(bodies))
-    return values[-1].strip().strip('"').replace("\\\\", "\\") if values else ""
+        logger.warning("%s is taken as unset. %s", args[-1], error)
+        return ""

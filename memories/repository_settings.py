@@ -1,10 +1,11 @@
 """The schema of `.aimemory.toml`, which a team commits. Import it late: pydantic is slow."""
 
+import datetime as dt
 import re
 import tomllib
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 
 from memories.errors import Misconfigured
 from memories.version import VERSION
@@ -39,6 +40,13 @@ class Hooks(_Switches):
     capture: Switch = True
 
 
+class Learn(_Switches):
+    auto: Switch | None = None
+    since: dt.date | None = None
+    max_commits: NonNegativeInt | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+
+
 class Redaction(BaseModel, frozen=True):
     allow: frozenset[str] = frozenset()
 
@@ -58,6 +66,7 @@ class Settings(BaseModel, frozen=True, extra="allow"):
     project: Annotated[str, BeforeValidator(lambda name: str(name or ""))] = ""
     sync: Sync = Sync()
     review: Review = Review()
+    learn: Learn = Learn()
     usage: Usage = Usage()
     hooks: Hooks = Hooks()
     redaction: Redaction = Redaction()
@@ -97,6 +106,8 @@ def _check_version(required: object, where: str) -> None:
 def _rule(section: str) -> str:
     if section == "redaction":
         return '`allow` under [redaction] must be a list of strings, such as ["example-key"].'
+    if section == "learn":
+        return "[learn] is not as `aimemory learn --apply` writes it. Remove it, and run that."
     if section == "include":
         return 'each [[include]] needs a `path`. Write it as path = "../handbook".'
     switches = ", ".join(dict(getattr(Settings(), section)))

@@ -181,6 +181,11 @@ class Memory:
         return bool(self.head.learned) and self.head.origin == LEARN
 
     @property
+    def is_passage(self) -> bool:
+        """Whether it stands for a passage of a rule file or a record, which is its one home."""
+        return self.file is not None and self.head.learned == FROM_FILE
+
+    @property
     def curated(self) -> bool:
         """Whether it may leave this machine through sync."""
         return self.head.type in CURATED_TYPES and not (self.head.personal or self.head.learned)

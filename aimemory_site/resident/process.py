@@ -166,7 +166,7 @@ class Resident:
         if work and work.is_set_up():
             waits += work.host().close_idle(min(_STORE_IDLE_SECONDS, idle_seconds))
         with self._lock:
-            if not self._clients:
+            if not (self._clients or waits):  # A store stays open while it makes its vectors.
                 waits.append(self._used_at + idle_seconds - time.monotonic())
                 if waits[-1] <= 0:
                     self.leave("it was idle")

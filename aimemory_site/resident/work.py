@@ -44,14 +44,10 @@ def run_command(caller: "Caller") -> None:
     with _workspace(caller) as workspace:
         from django.core.management import get_commands, load_command_class
 
-        from memories.learning.keeping_up import keep_up
-
         name = caller.argv[1]
         command = load_command_class(get_commands()[name], name)
         if name != "status":
             host().warm_up(workspace, check_mirror=False)
-        if name not in ("status", "learn"):
-            keep_up(workspace)
         caller.send("ready")
         if (data := caller.input.get()) is None:
             return

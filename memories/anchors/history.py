@@ -27,7 +27,7 @@ class History:
         own, common = folders
         head = git.read_file(own / "HEAD")
         if head == "ref: refs/heads/.invalid":  # The reftable format.
-            head = (git.run(self._root, "rev-parse", "--revs-only", "HEAD") or "").strip()
+            head = git.text(self._root, "rev-parse", "--revs-only", "HEAD").strip()
         elif head.startswith("ref: refs/"):
             ref = head.removeprefix("ref: ")
             head = git.read_file(common / ref) or _packed(

@@ -8,8 +8,6 @@ from typing import NamedTuple
 from memories import git
 
 _AT_ONCE = 1000
-_USUAL_BRANCHES = ("main", "master", "trunk", "develop")
-_ORIGIN = "refs/remotes/origin/"
 # A user's settings must not change the output, and a partial clone must not be asked for blobs.
 _LOG = (
     *("log", "--no-walk=unsorted", "--ignore-missing", "--stdin", "-z", "--no-show-signature"),
@@ -25,30 +23,13 @@ class Commit(NamedTuple):
     message: str
 
 
-def default_tips(root: Path) -> list[str]:
-    """The newest commits of the default branch, here and on origin. None if there are none."""
-    names = ("refs/heads", f"{_ORIGIN}HEAD", *(_ORIGIN + name for name in _USUAL_BRANCHES))
-    listed = _ask(root, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *names)
-    refs = {name: rest for name, *rest in (line.split(" ") for line in listed.splitlines())}
-    remote, default = refs.get(f"{_ORIGIN}HEAD", ("", ""))
-    for name in (default.removeprefix(_ORIGIN),) if default else _USUAL_BRANCHES:
-        found = [refs[ref][0] for ref in (f"refs/heads/{name}", _ORIGIN + name) if ref in refs]
-        if tips := sorted({*found, remote} - {""} if default else set(found)):
-            return tips
-    return _ask(root, "rev-parse", "--verify", "--quiet", "HEAD", no=(1,)).split()
+def head(root: Path) -> list[str]:
+    """Empty before the first commit."""
+    return git.text(root, "rev-parse", "--verify", "--quiet", "HEAD", no=(1,)).split()
 
 
 def is_shallow(root: Path) -> bool:
-    return _ask(root, "rev-parse", "--is-shallow-repository").strip() == "true"
-
-
-def differs_from(root: Path, tips: Sequence[str], paths: Collection[str]) -> bool:
-    """Whether the checked-out commit has other versions of these files than each tip has."""
-    head = _ask(root, "rev-parse", "--verify", "--quiet", "HEAD", no=(1,)).strip()
-    if not (head and tips) or head in tips:
-        return False
-    diff = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", head)
-    return all(set(_ask(root, *diff, tip).split("\0")) & set(paths) for tip in tips)
+    return git.text(root, "rev-parse", "--is-shallow-repository").strip() == "true"
 
 
 def listed(
@@ -60,7 +41,9 @@ def listed(
     limits = [f"--max-count={most}", *([f"--since={since} 00:00:00"] if since else [])]
     within = [] if git.git_dir(root) else ["."]  # The workspace may be one folder of a monorepo.
     revisions = (*tips, *(f"^{commit}" for commit in known))
-    return _ask(root, "rev-list", "--ignore-missing", *limits, *revisions, "--", *within).split()
+    return git.text(
+        root, "rev-list", "--ignore-missing", *limits, *revisions, "--", *within
+    ).split()
 
 
 def read(root: Path, ids: Sequence[str]) -> Iterator[list[Commit]]:
@@ -80,7 +63,7 @@ def _commit(name: str, parents: str, time: str, author: str, message: str) -> Co
 def files(root: Path, commits: Collection[Commit]) -> dict[str, list[str]]:
     """What each commit touched. A first commit, or a shallow clone's, would list every file."""
     ids = [commit.id for commit in commits if commit.parents]
-    options = ("--format=%x00%x00%H", "--name-only", "--relative", "-m", "--first-parent")
+    options = ("--format=%x00%x00%H", "--name-only", "--relative", "--diff-merges=first-parent")
     found = {}
     for record in _log(root, ids, *options).split("\0\0") if ids else ():
         name, *paths = record.strip("\0").split("\0")
@@ -89,8 +72,4 @@ def files(root: Path, commits: Collection[Commit]) -> dict[str, list[str]]:
 
 
 def _log(root: Path, ids: Sequence[str], *options: str) -> str:
-    return _ask(root, *_LOG, *options, stdin="".join(f"{name}\n" for name in ids).encode())
-
-
-def _ask(root: Path, *args: str, stdin: bytes = b"", no: Collection[int] = ()) -> str:
-    return git.ask(root, *args, stdin=stdin, no=no, offline=True).decode("utf-8", "replace")
+    return git.text(root, *_LOG, *options, stdin="".join(f"{name}\n" for name in ids).encode())

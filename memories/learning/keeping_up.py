@@ -1,80 +1,64 @@
-"""Lets a server follow new commits and changed files, with no work while it is idle."""
+"""Follows changed rule files and new commits, with no work while nothing changes."""
 
 import logging
 import threading
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from memories import git
-from memories.errors import AIMemoryError
+from memories.files import stamp_of
 from memories.learning import bookmarks
-from memories.learning.bookmarks import Bookmark
 from memories.runtime.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 
-# Git replaces a ref by renaming a file, which changes the time of the ref's folder.
-_REFS = ("packed-refs", "refs/heads", "refs/remotes/origin", "reftable")
-_Stamps = dict[Path, tuple[int, int] | None]
-
 
 @dataclass
 class _Watch:
-    stamps: _Stamps = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)
+    checkout: object = None  # What can change the rules that are served.
+    rest: object = None  # What can bring a new file or a new commit.
+    lock: threading.Lock = field(default_factory=threading.Lock)
     busy: threading.Lock = field(default_factory=threading.Lock)
 
 
 def keep_up(workspace: Workspace) -> None:
-    """Call at each request. It only looks at files' times, and works in the background."""
-    if not workspace.long_lived:
+    """Call at each request. Rule files are read now, and history in a server's background."""
+    config = workspace.config
+    if not bookmarks.is_learning(config):
         return
-    with suppress(AIMemoryError):  # The request itself will tell of bad settings.
-        file = bookmarks.path(workspace.config)
-        watch = workspace.store.cache.setdefault(file, _Watch())
-        if _stamp(file) is None or (watch.stamps and watch.stamps == _stamps(watch.stamps)):
-            return
-        if watch.busy.acquire(blocking=False):
-            workspace.store.background.run("learning", lambda: _learn(workspace, watch))
+    watch = workspace.store.cache.setdefault(("learning", config), _Watch())
+    own = git.git_dir(config.workspace) or config.workspace
+    tips = workspace.served.default_branch.now().tips
+    with workspace.store.catalog() as stored:
+        state = (tips, stored.identity, stamp_of([own / "HEAD", own / "logs" / "HEAD"]))
+    with watch.lock:
+        if watch.checkout != (now := (state, stamp_of(watch.files))):
+            _follow_files(workspace, watch)
+            watch.checkout = now
+    folders = dict.fromkeys((config.workspace, *(file.parent for file in watch.files)))
+    rest = (state, stamp_of([own / "index", *folders]))
+    if workspace.long_lived and watch.rest != rest and watch.busy.acquire(blocking=False):
+        watch.rest = rest
+        workspace.store.background.run("learning", lambda: _follow_the_rest(workspace, watch))
 
 
-def _learn(workspace: Workspace, watch: _Watch) -> None:
+def _follow_files(workspace: Workspace, watch: _Watch) -> None:
     from memories.learning import learner  # Its readers are slow to import.
 
-    config = workspace.config
+    report = learner.follow_files(workspace)
+    watch.files = [workspace.config.workspace / path for path in report.paths]
+    for _, item in report.items:
+        if item.action == "error":
+            logger.warning("Nothing was learned from %s: %s", item.source, item.reason)
+
+
+def _follow_the_rest(workspace: Workspace, watch: _Watch) -> None:
+    from memories.learning import learner
+
     try:
-        watch.stamps = _stamps([bookmarks.path(config)])
-        if bookmark := bookmarks.load(config):
-            if not Path(bookmark.checkout).is_dir():
-                bookmark = replace(bookmark, checkout=str(config.workspace))
-            # The stamps come first, so that a change made during the run brings another run.
-            watch.stamps = watch.stamps | _stamps(_watched(bookmark))
-            for _, item in learner.catch_up(workspace, bookmark).items:
-                if item.action == "error":
-                    logger.warning("Nothing was learned from %s: %s", item.source, item.reason)
+        with watch.lock:
+            _follow_files(workspace, watch)
+        learner.follow_history(workspace)
     finally:
         watch.busy.release()
-
-
-def _watched(bookmark: Bookmark) -> set[Path]:
-    root = Path(bookmark.checkout)
-    files = {root / path for path in bookmark.files}
-    watched = {root, *files, *(file.parent for file in files)}
-    top = git.find_root(root)
-    own, common = (git.git_dir(top), git.common_dir(top)) if top else (None, None)
-    if own and common:
-        watched |= {own / "HEAD", own / "index", *(common / name for name in _REFS)}
-    return watched
-
-
-def _stamps(paths: Iterable[Path]) -> _Stamps:
-    return {path: _stamp(path) for path in paths}
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        found = path.stat()
-    except OSError:
-        return None
-    return found.st_mtime_ns, found.st_size

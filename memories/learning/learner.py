@@ -1,19 +1,18 @@
 """One run of `learn`. A plan stages the same changes, and commits none."""
 
-import datetime as dt
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
 
 from memories import git
+from memories.files import stamp_of
 from memories.import_export.importer import ERROR, Item
-from memories.import_export.staging import SKIP, UNCHANGED, Step
+from memories.import_export.staging import DELETE, SKIP, UNCHANGED, Step
 from memories.index.catalog import Records
-from memories.learning import bookmarks, commits, documents, matching, staging
-from memories.learning.bookmarks import Bookmark
+from memories.learning import bookmarks, commits, documents, matching, merged, staging
+from memories.learning.bookmarks import DEFAULT_COMMITS, Bookmark, Options
 from memories.learning.history import REVERTED, History
 from memories.learning.lesson import (
     COMMIT,
@@ -24,28 +23,23 @@ from memories.learning.lesson import (
     is_untouched,
     origin_of,
 )
-from memories.markdown.dates import DateOrder
 from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
+from memories.sharing import passages
+from memories.sharing.passages import Passage, Passages
 from memories.sql import audit
-from memories.types import LEARN, Actor, Memory, Progress
+from memories.types import APPROVED, LEARN, PROPOSED, Actor, Memory, Progress
 from memories.write.batch import Batch
 from memories.write.transaction import transaction
 
-DEFAULT_COMMITS = 2000
 _PER_COMMIT = 1000  # Editors' saves get their turn between commits.
 _NO_GIT = "This is not a git repository, so there is no history to learn from."
 _NO_COMMITS = "This repository has no commits yet, so there is no history to learn from."
+_NO_DEFAULT = "Git does not say which branch is the default, so this one's history was read."
 _SHALLOW = (
     "This clone is shallow, so only part of its history was read. "
     "Run `git fetch --unshallow`, and then `learn` again."
 )
-
-
-class Options(NamedTuple):
-    since: dt.date | None = None
-    max_commits: int = DEFAULT_COMMITS
-    date_order: DateOrder | None = None
 
 
 @dataclass
@@ -55,6 +49,7 @@ class Report:
     notices: list[str] = field(default_factory=list)
     commits_read: int = 0
     redacted: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)  # The files that are learned from.
 
 
 _Change = Callable[[Batch], tuple[str, Item] | None]
@@ -63,16 +58,37 @@ _Change = Callable[[Batch], tuple[str, Item] | None]
 def learn(
     workspace: Workspace, options: Options, *, apply: bool, progress: Progress | None = None
 ) -> Report:
-    return _Run(workspace, apply, progress).learn(workspace.config.workspace, options)
+    run, root = _Run(workspace, apply, progress), workspace.config.workspace
+    in_git = git.find_root(root) is not None
+    tips = run.tips or (commits.head(root) if in_git else [])
+    if not tips:
+        run.report.notices.append(_NO_COMMITS if in_git else _NO_GIT)
+    elif commits.is_shallow(root):
+        run.report.notices.append(_SHALLOW)
+    elif not run.tips:
+        run.report.notices.append(_NO_DEFAULT)
+    run.files(options, always=True)
+    run.history(tips, [], options)
+    if apply and run.has_written:
+        count = sum(item.action not in (SKIP, ERROR) for _, item in run.report.items)
+        actor, detail = workspace.local_actor(), f"{count} memories, by learn"
+        audit.record(workspace.database, actor, "import", project=run.project, detail=detail)
+    return run.report
 
 
-def catch_up(workspace: Workspace, bookmark: Bookmark) -> Report:
-    """Learn the commits that are new since the bookmark, and follow the files."""
-    since = dt.date.fromisoformat(bookmark.since) if bookmark.since else None
-    most = bookmark.max_commits and max(bookmark.max_commits, DEFAULT_COMMITS)
-    options = Options(since, most, bookmark.date_order)
+def follow_files(workspace: Workspace) -> Report:
     run = _Run(workspace, True, None, unattended=True)
-    return run.learn(Path(bookmark.checkout), options, bookmark.tips)
+    run.files(bookmarks.options(workspace.config), always=False)
+    return run.report
+
+
+def follow_history(workspace: Workspace) -> None:
+    """Learn the default branch's commits that are new since the bookmark."""
+    last, options = bookmarks.load(workspace.config), bookmarks.options(workspace.config)
+    run = _Run(workspace, True, None, unattended=True)
+    if run.tips and not (last and last.tips == run.tips):
+        known = last.tips if last and last.options == options else []
+        run.history(run.tips, known, options)
 
 
 def forget(workspace: Workspace, *, apply: bool, progress: Progress | None = None) -> Report:
@@ -81,7 +97,8 @@ def forget(workspace: Workspace, *, apply: bool, progress: Progress | None = Non
         with workspace.store.write_lock.held():
             bookmarks.path(workspace.config).unlink(missing_ok=True)
     run = _Run(workspace, apply, progress)
-    run.write([partial(_remove, m.id, is_untouched) for m in run.learned if is_untouched(m)])
+    ours = (m for m in run.stored.records() if m.head.project == run.project and origin_of(m)[0])
+    run.write([partial(_remove, m.id, is_untouched) for m in ours if is_untouched(m)])
     return run.report
 
 
@@ -95,22 +112,95 @@ class _Run:
         self.progress = progress or (lambda done, total: None)
         self.unattended = unattended
         self.report = Report(apply, redacted=self.redactor.kinds)
-        self.stored: Records = workspace.snapshot()
-        ours = (m for m in self.stored.records() if m.exists and m.head.project == self.project)
-        self.learned = [memory for memory in ours if origin_of(memory)[0]]
+        self.has_written = False
+        self.tips = list(workspace.served.default_branch.now().tips)
+        # Without git, nothing tells one checkout from another, and the store alone decides.
+        self.by_checkout = bool(workspace.config.memory_prefix)
 
-    def learn(self, root: Path, options: Options, known: Sequence[str] = ()) -> Report:
-        paths = documents.find(root, self.workspace.config.memory_path)
-        tips = commits.default_tips(root) if git.find_root(root) else []
-        if not tips or commits.is_shallow(root):
-            why = _SHALLOW if tips else _NO_COMMITS if git.find_root(root) else _NO_GIT
-            self.report.notices.append(why)
-        # Looking at a stranger's pull request must not plant its rules, nor remove the team's.
-        held = (place for memory in self.learned for place in origin_of(memory)[1])
-        is_aside = self.unattended and commits.differs_from(root, tips, {*paths, *held})
-        changes = [] if is_aside else self._from_files(root, paths, options.date_order)
-        if tips != known:
-            changes += self._from_history(root, tips, known, options)
+    @cached_property
+    def stored(self) -> Records:
+        return self.workspace.snapshot()
+
+    @cached_property
+    def learned(self) -> list[Memory]:
+        ours = (m for m in self.stored.records() if m.exists and m.head.project == self.project)
+        return [memory for memory in ours if origin_of(memory)[0]]
+
+    def files(self, options: Options, *, always: bool) -> None:
+        """Unless `always`, they are read only if one of them, or the default branch, has moved."""
+        config, last = self.workspace.config, passages.load(self.workspace.config)
+        paths = self.report.paths = documents.find(config.workspace, config.memory_path)
+        stamps = {path: str(stamp_of([config.workspace / path])) for path in paths}
+        with self.workspace.store.catalog() as stored:
+            is_whole = all(stored.version(i, held.version) for i, held in last.by_id.items())
+        is_same = not always and is_whole and stamps == last.stamps
+        if is_same and (self.tips == last.tips or not self._differ_between(last.tips, paths)):
+            if paths:
+                passages.store(config, replace(last, tips=self.tips))
+            return
+        read = documents.read(
+            config.workspace, paths, self.project, self.redactor, options.date_order
+        )
+        self.report.notices += read.notices
+        errors = (Item(action=ERROR, source=f.source, reason=f.reason) for f in read.failed)
+        self.report.items += (("", item) for item in errors)
+        lessons = matching.with_own_ids(self.stored, read.found)
+        # An unreadable file is not a removed one.
+        failed = {left.source for left in read.failed}
+        kept = {m.id for m in self.learned if not failed.isdisjoint(origin_of(m)[1])}
+        self.write(self._changes_of_files(lessons, kept))
+        if self.report.applied and not self._is_called_off():
+            found = {i: held for i, held in last.by_id.items() if i in kept}
+            found |= self._passages(lessons, paths, options) if self.by_checkout else {}
+            passages.store(config, Passages(found, stamps, self.tips))
+            vectors.fill_vectors_soon(self.workspace)
+
+    def _differ_between(self, tips: list[str], paths: list[str]) -> bool:
+        """Whether the default branch has changed one of the files since it was at these commits."""
+        root = self.workspace.config.workspace
+
+        def texts(commits: list[str]) -> set[tuple[str, bytes]]:
+            names = (f"{commit}:{path}" for commit in commits for path in paths)
+            held = git.read_objects(root, names, follow_links=True)
+            return {(name.partition(":")[2], data) for name, data in held.items()}
+
+        return texts(tips) != texts(self.tips)
+
+    def _changes_of_files(self, lessons: list[Lesson], kept: set[str]) -> list[_Change]:
+        held = {lesson.id: self.stored.follow(lesson.id) for lesson in lessons}
+        found = {memory.id for memory in held.values() if memory} | kept
+        lost = [m for m in self.learned if m.id not in found and origin_of(m)[0] in (RULE, RECORD)]
+        new = [lesson for lesson in lessons if not held[lesson.id]]
+        was = matching.earlier(self.workspace.config.workspace, new, lost)
+        return [
+            *(partial(self._stage, lesson, was.get(lesson.id, "")) for lesson in lessons),
+            *(partial(_lose, m.id) for m in lost if m.id not in was.values()),
+        ]
+
+    def _passages(
+        self, lessons: list[Lesson], paths: list[str], options: Options
+    ) -> dict[str, Passage]:
+        def read(root: Path, found: list[str]) -> list[Lesson]:
+            redactor = self.workspace.redactor()
+            return documents.read(root, found, self.project, redactor, options.date_order).found
+
+        on_default = merged.among(self.workspace.config, self.tips, paths, lessons, read)
+        found = {}
+        with self.workspace.store.catalog() as stored:
+            for lesson, is_merged in zip(lessons, on_default, strict=True):
+                memory = stored.follow(lesson.id)
+                if memory and memory.derived and stored.version(memory.id, lesson.version):
+                    found[memory.id] = Passage(
+                        lesson.version, _status(lesson, is_merged), is_merged
+                    )
+        return found
+
+    def history(self, tips: list[str], known: Sequence[str], options: Options) -> None:
+        config = self.workspace.config
+        # What is new since the bookmark is all read, however few the first run was limited to.
+        most = options.max_commits and max(options.max_commits, DEFAULT_COMMITS)
+        limits = options._replace(max_commits=most) if known else options
+        changes = self._from_history(config.workspace, tips, known, limits) if tips else []
         # A server embeds after each commit, and that would take the processor from the next one.
         embedding = self.workspace.store.embedding_lock
         postponed = embedding.acquire(blocking=False)
@@ -120,35 +210,10 @@ class _Run:
             if postponed:
                 embedding.release()
         if self.report.applied:
-            since = str(options.since or "")
-            mark = Bookmark(str(root), tips, paths, since, options.max_commits, options.date_order)
             with self.workspace.store.write_lock.held():
-                if not self._is_called_off() and mark != bookmarks.load(self.workspace.config):
-                    bookmarks.store(self.workspace.config, mark)
+                if not self._is_called_off():
+                    bookmarks.store(config, Bookmark(tips, options))
             vectors.fill_vectors_soon(self.workspace)
-        return self.report
-
-    def _from_files(self, root: Path, paths: list[str], order: DateOrder | None) -> list[_Change]:
-        read = documents.read(root, paths, self.project, self.redactor, order)
-        self.report.notices += read.notices
-        failed = {left.source for left in read.failed}
-        errors = (Item(action=ERROR, source=f.source, reason=f.reason) for f in read.failed)
-        self.report.items += (("", item) for item in errors)
-        lessons = matching.with_own_ids(self.stored, read.found)
-        held = {lesson.id: self.stored.follow(lesson.id) for lesson in lessons}
-        found = {memory.id for memory in held.values() if memory}
-        lost = [
-            memory
-            for memory in self.learned
-            if memory.id not in found
-            and origin_of(memory)[0] in (RULE, RECORD)
-            and failed.isdisjoint(origin_of(memory)[1])  # An unreadable file is not a removed one.
-        ]
-        was = matching.earlier(root, [new for new in lessons if not held[new.id]], lost)
-        return [
-            *(partial(self._stage, lesson, was.get(lesson.id, "")) for lesson in lessons),
-            *(partial(_remove, m.id, _follows_file) for m in lost if m.id not in was.values()),
-        ]
 
     def _from_history(
         self, root: Path, tips: list[str], known: Sequence[str], options: Options
@@ -174,7 +239,7 @@ class _Run:
         return lesson.kind, replace(item, notices=lesson.notices if step.action != SKIP else ())
 
     def write(self, changes: Sequence[_Change]) -> None:
-        workspace, report, written = self.workspace, self.report, False
+        workspace, report = self.workspace, self.report
         for start in range(0, len(changes), _PER_COMMIT):
             some = changes[start : start + _PER_COMMIT]
             with (
@@ -185,29 +250,37 @@ class _Run:
                 if self._is_called_off():
                     return
                 report.items += filter(None, (change(batch) for change in some))
-            written = written or bool(batch.rows)
+            self.has_written |= bool(batch.rows)
             report.notices += (text for text in batch.notices if text not in report.notices)
             self.progress(start + len(some), len(changes))
-        if report.applied and written and not self.unattended:
-            count = sum(item.action not in (SKIP, ERROR) for _, item in report.items)
-            actor, detail = workspace.local_actor(), f"{count} memories, by learn"
-            audit.record(workspace.database, actor, "import", project=self.project, detail=detail)
 
     def _is_called_off(self) -> bool:
         """A server stops when it closes, or when `learn --forget` has run meanwhile."""
         return self.unattended and (
             self.workspace.store.background.closing
-            or not bookmarks.path(self.workspace.config).exists()
+            or not bookmarks.is_learning(self.workspace.config)
         )
 
 
-def _follows_file(memory: Memory) -> bool:
-    return not (is_edited(memory) or memory.conflicting)
+def _status(lesson: Lesson, is_merged: bool) -> str:
+    """A rule's review was the pull request that merged it. A record states its own status."""
+    if is_merged:
+        return APPROVED if lesson.kind == RULE else lesson.status
+    return PROPOSED if lesson.status == APPROVED else lesson.status
+
+
+def _lose(memory_id: str, batch: Batch) -> tuple[str, Item] | None:
+    """Its passage is not in this checkout. Another may have it, so the store is left as it is."""
+    memory = batch.catalog.get(memory_id)
+    if memory and memory.is_passage:
+        kind, places = origin_of(memory)
+        return kind, _item(Step(DELETE, memory), places[0])
+    return _remove(memory_id, lambda m: not (is_edited(m) or m.conflicting or m.file), batch)
 
 
 def _remove(memory_id: str, may: Callable[[Memory], bool], batch: Batch) -> tuple[str, Item] | None:
     memory = batch.catalog.get(memory_id)  # Somebody may have changed it since it was chosen.
-    if not (memory and memory.exists and may(memory)):
+    if memory is None or memory.head.deleted or memory.merged_into or not may(memory):
         return None
     kind, places = origin_of(memory)
     return kind, _item(staging.remove(batch, memory), places[0])

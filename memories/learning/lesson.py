@@ -35,6 +35,10 @@ class Lesson:
         key = f"{self.kind}:{'|'.join(self.places)}"
         return Source(key, _wording(self), self.status)
 
+    @property
+    def version(self) -> str:
+        return digest(self.source.text, self.date)
+
 
 @dataclass(slots=True)
 class Lessons:

@@ -7,7 +7,16 @@ from memories.import_export.incoming import Source, digest
 from memories.import_export.staging import CREATE, DELETE, SKIP, UNCHANGED, UPDATE, Step
 from memories.learning.lesson import COMMIT, Lesson, is_edited, origin_of
 from memories.rules import names, revisions
-from memories.types import FROM_FILE, FROM_HISTORY, SERVED_STATUSES, Link, Memory, Revision
+from memories.types import (
+    FROM_FILE,
+    FROM_HISTORY,
+    OTHER_BRANCH,
+    SERVED_STATUSES,
+    File,
+    Link,
+    Memory,
+    Revision,
+)
 from memories.write.batch import Batch
 
 
@@ -26,7 +35,11 @@ def stage(batch: Batch, project: str, lesson: Lesson, was: str = "") -> Step:
         link = Link(lesson.id, names.file_name(lesson.title, lesson.id))
         memory = batch.put(replace(memory, links=(*memory.links, link)))
     if _is_current(memory, lesson):
-        return Step(SKIP, memory, UNCHANGED)
+        if memory.derived and (file := _file(batch, lesson)) and not memory.file:
+            batch.put(replace(memory, file=file))  # Format 2 did not tie it to its passage.
+        return Step(CREATE, memory) if memory.absent else Step(SKIP, memory, UNCHANGED)
+    if known := _known_version(batch, memory, lesson):
+        return Step(UPDATE if memory.exists else CREATE, known)
     if reason := _why_left(memory, lesson):
         return Step(SKIP, memory, reason)
     return Step(UPDATE if memory.exists else CREATE, _revise(batch, memory, lesson))
@@ -37,6 +50,18 @@ def remove(batch: Batch, memory: Memory) -> Step:
     learned = memory.head.learned or FROM_FILE
     head = revisions.successor(memory, batch.actor, "delete", deleted=True, learned=learned)
     return Step(DELETE, _advance(batch, head))
+
+
+def _file(batch: Batch, lesson: Lesson) -> File | None:
+    is_tied = lesson.kind != COMMIT and batch.workspace.config.memory_prefix
+    return File(lesson.places[0], lesson.version, OTHER_BRANCH) if is_tied else None
+
+
+def _known_version(batch: Batch, memory: Memory, lesson: Lesson) -> Memory | None:
+    """Another checkout, or this one earlier, has had this very text."""
+    with batch.workspace.store.catalog() as stored:
+        known = stored.version(memory.id, lesson.version)
+    return known if memory.is_passage and not memory.head.deleted else None
 
 
 def _is_current(memory: Memory, lesson: Lesson) -> bool:
@@ -83,21 +108,24 @@ def _create(batch: Batch, project: str, lesson: Lesson) -> Memory:
     )
     if batch.catalog.named(head.file_name):
         head = replace(head, file_name=f"{names.slug(lesson.title)}-{lesson.id}.md")
-    return _advance(batch, head)
+    return _advance(batch, head, _file(batch, lesson))
 
 
 def _revise(batch: Batch, memory: Memory, lesson: Lesson) -> Memory:
     head, fields, last = memory.head, _fields(lesson), Source.of(memory.head)
-    if last.status == lesson.status:
+    if last.status == lesson.status and not memory.is_passage:
         is_refused = head.status not in (*SERVED_STATUSES, lesson.status)
         if last.digest == lesson.source.digest or is_refused:  # A person's review still stands.
             fields |= {"status": head.status, "reviewer": head.reviewer}
     fields["aliases"] = tuple(dict.fromkeys((*head.aliases, *lesson.aliases)))
-    action = "edit" if memory.exists else "undelete"
-    return _advance(batch, revisions.rewrite(memory, batch.actor, action, **fields))
+    action = "undelete" if head.deleted else "edit"
+    return _advance(
+        batch, revisions.rewrite(memory, batch.actor, action, **fields), _file(batch, lesson)
+    )
 
 
-def _advance(batch: Batch, head: Revision) -> Memory:
+def _advance(batch: Batch, head: Revision, file: File | None = None) -> Memory:
     """Clones that learn the same text give it the same revision id."""
     revision_id = digest(head.memory_id, sorted(head.parents), head.source, head.action)
-    return batch.advance(replace(head, id=revision_id))
+    memory = revisions.advance(batch.catalog.get(head.memory_id), replace(head, id=revision_id))
+    return batch.put(replace(memory, file=file, approved=None if file else memory.approved))

@@ -77,6 +77,9 @@ class Host:
     def close_idle(self, seconds: float) -> list[float]:
         """Close what has been unused for so long. Returns the time that each of the rest has."""
         with self._lock:
+            for workspace in self._left_at:
+                if workspace.store.embedding_lock.locked():
+                    self._left_at[workspace] = time.monotonic()
             left = {
                 workspace: since + seconds - time.monotonic()
                 for workspace, since in self._left_at.items()

@@ -38,5 +38,9 @@ def _is_stashed(config: Config) -> bool:
         return False
     table = (config.local_folder / _TABLE).relative_to(root).as_posix()
     # A stash's third parent holds the files that git does not track.
-    stashes = (git.run(root, "stash", "list", "--format=%H") or "").split()
-    return any(git.run(root, "rev-parse", "-q", "--verify", f"{s}^3:{table}") for s in stashes)
+    try:
+        stashes = git.text(root, "stash", "list", "--format=%H").split()
+        asked = (("rev-parse", "-q", "--verify", f"{stash}^3:{table}") for stash in stashes)
+        return any(git.text(root, *question, no=(1,)) for question in asked)
+    except git.GitError:  # Then it cannot pop one either.
+        return False

@@ -6,6 +6,7 @@ from typing import Any
 from django.dispatch import Signal
 
 from memories.errors import AIMemoryError, Forbidden, Misconfigured, Notice
+from memories.learning.keeping_up import keep_up
 from memories.read import lookup
 from memories.rules import validation
 from memories.runtime.view import View
@@ -41,6 +42,7 @@ def refresh(workspace: Workspace) -> list[Notice]:
         keep_before_reading(workspace)
         answers: list[tuple[Any, Any]] = refreshed.send(Workspace, workspace=workspace)
         notices = [notice for _, told in answers for notice in told]
+        keep_up(workspace)
     except Misconfigured:
         pass  # Whatever needs the setting says what is wrong with it.
     except (AIMemoryError, OSError) as error:  # The read is worth more.

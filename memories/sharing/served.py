@@ -1,18 +1,21 @@
 """What one checkout serves: for a memory that has had a file, what the file here says."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from memories import git
-from memories.config import Config
+from memories.config import REPOSITORY_FILE, Config
 from memories.errors import InvalidInput, Misconfigured
+from memories.files import stamp_of
 from memories.index.catalog import Catalog, Position, Stored
 from memories.redaction.redactor import Redactor
 from memories.rules import names
-from memories.sharing import default_branch
+from memories.sharing import default_branch, passages
 from memories.sharing.commits import Committed
 from memories.sharing.folder import Folder
 from memories.sharing.labels import as_merged, as_stated, as_unreviewed
+from memories.sharing.passages import Passage
 from memories.types import DEFAULT_BRANCH, OTHER_BRANCH, File, Memory
 
 if TYPE_CHECKING:
@@ -41,6 +44,8 @@ class Served:
         self.auto = False
         self.project = ""
         self._position = Position()
+        self._passages: dict[str, Passage] = {}
+        self._passages_stamp: object = None
         self._start()
 
     def _start(self) -> None:
@@ -66,8 +71,10 @@ class Served:
                 self.auto, self.project = settings
                 self._start()
                 ids, paths = {memory.id for memory in stored.records()}, set(self.folder.entries)
-            if not self.frozen and (self.folder.entries or stored.has_files):
+            if not self.frozen and (self.auto or self.folder.entries):
                 paths |= self._follow_default_branch()
+            if not self.frozen:
+                ids |= self._follow_passages(stored)
             if ids or paths:
                 self._update(stored, ids, paths)
         except BaseException:
@@ -100,6 +107,19 @@ class Served:
         if (old.approves_on_merge, old.erased) != (new.approves_on_merge, new.erased):
             return set(self.folder.entries)
         return {path for path in self.folder.entries if old.blobs.get(path) != new.blobs.get(path)}
+
+    def _follow_passages(self, stored: Stored) -> set[str]:
+        """Returns the ids of the learned rules that have come, gone or changed."""
+        stamp = stamp_of([passages.path(self.config), self.config.workspace / REPOSITORY_FILE])
+        if stamp == self._passages_stamp:
+            return set()
+        old, self._passages = self._passages, passages.load(self.config).by_id
+        self._passages_stamp = stamp
+        with suppress(Misconfigured):
+            if self.config.settings.learn.auto is False:  # Only a pin outlasts `learn --forget`.
+                pinned = {memory.id for memory in stored.pinned()}
+                self._passages = {i: p for i, p in self._passages.items() if i in pinned}
+        return {key for key, _ in old.items() ^ self._passages.items()}
 
     def _update(self, stored: Stored, ids: set[str], paths: set[str]) -> None:
         # A file that was left out may have lost its twin, or be a memory that the store now knows.
@@ -160,6 +180,8 @@ class Served:
             if version:
                 path = here[memory_id]
                 memory = self._labelled(version, path, path in merged)
+            elif newest and newest.is_passage and memory_id in self._passages:
+                memory = _as_passage(stored, newest, self._passages[memory_id])
             elif known := newest or self.catalog.get(memory_id):
                 memory = self._without_file(known)
             else:
@@ -221,3 +243,11 @@ class Served:
         if memory.head.project != self.project:  # Its files are in another repository.
             return as_unreviewed(memory) if memory.file.origin == OTHER_BRANCH else memory
         return replace(memory, absent=True) if memory.file.blob else memory
+
+
+def _as_passage(stored: Stored, newest: Memory, passage: Passage) -> Memory:
+    version = stored.version(newest.id, passage.version)
+    if version is None:
+        return replace(newest, absent=True)
+    head = replace(version.head, status=passage.status)
+    return replace(version, head=head, unmerged=not passage.merged, pin_changes=newest.pin_changes)

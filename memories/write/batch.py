@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from memories.anchors.checkout import Checkout
-from memories.errors import Forbidden, NotFound, StaleRevision
+from memories.errors import Forbidden, InvalidInput, NotFound, StaleRevision
 from memories.index.catalog import Overlay, Records
 from memories.index.indexer import Text
 from memories.read import lookup
@@ -122,4 +122,15 @@ class Batch:
 
     def advance(self, head: Revision) -> Memory:
         """Stage a revision as its memory's new head."""
-        return self.put(revisions.advance(self.catalog.get(head.memory_id), head))
+        before = self.catalog.get(head.memory_id)
+        # An import by hand gives it another source, and so makes it the team's own.
+        if before and before.file and before.is_passage and head.source == before.head.source:
+            raise InvalidInput(
+                f"`{before.file_name}` was learned from {before.file.path}, which is its one home. "
+                "Nothing was written.",
+                "fileName",
+                advice="Change or remove it in that file.",
+                code="learned_rule",
+                source=before.file.path,
+            )
+        return self.put(revisions.advance(before, head))

@@ -51,11 +51,13 @@ class FileChanges:
 
     def stage(self, before: Memory | None, memory: Memory) -> Memory:
         """Plan what its file becomes. Returns the memory, naming that file."""
+        if memory.is_passage:
+            return memory
         self.confirm(memory)
         path = self._paths.get(memory.id) or self._served.paths.get(memory.id)
         if before and before.absent and before.head.id == memory.head.id:
             return replace(memory, file=before.file, absent=True)
-        if memory.head.erased and before and before.file:
+        if memory.head.erased and before and before.file and not before.is_passage:
             self._mark_erased(before, before.file)
         if not self._takes(memory, has_file=path is not None):
             if path:

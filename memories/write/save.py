@@ -160,6 +160,7 @@ def _existing(batch: Batch, draft: Checked, predecessor: Memory | None) -> Memor
             if actor.sees(memory)
             and not memory.head.erased
             and memory.head.learned != FROM_HISTORY
+            and not (memory.is_passage and memory.absent)
             and (not memory.head.personal or actor.owns(memory.head.owner))
         ]
 

@@ -4,13 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from memories.git import GitError
+from memories.learning.lesson import RECORD, RULE, is_edited, origin_of
 from memories.markdown.writing import written
 from memories.read import lookup
 from memories.rules import revisions
 from memories.runtime.workspace import Workspace
 from memories.sharing.arrivals import as_file
 from memories.sharing.folder import blob_of
-from memories.types import Actor, File, Memory, Revision
+from memories.types import FROM_FILE, LEARN, Actor, File, Memory, Revision
 from memories.write.batch import Batch
 from memories.write.transaction import transaction
 from sync.files import folder as exports
@@ -98,6 +99,10 @@ def write_files(workspace: Workspace, actor: Actor) -> int:
             memories = list(filter(None, map(batch.catalog.get, ids[start : start + _PER_COMMIT])))
             pasts = lookup.histories(workspace, memories)
             for memory in (memory for memory in memories if memory.file is None):
+                if _is_only_learned(memory):
+                    head = replace(memory.head, learned=FROM_FILE, origin=LEARN)
+                    batch.put(replace(memory, head=head, approved=None))
+                    continue
                 if memory.head.id in converted:  # A teammate gave it a file, which is gone since.
                     _mark_as_gone(batch, memory)
                     continue
@@ -108,6 +113,11 @@ def write_files(workspace: Workspace, actor: Actor) -> int:
                 done = batch.put(_with_writer(memory, history))
                 count += bool(done.file and done.file.blob)
     return count
+
+
+def _is_only_learned(memory: Memory) -> bool:
+    """A review used to make a copy of a learned rule, which outlived the rule's removal."""
+    return origin_of(memory)[0] in (RULE, RECORD) and memory.served and not is_edited(memory)
 
 
 def _mark_as_gone(batch: Batch, memory: Memory) -> None:

@@ -5,7 +5,9 @@ from typing import Any, get_args
 from django.core.management.base import CommandError, CommandParser
 
 from aimemory_site.client.waking import wake
+from mcp_bridge.editors.sharing import record_learning
 from memories.learning import learner
+from memories.learning.bookmarks import DEFAULT_COMMITS, Options
 from memories.management import learning
 from memories.management.base import MemoryCommand
 from memories.markdown.dates import DateOrder
@@ -25,7 +27,7 @@ class Command(MemoryCommand):
         parser.add_argument(
             "--max-commits",
             type=_count,
-            default=learner.DEFAULT_COMMITS,
+            default=DEFAULT_COMMITS,
             metavar="N",
             help="Read the newest N commits; 0 reads none. Default: %(default)s.",
         )
@@ -40,14 +42,19 @@ class Command(MemoryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         apply, forgets = options["apply"], options["forget"]
+        chosen = Options(*(options[name] for name in Options._fields))
+        # First, so that a server which is learning stops before anything is forgotten.
+        root = self.workspace.config.workspace
+        recorded = record_learning(root, None if forgets else chosen) if apply else ""
         with self.progress("Forgetting" if forgets else "Learning") as progress:
             if forgets:
                 report = learner.forget(self.workspace, apply=apply, progress=progress)
             else:
-                chosen = learner.Options(*(options[name] for name in learner.Options._fields))
                 report = learner.learn(self.workspace, chosen, apply=apply, progress=progress)
         count = learning.changes(report)
-        text = "\n".join((*learning.lines(report), _closing(count, apply, forgets)))
+        text = "\n".join(
+            (*learning.lines(report), _closing(count, apply, forgets), recorded)
+        ).rstrip()
         self.report(learning.as_json(report, items=self.as_json), text)
         self.stdout.flush()
         if apply and count and not forgets:

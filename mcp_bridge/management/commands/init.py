@@ -15,11 +15,12 @@ from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
 from mcp_bridge.editors.registration import team_server
 from mcp_bridge.editors.remote import TOKEN_VARIABLE, Remote, check_remote, parse_remote
 from mcp_bridge.editors.repository import point_to_memories, record_settings
-from mcp_bridge.editors.sharing import set_up_sharing
+from mcp_bridge.editors.sharing import record_learning, set_up_sharing
 from memories.config import REPOSITORY_FILE
 from memories.errors import AIMemoryError, Unavailable
 from memories.import_export.suggestions import Suggestion, suggestions
 from memories.learning import learner
+from memories.learning.bookmarks import Options
 from memories.management import learning
 from memories.management.base import MemoryCommand, project_option
 from memories.runtime.workspace import Workspace
@@ -152,9 +153,7 @@ class Command(MemoryCommand):
     def _offer_to_learn(self, launch: Launch, result: Result) -> None:
         try:
             with self.progress("Reading the repository") as progress:
-                plan = learner.learn(
-                    self.workspace, learner.Options(), apply=False, progress=progress
-                )
+                plan = learner.learn(self.workspace, Options(), apply=False, progress=progress)
         except AIMemoryError as error:
             self._notify(result, f"What `learn` would bring is not known. {error}")
             return
@@ -165,8 +164,9 @@ class Command(MemoryCommand):
         if self.as_json or not self._confirm("Learn it now?"):
             self._tell(f"To learn it: {launch.line('learn', '--apply')}")
             return
+        record_learning(self.workspace.config.workspace, Options())
         with self.progress("Learning") as progress:
-            done = learner.learn(self.workspace, learner.Options(), apply=True, progress=progress)
+            done = learner.learn(self.workspace, Options(), apply=True, progress=progress)
         self._tell(f"Learned: {learning.changes(done):,}. `learn --forget` takes it out again.")
 
     def _confirm(self, question: str) -> bool:
