@@ -1,5 +1,6 @@
 """A memory as its file. A rewrite changes only the lines that say something else."""
 
+import datetime as dt
 import json
 import re
 from contextlib import suppress
@@ -16,7 +17,7 @@ from memories.markdown.memory_file import MemoryFile
 from memories.types import APPROVED
 
 _COMMIT_CHARACTERS = 12
-_PLAIN = re.compile(r"[^\W\d][\w ./@-]*+(?<! )|[0-9a-f]{8}|\d{4}-\d\d-\d\d")
+_PLAIN = re.compile(r"[^\W\d][\w ./@-]*+(?<! )|[0-9a-f]{8}")
 _FRAME = re.compile(r"\s*+-{3,} *\n(.*?)^-{3,} *$\n?", re.MULTILINE | re.DOTALL)
 # A key with its list or its further lines. Any other line stands alone.
 _ENTRY = re.compile(r"([^\s:#-][^:\n]*+):.*\n(?:(?:#.*\n|\n)*+(?:[ \t\]]|- ).*\n)*+|.*\n")
@@ -66,7 +67,7 @@ def _keys(memory: MemoryFile) -> dict[str, Any]:
     )
     return {
         "type": memory.type,
-        "date": memory.date.isoformat() if memory.date else "",
+        "date": memory.date,
         "status": memory.status,
         "reviewer": _name(memory.reviewer),
         "approved_text": _as_read(memory).digest if memory.status == APPROVED else "",
@@ -115,11 +116,10 @@ def _entry(key: str, value: Any) -> str:
         return ""
     if isinstance(value, tuple):
         return f"{key}:\n" + "".join(f"  - {_quoted(item)}\n" for item in value)
-    if value is True:
-        return f"{key}: true\n"
-    is_plain = _PLAIN.fullmatch(value) and str(yaml.safe_load(value)) == value
-    is_word = value.lower() in ("none", "true", "false")
-    return f"{key}: {value if is_plain and not is_word else _quoted(value)}\n"
+    if value is True or isinstance(value, dt.date):
+        return f"{key}: {str(value).lower()}\n"
+    is_plain = _PLAIN.fullmatch(value) and yaml.safe_load(value) == value
+    return f"{key}: {value if is_plain else _quoted(value)}\n"
 
 
 def _quoted(text: str) -> str:

@@ -10,7 +10,8 @@ from memories.runtime.workspace import Workspace
 from memories.sharing import commits
 from memories.sharing.folder import is_memory
 from memories.types import Link, Memory, Revision
-from sync.files.folder import File, exports_root, records_in, shown
+from sync.files.committed import CommittedFolder
+from sync.files.folder import File, records_in
 from sync.merge.heads import current_heads
 from sync.merge.records import Record, grouped
 
@@ -20,7 +21,7 @@ def news(workspace: Workspace, files: Sequence[File]) -> list[Record]:
     config = workspace.config
     if not (files and config.memory_prefix and config.auto_sync):
         return records_in(files)
-    groups, old = grouped(records_in(files)), converted(config, files)
+    groups, old = grouped(records_in(files)), converted(config)
     handles = [max(record.revision.file_name for record in group.records) for group in groups]
     with workspace.catalog() as catalog, workspace.store.catalog() as stored:
         held = [stored.with_handle(name, config.project) if name else None for name in handles]
@@ -68,13 +69,11 @@ def _placed(records: Sequence[Record], memory: Memory) -> list[Record]:
     return placed
 
 
-def converted(config: Config, files: Sequence[File]) -> set[str]:
+def converted(config: Config) -> set[str]:
     """The ids of the records that were there when the repository moved to memory files."""
     if not (commit := moved_to_files(config)):
         return set()
-    listing = ("ls-tree", "-rz", "--name-only", commit, "--", shown(config, exports_root(config)))
-    then = set(git.text(config.workspace, *listing).split("\0"))
-    return {r.id for r in records_in([f for f in files if shown(config, f.path) in then])}
+    return {record.id for record in CommittedFolder(config, config.project, commit).chain().records}
 
 
 def moved_to_files(config: Config) -> str:

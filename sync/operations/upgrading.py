@@ -87,7 +87,7 @@ def write_files(workspace: Workspace, actor: Actor) -> int:
         known = {file.document.checksum: file for file in _on_default_branch(workspace, folder)}
         files = list((known | {file.document.checksum: file for file in files}).values())
         _import(workspace, folder, files)
-    converted = beside_files.converted(config, files)
+    converted = beside_files.converted(config)
     exported: dict[str, list[Revision]] = {}
     for record in records_in(files):
         exported.setdefault(record.revision.memory_id, []).append(record.revision)

@@ -1,6 +1,6 @@
 """Kills writers at random moments, then holds the store to everything that they were told.
 
-The suite runs a few kills. For a long run: python -m tests.faults.harness --kills 200 [--resident]
+The suite runs a few kills. For a long run: python -m tests.faults.harness --kills 200 [--files]
 """
 
 import argparse
@@ -106,7 +106,9 @@ def verify(sandbox):
     """Nothing acknowledged is lost, nothing is doubled or half there, and the mirror agrees."""
     from memories.models import AuditEntry
     from memories.read import lookup
+    from memories.serving import request
 
+    request.refresh(sandbox.workspace)
     began, acknowledged = logged(sandbox.root)
     memories = lookup.records(sandbox.workspace, sandbox.actor)
     histories = lookup.histories(sandbox.workspace, memories)
@@ -117,6 +119,7 @@ def verify(sandbox):
         allowed = (PARTS[activity],) if token in acknowledged else (0, PARTS[activity])
         assert stored[token] in allowed, f"{activity} {token}: {stored[token]} parts are stored"
 
+    assert not any(memory.absent for memory in memories)
     topics = [memory for memory in memories if memory.head.topic_key == TOPIC]
     assert len(topics) <= 1
     for history in histories.values():
@@ -148,9 +151,12 @@ def main():
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--resident", action="store_true", help="kill the resident process instead")
+    parser.add_argument("--files", action="store_true", help="share the memories as files")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         sandbox = scratch_sandbox(Path(folder))
+        if options.files:
+            sandbox.write(".aimemory.toml", "[sync]\nauto = true\n")
         if options.resident:
             _kill_resident(sandbox, Path(folder), options)
             return

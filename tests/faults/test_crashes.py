@@ -29,6 +29,25 @@ def test_killed_writers_lose_nothing_that_was_acknowledged(unused):
     assert harness.verify(unused) > 0
 
 
+def test_killed_writers_leave_every_memory_with_its_file(unused):
+    unused.write(".aimemory.toml", "[sync]\nauto = true\n")
+
+    harness.kill_at_random(unused.root, kills=4, seed=2)
+
+    assert harness.verify(unused) > 0
+
+
+def test_a_kill_between_the_commit_and_the_file_heals(unused):
+    unused.write(".aimemory.toml", "[sync]\nauto = true\n")
+
+    writer = harness.Writer(unused.root, "w", ("die_before_the_file",), limit=1)
+    writer.process.join(120)
+
+    assert (writer.process.exitcode, list(unused.root.glob(".github/memory/*.md"))) == (9, [])
+    assert harness.verify(unused) == 0
+    assert len(list(unused.root.glob(".github/memory/*.md"))) == 1
+
+
 @pytest.mark.parametrize("event", [("acknowledged", "save", "op2z"), ("began", "import", "op1z")])
 def test_the_harness_notices_a_lost_write_and_a_partial_one(sandbox, event):
     sandbox.save("Stored", "op1z")

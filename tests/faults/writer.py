@@ -14,6 +14,7 @@ from memories.runtime import default_workspace
 ACTIVITIES = ("start", "save", "topic", "checkpoint", "import", "maintenance")
 TOPIC = "shared/topic"
 PARTS = {"save": 1, "topic": 1, "checkpoint": 4, "import": 3, "maintenance": 0}
+PARTS["die_before_the_file"] = 1
 """How many memories or revisions each activity writes, all marked with its token."""
 
 
@@ -62,7 +63,7 @@ class Writer:
         runtime.host.warm_up(self.workspace)  # As a server does, so that vectors follow.
         for number in itertools.islice(itertools.count(), limit):
             activity, token = self.random.choice(activities), f"op{self.name}n{number}z"
-            self.state[0] = ACTIVITIES.index(activity)
+            self.state[0] = ACTIVITIES.index(activity) if activity in ACTIVITIES else 0
             self.log("began", activity, token)
             getattr(self, f"do_{activity}")(token)
             self.log("acknowledged", activity, token)
@@ -82,6 +83,12 @@ class Writer:
         from memories.write.save import save
 
         save(self.workspace, self.actor, self.draft(token, token))
+
+    def do_die_before_the_file(self, token):
+        from memories.write.file_changes import FileChanges
+
+        FileChanges._write = lambda changes: os._exit(9)
+        self.do_save(token)
 
     def do_topic(self, token):
         from memories.write.save import save

@@ -139,6 +139,9 @@ class Team:
         founder.git("push", "-q", "origin", "HEAD:main")
         return team
 
+    def existing(self, name):
+        return Clone(self.folder / name)
+
     def clone(self, name, *options):
         settings = ("-c", f"user.name={name}", "-c", "maintenance.auto=false")
         _git("clone", "-q", "--template=", *settings, *options, self.remote, self.folder / name)

@@ -8,7 +8,8 @@ from memories.errors import Collision, NotFound, StaleRevision, Unavailable
 from memories.models import AuditEntry
 from memories.read import lookup
 from memories.sharing import folder
-from memories.write import file_changes, review
+from memories.types import Actor
+from memories.write import review
 from tests.sync.team import FOLDER
 
 TEXT = "Tokens last 15 minutes."
@@ -252,16 +253,6 @@ def test_a_text_is_embedded_once_however_often_branches_are_switched(rule, ana, 
     assert ana.workspace.store.table.cursor == before
 
 
-def test_a_crash_between_the_commit_and_the_file_heals(automatic, ana, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(file_changes.FileChanges, "_write", lambda self: None)
-        patch.setattr(file_changes.Path, "unlink", lambda self, missing_ok: None)
-        memory = ana.save("Use UTC", "Store times in UTC.")
-    assert not ana.file_of(memory).exists()
-    assert "Store times in UTC." in ana.restart().search("UTC")
-    assert ana.file_of(memory).exists()
-
-
 def test_a_file_that_cannot_be_written_is_not_acknowledged(automatic, ana):
     ana.write(FOLDER, "A file in the folder's place.")
     with pytest.raises(Unavailable, match="its file does not"):
@@ -280,7 +271,7 @@ def test_a_deletion_removes_the_file_and_an_undeletion_writes_it(rule, ana):
 
 def test_the_trail_names_who_wrote_and_who_approved_before_one_commit(automatic, ana, ben):
     memory = ana.save("Use UTC")
-    dana = ana.actor.__class__(name="Dana", door="admin")
+    dana = Actor(name="Dana", door="admin")
     review.review(ana.workspace, dana, memory.file_name, "approved")
     ana.push()
     ben.pull()
