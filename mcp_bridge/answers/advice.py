@@ -4,6 +4,7 @@ from memories.errors import AIMemoryError, worded
 
 _ADVICE = {
     "title_taken": "To change it, call actualizar_memoria with that fileName. "
+    "If it is a rule that was not followed, give it a check or a better use_when. "
     "To keep both, use another title or a topic_key.",
     "no_topic": "revise it with actualizar_memoria.",
     "same_files": "set them with actualizar_memoria.",

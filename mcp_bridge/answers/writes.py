@@ -18,13 +18,18 @@ _RELATED = (
     "Related memories. If one says the same or is now wrong, update it (actualizar_memoria) "
     "or name it in `supersedes`:"
 )
+_RULE_TYPES = ("convention", "decision", "pattern")
+_NOT_FOLLOWED = (
+    "If the user had to repeat this rule, it was not followed. Give the existing memory a check "
+    "(forbid, forbid_command or requires_change) or a better use_when, with actualizar_memoria."
+)
 
 
 def receipt(view: View, done: Receipt) -> str:
     if len(done.written) == 1:
         [item] = done.written
         lines = f"{_VERBS[item.outcome]}: {cards.facts(view, item.memory)}"
-        advice = [_advice(item)]
+        advice = [_advice(item), _repeated_rule(item)]
     else:
         lines = "\n".join(["Checkpoint complete.", *map(_short_line, done.written)])
         advice = [
@@ -96,6 +101,18 @@ def _advice(item: Written) -> str:
         fate = "stays current until a person approves this one" if old.served else "is retired"
         lines.append(f"It supersedes {cards.handle(old)}, which {fate} ({old.head.status}).")
     return "\n".join(lines)
+
+
+def _repeated_rule(item: Written) -> str:
+    """Only the assistant can tell whether a related memory is the same rule."""
+    if item.memory.head.type not in _RULE_TYPES:
+        return ""
+    if item.outcome == UNCHANGED:
+        return _NOT_FOLLOWED
+    if item.outcome != CREATED or not any(m.head.type in _RULE_TYPES for m in item.related):
+        return ""
+    how = "delete its file" if item.memory.file else "ask the user to reject it"
+    return f"A related rule exists. {_NOT_FOLLOWED} Then the new one is not needed: {how}."
 
 
 def _redactions(kinds: list[str]) -> str:

@@ -63,8 +63,8 @@ def _search(view: View, actor: Actor, given: Search) -> str:
 
 
 class Save(Arguments):
-    title: str = Field(description="Specific, one line, at most 300 characters.")
-    content: str = Field(description="Markdown: what, why, and where.")
+    title: str = Field(description="The rule or conclusion, in one line.")
+    content: str = Field(description="Markdown: what to do, and why. Invent no reason.")
     type: str = choice(TYPES, "Kind of knowledge.")
     project: str | None = project_of_write()
     topic_key: str | None = Field(
@@ -79,7 +79,9 @@ class Save(Arguments):
     use_when: list[str] | None = Field(
         None, description="Up to 5 tasks that should bring it up, as a user would type."
     )
-    forbid: str | None = Field(None, description="Regex that no added line may match.")
+    forbid: str | None = Field(
+        None, description="Regex that no added line may match, if one can hold the rule."
+    )
     forbid_command: str | None = Field(None, description="Regex of shell commands to refuse.")
     requires_change: list[str] | None = Field(
         None, description="Globs: one must change whenever an applies_to file does."
@@ -88,7 +90,7 @@ class Save(Arguments):
     supersedes: str | None = Field(None, description="fileName of the memory it makes obsolete.")
     scope: str | None = choice(
         SCOPES,
-        "`user`: this person's own preference, for all their repositories and never shared.",
+        "`user`: a personal taste, for all this person's repositories and never shared.",
         default=None,
     )
 
@@ -101,7 +103,7 @@ def _save(view: View, actor: Actor, given: Save) -> str:
 
 class Update(Arguments):
     file_name: str = Field(alias="fileName", description="As a search or list shows it.")
-    content: str = Field(description="The whole new text; it replaces the old.")
+    content: str | None = Field(None, description="The whole new text. Default: unchanged.")
     title: str | None = Field(None, description="Default: unchanged.")
     expected_revision: int | None = Field(
         None, alias="expectedRevision", description="The revision you read; refused if outdated."
@@ -177,9 +179,11 @@ TOOLS: list[Tool[Any]] = [
         name="guardar_en_memoria",
         title="Save a memory",
         description=(
-            "Save to memory (remember, store) what a teammate would need later. The same "
-            "topic_key and type revises that memory. Secrets and <private>…</private> spans are "
-            "redacted. It stays `proposed` until a person reviews it."
+            "Save to memory (remember, store) what should hold in later conversations: a user's "
+            "correction, rule or preference, a decision, a hard-won fix. Never what holds for this "
+            "task only, or what the code will show. One rule each, with its reason, use_when and "
+            "applies_to. The same topic_key and type revises that memory. Secrets and "
+            "<private>…</private> spans are redacted. It stays `proposed` until reviewed."
         ),
         arguments=Save,
         run=_save,

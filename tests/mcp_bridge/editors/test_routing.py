@@ -118,7 +118,7 @@ def test_the_matrix_covers_every_route_and_both_languages():
 
 def test_the_skills_are_in_the_form_that_editors_load():
     skills = {path.parent.name: read(path) for path in KIT.glob("skills/*/SKILL.md")}
-    assert set(skills) == {"session-start", "what-to-remember"}
+    assert set(skills) >= {"session-start", "what-to-remember", "learn-from-reviews"}
     for folder, skill in skills.items():
         assert skill["name"] == folder
         assert 0 < len(skill["description"]) <= 1024
