@@ -34,6 +34,12 @@ class UsageDoor(Totals):
     occasion: str = Field(description="search, briefing, context, prompt, file or failure.")
 
 
+class Asked(BaseModel):
+    kind: str = Field(description="What a hook asked to save: lesson, fix or checkpoint.")
+    asked: int
+    saved: int = Field(description="The times that a save followed in the same turn.")
+
+
 class NamedMemory(BaseModel):
     file_name: str = Field(alias="fileName")
     title: str
@@ -60,6 +66,7 @@ class Usage(Totals):
     days: int
     by_week: list[UsageWeek] = Field(alias="byWeek")
     by_door: list[UsageDoor] = Field(alias="byDoor")
+    capture: list[Asked]
     most_recalled: list[RecalledMemory] = Field(alias="mostRecalled")
     never_recalled: list[NamedMemory] = Field(alias="neverRecalled")
     never_recalled_count: int = Field(alias="neverRecalledCount")

@@ -1,6 +1,7 @@
 """Which memories assistants are given, how often, and at what cost."""
 
 import datetime as dt
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Final, NamedTuple
@@ -20,6 +21,9 @@ from memories.types import DURABLE_TYPES, Actor, Memory
 
 WEEKS: Final = 13
 _FLUSH_SECONDS: Final = 3.0
+# What a hook may ask an assistant to save. The request and a save that follows are occasions.
+_ASKED_FOR: Final = ("lesson", "fix", "checkpoint")
+_CAPTURE: Final = [f"{step}_{kind}" for kind in _ASKED_FOR for step in ("asked", "saved")]
 
 
 def record(
@@ -34,7 +38,7 @@ def record(
 ) -> None:
     """Note that `text` gave these memories. It is written later, with others."""
     own, ids = view.own, tuple(dict.fromkeys(memory_ids))
-    is_worth_noting = ids or question or (text and occasion == "briefing")
+    is_worth_noting = ids or question or (text and occasion == "briefing") or occasion in _CAPTURE
     if not is_worth_noting or own.config.usage_off or own.is_users_own:
         return
     if project or actor.project or actor.projects:
@@ -91,11 +95,20 @@ class Way(NamedTuple):
     size: int = 0
 
 
+class Asked(NamedTuple):
+    """How often the hooks asked for one kind of memory, and a save followed in that turn."""
+
+    kind: str
+    asked: int
+    saved: int
+
+
 @dataclass(frozen=True)
 class Usage:
     enabled: bool
     by_week: list[Week]
     by_way: list[Way]
+    capture: list[Asked]
     most_recalled: list[tuple[Memory, Use]]
     never_recalled: list[Memory]  # Served knowledge, the oldest first.
 
@@ -147,8 +160,10 @@ def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Us
     never = [m for m in knowledge if m.id not in uses and not Group.of(m).from_history]
     today = timezone.localdate()
     monday = today - dt.timedelta(days=today.weekday())
-    recalls = Recall.objects.filter(visible(actor, project))
+    logged = Recall.objects.filter(visible(actor, project))
+    recalls = logged.exclude(occasion__in=_CAPTURE)
     with workspace.database.use():
+        times = Counter(dict(logged.values_list("occasion").annotate(Count("id"))))
         ways = recalls.values_list("door", "occasion").annotate(Count("id"), Sum("size"))
         weeks = []
         for start in (monday - dt.timedelta(weeks=back) for back in reversed(range(WEEKS))):
@@ -160,6 +175,7 @@ def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Us
             workspace.config.logs_usage,
             weeks,
             _busiest_first(Way(*row) for row in ways),
+            [Asked(kind, times[f"asked_{kind}"], times[f"saved_{kind}"]) for kind in _ASKED_FOR],
             sorted(recalled, key=lambda item: item[1], reverse=True),
             never[::-1],
         )

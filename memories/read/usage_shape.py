@@ -21,6 +21,7 @@ def of(usage: Usage, unanswered: Unanswered, limit: int) -> dict[str, Any]:
             {"door": way.door, "occasion": way.occasion, "recalls": way.recalls, "bytes": way.size}
             for way in usage.by_way
         ],
+        "capture": [row._asdict() for row in usage.capture],
         "mostRecalled": [
             _named(memory) | {"recalls": use.recalls, "lastRecalled": use.last.isoformat()}
             for memory, use in usage.most_recalled[:limit]

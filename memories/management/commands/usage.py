@@ -35,6 +35,11 @@ def _text(data: dict[str, Any]) -> str:
             "{recalls:>6}  {door}, {occasion} ({bytes:,} bytes)".format(**way)
             for way in data["byDoor"]
         ],
+        "Asked to save": [
+            "{asked:>6}  {kind}, and {saved} saved".format(**row)
+            for row in data["capture"]
+            if row["asked"]
+        ],
         "Most recalled": [
             "{recalls:>6}  {title} ({fileName})".format(**memory) for memory in data["mostRecalled"]
         ],
