@@ -18,7 +18,7 @@ from mcp_bridge.answers.quoting import clipped, fenced, joined
 from mcp_bridge.hooks.conversations import client_at
 from mcp_bridge.tools.registry import TOOLS
 from memories import limits, runtime
-from memories.errors import AIMemoryError, InvalidInput, NotFound
+from memories.errors import AIMemoryError, InvalidInput, NotFound, fit_for
 from memories.read import lookup
 from memories.runtime.workspace import Workspace
 from memories.serving import request
@@ -126,7 +126,11 @@ def build_server(
         def answer() -> T:
             with workspace.host.again(workspace) as now:
                 runtime.host.warm_up(now)
-                return work(now, caller(context))
+                actor = caller(context)
+                try:
+                    return work(now, actor)
+                except AIMemoryError as error:
+                    raise fit_for(actor, error) from None
 
         return cast(T, await run(answer, writes))
 
@@ -186,7 +190,7 @@ def _call(
             raise NotFound(f"No such tool. Use one of: {', '.join(TOOLS)}.")
         text, failed = TOOLS[params.name].call(workspace, actor, params.arguments or {}), False
     except AIMemoryError as error:
-        text = for_assistants(error)
+        text = for_assistants(fit_for(actor, error))
     except Exception as error:
         logger.exception("%s failed.", params.name)
         text = (
@@ -202,7 +206,7 @@ def _resources(workspace: Workspace, actor: Actor) -> types.ListResourcesResult:
     try:
         page = lookup.context(workspace, actor, limit=_RESOURCES_LISTED)
     except AIMemoryError as error:
-        raise MCPError(code=types.INTERNAL_ERROR, message=str(error)) from error
+        raise MCPError(code=types.INTERNAL_ERROR, message=str(fit_for(actor, error))) from error
     return types.ListResourcesResult(
         resources=[
             types.Resource(

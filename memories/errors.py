@@ -1,7 +1,10 @@
 """Foreseen failures and notices, as data. Each door adds advice in its own terms, by `code`."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any, Self
+
+from memories.types import Actor
 
 
 class Notice(str):
@@ -66,3 +69,14 @@ class Misconfigured(AIMemoryError):
 
 class Unavailable(AIMemoryError):
     """The store, the database or the model cannot be used right now."""
+
+
+def fit_for(actor: Actor, error: AIMemoryError) -> AIMemoryError:
+    """The server's own failures name its folders and hosts, so others' go to its log instead."""
+    if actor.sees_all or not isinstance(error, Unavailable | Misconfigured):
+        return error
+    logging.getLogger(__name__).warning("%s", error)
+    return Unavailable(
+        "The memory is unavailable, and the server's log has the cause.",
+        advice="Try again in a moment. Check whether a write was saved before repeating it.",
+    )

@@ -21,5 +21,7 @@ IMPORT_FILE_BYTES = 512 * 1024 * 1024
 
 ANSWER_BYTES = 8000
 """Editors divert a longer tool result to a file."""
+PINNED_BYTES = 6000
+"""The pinned memories that a briefing is sure to have room for."""
 PAGE_BYTES = 7000
 """The content that fits in one answer beside its header."""

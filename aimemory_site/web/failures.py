@@ -8,7 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
+from aimemory_site.web import addresses
 from memories.api import problems
+from memories.types import Actor
 
 logger = logging.getLogger(__name__)
 
@@ -29,14 +31,21 @@ def respond(request: HttpRequest, status: int, title: str, message: str) -> Http
 
 def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
     logger.warning("%s", error)
-    # The cause names hosts and folders, which a public server tells only to those it knows.
-    if settings.PUBLIC_ORIGINS and not hasattr(request, "auth"):
+    if not _may_know_cause(request):
         message = _("Try again in a moment. The server's log has the cause.")
     else:
         message = str(error)
     response = respond(request, 503, _("The memory is unavailable"), message)
     response["Retry-After"] = RETRY_SECONDS
     return response
+
+
+def _may_know_cause(request: HttpRequest) -> bool:
+    """It names hosts and folders. When nobody can log in, only this machine's user is told."""
+    if isinstance(actor := getattr(request, "auth", None), Actor):
+        return actor.sees_all
+    is_local = addresses.bracketed(request.META.get("REMOTE_ADDR", "")) in addresses.LOOPBACK_HOSTS
+    return is_local and not (settings.PUBLIC_ORIGINS or "Authorization" in request.headers)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

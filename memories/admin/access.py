@@ -36,9 +36,9 @@ def of(request: HttpRequest) -> Access:
         scope = accounts.scope_of(user)
         if scope is None or not isinstance(user, User):
             raise PermissionDenied
-        vars(request)["_access"] = Access(
-            user, accounts.actor_for(user, "admin", scope=scope), scope
-        )
+        actor = accounts.actor_for_login(workspace_of(request).config, user, "admin", scope)
+        vars(request)["_access"] = Access(user, actor, scope)
+        vars(request)["auth"] = actor  # As for REST, so that a failure knows who is told of it.
     found: Access = vars(request)["_access"]
     return found
 

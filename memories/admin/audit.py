@@ -18,7 +18,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memories.admin import access, labels, spreadsheets
-from memories.admin.lists import Listing, TimeFilter, ValueFilter, by_value
+from memories.admin.lists import DateFilter, Listing, ValueFilter, by_value
 from memories.models import AuditEntry
 from memories.read import lookup
 from memories.runtime.workspace import Workspace, workspace_of
@@ -112,7 +112,7 @@ class AuditAdmin(Listing):
         by_value("actor", _("who")),
         by_value("door", _("door")),
         by_value("project", _("project")),
-        TimeFilter,
+        DateFilter,
     )
     search_fields = ("actor", "imported_by", "project", "door")
 
@@ -124,9 +124,13 @@ class AuditAdmin(Listing):
     ) -> tuple[QuerySet[AuditEntry], bool]:
         """Each word must be in what the entry shows, or in the title or name of its memory."""
         memories = visibility.memory_records(access.reader(request))
-        for word in search_term.replace("\0", " ").split()[:_MOST_WORDS]:
+        words = search_term.replace("\0", " ").split()[:_MOST_WORDS]
+        retitled = _titled_otherwise(workspace_of(request)) if words else {}
+        for word in words:
             pattern = _however_spelt(word[:300])
-            ids = memories.filter(_any_of(("title", "file_name"), pattern)).values("id")
+            here = [key for key, title in retitled.items() if re.search(pattern, title)]
+            titled = Q(title__iregex=pattern) & ~Q(id__in=retitled) | Q(id__in=here)
+            ids = memories.filter(titled | Q(file_name__iregex=pattern)).values("id")
             about = Q(memory_id__in=ids) | Q(other_memory_id__in=ids)
             shown = _any_of(self.search_fields, pattern) | _in_deed(pattern) | _in_note(pattern)
             queryset = queryset.filter(about | shown)
@@ -146,6 +150,13 @@ class AuditAdmin(Listing):
             raise BadRequest from error
         found = events(workspace_of(request), access.reader(request), entries)
         return spreadsheets.download("audit-trail.csv", [_COLUMNS, *map(_cells, found)])
+
+
+def _titled_otherwise(workspace: Workspace) -> dict[str, str]:
+    """By id, the titles that are not the mirror's, since another checkout wrote last."""
+    with workspace.catalog() as catalog, workspace.store.catalog() as stored:
+        pairs = ((memory, stored.get(memory.id)) for memory in catalog.records())
+        return {m.id: m.head.title for m, last in pairs if last and last.head.title != m.head.title}
 
 
 def _any_of(fields: Sequence[str], pattern: str) -> Q:

@@ -12,10 +12,12 @@ from memories.anchors.diffs import Evidence
 from memories.anchors.entries import printable
 from memories.anchors.staleness import Assessment, Stale, Unchecked
 from memories.anchors.tracing import AnchorState
+from memories.learning.lesson import COMMIT, origin_of
 from memories.read import code_changes, lookup
 from memories.redaction.spans import MARK
 from memories.runtime.workspace import Workspace
-from memories.types import PROPOSED, Actor, Memory, Revision
+from memories.sharing.served import Problem
+from memories.types import APPROVED, FROM_FILE, FROM_HISTORY, GIT, PROPOSED, Actor, Memory, Revision
 from memories.write import review
 from memories.write.batch import Fingerprints
 
@@ -61,6 +63,34 @@ class Card:
             return ""
         fingerprints = Fingerprints(self.workspace.checkout)
         return review.code_version(self.workspace, self.memory, fingerprints)
+
+    @property
+    def author(self) -> str:
+        """Of the text, whoever has reviewed it since. A file edited by hand names its first one."""
+        is_hand_edit = (self.head.origin, self.head.action) == (GIT, "edit")
+        return self.head.author if is_hand_edit else self.head.written_by or self.head.author
+
+    @property
+    def learned_from(self) -> str:
+        return learned_from(self.memory)
+
+    @property
+    def changeable(self) -> bool:
+        return not (self.memory.absent or self.memory.is_passage)
+
+    @property
+    def approved_by_merge(self) -> bool:
+        is_merged = self.memory.file is not None and not self.memory.unmerged
+        is_unsigned = self.head.status == APPROVED and not self.head.reviewer
+        return is_merged and is_unsigned and self.workspace.served.default.approves_on_merge
+
+    @cached_property
+    def problem(self) -> Problem | None:
+        """Why its file is left out, if it is there and cannot be read."""
+        path = self.memory.file.path if self.memory.file else ""
+        return self.workspace.served.problems.get(
+            path.removeprefix(self.workspace.config.memory_prefix)
+        )
 
     @property
     def excerpt(self) -> str:
@@ -118,6 +148,12 @@ class Card:
         """Whether proposing it again would take back all that a review of it does."""
         entangled = self.memory.approved or self.head.supersedes or self.stale
         return self.head.status == PROPOSED and not entangled
+
+
+def learned_from(memory: Memory) -> str:
+    """FROM_FILE or FROM_HISTORY, even when a review has since made it the team's own."""
+    kind = origin_of(memory)[0] if memory.head.source else ""
+    return memory.head.learned or (kind and (FROM_HISTORY if kind == COMMIT else FROM_FILE))
 
 
 def of(workspace: Workspace, actor: Actor, memories: Sequence[Memory]) -> list[Card]:

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 
 from memories.admin import access, pages
 from memories.admin.cards import Card
+from memories.learning.lesson import origin_of
 from memories.read import lookup, search
 from memories.runtime.workspace import Workspace, workspace_of
 from memories.sql import distinct
@@ -26,6 +27,7 @@ def view(request: HttpRequest) -> HttpResponse:
     workspace, actor = workspace_of(request), access.reader(request)
     apart = distinct.pairs(workspace.database)
     likely = search.likely_duplicates(workspace, actor, limit=sys.maxsize, apart=apart)
+    likely = [pair for pair in likely if not _of_one_file(pair[0], pair[1])]
     dismissed = _dismissed(workspace, actor, apart)
     shows_dismissed = request.GET.get("show") == "dismissed"
     shown = dismissed if shows_dismissed else likely
@@ -41,6 +43,11 @@ def view(request: HttpRequest) -> HttpResponse:
         "no_model": "" if workspace.models.ready() else workspace.models.notice,
     }
     return pages.render(request, "admin/duplicates.html", context)
+
+
+def _of_one_file(one: Memory, other: Memory) -> bool:
+    """Rules that stand side by side share their headings, and their author meant both."""
+    return not set(origin_of(one)[1]).isdisjoint(origin_of(other)[1])
 
 
 def _dismissed(workspace: Workspace, actor: Actor, apart: frozenset[frozenset[str]]) -> list[_Pair]:

@@ -9,18 +9,21 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from memories.admin import access, diffs, markdown, pages, verdicts
+from memories.admin import access, diffs, labels, markdown, pages, verdicts
 from memories.admin.cards import NOT_SHOWN, Card
 from memories.admin.forms import AddForm, EditForm
-from memories.errors import Collision, InvalidInput, StaleRevision, Unavailable
+from memories.errors import Collision, InvalidInput, NotFound, StaleRevision, Unavailable
 from memories.read import lookup, statistics
 from memories.runtime.workspace import Workspace, workspace_of
 from memories.types import APPROVED, Actor, Memory
 from memories.write import review, save
+from memories.write.file_changes import FileChanged
 
 _REFUSALS = (InvalidInput, Collision, Unavailable)
+_AS_MERGED = gettext_lazy("Saved. The default branch has this text, so it counts as approved.")
 
 
 def add(request: HttpRequest) -> HttpResponse:
@@ -35,7 +38,7 @@ def add(request: HttpRequest) -> HttpResponse:
         try:
             return _saved(request, save.save(workspace_of(request), actor, draft), added=True)
         except _REFUSALS as error:
-            form.refuse(error)
+            form.refuse(error, actor)
     context = {
         "title": _("New memory"),
         "form": form,
@@ -48,6 +51,8 @@ def add(request: HttpRequest) -> HttpResponse:
 def change(request: HttpRequest, memory_id: str) -> HttpResponse:
     actor, memory = _author(request), access.memory(request, memory_id)
     if request.method != "POST":
+        if not Card(workspace_of(request), memory).changeable:
+            return HttpResponseRedirect(pages.memory_url(memory.id))
         return _edit_page(
             request, memory, EditForm(initial=EditForm.values_of(memory)), memory.number
         )
@@ -59,10 +64,12 @@ def change(request: HttpRequest, memory_id: str) -> HttpResponse:
             return _edit_page(request, memory, form, seen, 409, code_overtaken=True)
         try:
             return _saved(request, _update(workspace_of(request), actor, memory, form, seen))
+        except NotFound:  # Its file has gone, or can no longer be read.
+            return _edit_page(request, access.memory(request, memory_id), form, seen, 409)
         except StaleRevision:
             return _overtaken(request, access.memory(request, memory_id), form, seen)
         except _REFUSALS as error:
-            form.refuse(error)
+            form.refuse(error, actor)
     return _edit_page(request, memory, form, seen)
 
 
@@ -139,6 +146,8 @@ def _saved(request: HttpRequest, receipt: save.Receipt, *, added: bool = False) 
         messages.info(request, _("This text was already stored, so nothing was written."))
     elif memory.head.action == "undelete":
         messages.success(request, _("The memory is back."))
+    elif memory.head.status == APPROVED and memory.head.action != "check":
+        messages.success(request, _AS_MERGED)
     elif memory.head.status == APPROVED:
         messages.info(
             request, _("The text is the same. It stays stale until it is approved again.")
@@ -178,7 +187,7 @@ def restore(request: HttpRequest, memory_id: str) -> HttpResponse:
 def pin(request: HttpRequest, memory_id: str) -> HttpResponse:
     access.reviewer(request)
     pinned = "off" not in request.POST
-    done = _("Pinned. Every briefing gives it in full.") if pinned else _("It is no longer pinned.")
+    done = _("Pinned. Briefings give it first.") if pinned else _("It is no longer pinned.")
     return _step(request, memory_id, partial(review.pin, pinned=pinned), done)
 
 
@@ -195,7 +204,9 @@ def _step(
         receipt = write(
             workspace_of(request), actor, memory.file_name, *arguments, expected_revision=seen
         )
-    except StaleRevision:
+    except (StaleRevision, FileChanged, NotFound) as error:
+        if error.field == "revisionId":
+            raise
         messages.warning(
             request, _("The memory changed after you saw it, so nothing was done. Read it again.")
         )
@@ -205,9 +216,14 @@ def _step(
             _("Another memory of this type has that title, so nothing was done. Choose another."),
         )
         return HttpResponseRedirect(pages.memory_url(memory.id, "change"))
+    except InvalidInput as error:
+        pages.warn(request, [labels.told(error)])
     else:
-        if receipt.memory.head.action == "revert" and receipt.memory.number > seen:
+        head, is_new = receipt.memory.head, receipt.memory.number > seen
+        if is_new and head.action == "revert":
             done = _("The approved text is back, and the edit is withdrawn.")
+        elif is_new and (head.action, head.status) == ("restore", APPROVED):
+            done = str(_AS_MERGED)
         messages.success(request, done)
         pages.warn(request, pages.warnings(receipt.redacted, receipt.notices))
     return HttpResponseRedirect(pages.memory_url(memory.id))

@@ -3,12 +3,13 @@
 from typing import Any, Final
 
 from django import forms
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from memories import limits
-from memories.admin import labels
-from memories.errors import AIMemoryError, InvalidInput
-from memories.types import DURABLE_TYPES, Memory
+from memories.admin import labels, pages
+from memories.errors import AIMemoryError, InvalidInput, fit_for
+from memories.types import DURABLE_TYPES, Actor, Memory
 
 # The write path's own messages are in English, and speak to an assistant.
 _ADVICE: Final = {
@@ -48,16 +49,17 @@ class ExplainedForm(forms.Form):
         for field in self.fields.values():
             field.widget.attrs.pop("maxlength", None)
 
-    def refuse(self, error: AIMemoryError) -> None:
+    def refuse(self, error: AIMemoryError, actor: Actor) -> None:
         if error.code in ("title_taken", "new_title_taken"):
             advice = _("Another memory of this type has that title. Edit it, or change this title.")
-            self.add_error("title", advice)
+            link = pages.memory_url(error.values["memory_id"]), _("Open that memory")
+            self.add_error("title", format_html('{} <a href="{}">{}</a>', advice, *link))
         elif error.field in _CHECKS and error.field in self.fields:
             self.add_error(error.field, _("This check cannot be used: %s") % error)
         elif isinstance(error, InvalidInput) and error.field in self.fields:
             self.add_error(error.field, _ADVICE.get(error.field, str(error)))
         else:
-            self.add_error(None, str(error))
+            self.add_error(None, labels.told(fit_for(actor, error)))
 
 
 class TextForm(ExplainedForm):

@@ -6,6 +6,7 @@ from typing import Final
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext, pgettext_lazy
 
+from memories.errors import AIMemoryError, Notice
 from memories.sql import trail
 from memories.types import Revision
 
@@ -102,6 +103,31 @@ _VERDICTS: Final = {
     "deprecated": pgettext_lazy("somebody did", "deprecated"),
     "rejected": pgettext_lazy("somebody did", "rejected"),
 }
+
+
+_TOLD: Final = {
+    "learned_rule": _("Nothing was done. A learned rule is changed in its source: %(source)s."),
+    "approved_on_merge": _(
+        "Nothing was done. It is on the default branch, so it counts as approved. "
+        "Edit, deprecate or reject it instead."
+    ),
+    "pins_too_long": _(
+        "The pinned memories are too long for one briefing, which only names those that do not "
+        "fit. Shorten or unpin some."
+    ),
+    "pin_inherited": _("The memory that it replaces was pinned, so this one is pinned now."),
+    "approve_first": _("Nothing was done. That memory already replaces another: approve it first."),
+    "not_kept": _(
+        "Nothing was done. Only a current, shared memory of the same project can replace it."
+    ),
+}
+
+
+def told(what: AIMemoryError | str) -> str:
+    """An error or a notice of the write path, in the reader's language if we have it."""
+    if isinstance(what, AIMemoryError | Notice) and what.code in _TOLD:
+        return str(_TOLD[what.code]) % what.values
+    return str(what)
 
 
 def guidance(revision: Revision) -> dict[str, str]:

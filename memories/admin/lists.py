@@ -15,6 +15,14 @@ from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+_PERIODS = {
+    "1": _("Today"),
+    "7": _("Last 7 days"),
+    "30": _("Last 30 days"),
+    "90": _("Last 90 days"),
+    "365": _("Last 12 months"),
+}
+
 
 class Listing(admin.ModelAdmin):  # type: ignore[type-arg]
     """None of Django's editing views: they run in an SQL transaction, and log titles."""
@@ -95,24 +103,14 @@ def by_value(field: str, title: Any, labels: Mapping[str, Any] | None = None) ->
 class DateFilter(admin.SimpleListFilter):
     title = _("date")
     parameter_name = "days"
-    lookup: ClassVar[str] = "date__gte"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [
-            ("1", _("Today")),
-            ("7", _("Last 7 days")),
-            ("30", _("Last 30 days")),
-            ("90", _("Last 90 days")),
-            ("365", _("Last 12 months")),
-        ]
+        return list(_PERIODS.items())
+
+    @staticmethod
+    def first_day(days: str) -> dt.date | None:
+        return timezone.localdate() - dt.timedelta(days=int(days) - 1) if days in _PERIODS else None
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        days = self.value() or ""
-        if days not in dict(self.lookup_choices):
-            return queryset
-        first = timezone.localdate() - dt.timedelta(days=int(days) - 1)
-        return queryset.filter(**{self.lookup: first})
-
-
-class TimeFilter(DateFilter):
-    lookup = "time__date__gte"
+        first = self.first_day(self.value() or "")
+        return queryset.filter(time__date__gte=first) if first else queryset

@@ -12,6 +12,8 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import ngettext
 
+from memories.admin import labels
+
 
 def render(
     request: HttpRequest, template: str, context: dict[str, Any], status: int = 200
@@ -53,7 +55,7 @@ def redaction_notice(kinds: Sequence[str]) -> str:
 
 
 def warnings(redacted: Sequence[str], notices: Iterable[str]) -> list[str]:
-    return [*([redaction_notice(redacted)] if redacted else []), *notices]
+    return [*([redaction_notice(redacted)] if redacted else []), *map(labels.told, notices)]
 
 
 def warn(request: HttpRequest, texts: Iterable[str]) -> None:

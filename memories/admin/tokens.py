@@ -123,7 +123,7 @@ class TokenAdmin(Listing):
                     given["days"],
                 )
             except InvalidInput as error:
-                form.refuse(error)
+                form.refuse(error, access.reader(request))
             else:
                 context["exceeds_user"] = tokens.exceeds_user(context["token"])
                 notice = (messages.INFO, _ALREADY_MADE % {"token": context["token"]})

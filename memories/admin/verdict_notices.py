@@ -19,12 +19,6 @@ def done(status: str, reviewed: int, reverted: int, postponed: int) -> list[str]
     return texts
 
 
-def not_kept(code: str) -> str:
-    if code == "approve_first":
-        return _("Nothing was done. That memory already replaces another: approve it first.")
-    return _("Nothing was done. Only a current, shared memory of the same project can replace it.")
-
-
 def changed(count: int) -> str:
     return ngettext(
         "%(count)d memory changed after you saw it, so it was not reviewed. Read it again.",

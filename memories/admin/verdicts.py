@@ -13,12 +13,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memories import limits
-from memories.admin import access, cards, pages, queue, verdict_notices
-from memories.errors import InvalidInput
+from memories.admin import access, cards, labels, pages, queue, verdict_notices
+from memories.errors import Collision, InvalidInput
 from memories.read import lookup
 from memories.rules import validation
 from memories.runtime.workspace import Workspace, workspace_of
-from memories.types import APPROVED, REJECTED, STATUSES, Actor, Memory
+from memories.types import APPROVED, PROPOSED, REJECTED, STATUSES, Actor, Memory
 from memories.write import review
 from memories.write.batch import Batch, Fingerprints
 from memories.write.transaction import transact
@@ -143,6 +143,9 @@ def view(request: HttpRequest) -> HttpResponse:
     outcome = _attempt(request, seen, status)
     if in_place:
         return _redrawn(request, outcome, reopenable)
+    now = lookup.by_ids(workspace_of(request), actor, outcome.reviewed).values()
+    if status == PROPOSED and all(memory.head.status == APPROVED for memory in now):
+        status = APPROVED  # Their files are the default branch's again, which `on_merge` approves.
     for text in verdict_notices.done(
         status, len(outcome.reviewed), outcome.reverted, outcome.postponed
     ):
@@ -166,9 +169,9 @@ def _attempt(request: HttpRequest, seen: Seen, status: str) -> Outcome:
             drop_gone="drop_gone" in request.POST,
             notes={key: validation.note(request.POST.get(f"note-{key}", "")) for key in seen},
         )
-    except InvalidInput as error:
-        if error.field == "kept":
-            return Outcome(warnings=[verdict_notices.not_kept(error.code)])
+    except (InvalidInput, Collision) as error:
+        if error.field != "note":
+            return Outcome(warnings=[labels.told(error)])
         advice = _("Nothing was reviewed. A note is plain text of at most %(most)d characters.")
         return Outcome(warnings=[advice % {"most": limits.NOTE_CHARACTERS}])
 

@@ -71,7 +71,7 @@ class Login(AuthBase):
                 f"This needs the `{self._needed}` scope. "
                 "Ask an administrator to add you to a group that has it."
             )
-        return accounts.actor_for(user, DOOR, scope=scope)
+        return accounts.actor_for_login(workspace_of(request).config, user, DOOR, scope)
 
 
 def needing(scope: str) -> list[AuthBase]:

@@ -3,11 +3,14 @@
 import re
 import secrets
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser, User
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from memories import git
+from memories.config import Config
 from memories.errors import InvalidInput, NotFound
 from memories.models.access import READ, REVIEW, SCOPES, WRITE
 from memories.sql import audit
@@ -56,6 +59,15 @@ def actor_for(
         can_write=includes(scope or scope_of(user), WRITE),
         zone=timezone.get_current_timezone(),  # In the admin, the browser's.
     )
+
+
+def actor_for_login(config: Config, user: User, door: str, scope: str | None) -> Actor:
+    """Every clone has an "admin", so that login acts under the git name of whoever runs it."""
+    actor = actor_for(user, door, scope=scope)
+    is_default = actor.owns_local and re.fullmatch(rf"{FIRST_USERNAME}\d*", user.username)
+    if is_default and git.git_dir(config.workspace) and not config.on_s3:
+        return replace(actor, name=config.author)
+    return actor
 
 
 def named(database: Database, username: str) -> User:

@@ -10,7 +10,7 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from memories.admin import labels, markdown, pages
-from memories.types import Memory, Revision
+from memories.types import GIT, Memory, Revision
 
 register = template.Library()
 register.filter("markdown", markdown.render)
@@ -38,6 +38,11 @@ def guidance(revision: Revision) -> list[tuple[object, list[str]]]:
     """The label and the values of each field that is filled in."""
     filled = ((name, text) for name, text in labels.guidance(revision).items() if text)
     return [(labels.GUIDANCE[name], text.split("\n")) for name, text in filled]
+
+
+@register.filter
+def door(name: str) -> str:
+    return _("through git") if name == GIT else name
 
 
 @register.filter

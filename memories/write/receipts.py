@@ -59,7 +59,19 @@ def receipt(batch: Batch, written: list[Written], prepared: dict[Text, Row]) -> 
         notices.append(
             f"Saved without vectors for now; text search finds it. {batch.workspace.models.notice}"
         )
-    return Receipt(told, batch.redactor.kinds, notices)
+    return Receipt(_as_served(batch, told), batch.redactor.kinds, notices)
+
+
+def _as_served(batch: Batch, written: list[Written]) -> list[Written]:
+    """A write can make a file the default branch's again, which `on_merge` then approves."""
+    if not (batch.files and batch.workspace.served.default.approves_on_merge):
+        return written
+    with batch.workspace.catalog() as catalog:
+        pairs = [(item, catalog.get(item.memory.id)) for item in written]
+    return [
+        replace(item, memory=now) if now and now.number == item.memory.number else item
+        for item, now in pairs
+    ]
 
 
 def _anchor_notices(batch: Batch, written: list[Written]) -> list[str]:
@@ -75,10 +87,10 @@ def review_receipt(batch: Batch, written: list[Written]) -> Receipt:
     """An approval takes new fingerprints, so it says which anchors are watched less than asked."""
     anchored = [item for item in written if batch.new_anchors & set(item.memory.head.files)]
     notices = [*batch.notices, *_anchor_notices(batch, anchored)]
-    return Receipt(written, batch.redactor.kinds, notices)
+    return Receipt(_as_served(batch, written), batch.redactor.kinds, notices)
 
 
 def plain_receipt(batch: Batch, memory: Memory) -> Receipt:
     """For a change that brings no new text: a deletion or a restore."""
     written = Written(memory, UPDATED if batch.rows else UNCHANGED)
-    return Receipt([written], batch.redactor.kinds, batch.notices)
+    return Receipt(_as_served(batch, [written]), batch.redactor.kinds, batch.notices)

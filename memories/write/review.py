@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from memories import limits
 from memories.anchors import staleness
-from memories.errors import Collision, InvalidInput, NotFound
+from memories.errors import Collision, InvalidInput, NotFound, Notice
 from memories.read import lookup
 from memories.rules import revisions, validation
 from memories.runtime.workspace import Workspace
@@ -20,6 +21,8 @@ from memories.write.receipts import (
     review_receipt,
 )
 from memories.write.transaction import transact, transaction
+
+_HEADING_BYTES = 80
 
 
 def review(
@@ -108,12 +111,29 @@ def stage_review(
         files=files,
     )
     if status != head.status or note or not revisions.same_text(head, reviewed):
-        memory = batch.advance(reviewed)
+        before, memory = memory, batch.advance(reviewed)
+        _refuse_if_approved_anyway(batch, before, memory)
     if status == APPROVED and head.status != APPROVED:
         retire_predecessor(batch, memory)
     if status == REJECTED and head.status != REJECTED:
         _reinstate_predecessor(batch, memory)
-    return memory
+    return batch.catalog.get(memory.id) or memory
+
+
+def _refuse_if_approved_anyway(batch: Batch, before: Memory, after: Memory) -> None:
+    """With `on_merge`, a merged file may say `proposed` already, and be served as approved."""
+    is_reopened = (before.head.status, after.head.status) == (APPROVED, PROPOSED)
+    if not (is_reopened and after.file and batch.workspace.served.default.approves_on_merge):
+        return
+    with batch.workspace.store.catalog() as stored:
+        stated = before.file and stored.version(before.id, before.file.blob)
+    if stated and stated.head.status == PROPOSED:
+        raise InvalidInput(
+            "That memory is on the default branch, so `[review] on_merge` approves it.",
+            "status",
+            advice="Edit, deprecate or reject it instead.",
+            code="approved_on_merge",
+        )
 
 
 def _revert(batch: Batch, memory: Memory, approved: Revision, note: str = "") -> Memory:
@@ -127,19 +147,31 @@ def _revert(batch: Batch, memory: Memory, approved: Revision, note: str = "") ->
 def stage_replacement(batch: Batch, kept: Memory, duplicate: Memory) -> Memory:
     """Have one memory supersede its duplicate. Returns the duplicate, which may still be served."""
     if kept.id == duplicate.id or kept.head.project != duplicate.head.project or not kept.served:
-        raise InvalidInput("Keep a current memory in place of another of its project.", "kept")
+        raise InvalidInput(
+            "Keep a current memory in place of another of its project.", "kept", code="not_kept"
+        )
     if kept.head.personal and not duplicate.head.personal:
         raise InvalidInput(
-            "A personal memory cannot replace a shared one.", "kept", code="personal"
+            "A personal memory cannot replace a shared one.", "kept", code="not_kept"
         )
-    earlier = _predecessor(batch, kept)
-    if earlier is None or earlier.id == duplicate.id:
+    earlier, kept = _predecessor(batch, kept), _inherit_pin(batch, kept, duplicate)
+    # A learned rule's source has no place to say what it supersedes.
+    if not kept.is_passage and (earlier is None or earlier.id == duplicate.id):
         head = revisions.successor(kept, batch.actor, "edit", supersedes=duplicate.id)
         return retire_predecessor(batch, batch.advance(head)) or duplicate
     # A memory supersedes only one, which comes back if it is withdrawn. A further one just goes.
     if _is_vouched_for(duplicate) and kept.head.status != APPROVED:
         raise InvalidInput("Approve the kept memory first.", "kept", code="approve_first")
     return stage_review(batch, duplicate, DEPRECATED)
+
+
+def _inherit_pin(batch: Batch, heir: Memory, old: Memory) -> Memory:
+    """Or the rule would leave the briefing with no word."""
+    if heir.pinned or not (old.pinned and heir.pinnable):
+        return heir
+    told = "The memory that it replaces was pinned, so this one is pinned now."
+    batch.notices.append(Notice(told, code="pin_inherited"))
+    return batch.put(revisions.with_pin(heir, True))
 
 
 def _is_vouched_for(memory: Memory) -> bool:
@@ -159,6 +191,7 @@ def refuse_taken_title(batch: Batch, memory: Memory, head: Revision) -> None:
                 "Choose another title, or update that one instead.",
                 "title",
                 code="new_title_taken",
+                memory_id=other.id,
             )
 
 
@@ -195,6 +228,8 @@ def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
     must_wait = _is_vouched_for(old) and successor.head.status != APPROVED
     if must_wait or not (old.served and successor.served):
         return old
+    if successor.head.status == APPROVED:
+        _inherit_pin(batch, successor, old)
     reviewer = successor.head.reviewer
     return batch.advance(
         revisions.successor(old, batch.actor, "supersede", status=DEPRECATED, reviewer=reviewer)
@@ -222,7 +257,18 @@ def pin(
             memory = batch.put(revisions.with_pin(memory, pinned))
     if batch.rows:
         audit.record(workspace.database, actor, "pin" if pinned else "unpin", memory=memory)
+    if pinned and _pinned_bytes(workspace, memory.head.project) > limits.PINNED_BYTES:
+        told = "The pinned memories are too long for one briefing, which only names some of them."
+        batch.notices.append(Notice(told, "Shorten or unpin some.", "pins_too_long"))
     return plain_receipt(batch, memory)
+
+
+def _pinned_bytes(workspace: Workspace, project: str) -> int:
+    with workspace.catalog() as catalog:
+        heads = [m.head for m in catalog.pinned() if m.served and m.head.project == project]
+    # A briefing quotes each line, and gives each memory a heading.
+    texts = (f"{h.title}{h.file_name}{h.content}".replace("\n", "\n> ") for h in heads)
+    return sum(len(text.encode()) + _HEADING_BYTES for text in texts)
 
 
 def delete(

@@ -185,6 +185,7 @@ def _title_taken(memory: Memory) -> Collision:
         "title",
         advice="To change it, update that one. To keep both, use another title or a topic_key.",
         code="title_taken",
+        memory_id=memory.id,
     )
 
 

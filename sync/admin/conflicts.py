@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.views.main import ChangeList
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,7 +14,8 @@ from memories.admin import access, diffs, labels, pages
 from memories.admin.forms import TextForm
 from memories.admin.lists import Listing, by_value
 from memories.admin.site import MemorySite
-from memories.errors import Collision, InvalidInput, NotFound, StaleRevision, Unavailable
+from memories.errors import Collision, InvalidInput, NotFound, StaleRevision, Unavailable, fit_for
+from memories.read import lookup
 from memories.runtime.workspace import workspace_of
 from memories.sql import visibility
 from sync.merge.conflict import KEEP_BOTH, Conflict
@@ -33,20 +35,38 @@ class ConflictAdmin(Listing):
 
     def __init__(self, model: type[ConflictRecord], admin_site: MemorySite) -> None:
         super().__init__(model, admin_site)
-        admin_site.extras["open_conflicts"] = lambda request: list(self.get_queryset(request))
+        admin_site.extras["open_conflicts"] = lambda request: _titled(
+            request, self.get_queryset(request)
+        )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ConflictRecord]:
         return ConflictRecord.objects.filter(visibility.in_projects(access.reader(request)))
+
+    def rows(self, request: HttpRequest, listing: ChangeList) -> list[ConflictRecord]:
+        return _titled(request, listing.result_list)
 
     def get_urls(self) -> list[URLPattern]:
         return [*super().get_urls(), self.route("<conflict_id>/change/", _view, "change")]
 
 
+def _titled(request: HttpRequest, records: QuerySet[ConflictRecord]) -> list[ConflictRecord]:
+    """With this checkout's titles: the mirror has those of whichever wrote last."""
+    ids = [record.memory_id for record in records]
+    memories = lookup.by_ids(workspace_of(request), access.reader(request), ids)
+    for record in records:
+        if memory := memories.get(record.memory_id):
+            record.title = memory.head.title
+    return list(records)
+
+
 def _view(request: HttpRequest, conflict_id: str) -> HttpResponse:
     if request.method != "POST":
-        return _page(
-            request, resolving.get(workspace_of(request), access.reader(request), conflict_id)
-        )
+        try:
+            found = resolving.get(workspace_of(request), access.reader(request), conflict_id)
+        except NotFound:
+            context = {"title": _("This conflict is no longer open")}
+            return pages.render(request, "admin/sync/settled.html", context, 404)
+        return _page(request, found)
     actor = access.reviewer(request)
     seen = pages.revision_seen(request.POST.get("revision", ""))
     form = None if "keep" in request.POST else TextForm(request.POST)
@@ -63,9 +83,9 @@ def _view(request: HttpRequest, conflict_id: str) -> HttpResponse:
         return _overtaken(request, form)
     except (InvalidInput, Collision, Unavailable) as error:
         if form:
-            form.refuse(error)
+            form.refuse(error, actor)
         else:
-            messages.error(request, str(error))
+            messages.error(request, labels.told(fit_for(actor, error)))
         return _page(request, resolving.get(workspace_of(request), actor, conflict_id), form, seen)
     messages.success(request, _("Settled. The next sync shares it with the team."))
     pages.warn(request, pages.warnings(resolved.redacted, resolved.notices))

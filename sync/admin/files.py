@@ -10,7 +10,7 @@ from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
 from memories.admin import access, labels
-from memories.admin.lists import Listing, TimeFilter, by_value
+from memories.admin.lists import DateFilter, Listing, by_value
 from memories.admin.site import MemorySite
 from memories.runtime.workspace import workspace_of
 from memories.sql import visibility
@@ -52,15 +52,19 @@ class RunAdmin(Listing):
     list_filter = (
         by_value("action", _("action"), labels.ACTIONS),
         by_value("project", _("project")),
-        TimeFilter,
+        DateFilter,
     )
 
     def __init__(self, model: type[SyncRun], admin_site: MemorySite) -> None:
         super().__init__(model, admin_site)
-        admin_site.extras.update(sharing=sharing.status, not_in_checkout=sharing.not_in_checkout)
+        admin_site.extras.update(
+            sharing=sharing.status,
+            checkout=sharing.checkout,
+            not_in_checkout=sharing.not_in_checkout,
+        )
 
     def get_urls(self) -> list[URLPattern]:
-        return [*super().get_urls(), self.route("lost/", sharing.decide, "lost")]
+        return [*super().get_urls(), self.route("lost/", sharing.view, "lost")]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[SyncRun]:
         return SyncRun.objects.filter(visibility.in_projects(access.reader(request)))

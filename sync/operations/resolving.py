@@ -9,8 +9,8 @@ from memories.read import lookup
 from memories.rules import revisions, validation
 from memories.runtime.workspace import Workspace
 from memories.sql import trail
-from memories.types import Actor, Link, Memory, Revision
-from memories.write import anchoring
+from memories.types import APPROVED, PROPOSED, Actor, Link, Memory, Revision
+from memories.write import anchoring, review
 from memories.write.batch import Batch
 from memories.write.transaction import transact
 from sync.merge.conflict import KEEP_BOTH, KEEP_LOCAL, KEEPS, Conflict, conflicts_of
@@ -18,6 +18,7 @@ from sync.merge.local_state import ids_of
 from sync.merge.records import RESOLVE, SEPARATE, equivalent
 from sync.operations.loading import local_state
 
+_CHECKS = ("forbid", "forbid_command", "requires_change")
 _KEPT_FIELDS = (
     *revisions.WORDING,
     *("files", "topic_key", "supersedes", "source"),
@@ -138,14 +139,23 @@ def _merged_by_hand(batch: Batch, conflict: Conflict, title: str | None, content
     anchors = {anchor.entry: anchor for anchor in (*conflict.incoming.files, *conflict.local.files)}
     files = conflict.local.files if len(anchors) > limits.ANCHORS else tuple(anchors.values())
     globs = tuple(dict.fromkeys((*conflict.local.applies_to, *conflict.incoming.applies_to)))
-    return revisions.rewrite(
+    checks = max(conflict.local, conflict.incoming, key=_has_check)
+    merged = revisions.rewrite(
         conflict.memory,
         batch.actor,
         title=validation.title(clean(validation.title(title or conflict.local.title))),
         content=validation.content(clean(validation.content(content))),
         files=anchoring.refreshed(batch, files, conflict.local.project),
         applies_to=conflict.local.applies_to if len(globs) > limits.GLOBS else globs,
+        use_when=conflict.local.use_when or conflict.incoming.use_when,
+        **{name: getattr(checks, name) for name in (*_CHECKS, "example")},
     )
+    review.refuse_taken_title(batch, conflict.memory, merged)
+    return merged
+
+
+def _has_check(side: Revision) -> bool:
+    return any(getattr(side, name) for name in _CHECKS)
 
 
 def _settle(batch: Batch, conflict: Conflict, kept: Revision, note: str) -> Memory:
@@ -169,7 +179,23 @@ def _settle(batch: Batch, conflict: Conflict, kept: Revision, note: str) -> Memo
         conflicting=tuple(rival for rival in memory.conflicting if rival not in settled),
         links=(*memory.links, *(Link(*stranger) for stranger in strangers.items())),
     )
-    return batch.put(revisions.advance(memory, head), history=settled)
+    approved = _approved_last(batch, conflict) if head.status == PROPOSED else None
+    return batch.put(replace(revisions.advance(memory, head), approved=approved), history=settled)
+
+
+def _approved_last(batch: Batch, conflict: Conflict) -> Revision | None:
+    """The text that a rejection brings back: either side's, or one that a side replaces."""
+    incoming = conflict.incoming
+    history = [past.revision for past in lookup.history(batch.workspace, conflict.memory)]
+    texts = [conflict.local, incoming, conflict.memory.approved]
+    if conflict.memory.approved and incoming.status == PROPOSED:
+        texts += [past for past in history if past.id in (*incoming.parents, *incoming.ancestors)]
+    approved = [text for text in texts if text and text.status == APPROVED and text.content]
+    # A deletion or a rejected edit carries approved text on, and is no new approval of it.
+    approvals = (r for r in (*history, *approved) if (r.action, r.status) == ("review", APPROVED))
+    times = {revisions.wording(r): r.time for r in sorted(approvals, key=lambda r: r.time)}
+    last = max(approved, key=lambda r: times.get(revisions.wording(r), r.time), default=None)
+    return last and replace(last, memory_id=conflict.memory.id, deleted=False)
 
 
 def _keep_both(batch: Batch, conflict: Conflict) -> tuple[Memory, Memory]:

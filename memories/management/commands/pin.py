@@ -20,6 +20,6 @@ class Command(MemoryCommand):
         receipt = pin(self.workspace, self.actor, options["file_name"], pinned=not options["off"])
         self.warn_of(receipt)
         memory = receipt.memory
-        done = "Pinned: every briefing gives it in full." if memory.pinned else "It is not pinned."
+        done = "Pinned: briefings give it first." if memory.pinned else "It is not pinned."
         text = f"{done}\n{terminal.heading(self.workspace, memory)}"
         self.report(shapes.summary(self.workspace, memory), text)

@@ -107,8 +107,10 @@ if (document.getElementById("queue")) {
 
   async function undo() {
     await sending;
-    const forms = (decisions.pop() ?? []).map((id) => queue.querySelector(`.decided#${id} form`)).filter(Boolean);
+    const ids = decisions.pop() ?? [];
+    const forms = ids.map((id) => queue.querySelector(`.decided#${id} form`)).filter(Boolean);
     if (!forms.length) return toast(queue.dataset.final);
+    if (ids.some((id) => queue.querySelector(`.decided#${id}:not(:has(form))`))) toast(queue.dataset.partly);
     const body = new FormData(forms[0], forms[0].querySelector("button"));
     forms.slice(1).forEach((form) => body.append("item", form.querySelector("[name=item]").value));
     decide(forms[0], body);

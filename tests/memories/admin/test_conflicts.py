@@ -1,9 +1,9 @@
 import pytest
 
 from memories.read import lookup
-from memories.write import review
+from memories.write import review, save
 from sync.operations import resolving
-from tests.memories.admin.desk import CONFLICTS, conflict, sync, teammate, update
+from tests.memories.admin.desk import CONFLICTS, approve, conflict, sync, teammate, update
 
 
 def address(found):
@@ -75,3 +75,82 @@ def test_a_merge_that_comes_too_late_keeps_what_was_typed(sandbox, reviewer):
     assert "Somebody has settled" in settled.text
     assert all("My careful merge." in page.text for page in (moved, settled))
     assert sandbox.get(found.memory.file_name).head.content == "After 6 months."
+
+
+@pytest.fixture
+def both(sandbox):
+    """An approved memory, and the teammate who has it too."""
+    other = teammate(sandbox)
+    memory = approve(sandbox, sandbox.save("Archive orders", "After 12 months."))
+    sync(sandbox, other)
+    return memory, other
+
+
+def opened(sandbox, other):
+    sync(other, sandbox)
+    (found,) = resolving.open_conflicts(sandbox.workspace, sandbox.actor)
+    return found
+
+
+def after_rejecting(sandbox, reviewer, memory):
+    reviewer.decide("rejected", sandbox.get(memory.file_name))
+    head = sandbox.get(memory.file_name).head
+    return head.content, head.status, head.deleted
+
+
+@pytest.mark.parametrize(
+    "approving", [["ours"], ["theirs"], ["ours", "theirs"], ["theirs", "ours"]]
+)
+def test_rejecting_a_merge_brings_back_the_text_approved_last(sandbox, reviewer, both, approving):
+    memory, other = both
+    sides = {"ours": sandbox, "theirs": other}
+    for name, side in sides.items():
+        update(side, memory, name)
+    for name in approving:
+        approve(sides[name], memory)
+
+    settle(reviewer, opened(sandbox, other), title="Archive orders", content="Merged.")
+
+    assert after_rejecting(sandbox, reviewer, memory) == (approving[-1], "approved", False)
+
+
+def test_an_approval_that_the_incoming_edit_replaces_counts_too(sandbox, reviewer, both):
+    memory, other = both
+    update(sandbox, memory, "Ours.")
+    approve(other, update(other, memory, "Approved there."))
+    sync(other)
+    update(other, memory, "Edited again.")
+
+    settle(reviewer, opened(sandbox, other), keep="incoming")
+
+    assert after_rejecting(sandbox, reviewer, memory) == ("Approved there.", "approved", False)
+
+
+@pytest.mark.parametrize("keep", ["local", "incoming"])
+def test_an_edit_kept_against_a_deletion_keeps_the_approved_text(sandbox, reviewer, both, keep):
+    memory, other = both
+    editor, deleter = (sandbox, other) if keep == "local" else (other, sandbox)
+    update(editor, memory, "After 24 months.")
+    review.delete(deleter.workspace, deleter.actor, memory.file_name)
+
+    settle(reviewer, opened(sandbox, other), keep=keep)
+
+    assert after_rejecting(sandbox, reviewer, memory) == ("After 12 months.", "approved", False)
+
+
+def test_a_merge_by_hand_cannot_take_anothers_title(sandbox, reviewer):
+    found = conflict(sandbox)
+    sandbox.save("Taken")
+
+    assert "has that title" in settle(reviewer, found, title="Taken", content="Merged.").text
+    assert sandbox.get(found.memory.file_name).conflicting
+
+
+def test_a_merge_by_hand_keeps_a_check_that_only_the_teammate_added(sandbox, reviewer, both):
+    memory, other = both
+    update(sandbox, memory, "Ours.")
+    save.update(other.workspace, other.actor, memory.file_name, forbid="DELETE FROM")
+
+    settle(reviewer, opened(sandbox, other), title="Archive orders", content="Merged.")
+
+    assert sandbox.get(memory.file_name).head.forbid == "DELETE FROM"

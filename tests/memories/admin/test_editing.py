@@ -54,7 +54,7 @@ def test_a_store_that_fails_keeps_the_text(sandbox, writer, monkeypatch):
     monkeypatch.setattr(save, "update", fail)
     page = writer.edit(memory, content="An hour's work.")
 
-    assert page.order_of("An hour's work.", "disk is full") == ["disk is full", "An hour's work."]
+    assert page.order_of("An hour's work.", "unavailable") == ["unavailable", "An hour's work."]
 
 
 def test_a_secret_is_taken_out_and_the_page_says_so(sandbox, writer):

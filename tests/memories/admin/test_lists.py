@@ -131,3 +131,13 @@ def test_statistics_count_by_type_status_project_and_period(sandbox):
     assert figures.by_month[-1].start == today.replace(day=1)
     assert sum(month.count for month in figures.by_month) == 5
     assert statistics.of(sandbox.workspace, sandbox.actor, "Billing").total == 3
+
+
+def test_a_column_sorts_the_list(sandbox, reviewer):
+    for title in ("beta", "Alpha", "Gamma"):
+        sandbox.save(title)
+    titles = ["Alpha", "beta", "Gamma"]
+
+    assert reviewer.get(LIST).order_of(*titles) == ["Gamma", "Alpha", "beta"]
+    assert reviewer.get(LIST, o="0").order_of(*titles) == titles
+    assert reviewer.get(LIST, o="1.-0").order_of(*titles) == titles[::-1]

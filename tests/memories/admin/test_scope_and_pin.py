@@ -78,3 +78,13 @@ def test_rest_sets_both(sandbox):
     assert rest.ok("PATCH", path, {"applies_to": ["src/**"]})["applies_to"] == ["src/**"]
     assert rest.ok("POST", f"{path}/pin")["pinned"]
     assert not rest.ok("POST", f"{path}/pin", {"pinned": False})["pinned"]
+
+
+def test_an_approved_successor_takes_over_the_pin(sandbox, reviewer):
+    old = approve(sandbox, sandbox.save("Tabs"))
+    reviewer.post(url(old, "pin/"), revision=old.number)
+    new = sandbox.save("Spaces", supersedes=old.file_name)
+    assert not sandbox.get(new.file_name).pinned
+
+    assert "pinned now" in reviewer.decide("approved", new).text
+    assert sandbox.get(new.file_name).pinned

@@ -6,7 +6,7 @@ from django.db import connection
 from memories.errors import Unavailable
 from memories.read import lookup
 from memories.store.table import Table
-from tests.memories.api.callers import Rest
+from tests.memories.api.callers import Rest, make_token, make_user
 
 NEW = {"title": "New", "content": "Text.", "type": "decision"}
 BAD_REQUESTS = [
@@ -101,6 +101,12 @@ def test_an_unforeseen_failure_is_json_without_its_details(rest, monkeypatch):
 
 
 @pytest.fixture
+def root(sandbox):
+    make_user("root", is_superuser=True)
+    return Rest(make_token(user="root"))
+
+
+@pytest.fixture
 def store_down(monkeypatch):
     def refuse(store):
         raise Unavailable("The store at /srv/<b> could not be read.")
@@ -108,8 +114,8 @@ def store_down(monkeypatch):
     monkeypatch.setattr(Table, "refresh", refuse)
 
 
-def test_an_unavailable_store_is_a_503_that_says_why(rest, store_down):
-    response = rest.send("GET", "memories")
+def test_an_unavailable_store_is_a_503_that_says_why(root, store_down):
+    response = root.send("GET", "memories")
     assert (response.status_code, response["Retry-After"]) == (503, "5")
     assert "could not be read" in response.json()["message"]
     page = Rest().client.get("/admin/", headers={"Accept-Language": "es"})
@@ -120,9 +126,11 @@ def test_an_unavailable_store_is_a_503_that_says_why(rest, store_down):
     assert (health.status_code, health.json()) == (503, {"status": "unavailable"})
 
 
-def test_a_public_server_tells_the_cause_only_to_those_it_knows(rest, store_down, configure):
+def test_the_cause_is_told_only_to_those_who_see_all(rest, root, store_down, configure):
+    assert "/srv/" not in rest.send("GET", "memories").text
+    assert "/srv/" not in Rest().client.get("/admin/login/", REMOTE_ADDR="192.0.2.7").text
     configure("PUBLIC_ORIGINS", ["http://memory.example.com"])
-    assert "/srv/" in rest.send("GET", "memories").text
+    assert "/srv/" in root.send("GET", "memories").text
     assert "/srv/" not in Rest().client.get("/admin/login/").text
 
 
@@ -132,4 +140,4 @@ def test_a_damaged_database_is_a_503(sandbox, rest):
     (sandbox.config.local_folder / "db.sqlite3").write_bytes(b"not a database" * 1000)
     for path in ("/api/v1/stats", "/admin/", "/healthz"):
         assert rest.client.get(path).status_code == 503
-    assert "doctor --repair" in rest.send("GET", "stats").json()["message"]
+    assert "doctor --repair" in Rest().client.get("/admin/").text

@@ -10,6 +10,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from mcp_bridge.tools.registry import TOOLS
 from memories.auth import tokens
+from memories.errors import Unavailable
+from memories.store.table import Table
 from memories.write import sessions
 from tests.memories.api.callers import Rest, bearer, make_token, make_user
 from tests.sandbox import SUMMARY, names_in
@@ -168,3 +170,39 @@ def test_a_save_with_a_bound_token_is_not_told_where_the_store_is(sandbox, site)
     assert answer.startswith("Saved")
     assert "spare" not in answer
     assert "no spare copy" in sandbox.tool("listar_memorias")
+
+
+def test_notices_about_the_checkout_reach_no_token_of_another_project(sandbox, site):
+    sandbox.write(".aimemory.toml", "[sync]\nauto = true\n")
+    sandbox.write(".github/memory/takeover-plan.md", "---\ntype: [\n---\n# Plan\n")
+    sandbox.save("Pool")
+    assert "takeover-plan.md" in sandbox.tool("mem_bootstrap")
+
+    for tool, arguments in (
+        *(("mem_bootstrap", {}), ("listar_memorias", {}), ("mem_context", {})),
+        *(("buscar_en_memoria", {"query": "pool"}), ("mem_checkpoint", {"summary": SUMMARY})),
+        ("guardar_en_memoria", NEW),
+    ):
+        answer = call(site, make_token(projects=["blog"]), tool, arguments)
+        assert not any(word in answer for word in ("ERROR", "takeover", "commit", ".github"))
+
+
+def test_a_failure_names_the_store_only_to_a_caller_who_sees_all(sandbox, site, monkeypatch):
+    def refuse(table):
+        raise Unavailable("The store at /srv/memory could not be read.")
+
+    make_user("root", is_superuser=True)
+    name = sandbox.save("Pool").file_name
+    monkeypatch.setattr(Table, "refresh", refuse)
+
+    for secret, is_told in (
+        (make_token(projects=["blog"]), False),
+        (make_token(user="root"), True),
+    ):
+        for method, params in (
+            ("tools/call", {"name": "listar_memorias", "arguments": {}}),
+            ("resources/list", {}),
+            ("resources/read", {"uri": f"memoria://{name}"}),
+        ):
+            answer = post(site, secret, method, params).text
+            assert ("/srv/memory" in answer, "server's log" in answer) == (is_told, not is_told)
