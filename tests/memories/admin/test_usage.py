@@ -5,6 +5,7 @@ import datetime as dt
 from django.utils import timezone
 
 from memories.models import Recall, RecalledMemory
+from memories.read import usage
 from tests.memories.admin.desk import QUEUE, Person, url
 
 USAGE = "/admin/usage/"
@@ -23,6 +24,12 @@ def test_use_is_on_its_page_on_a_memorys_page_and_orders_the_queue(sandbox, revi
     assert "Not recalled" in reviewer.get(url(unused)).text
     for sort, order in (("", ["Zebra", "Mango", "Kiwi"]), ("use", ["Kiwi", "Mango", "Zebra"])):
         assert reviewer.get(QUEUE, sort=sort).order_of(*order) == order
+
+
+def test_the_page_says_how_often_a_save_followed_a_hooks_request(sandbox, reviewer):
+    for occasion in ("asked_lesson", "asked_lesson", "saved_lesson"):
+        usage.record(sandbox.workspace, sandbox.actor, occasion, [], "")
+    assert "A lesson, after a message1 of 2" in reviewer.get(USAGE).text
 
 
 def test_a_question_is_seen_by_its_author_and_by_reviewers(sandbox, reviewer, writer):
