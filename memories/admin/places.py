@@ -17,7 +17,7 @@ _MICROSECOND: Final = dt.timedelta.resolution
 def place(memory: Memory, *, wrong: bool, recalls: int = 0) -> str:
     """Text that sorts as the queue does, so an address can hold it."""
     head = memory.head
-    kind = f"{int(not wrong)}{int(memory.derived)}{DURABLE_TYPES.index(head.type)}"
+    kind = f"{int(not wrong)}{DURABLE_TYPES.index(head.type)}"
     time = (head.time - _YEAR_ONE) // _MICROSECOND  # `strftime` would double a long queue's time.
     return f"{_MOST_RECALLS - recalls:09}{kind}{time:018}-{memory.id}"
 

@@ -25,7 +25,7 @@ _TABS: Final = {
 
 @dataclass(frozen=True)
 class Queue:
-    """What is likely wrong comes first, and what was learned last. Then by type, and by age."""
+    """What is likely wrong comes first. Then by type, and by age."""
 
     every: list[Memory]
     proposed: list[Memory]
@@ -36,9 +36,7 @@ class Queue:
 def _shared(actor: Actor, statuses: tuple[str, ...]) -> GroupFilter:
     visible = lookup.within(actor, statuses=statuses)
     return lambda group: (
-        group.type in DURABLE_TYPES
-        and not (group.personal or group.from_history)
-        and visible(group)
+        group.type in DURABLE_TYPES and not (group.personal or group.learned) and visible(group)
     )
 
 

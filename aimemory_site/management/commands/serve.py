@@ -61,6 +61,8 @@ class Command(MemoryCommand):
             user, password = first
             self.say("Log in as the first administrator. The password is shown only this once:")
             self.say(f"  Username: {user.username}\n  Password: {password}")
+            name = accounts.actor_for_login(self.workspace.config, user, "admin", None).name
+            self.say(f"What you write and approve with it is signed as {name}.")
             self.say(f"If you lose it, run `aimemory changepassword {user.username}`.")
         if addresses.bracketed(host) not in addresses.LOOPBACK_HOSTS and url.startswith("http:"):
             self.warn(

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memories.read import lookup
 from memories.write import save
 from tests.memories.admin.desk import AUDIT, LIST, QUEUE, Person, approve, update, url
 from tests.memories.api.callers import Rest, make_token
@@ -189,3 +190,20 @@ def test_a_clones_trail_names_who_wrote_and_who_approved_in_one_commit(here):
     assert "lead approved Tokens expire Came through git" in trail
     assert "Ana Ruiz saved · through git" in history
     assert "lead approved · through git" in history
+
+
+def test_a_learned_rule_leads_to_its_source_and_can_only_be_pinned(here, reviewer):
+    here.git("checkout", "-q", "-b", "rules")
+    here.write("AGENTS.md", "# Rules\n\n- Keep every amount in integer cents.\n")
+    assert here.command("learn", "--apply").status == 0
+    (memory,) = lookup.records(here.workspace, here.actor)
+
+    page = reviewer.get(url(memory, "change/"))
+
+    assert "To change or remove it, edit: AGENTS.md" in page.text
+    assert not {"Edit", "Delete"} & set(page.text.split())
+    assert page.values("status") == []
+    assert "Nothing to review" in reviewer.get(QUEUE).text
+    for refusal in (reviewer.decide("rejected", memory), reviewer.edit(memory, content="Floats.")):
+        assert "changed in its source: AGENTS.md" in refusal.text
+    assert "Unpin" in reviewer.post(url(memory, "pin/"), revision=memory.number).text

@@ -157,9 +157,9 @@ def test_a_notice_about_the_store_waits_for_a_caller_who_sees_all_of_it(sandbox,
         for tool in ("mem_bootstrap", "listar_memorias"):
             answer = call(site, secret, tool, {})
             assert "ERROR" not in answer
-            assert "restored" not in answer
+            assert "spare copy" not in answer
             assert str(sandbox.root) not in answer
-    assert "Memories restored: 1" in call(site, whole, "listar_memorias", {})
+    assert "from its spare copy" in call(site, whole, "listar_memorias", {})
 
 
 def test_a_save_with_a_bound_token_is_not_told_where_the_store_is(sandbox, site):

@@ -12,7 +12,7 @@ from tests.memories.api.callers import Rest, make_token, make_user
 
 
 def test_create_token_prints_only_a_token_that_works_for_a_user_in_no_group(sandbox):
-    make_user("ana")
+    make_user("ana", password="!")
     done = sandbox.command("create_token", "--user=ana", "--scope=write", "--project= Blog")
     [secret] = done.out.splitlines()
 
