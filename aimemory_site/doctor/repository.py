@@ -70,6 +70,10 @@ def check_sharing(workspace: Workspace) -> list[Finding]:
 def _of_files(workspace: Workspace) -> list[Finding]:
     found = memory_files.inspect(workspace.served)
     findings = [Finding(PROBLEM, f"{p.path}:{p.line} is left out.", p.message) for p in found.bad]
+    findings += [
+        Finding(PROBLEM, f"{p.path}:{p.line} has a bad pattern.", p.message)
+        for p in found.bad_patterns
+    ]
     findings += [Finding(NOTE, f"{p.path} has a slip.", p.message) for p in found.slips]
     if doubt := workspace.served.doubt:
         findings.append(_split(PROBLEM, doubt))

@@ -121,6 +121,9 @@ def _heading(view: View, memory: Memory) -> str:
         details.append(f"files: {code(', '.join(anchor.entry for anchor in head.files), 1500)}")
     if head.applies_to:
         details.append(f"applies_to: {code(', '.join(head.applies_to), 1000)}")
+    stated = {name: getattr(head, name) for name in ("forbid", "forbid_command", "example")}
+    stated["requires_change"] = ", ".join(head.requires_change)
+    details += [f"{name}: {code(value, 500)}" for name, value in stated.items() if value]
     if memory.pinned:
         details.append("pinned")
     return "\n".join([cards.facts(view, memory), " · ".join(details), cards.title(memory)])

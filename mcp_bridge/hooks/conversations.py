@@ -1,6 +1,6 @@
 """What the hooks remember about each conversation, in small files beside the store.
 
-A file holds marks and counts. It never holds a prompt, a command or a memory's text.
+A file holds marks and counts. It never holds a prompt, a command, code or a memory's text.
 """
 
 import hashlib
@@ -36,6 +36,10 @@ class Conversation:
     context_since: float = field(default_factory=time.time)  # When it was last known to be empty.
     edits: int = 0
     needs_reminder: bool = True  # Until it saves, or is reminded to.
+    commit: str = ""  # What was checked out when the user last spoke.
+    lines_before: str = ""  # Digests of the lines that were uncommitted then.
+    findings: dict[str, str] = field(default_factory=dict)  # How each broken check was told.
+    warned: list[str] = field(default_factory=list)
 
     def lose_context(self) -> None:
         self.given, self.context_since = [], time.time()

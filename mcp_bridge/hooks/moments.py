@@ -2,22 +2,25 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from mcp_bridge.answers import recall
+from mcp_bridge.answers.checks import SENT_BACK
 from mcp_bridge.answers.injection import Injection
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.registration import team_server
+from mcp_bridge.hooks.checking import Checking
 from mcp_bridge.hooks.conversations import Conversation, conversation
 from mcp_bridge.hooks.events import Event
-from mcp_bridge.hooks.replies import context_reply, stop_reply
-from mcp_bridge.hooks.tool_use import read_tool_use
+from mcp_bridge.hooks.replies import context_reply, refusal_reply, stop_reply
+from mcp_bridge.hooks.tool_use import ToolUse, read_tool_use
 from memories.config import REPOSITORY_FILE, Config
 from memories.learning.loaded_rules import loaded_by
-from memories.read import usage
+from memories.read import checks, usage
 from memories.runtime.workspace import Workspace
+from memories.serving import request
 
 EDITS_BEFORE_REMINDER = 3
 REPEAT_AFTER_SECONDS = 20 * 60  # For a client that may have lost the text without saying so.
@@ -28,6 +31,8 @@ ON_TEAM_SERVER = (
 
 # Gemini CLI and Copilot CLI do not save the start hook's text with the conversation.
 _RESUME_WITHOUT_BRIEFING = ("gemini", "vscode")
+# The others take nothing but a refusal before a command, so they are warned after it.
+_WARNED_BEFORE_A_COMMAND = ("claude", "codex", "vscode")
 
 
 def is_set_up(config: Config) -> bool:
@@ -46,7 +51,9 @@ def run_hook(
             state.lose_context()
         hook = _Hook(workspace, event, folder, state)
         MOMENTS[moment](hook)
-        if hook.texts:
+        if hook.refusal:
+            say(refusal_reply(event.client, hook.refusal))
+        elif hook.texts:
             say(reply(moment, event, joined(*hook.texts)))
         state.given = sorted(hook.given)
         if hook.briefing is not None:
@@ -72,6 +79,7 @@ class _Hook:
         self.given = frozenset(state.given)
         self.briefing: frozenset[str] | None = None
         self.reminded = False
+        self.refusal = ""
         self._off = workspace.config.hooks_off
         self._remote = bool(team_server(workspace.config.workspace, event.client))
 
@@ -84,19 +92,31 @@ class _Hook:
         self.given = frozenset(self.state.given)
         self.state.briefing_due = self.state.briefing is None
         self._brief_if_due()
+        # Even with no check yet: one may be saved before the next prompt.
+        if "checks" not in self._off and not self.state.commit:
+            self._checking.note_what_is_there()
 
     def prompt(self) -> None:
         self._brief_if_due()
         prompt = self.event.prompt
-        # Some clients send the reminder back as a prompt.
-        if self.event.is_typed and recall.STOP_REMINDER not in prompt:
+        # Some clients send the stop hook's text back as a prompt.
+        if self.event.is_typed and not (recall.STOP_REMINDER in prompt or SENT_BACK in prompt):
             self._recall("prompt", recall.for_prompt, prompt)
+            if self._checking.on_files:
+                self._checking.note_what_is_there()
+
+    def command(self) -> None:
+        command = read_tool_use(self.event, self.folder).command
+        self.refusal = self._checking.refusal(command)
+        if not self.refusal and self.event.client in _WARNED_BEFORE_A_COMMAND:
+            self._add(self._checking.warning(command))
 
     def tool(self) -> None:
         use = read_tool_use(self.event, self.folder)
         self.state.edits += use.edits
         self.state.needs_reminder &= not use.saved
         self._brief_if_due()
+        self._check(use)
         if use.files:
             # A subagent may have had the file's rules, so an edit gets them whatever was given.
             repeats = bool(use.edits) and self.event.forgets_silently
@@ -114,6 +134,32 @@ class _Hook:
         if due and "stop" not in self._off and not (self.event.is_retry or interrupted):
             self.texts.append(recall.STOP_REMINDER)
             self.reminded = True
+        self._add(self._checking.at_stop(may_send_back=not (self.event.is_retry or interrupted)))
+
+    @cached_property
+    def _checking(self) -> Checking:
+        found = []
+        if not ("checks" in self._off or self._remote):
+            actor = self.workspace.local_actor("hook")
+            found = checks.for_actor(request.resolve(self.workspace, actor)[0], actor)
+        return Checking(self.workspace.config, found, self.state, self._count)
+
+    def _check(self, use: ToolUse) -> None:
+        edited = use.files if use.edits else ()
+        if not self.state.commit and self._checking.on_files:  # A subagent has no start hook.
+            self._checking.note_what_is_there(besides=edited)
+        if edited:
+            self._add(self._checking.after_edit(edited))
+        elif use.command:
+            self._add(self._checking.warning(use.command))
+
+    def _count(self, occasion: str, memory_ids: list[str], text: str) -> None:
+        through = self.workspace.local_actor(f"hook:{self.event.client}")
+        usage.record(self.workspace, through, occasion, memory_ids, text)
+
+    def _add(self, text: str) -> None:
+        if text:
+            self.texts.append(text)
 
     def _brief_if_due(self) -> None:
         if self.state.briefing_due and "start" not in self._off:
@@ -133,16 +179,15 @@ class _Hook:
         given = self.given - set(self.state.given) if repeats else self.given
         found = find(self.workspace, actor, *about, given=given | loaded)
         occasion = "briefing" if switch == "start" else switch
-        through = replace(actor, door=f"hook:{self.event.client}")
-        usage.record(self.workspace, through, occasion, found.recalled, found.text)
+        self._count(occasion, found.recalled, found.text)
         self.given |= found.given
-        if found.text:
-            self.texts.append(found.text)
+        self._add(found.text)
 
 
 MOMENTS = {
     "start": _Hook.start,
     "prompt": _Hook.prompt,
+    "command": _Hook.command,
     "tool": _Hook.tool,
     "compact": _Hook.compact,
     "stop": _Hook.stop,

@@ -27,6 +27,18 @@ def notice_reply(client: str, text: str) -> str:
     return json.dumps(shapes.get(client, {"systemMessage": text}))
 
 
+def refusal_reply(client: str, text: str) -> str:
+    """Keeps a command from running, with the text as its reason."""
+    deny = {"permissionDecision": "deny", "permissionDecisionReason": text}
+    nested = {"hookSpecificOutput": {"hookEventName": "PreToolUse"} | deny}
+    shapes: dict[str, dict[str, Any]] = {
+        "vscode": nested | deny,
+        "gemini": {"decision": "deny", "reason": text},
+        "cursor": {"permission": "deny", "agent_message": text, "user_message": text},
+    }
+    return json.dumps(shapes.get(client, nested))
+
+
 def stop_reply(client: str, text: str) -> str:
     """Gives the assistant one more turn, with the text as its reason."""
     block = {"decision": "block", "reason": text}

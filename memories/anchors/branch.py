@@ -19,7 +19,7 @@ class BranchDiff:
         self._checkout = checkout
         self._worktree = Worktree(root)
         self._history = History(self._worktree.root, may_fetch=True)
-        self._base = _base(self._history, ref)
+        self._base = fork_point(self._history, ref)
         self._git = git = Survey(self._history)
         try:
             changes = git.one(git.uncommitted(self._base))
@@ -70,7 +70,7 @@ def _fingerprint(anchor: Anchor, path: str, source: bytes | None) -> str:
     return fingerprints.take(path, source, symbol)
 
 
-def _base(history: History, ref: str) -> str:
+def fork_point(history: History, ref: str) -> str:
     if not history.exists():
         raise InvalidInput("--diff needs a git repository. Run it inside a checkout.", field="diff")
     # A fresh clone of a branch knows `main` only as `origin/main`.

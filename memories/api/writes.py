@@ -50,7 +50,20 @@ def _saved(workspace: Workspace, receipt: save.Receipt) -> dict[str, Any]:
     }
 
 
-class NewMemory(Body):
+class Guidance(Body):
+    """In a change, what is left out stays, and an empty value clears."""
+
+    applies_to: list[str] | None = Field(None, description=_GLOBS)
+    use_when: list[str] | None = Field(None, description="Tasks in which it should come up.")
+    forbid: str | None = Field(None, description="A regex that no added line may match.")
+    forbid_command: str | None = Field(None, description="A regex of shell commands to refuse.")
+    requires_change: list[str] | None = Field(
+        None, description="Globs: one must change whenever a file under `applies_to` does."
+    )
+    example: str | None = Field(None, description="A line that breaks the rule. A regex needs it.")
+
+
+class NewMemory(Guidance):
     model_config = ConfigDict(json_schema_extra={"example": _EXAMPLE})
 
     title: Title
@@ -59,7 +72,6 @@ class NewMemory(Body):
     project: str | None = Field(None, description="Default: the token's only one, or the server's.")
     topic_key: str | None = Field(None, description="If it exists, this is its next revision.")
     files: list[str] | None = Field(None, description=_FILES)
-    applies_to: list[str] | None = Field(None, description=_GLOBS)
     supersedes: str | None = Field(None, description="The `fileName` that this one replaces.")
 
 
@@ -76,21 +88,21 @@ def save_memory(request: Request, body: NewMemory) -> ninja.Status[dict[str, Any
     return ninja.Status(200 if saved["outcome"] == save.UNCHANGED else 201, saved)
 
 
-class Edit(Change):
+class Edit(Change, Guidance):
     model_config = ConfigDict(json_schema_extra={"example": {"content": _EXAMPLE["content"]}})
 
     title: Title | None = None
     content: Content | None = None
     files: list[str] | None = Field(None, description=_FILES)
-    applies_to: list[str] | None = Field(None, description=_GLOBS)
 
 
 @routes.add("PATCH", "/memories/{fileName}", SavedMemory, scope=WRITE)
 def update_memory(request: Request, name: FileName, body: Edit) -> dict[str, Any]:
-    """Change a memory's text, files or globs. It is then proposed."""
-    if all(value is None for value in (body.title, body.content, body.files, body.applies_to)):
+    """Change a memory's text, files, globs or checks. It is then proposed."""
+    if not body.model_dump(exclude_none=True, exclude={"expected_revision"}):
         raise InvalidInput(
-            "Nothing to change. Give `content`, `title`, `files` or `applies_to`.", "content"
+            "Nothing to change. Give `content`, `title`, `files`, `applies_to` or a check.",
+            "content",
         )
     return _saved(
         request.workspace, save.update(request.workspace, request.auth, name, **body.model_dump())

@@ -41,6 +41,13 @@ _PROSE = re.compile(
         (?!["'|>{\#]|\[[^\]\n]*$)(\S.*)$(?!\n[ \t]+\S)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+# To YAML, a pattern may open a comment, a tag or a list, and in double quotes `\b` is a backspace.
+_PATTERN = re.compile(
+    r"""^(forbid(?:[-_ ]?command)?|example)[ ]*:[ ]++
+        (?:"((?=(?:[^\\\n]|\\[\\"tU])*+\\).*)"|(?!["']|[|>][-+]?$|\#[ ]|(?:~|null)$)(\S.*?))
+        (?:[ ]+\#[ ].*)?[ ]*$(?!\n[ ]+[^\s\#])""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 # Editors write these values with no quotes, although `*` opens an alias in YAML.
 _GLOBS = re.compile(
     r"^(globs|appl(?:y|ies)[-_ ]?to|paths|fileMatchPattern|requires[-_ ]?change) *:"
@@ -112,7 +119,7 @@ def _read_toml(block: str) -> dict[str, Any]:
 def _read_yaml(block: str, lines_above: int, front: Frontmatter) -> None:
     block = re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), block, flags=re.MULTILINE)
     block = re.sub(r"^(\w[\w -]*:)[\t\xa0]+", r"\1 ", block, flags=re.MULTILINE)
-    block = _GLOBS.sub(_listed, block)
+    block = _PATTERN.sub(_as_typed, _GLOBS.sub(_listed, block))
     try:
         node = _compose(_PROSE.sub(_quoted, block))
     except (yaml.YAMLError, ValueError, OverflowError) as error:
@@ -138,6 +145,10 @@ def _quoted(match: re.Match[str]) -> str:
     if value in ("~", "null"):
         value = ""
     return f"{match[1]} {json.dumps(value, ensure_ascii=False)}"
+
+
+def _as_typed(match: re.Match[str]) -> str:
+    return f"{match[1]}: {json.dumps(match[2] or match[3], ensure_ascii=False)}"
 
 
 def _listed(match: re.Match[str]) -> str:

@@ -136,7 +136,7 @@ def read(data: bytes, name: str) -> MemoryFile:
         title, content = _title_and_content(front, body, name)
         found = _with_keys(MemoryFile(title=title, content=content), front)
     except InvalidInput as error:
-        error.values.setdefault("line", _line_of(text, error.field))
+        error.values.setdefault("line", line_of(text, error.field))
         raise
     found = replace(found, notices=(*notices, *front.notices, *found.notices))
     if found.status == APPROVED and found.approved_text not in ("", found.digest):
@@ -144,7 +144,7 @@ def read(data: bytes, name: str) -> MemoryFile:
     return found
 
 
-def _line_of(text: str, key: str) -> int:
+def line_of(text: str, key: str) -> int:
     found = (match for match in _KEY.finditer(text) if known_as(match[1]) == known_as(key))
     return text.count("\n", 0, next((match.start() for match in found), 0)) + 1
 

@@ -66,6 +66,11 @@ class CodeChange(BaseModel):
 
 class WholeMemory(MemorySummary):
     content: str
+    use_when: list[str]
+    forbid: str
+    forbid_command: str
+    requires_change: list[str]
+    example: str
     aliases: list[str]
     approved: ApprovedText | None = Field(description="What an unreviewed edit replaces.")
     code_changes: list[CodeChange] = Field(
@@ -133,7 +138,8 @@ def whole(view: View, memory: Memory) -> dict[str, Any]:
         "code_changes": list(map(code_change, code_changes.of(view.checkout, stale))),
         "code_version": staleness.code_version(now.values()),
     }
-    return summary(view, memory, WholeMemory, **code, aliases=aliases, approved=approved)
+    lists = {name: list(getattr(memory.head, name)) for name in ("use_when", "requires_change")}
+    return summary(view, memory, WholeMemory, **code, **lists, aliases=aliases, approved=approved)
 
 
 def code_change(change: code_changes.CodeChange) -> dict[str, Any]:

@@ -20,7 +20,14 @@ def _checked(name: str, value: Any) -> str | tuple[str, ...]:
         return globs.checked(value, name)
     if name == "use_when":
         return _phrases(value)
-    return validation.line(value, name, limits.PATTERN_CHARACTERS)
+    line = validation.line(value, name, limits.PATTERN_CHARACTERS)
+    # A space at either end is part of a pattern, and may be what an example shows.
+    typed = str(value).strip("\r\n")
+    return (
+        typed
+        if line and typed.strip(" \t") == line and len(typed) <= limits.PATTERN_CHARACTERS
+        else line
+    )
 
 
 def _phrases(given: Sequence[str]) -> tuple[str, ...]:

@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 from memories.config import Config
 from memories.errors import InvalidInput
+from memories.files import decode
 from memories.index.catalog import Stored
 from memories.markdown import memory_file
 from memories.redaction.redactor import Redactor
+from memories.rules import patterns
 from memories.sharing.served import Problem, Served
-from memories.types import Memory
+from memories.types import SERVED_STATUSES, Memory
 
 
 class Inspection(NamedTuple):
     bad: list[Problem]  # These are not served.
     slips: list[Problem]
+    bad_patterns: list[Problem]  # These are served, and not checked.
 
 
 def without_store(config: Config) -> tuple[list[Memory], Served]:
@@ -24,13 +27,17 @@ def without_store(config: Config) -> tuple[list[Memory], Served]:
 
 
 def inspect(served: Served) -> Inspection:
-    slips = []
+    slips, bad_patterns = [], []
     for path in sorted(served.paths.values()):
         redactor = Redactor(served.config.allowed_secrets)
         with suppress(InvalidInput, KeyError):  # It has changed meanwhile.
-            says = memory_file.read(served.folder.entries[path].data, path.rpartition("/")[2])
-            notices = list(says.redacted(redactor).notices)
+            data, name = served.folder.entries[path].data, served.config.memory_prefix + path
+            says = memory_file.read(data, path.rpartition("/")[2]).redacted(redactor)
+            notices = list(says.notices)
             if redactor.kinds:
                 notices.append("It seems to hold a secret. Remove that, and revoke it.")
-            slips += [Problem(served.config.memory_prefix + path, 1, text) for text in notices]
-    return Inspection(sorted(served.problems.values()), slips)
+            slips += [Problem(name, 1, text) for text in notices]
+            for fault in patterns.faults(says) if says.status in SERVED_STATUSES else ():
+                line = memory_file.line_of(decode(data)[0], fault.field)
+                bad_patterns.append(Problem(name, line, f"Not checked. {fault}"))
+    return Inspection(sorted(served.problems.values()), slips, bad_patterns)

@@ -8,9 +8,9 @@ from memories import limits
 from memories.errors import InvalidInput
 from memories.index.indexer import Text
 from memories.redaction.redactor import Redactor
-from memories.rules import guidance, validation
+from memories.rules import guidance, patterns, validation
 from memories.runtime.workspace import Workspace
-from memories.types import DURABLE_TYPES, USER_PROJECT, Actor, Anchor
+from memories.types import DURABLE_TYPES, USER_PROJECT, Actor, Anchor, Revision
 from memories.write import anchoring
 
 
@@ -69,6 +69,23 @@ def checked_guidance(given: dict[str, Any], redactor: Redactor) -> dict[str, Any
         for name, value in guidance.checked(**given).items()
     }
     return guidance.checked(**clean)
+
+
+def try_patterns(given: dict[str, Any], redactor: Redactor, before: Revision | None = None) -> None:
+    """Refuse a new pattern that cannot run, or that misses its example."""
+    old = {name: getattr(before, name, "") for name in (*patterns.FIELDS, "example")}
+    now = old | guidance.checked(**{name: given.get(name) for name in old})
+    names = [name for name in patterns.FIELDS if now[name]]
+    if not names or now == old:
+        return
+    # The example is tried as it was given, since that of a rule on secrets is redacted.
+    found = {name: patterns.compiled(redactor.text(now[name]), name) for name in names}
+    if not now["example"]:
+        raise InvalidInput(
+            f"`{names[0]}` needs `example`: one line that breaks the rule.", "example"
+        )
+    if not any(patterns.matches(found[name], now["example"], name) for name in names):
+        raise InvalidInput(f"`{names[0]}` does not match `example`. Correct one of them.", names[0])
 
 
 def _project(workspace: Workspace, project: str | None, actor: Actor, redactor: Redactor) -> str:

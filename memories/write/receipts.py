@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from memories.errors import Unavailable
 from memories.index.indexer import Text
-from memories.read import search
+from memories.read import checks, search
 from memories.store.rows import Row
 from memories.types import SESSION_TYPES, Memory
 from memories.write import anchoring
@@ -55,6 +55,7 @@ def receipt(batch: Batch, written: list[Written], prepared: dict[Text, Row]) -> 
             named.update(memory.id for memory in related)
         told.append(replace(item, related=related))
     notices = [*batch.notices, *_anchor_notices(batch, written)]
+    notices += filter(None, (_matching_today(batch, item) for item in written))
     if batch.new_texts and not batch.workspace.models.ready():
         notices.append(
             f"Saved without vectors for now; text search finds it. {batch.workspace.models.notice}"
@@ -72,6 +73,20 @@ def _as_served(batch: Batch, written: list[Written]) -> list[Written]:
         replace(item, memory=now) if now and now.number == item.memory.number else item
         for item, now in pairs
     ]
+
+
+def _matching_today(batch: Batch, item: Written) -> str:
+    found = checks.matching_today(batch.workspace, batch.actor, item.memory.head)
+    if found is None:
+        return ""
+    count = f"{found.lines:,} {'line' if found.lines == 1 else 'lines'} of the repository today"
+    told = [f"`forbid` matches {count}."]
+    if found.doubt:
+        told = [f"`forbid` matches at least {count}, and not all was searched. {found.doubt}"]
+    if found.lines:
+        told.append("Old lines are left alone. If these break no rule, narrow it:")
+        told.append("; ".join(f"{f.path}:{f.line}: {f.text}" for f in found.first))
+    return " ".join(told)
 
 
 def _anchor_notices(batch: Batch, written: list[Written]) -> list[str]:

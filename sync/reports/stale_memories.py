@@ -8,6 +8,7 @@ from memories.anchors.branch import BranchDiff
 from memories.anchors.checkout import Checkout
 from memories.anchors.history import History
 from memories.anchors.staleness import Assessment
+from memories.checks.check import has_check
 from memories.read import lookup
 from memories.read.code_changes import CodeChange
 from memories.runtime.workspace import Workspace
@@ -18,6 +19,7 @@ from sync.files import inspection
 from sync.merge.local_state import ids_of
 from sync.merge.records import Record
 from sync.operations import redacting
+from sync.reports import broken_checks
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,22 @@ class Check:
     findings: list[Finding]
     warnings: list[str]
     bad_files: list[Problem]
+    checks: broken_checks.Report
     failed: bool = False  # Git could not answer for some anchor, so the check is not whole.
 
 
-def check(workspace: Workspace, actor: Actor, project: str, ref: str | None = None) -> Check:
-    """Stale memories; or, given a ref, those whose code the branch has touched since."""
+def check(
+    workspace: Workspace,
+    actor: Actor,
+    project: str,
+    ref: str | None = None,
+    *,
+    staged: bool = False,
+) -> Check:
+    """Stale memories; or, given a ref, those whose code the branch has touched since.
+
+    For what is `staged`, only the checks are run, since a commit waits for the answer.
+    """
     root = workspace.config.workspace
     git.verify(root)
     # Unlike recall, this command may wait for a partial clone to fetch old versions.
@@ -48,7 +61,7 @@ def check(workspace: Workspace, actor: Actor, project: str, ref: str | None = No
     files = memory_files.inspect(served)
     # The report may be posted on a pull request, where nothing personal belongs.
     heads = [m.head for m in memories if m.served and m.head.files and not m.head.personal]
-    heads = [head for head in heads if head.learned != FROM_HISTORY]
+    heads = [head for head in heads if head.learned != FROM_HISTORY and not staged]
     assessments = checkout.assess([(head.files, claims.text_of(head)) for head in heads])
     listed = []
     for head, found in zip(heads, assessments, strict=True):
@@ -67,7 +80,12 @@ def check(workspace: Workspace, actor: Actor, project: str, ref: str | None = No
     warnings += filter(None, [served.doubt])
     warnings += dict.fromkeys(item.reason for item in unchecked)
     failed = any(item.trace.failure for item in unchecked)
-    return Check(len(heads), sorted(findings, key=_urgency), warnings, files.bad, failed)
+    checks = broken_checks.Report()
+    if (branch or staged) and project == workspace.config.project:
+        checks = broken_checks.check(workspace, actor, memories, served, ref)
+    warnings += checks.warnings
+    bad = sorted([*files.bad, *files.bad_patterns])
+    return Check(len(heads), sorted(findings, key=_urgency), warnings, bad, checks, failed)
 
 
 def _urgency(finding: Finding) -> tuple[bool, bool, bool, str]:
@@ -101,10 +119,12 @@ def _with_exports(workspace: Workspace, actor: Actor, project: str) -> list[Memo
         ours = next((by_id[i] for i in sorted(ids_of(shared)) if i in by_id), None)
         replaced = (*shared.head.parents, *shared.head.ancestors)
         if ours is None or (ours.head.id in replaced and not ours.head.erased):
-            head = shared.head
-            if head.files:  # Only these are shown, and they have not passed the write path.
+            head, approved = shared.head, shared.approved and redactor.revision(shared.approved)
+            if head.files or has_check(
+                head
+            ):  # Only these are shown, and they have not passed the write path.
                 head = redacting.redacted(Record(head), redactor).revision
-            current[ours.id if ours else shared.id] = Memory(head=head)
+            current[ours.id if ours else shared.id] = Memory(head=head, approved=approved)
     return list(current.values())
 
 

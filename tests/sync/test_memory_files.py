@@ -176,7 +176,7 @@ def test_a_secret_in_a_file_is_not_stored(automatic, ana):
     ("text", "line", "said"),
     [
         ("# A\n\n<<<<<<< HEAD\none\n=======\ntwo\n>>>>>>> other\n", 3, "conflict markers"),
-        ("---\ntype: decision\nforbid: [a-z]+(\n---\n# A\n", 3, "not valid YAML"),
+        ("---\ntype: decision\nnote: [a-z]+(\n---\n# A\n", 3, "not valid YAML"),
         ("---\ntype: decision\napplies_to: ../up\n---\n# A\n", 3, "from the repository's root"),
         ("x" * 1_200_000, 1, "larger than the limit"),
     ],

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,11 +7,11 @@ from memories.anchors.staleness import Assessment
 from memories.management.base import MemoryCommand, add_project_argument, project_option
 from memories.read import shapes
 from memories.read.code_changes import CodeChange
+from sync.management import check_reports
+from sync.management.check_reports import code, quote, text
 from sync.reports import stale_memories
 from sync.reports.stale_memories import Check, Finding
 
-_PREVIEW_CHARACTERS = 300
-_MARKUP = re.compile(r"[\\`*\[\]<>#|~&$]|(?<![^\W_])_|_(?![^\W_])")
 _ADVICE = (
     "If a stale memory still holds, approve it again (`aimemory review FILENAME --status "
     "approved`); if not, update or deprecate it. Then commit the change."
@@ -26,25 +25,36 @@ _FAILS: dict[str, Callable[[Assessment], bool]] = {
 
 
 class Command(MemoryCommand):
-    help = "List bad memory files and stale memories, or those a branch touches. Exits 3 if any."
+    help = "List bad files and stale memories, or what a branch touches and breaks. Exits 3 if any."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
+        change = parser.add_mutually_exclusive_group()
+        change.add_argument(
             "--diff",
             metavar="REF",
-            help="List the memories whose code has been touched since this branch left REF.",
+            help="List the checks broken and the memories touched since this branch left REF.",
+        )
+        change.add_argument(
+            "--staged", action="store_true", help="Only run the checks, on what is to be committed."
+        )
+        parser.add_argument(
+            "--annotations",
+            action="store_true",
+            help="Also print GitHub Actions annotations, on standard error.",
         )
         parser.add_argument(
             "--fail-on",
             choices=list(_FAILS),
             default="any",
-            help="Which of the listed memories make it exit with 3. Default: any.",
+            help="Which of the listed memories make it exit with 3. Default: any. "
+            "A broken approved check always does.",
         )
         add_project_argument(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         project, ref = project_option(self.workspace, options), options["diff"]
-        result = stale_memories.check(self.workspace, self.actor, project, ref)
+        staged = options["staged"]
+        result = stale_memories.check(self.workspace, self.actor, project, ref, staged=staged)
         for warning in result.warnings:
             self.warn(warning)
         data = {
@@ -53,16 +63,28 @@ class Command(MemoryCommand):
             "checked": result.checked,
             "count": len(result.findings),
             "items": [_as_json(finding) for finding in result.findings],
+            **check_reports.as_json(result.checks),
             "badFiles": [problem._asdict() for problem in result.bad_files],
             "warnings": result.warnings,
         }
-        self.report(data, _as_markdown(result, ref))
+        stale = [] if staged else _stale_blocks(result, ref)
+        blocks = [*check_reports.as_markdown(result.checks), *stale, *_bad_file_blocks(result)]
+        self.report(data, "\n\n".join(blocks))
+        if options["annotations"]:
+            for line in check_reports.as_annotations(result.checks, result.bad_files):
+                self.stderr.write(line, style_func=str)
+        if any(finding.check.approved for finding in result.checks.findings):
+            self.exit_with_findings()
         if result.failed:
             raise CommandError("Git could not answer for some anchors, so the check did not pass.")
         if result.bad_files or any(
             _FAILS[options["fail_on"]](finding.assessment) for finding in result.findings
         ):
             self.exit_with_findings()
+        if result.checks.failed:
+            raise CommandError(
+                "An approved check may be broken, as told above, so this did not pass."
+            )
 
 
 def _as_json(finding: Finding) -> dict[str, Any]:
@@ -82,8 +104,8 @@ def _as_json(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _as_markdown(result: Check, ref: str | None) -> str:
-    heading = "Stale memories" if ref is None else f"Memories touched since {_code(ref)}"
+def _stale_blocks(result: Check, ref: str | None) -> list[str]:
+    heading = "Stale memories" if ref is None else f"Memories touched since {code(ref)}"
     blocks = [
         f"## {heading}",
         f"{len(result.findings) or 'None'} of {result.checked} with anchors.",
@@ -91,24 +113,23 @@ def _as_markdown(result: Check, ref: str | None) -> str:
     ]
     if any(finding.changes for finding in result.findings):
         blocks.append(_ADVICE)
-    if result.bad_files:
-        lines = (f"- {_code(f'{p.path}:{p.line}')}: {_text(p.message)}" for p in result.bad_files)
-        blocks += ["## Memory files that cannot be read", "\n".join(lines)]
-    return "\n\n".join(blocks)
+    return blocks
+
+
+def _bad_file_blocks(result: Check) -> list[str]:
+    lines = (f"- {code(f'{p.path}:{p.line}')}: {text(p.message)}" for p in result.bad_files)
+    return ["## Memory files to correct", "\n".join(lines)] if result.bad_files else []
 
 
 def _section(finding: Finding) -> str:
     head = finding.head
-    cut = "…" * (len(head.content) > _PREVIEW_CHARACTERS)
     return "\n".join(
         [
             f"### fileName: `{head.file_name}` · {head.type} · {head.status}",
             "",
-            f"> **{_text(head.title)}**",
-            ">",
-            f"> {_text(head.content[:_PREVIEW_CHARACTERS])}{cut}",
+            quote(head.title, head.content),
             "",
-            *(f"- touched: {_code(f'{a.entry} {effect}')}" for a, effect in finding.touched),
+            *(f"- touched: {code(f'{a.entry} {effect}')}" for a, effect in finding.touched),
             *(line for change in finding.changes for line in _change(change)),
         ]
     )
@@ -116,22 +137,13 @@ def _section(finding: Finding) -> str:
 
 def _change(change: CodeChange) -> list[str]:
     stale, origin = change.stale, change.evidence.origin
-    lines = [f"- **stale**: {_code(stale.reason)}" + (f" ({_code(origin)})" if origin else "")]
+    lines = [f"- **stale**: {code(stale.reason)}" + (f" ({code(origin)})" if origin else "")]
     if stale.likely_wrong:
-        why = f": {_code(str(stale.contradiction))}" if stale.contradiction else ""
+        why = f": {code(str(stale.contradiction))}" if stale.contradiction else ""
         lines.append(f"- **likely wrong**{why}")
     if stale.ungraded:
-        lines.append(f"- not compared with the memory: {_code(stale.ungraded)}")
+        lines.append(f"- not compared with the memory: {code(stale.ungraded)}")
     if diff := change.short_diff:
         # Each line starts with a sign, so none can close the fence.
         lines += ["", "```diff", *diff.splitlines(), "```", ""]
     return lines
-
-
-def _text(text: str) -> str:
-    """One line that a pull request's page shows as it is."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
-
-
-def _code(text: str) -> str:
-    return f"`{' '.join(text.replace('`', chr(39)).split())}`"

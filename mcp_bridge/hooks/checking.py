@@ -1,0 +1,152 @@
+"""Runs checks at a hook's moments, on what this conversation has done and on nothing else."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+
+from mcp_bridge.answers import checks as answers
+from mcp_bridge.answers.quoting import joined
+from mcp_bridge.hooks.conversations import Conversation
+from memories.checks import changes, engine
+from memories.checks.changes import Change
+from memories.checks.check import Check
+from memories.checks.engine import Finding, Verdict
+from memories.config import Config
+from memories.git import GitError
+
+_SECONDS = 1.0
+_MOST_BYTES = 2_000_000
+_TOLD, _SENT_BACK = "told", "sent back"
+
+
+class Checking:
+    """Each method returns what to say. `count` is told which memories were broken or mended."""
+
+    def __init__(
+        self,
+        config: Config,
+        checks: Sequence[Check],
+        state: Conversation,
+        count: Callable[[str, list[str], str], None],
+    ) -> None:
+        self.config, self.state, self.count = config, state, count
+        self.root = config.workspace.resolve()
+        self.on_files = [check for check in checks if check.forbid or check.requires_change]
+        self._on_command = cache(partial(engine.on_command, checks, seconds=_SECONDS))
+
+    def note_what_is_there(self, besides: Iterable[str] = ()) -> None:
+        """Uncommitted work that is there now is the user's, and is left alone."""
+        with suppress(GitError, OSError):  # The next edit says so, if a check needs git.
+            commit, edited = changes.head(self.root), self._inside(besides)
+            changed = changes.since(self.root, commit, _MOST_BYTES)
+            known = (path for path in changed if not (path in edited or changed[path].too_large))
+            marks = (mark for path in known for mark in _marks(path, changed[path]).values())
+            self.state.lines_before = " ".join(marks)
+            if commit != self.state.commit:  # What was committed has not been mended.
+                self.state.commit, self.state.findings = commit, {}
+
+    def refusal(self, command: str) -> str:
+        found = [
+            finding for finding in self._on_command(command).findings if finding.check.approved
+        ]
+        return self._told(answers.REFUSED, found, found)
+
+    def warning(self, command: str) -> str:
+        verdict = self._on_command(command)
+        new = [f for f in verdict.findings if self._is_news(f"command {f.check.memory_id}")]
+        return joined(self._told(answers.WARNED, new, new), self._not_checked(verdict))
+
+    def after_edit(self, files: Iterable[str]) -> str:
+        def untold(found: dict[str, Finding]) -> dict[str, Finding]:
+            return {k: f for k, f in found.items() if f.path in paths and k not in told}
+
+        paths, told = self._inside(files), self.state.findings
+        if not (paths and self.on_files):
+            return ""
+        # The other files cost more, and only tell whether a line was moved or a change is missing.
+        verdict, found = self._judge(paths)
+        if untold(found):
+            found = self._judge()[1]
+        new = untold(found)
+        told |= dict.fromkeys(new, _TOLD)
+        text = self._told(answers.AFTER_EDIT, new.values(), new.values())
+        return joined(text, self._not_checked(verdict))
+
+    def at_stop(self, *, may_send_back: bool) -> str:
+        if not (self.on_files and self.state.commit):
+            return ""
+        (verdict, found), told = self._judge(), self.state.findings
+        # A line that was reworded and still matches is not mended.
+        still = {key.rpartition(" ")[0] for key in found}
+        unknown = {check.memory_id for check in verdict.unchecked}
+        gone = [
+            k for k in told if k.rpartition(" ")[0] not in still and k.split()[0] not in unknown
+        ]
+        self.count("mended", [key.split()[0] for key in gone], "")
+        for key in gone:
+            del told[key]
+        due = {k: f for k, f in found.items() if f.check.approved and told.get(k) != _SENT_BACK}
+        if not may_send_back:
+            return ""
+        new = [finding for key, finding in due.items() if key not in told]
+        told |= dict.fromkeys(due, _SENT_BACK)
+        return self._told(answers.SENT_BACK, due.values(), new)
+
+    def _judge(self, paths: Sequence[str] = ()) -> tuple[Verdict, dict[str, Finding]]:
+        """The verdict, and by their keys those of its findings that this conversation made."""
+        try:
+            base = (paths and self.state.commit) or self._base()
+            changed = changes.since(self.root, base, _MOST_BYTES, paths)
+        except (GitError, OSError) as error:
+            return Verdict(unchecked=dict.fromkeys(self.on_files, str(error))), {}
+        verdict = engine.on_changes(self.on_files, changed, self.config.memory_prefix, _SECONDS)
+        return verdict, dict(self._own(verdict.findings, changed))
+
+    def _base(self) -> str:
+        start = self.state.commit
+        return changes.before_own_commits(self.root, start) if start else changes.head(self.root)
+
+    def _own(
+        self, findings: Sequence[Finding], changed: dict[str, Change]
+    ) -> Iterator[tuple[str, Finding]]:
+        before = set(self.state.lines_before.split()) if findings else set()
+        marks = {path: _marks(path, changed[path]) for path in {f.path for f in findings}}
+        for finding in findings:
+            of_file = marks[finding.path]
+            key = f"{finding.check.memory_id} {of_file[0]} {of_file[finding.line]}"
+            made_of = [of_file[finding.line]] if finding.line else of_file.values()
+            if key in self.state.findings or not before.issuperset(made_of):
+                yield key, finding
+
+    def _told(self, opening: str, findings: Collection[Finding], new: Iterable[Finding]) -> str:
+        text = answers.broken(opening, list(findings))
+        self.count("broken", [finding.check.memory_id for finding in new], text)
+        return text
+
+    def _not_checked(self, verdict: Verdict) -> str:
+        reasons = verdict.unchecked.items()
+        return answers.not_checked({c: why for c, why in reasons if self._is_news(c.memory_id)})
+
+    def _is_news(self, subject: str) -> bool:
+        is_news = subject not in self.state.warned
+        if is_news:
+            self.state.warned.append(subject)
+        return is_news
+
+    def _inside(self, files: Iterable[str]) -> list[str]:
+        paths = (Path(file).resolve() for file in files)
+        return [
+            path.relative_to(self.root).as_posix() for path in paths if self.root in path.parents
+        ]
+
+
+def _marks(path: str, change: Change) -> dict[int, str]:
+    """A digest of each added line by its number, and under 0 of the file. Numbers may shift."""
+    marks, seen = {}, Counter[str]()
+    for number, line in ((0, "\n"), *change.added):
+        seen[line] += 1
+        marks[number] = hashlib.sha256(f"{path} {seen[line]} {line}".encode()).hexdigest()[:10]
+    return marks

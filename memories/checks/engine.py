@@ -1,0 +1,139 @@
+"""Runs checks over changed lines, over a command, or over the whole checkout."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from memories.checks import changes
+from memories.checks.changes import Change
+from memories.checks.check import Check
+from memories.errors import AIMemoryError, Unavailable
+from memories.rules import globs, patterns
+
+ALLOW = "aimemory: allow"
+_SHARE_OF_ONE_CHECK = 0.25  # Of the time, so that a slow pattern leaves some for the rest.
+_SURVEY_SECONDS = 3
+_SURVEY_FILE_BYTES = 5_000_000
+_BETWEEN_COMMANDS = re.compile(r"&&|[;|]")
+
+
+class Finding(NamedTuple):
+    check: Check
+    path: str = ""  # Empty for a command.
+    line: int = 0  # None is at fault when a required change is missing.
+    text: str = ""  # Not redacted.
+
+
+@dataclass
+class Verdict:
+    findings: list[Finding] = field(default_factory=list)
+    unchecked: dict[Check, str] = field(default_factory=dict)  # With the reason.
+
+
+def on_changes(
+    checks: Sequence[Check], changed: Mapping[str, Change], memory_folder: str, seconds: float
+) -> Verdict:
+    """`memory_folder` ends in a slash. Its files state the patterns, so they are left out."""
+    paths = [path for path in changed if not (memory_folder and path.startswith(memory_folder))]
+
+    @cache
+    def under(scope: tuple[str, ...]) -> dict[str, Change]:
+        return {path: changed[path] for path in paths if _is_under(scope, path)}
+
+    def run(check: Check, deadline: float) -> Iterator[Finding]:
+        files = under(check.applies_to)
+        if files and check.requires_change and not under(check.requires_change):
+            yield from (Finding(check, path) for path in files)
+        if files and check.forbid:
+            yield from _new_matches(check, files, _matcher(check, "forbid", deadline))
+
+    return _verdict([c for c in checks if c.forbid or c.requires_change], run, seconds)
+
+
+def on_command(checks: Sequence[Check], command: str, seconds: float) -> Verdict:
+    """Each line is tried whole and in its parts, so `^pip` also finds `cd api && pip`."""
+    lines = re.sub(r"[\\`]\r?\n", " ", command).splitlines()
+    parts = (part.strip() for line in lines for part in (line, *_BETWEEN_COMMANDS.split(line)))
+    tried = dict.fromkeys(parts)
+
+    def run(check: Check, deadline: float) -> Iterator[Finding]:
+        if any(map(_matcher(check, "forbid_command", deadline), tried)):
+            yield Finding(check)
+
+    return _verdict([check for check in checks if check.forbid_command], run, seconds)
+
+
+def on_checkout(check: Check, root: Path, memory_folder: str) -> Verdict:
+    """The lines that `forbid` matches today, which show whether it is too broad."""
+
+    def run(check: Check, deadline: float) -> Iterator[Finding]:
+        matches, too_large = _matcher(check, "forbid", deadline), {}
+        for path in dict.fromkeys(changes.listed(root, "--cached", "--others")):
+            is_memory = memory_folder and path.startswith(memory_folder)
+            if not is_memory and _is_under(check.applies_to, path):
+                file, _ = changes.whole(root / path, _SURVEY_FILE_BYTES)
+                if file.too_large:
+                    too_large[path] = file
+                else:
+                    yield from _new_matches(check, {path: file}, matches)
+        yield from _new_matches(check, too_large, matches)
+
+    return _verdict([check], run, _SURVEY_SECONDS / _SHARE_OF_ONE_CHECK)
+
+
+def _is_under(scope: tuple[str, ...], path: str) -> bool:
+    return not scope or any(globs.matches(glob, path) for glob in scope)
+
+
+def _verdict(
+    checks: Sequence[Check], run: Callable[[Check, float], Iterator[Finding]], seconds: float
+) -> Verdict:
+    end, unchecked = time.monotonic() + seconds, {}
+    found: dict[tuple[str, str, int], Finding] = {}
+    for check in checks:
+        try:
+            for finding in run(check, min(end, time.monotonic() + seconds * _SHARE_OF_ONE_CHECK)):
+                # A memory's approved check comes before its edit, and both may find a line.
+                found.setdefault((check.memory_id, finding.path, finding.line), finding)
+        except (TimeoutError, MemoryError):
+            unchecked[check] = "It ran out of time. Simplify its pattern, or narrow `applies_to`."
+        except (AIMemoryError, OSError) as error:
+            unchecked[check] = str(error)
+    return Verdict(list(found.values()), unchecked)
+
+
+def _matcher(check: Check, name: str, deadline: float) -> Callable[[str], bool]:
+    pattern = patterns.compiled(getattr(check, name), name)
+
+    def matches(line: str) -> bool:
+        if (left := deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return pattern.search(line, timeout=left) is not None
+
+    return matches
+
+
+def _new_matches(
+    check: Check, files: Mapping[str, Change], matches: Callable[[str], bool]
+) -> Iterator[Finding]:
+    """A line that was only indented, or moved among the files of the rule, is not new."""
+    found, moved = [], Counter[str]()
+    for path, change in files.items():
+        removed = Counter(line.strip() for line in change.removed if matches(line))
+        for number, line in change.added:
+            if matches(line) and ALLOW not in line:
+                removed[line.strip()] -= 1
+                if removed[line.strip()] < 0:
+                    found.append(Finding(check, path, number, line))
+        moved.update(+removed)
+    for finding in found:
+        moved[finding.text.strip()] -= 1
+        if moved[finding.text.strip()] < 0:
+            yield finding
+    if unread := [path for path, change in files.items() if change.too_large]:
+        raise Unavailable(f"There is too much text to read, as in {unread[0]}.")

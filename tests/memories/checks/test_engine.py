@@ -1,0 +1,126 @@
+"""Checks over what git says has changed."""
+
+import pytest
+
+from memories.checks import changes, engine
+from memories.checks.check import Check
+
+RULE = Check("id", "rule.md", "No print", "Log.", "approved", ("src/**",), r"\bprint\(")
+SLOW = RULE._replace(memory_id="slow", forbid=r"(a|aa)+\1b$")
+
+
+@pytest.fixture
+def repo(sandbox):
+    sandbox.write("src/old.py", "a = 1\nprint(a)\nb = 2\n")
+    sandbox.commit()
+    return sandbox
+
+
+def judge(repo, *checks, most_bytes=10**6, seconds=60):
+    changed = changes.since(repo.root, "HEAD", most_bytes)
+    return engine.on_changes(checks or [RULE], changed, ".github/memory/", seconds)
+
+
+def places(repo, *checks):
+    verdict = judge(repo, *checks)
+    assert not verdict.unchecked
+    return [(finding.path, finding.line) for finding in verdict.findings]
+
+
+def test_only_added_lines_in_scope_count(repo):
+    repo.write("src/old.py", "a = 1\nprint(a)\nc = 3\nprint(c)\nprint(1)  # aimemory: allow\n")
+    repo.write("src/new.py", "\nprint(2)")
+    repo.write("tools/x.py", "print(3)\n")
+    assert places(repo) == [("src/new.py", 2), ("src/old.py", 4)]
+
+
+@pytest.mark.parametrize("tracked", [True, False])
+@pytest.mark.parametrize("name", ['src/año "1" b.py', "src/a b/[id].py"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
+def test_files_as_people_save_them(repo, tracked, name, encoding):
+    repo.write(name, "").write_bytes("año\r\n++ x\r\n@@ -1 +9 @@\r\naño\r\n".encode(encoding))
+    repo.git("config", "diff.noprefix", "true")
+    repo.git("config", "color.ui", "always")
+    if tracked:
+        repo.git("add", "-A")
+    assert places(repo, RULE._replace(forbid="^año$")) == [(name, 1), (name, 4)]
+
+
+def test_binary_ignored_and_memory_files_are_skipped(repo):
+    repo.write("src/a.bin", "\0\nprint(1)\n")
+    repo.write(".gitignore", "built.py\n")
+    repo.write("src/built.py", "print(1)\n")
+    repo.write(".github/memory/rule.md", "example: print(1)\n")
+    assert places(repo, RULE._replace(applies_to=())) == []
+
+
+def test_a_line_that_is_moved_or_indented_is_not_new_but_its_copy_is(repo):
+    (repo.root / "src/old.py").unlink()
+    repo.write("src/renamed.py", "if a:\n    print(a)\nprint(a)\n")
+    assert places(repo) == [("src/renamed.py", 3)]
+
+
+def test_a_line_that_is_moved_into_the_scope_is_new(repo):
+    repo.git("mv", "src/old.py", "api.py")
+    assert places(repo, RULE._replace(applies_to=("api.py",))) == [("api.py", 2)]
+
+
+def test_what_a_merge_under_way_brings_is_not_new(repo):
+    repo.git("switch", "-qc", "other")
+    repo.write("src/theirs.py", "print(1)\n")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "--no-commit", "other")
+    repo.write("src/theirs.py", "print(1)\nprint(2)\n")
+    assert places(repo) == [("src/theirs.py", 2)]
+
+
+def test_a_required_change(repo):
+    rule = RULE._replace(forbid="", requires_change=("migrations/**",))
+    assert places(repo, rule) == []
+    repo.write("src/old.py", "a = 1\n")
+    assert places(repo, rule) == [("src/old.py", 0)]
+    repo.write("migrations/0002.py", "")
+    assert places(repo, rule) == []
+
+
+@pytest.mark.parametrize(
+    ("pattern", "reason"),
+    [
+        (SLOW.forbid, "ran out of time"),
+        ("print(", "not a valid"),
+        ("key=[REDACTED]", "redacted"),
+        ("((a{999}){999}){999}", "repeats too much"),
+        ("(" * 40 + "a" + ")+" * 40, "repeats too much"),
+    ],
+)
+def test_a_check_that_cannot_run_is_named_and_the_rest_run(repo, pattern, reason):
+    repo.write("src/new.py", f"{'a' * 200}!b!\nprint(1)\n")
+    bad = SLOW._replace(forbid=pattern)
+    verdict = judge(repo, bad, RULE, seconds=2)
+    assert reason in verdict.unchecked[bad]
+    assert [finding.check for finding in verdict.findings] == [RULE]
+
+
+@pytest.mark.parametrize("tracked", [True, False])
+def test_a_file_past_the_limit_is_not_passed(repo, tracked):
+    repo.write("src/big.py", "x = 1\n" * 2000)
+    repo.write("src/small.py", "print(1)\n")
+    if tracked:
+        repo.git("add", "-A")
+    verdict = judge(repo, most_bytes=5000)
+    assert ("src/big.py" in verdict.unchecked[RULE], len(verdict.findings)) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "found"),
+    [
+        ("pip install x", 1),
+        ("cd api && pip \\\n install x", 1),
+        ("ls\n  pip install x # aimemory: allow", 1),
+        ("uv pip install x", 0),
+    ],
+)
+def test_each_part_of_a_command_is_tried(command, found):
+    rule = RULE._replace(forbid_command=r"^pip\s+install")
+    assert len(engine.on_command([rule], command, 60).findings) == found
