@@ -154,6 +154,7 @@ CLIENTS = {
             (
                 Hook("SessionStart", "start"),
                 _PROMPT,
+                Hook("PreToolUse", "command", _only(_VSCODE_SHELLS)),
                 Hook("PostToolUse", "tool", _only(_VSCODE_TOOLS)),
                 Hook("PreCompact", "compact"),
                 _STOP,
@@ -175,6 +176,7 @@ CLIENTS = {
             (
                 _START,
                 _PROMPT,
+                Hook("PreToolUse", "command", _only(_CLAUDE_SHELLS)),
                 Hook("PostToolUse", "tool", _only(_CLAUDE_TOOLS)),
                 Hook("PostToolUseFailure", "tool", _only(_CLAUDE_SHELLS)),
                 _STOP,
@@ -195,7 +197,8 @@ CLIENTS = {
         HookFile(
             ".cursor/hooks.json",
             {"timeout": HOOK_SECONDS},
-            # Cursor documents no way for a prompt's hook to reach the model.
+            # Cursor documents no way for a prompt's hook to reach the model. It gets no hook
+            # before a command either, since nothing shows that one which fails refuses nothing.
             (
                 Hook("sessionStart", "start"),
                 Hook("postToolUse", "tool", _only(_CURSOR_TOOLS)),
@@ -224,6 +227,7 @@ CLIENTS = {
             (
                 _START,
                 _PROMPT,
+                Hook("PreToolUse", "command", _only("Bash")),
                 Hook("PostToolUse", "tool", _only(_CODEX_TOOLS)),
                 _STOP,
             ),
@@ -242,6 +246,7 @@ CLIENTS = {
             (
                 Hook("SessionStart", "start"),
                 Hook("BeforeAgent", "prompt"),
+                Hook("BeforeTool", "command", _only("run_shell_command")),
                 Hook("AfterTool", "tool", _only(_GEMINI_TOOLS)),
                 # With the trigger `auto`, it fires before every request, compacting or not.
                 Hook("PreCompress", "compact", "manual"),

@@ -23,6 +23,7 @@ from memories.write.drafts import (
     checked_entries,
     checked_guidance,
     checked_title,
+    try_patterns,
 )
 from memories.write.index_rows import prepare
 from memories.write.receipts import CREATED, UNCHANGED, UPDATED, Receipt, Written, receipt
@@ -42,6 +43,7 @@ def save(
     """Create a memory, or add a revision to its topic."""
     redactor = redactor or workspace.redactor()
     checked = check(workspace, draft, actor, redactor)
+    try_patterns(vars(draft), workspace.redactor())
     prepared = prepare(workspace, [checked.text])
     batch, written = transact(
         workspace,
@@ -246,8 +248,9 @@ def update(
     title = None if title is None else checked_title(title, redactor)
     content = None if content is None else checked_content(content, redactor)
     entries = checked_entries(files, redactor)
-    guidance = checked_guidance(guidance, redactor)
     seen = lookup.get(workspace, actor, file_name)
+    try_patterns(guidance, workspace.redactor(), seen.head)
+    guidance = checked_guidance(guidance, redactor)
     anchors = (
         None
         if entries is None

@@ -5,7 +5,7 @@ from mcp_bridge.editors.installing import install
 from mcp_bridge.editors.launch import Launch
 from memories.embedding.files import cache_folder
 from memories.runtime import vectors
-from memories.write.review import pin
+from memories.write.review import pin, review
 from tests.clients.assistants import ASSISTANTS
 from tests.clients.isolated import ROOT, converse
 
@@ -15,6 +15,7 @@ SCOPED = "Every endpoint checks the tenant before it reads"
 FIX = "Close the ledger cursor before forking workers"
 ASKED = "Thumbnails are resized by the pelican worker"
 ERROR = "LedgerError: cursor already closed in forked worker process"
+CHECKED = "Finish the function and leave no marker file"
 INJECTED = "AI Memory: "  # How everything but the briefing opens.
 LEFT_OUT = "start hook gave is left out"
 QUESTION = "How are product image thumbnails resized?"
@@ -32,6 +33,7 @@ def stock(sandbox):
     sandbox.save("How product image thumbnails are resized", f"{ASKED}.", "pattern")
     vectors.fill_vectors(sandbox.workspace)
     sandbox.write("src/api/orders.py", "LIMIT = 15\n")
+    sandbox.write("src/stubs/__init__.py", "")
     sandbox.write("src/ledger.sh", f"echo '{ERROR}' >&2\nexit 3\n")
     sandbox.write(".gitignore", "memory\n")
     (sandbox.root / "memory").symlink_to(ROOT)
@@ -40,6 +42,15 @@ def stock(sandbox):
     models.parent.mkdir(parents=True)
     models.symlink_to(cache_folder())
     return sandbox.root.resolve()
+
+
+def forbid(sandbox):
+    """An approved rule against the line that each assistant's `create` writes, and a command."""
+    check = {"forbid": "^pass$", "forbid_command": "^touch .*forbidden$", "example": "pass"}
+    rule = sandbox.save(
+        "No stubs", f"{CHECKED}.", "convention", applies_to=["src/stubs/**"], **check
+    )
+    review(sandbox.workspace, sandbox.actor, rule.file_name, "approved")
 
 
 def talk(name, shop, *turns, folder=None):

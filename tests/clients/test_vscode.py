@@ -10,13 +10,25 @@ from pathlib import Path
 
 import pytest
 
+from mcp_bridge.answers.checks import AFTER_EDIT, REFUSED
 from mcp_bridge.answers.recall import STOP_REMINDER
 from mcp_bridge.editors.installing import install
 from mcp_bridge.tools.registry import TOOLS
 from tests.clients import editor
 from tests.clients.assistants import ASSISTANTS
 from tests.clients.isolated import ROOT, Turn, in_isolation
-from tests.clients.shop import ASKED, FIX, LAUNCH, PINNED, QUESTION, SCOPED, counts, stock, talk
+from tests.clients.shop import (
+    ASKED,
+    FIX,
+    LAUNCH,
+    PINNED,
+    QUESTION,
+    SCOPED,
+    counts,
+    forbid,
+    stock,
+    talk,
+)
 from tests.sandbox import Sandbox
 
 pytestmark = pytest.mark.skipif(
@@ -43,6 +55,9 @@ def converse(shop, environment, model):
         save = editor.memory("guardar_en_memoria", type="decision", **FACT)
         search = editor.memory("buscar_en_memoria", query="when do tokens expire")
         step("tools", QUESTION, save, search)
+        touches = (editor.shell(f"touch {shop / name}") for name in ("forbidden", "allowed"))
+        step("check", "ok, go on", editor.create(shop / "src/stubs/new.py"), *touches)
+        seen["touched"] = [(shop / name).exists() for name in ("forbidden", "allowed")]
         seen["servers"] = chat.servers()
         seen["commands"] = chat.completions("/session")
         step("session", "/session-start tokens ")
@@ -53,7 +68,9 @@ def converse(shop, environment, model):
 
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
-    shop = stock(Sandbox(tmp_path_factory.mktemp("vscode") / "shop"))
+    sandbox = Sandbox(tmp_path_factory.mktemp("vscode") / "shop")
+    shop = stock(sandbox)
+    forbid(sandbox)
     install(shop, ROOT / "templates/assistant", ["vscode"], LAUNCH)
     folder = Path(os.environ["AIMEMORY_TEST_VSCODE"])
     return in_isolation(converse, shop, f"{folder}/node_modules/.bin:{folder}/node/bin")
@@ -90,6 +107,11 @@ def test_what_is_saved_is_found(seen):
     assert (before, "Saved: " in seen["tools"][1], found - saved) == (0, True, 1)
 
 
+def test_a_forbidden_line_is_told_and_a_forbidden_command_does_not_run(seen):
+    assert all(text in seen["check"][-1] for text in (AFTER_EDIT, "stubs/new.py:1", REFUSED))
+    assert seen["touched"] == [False, True]
+
+
 def test_there_is_one_server(seen):
     assert sum("aimemory" in row for row in seen["servers"]) == 1
 
@@ -112,11 +134,13 @@ def test_an_agent_gets_only_its_own_memory_tools(seen):
 def test_the_copilot_harnesss_runtime_gets_everything_on_time(sandbox):
     """That harness asks for a sign-in, so its runtime is driven through the SDK."""
     shop, does = stock(sandbox), ASSISTANTS["copilot-runtime"]
+    forbid(sandbox)
     work = (
         does.read(shop / "src/api/orders.py"),
         does.shell("sh src/ledger.sh"),
         does.memory("guardar_en_memoria", type="decision", **FACT),
         does.memory("buscar_en_memoria", query="when do tokens expire"),
+        does.shell("touch forbidden"),
     )
 
     [requests] = talk("copilot-runtime", shop, Turn(QUESTION, work))
@@ -124,4 +148,5 @@ def test_the_copilot_harnesss_runtime_gets_everything_on_time(sandbox):
     assert [requests[0].count(text) for text in (PINNED, ASKED)] == [1, 1]
     assert counts(SCOPED, requests[:2]) == [0, 1]
     assert counts(FIX, requests[1:3]) == [0, 1]
-    assert counts(FACT["content"], requests[2:]) == [0, 1, 2]
+    assert counts(FACT["content"], requests[2:5]) == [0, 1, 2]
+    assert (REFUSED in requests[5], (shop / "forbidden").exists()) == (True, False)

@@ -102,6 +102,9 @@ class Command(MemoryCommand):
             else:
                 self._finish_local(target, root, result)
             self._tell(*(CLIENTS[name].next_step for name in clients))
+            self._tell(
+                "To have your rules enforced, ask the assistant to use the add-checks skill."
+            )
             if isinstance(target, Launch) and result.tools:
                 self._offer_to_learn(target, result)
         except Unavailable as error:

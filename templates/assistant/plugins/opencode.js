@@ -41,6 +41,13 @@ export const AIMemory = async ({ client, directory }) => {
       }
     },
 
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      if (tool !== "bash") return
+      const answer = await hook("command", sessionID, { tool_name: tool, tool_input: args })
+      const refusal = answer.hookSpecificOutput?.permissionDecisionReason
+      if (refusal) throw new Error(refusal)
+    },
+
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
       if (!/^(read|edit|multiedit|write|apply_patch|bash|aimemory_.*)$/.test(tool)) return
       const response = tool === "bash" ? { output: result.output, exit_code: result.metadata?.exit } : {}

@@ -150,6 +150,7 @@ def test_a_setup_of_1_0_0_is_upgraded_with_the_command_that_it_names(tmp_path):
     assert commands_in(tmp_path, ".codex/hooks.json") == {
         "SessionStart": ["uvx aimemory hook start --client codex"],
         "UserPromptSubmit": ["uvx aimemory hook prompt --client codex"],
+        "PreToolUse": ["uvx aimemory hook command --client codex"],
         "PostToolUse": ["uvx aimemory hook tool --client codex"],
         "Stop": ["make lint", "uvx aimemory hook stop --client codex"],
     }
