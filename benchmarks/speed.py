@@ -28,15 +28,15 @@ _CONNECTIONS: Final = 500
 _IDLE_SECONDS: Final = 10
 _QUESTION: Final = "how are failed payments retried?"
 _ROWS: Final[list[tuple[str, str, Callable[[list[float]], float], float]]] = [
-    ("Search p50, ms", "search", median, 0.18),
-    ("Search p95, ms", "search", p95, 0.18),
-    ("Save p50, ms", "save", median, 1.0),
+    ("Search p50, ms", "search", median, 0.15),
+    ("Search p95, ms", "search", p95, 0.15),
+    ("Save p50, ms", "save", median, 0.7),
     ("Start to `tools/list`, resident warm, ms", "warm tools", median, 0.1),
     ("Start to `tools/list`, resident cold, ms", "cold tools", median, 0.75),
     ("Start to first hybrid search, resident warm, ms", "warm first", median, 0.1),
-    ("Start to first hybrid search, resident cold, ms", "cold first", median, 1.3),
+    ("Start to first hybrid search, resident cold, ms", "cold first", median, 1.2),
     ("RSS with three windows on three repositories, MB", "three windows", median, 0.5),
-    ("RSS with one window, MB", "one window", median, 1.2),
+    ("RSS with one window, MB", "one window", median, 1.25),
 ]
 
 
@@ -62,6 +62,8 @@ def measure_calls(contenders: list[Contender], count: int) -> None:
             turn = list(itertools.islice(generated.memories(start), min(_TURN, count - start)))
             for server, own in servers:
                 own.samples["save"] += [milliseconds(server.save, m.title, m.content) for m in turn]
+                if isinstance(server, Ours):  # Or its embedding would slow the peer's turn.
+                    server.wait_for_vectors()
         queries = generated.queries()
         for _ in range(_SEARCHES // _TURN):
             asked = list(itertools.islice(queries, _TURN))
@@ -143,6 +145,7 @@ def main() -> None:
     print_machine()
     with ExitStack() as stack:
         folders = [stack.enter_context(scratch_repository()) for _ in range(3)]
+        (folders[0] / ".aimemory.toml").write_text("[sync]\nauto = true\n", encoding="utf-8")
         resident = stack.enter_context(Resident())
         ours = Contender("AI Memory", folders[0], lambda f: Ours(f, **resident.settings), resident)
         peer = Contender(

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _PASSAGES_AT_ONCE = 16  # So that a megabyte of text does not keep a closing server alive.
+_OPENING_CHARACTERS = 300
 _SOURCE_LINE = re.compile(r"(?:\A|\n\n)(?:Source|From git history): [^\n]*\Z")
 
 
@@ -42,6 +43,10 @@ class Text(NamedTuple):
 
         data = "\0".join((self.title, self.content, *self.paths)).encode("utf-8")
         return f"{hashlib.blake2b(data, digest_size=12).hexdigest()} {RECIPE}"
+
+    def opening(self) -> str:
+        """Enough to find related memories by, as `benchmarks.related` shows."""
+        return f"{self.title}\n{self.content}"[:_OPENING_CHARACTERS]
 
     def passages(self) -> list[str]:
         from memories.index import document

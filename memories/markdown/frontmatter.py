@@ -119,6 +119,7 @@ def _read_toml(block: str) -> dict[str, Any]:
 def _read_yaml(block: str, lines_above: int, front: Frontmatter) -> None:
     block = re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), block, flags=re.MULTILINE)
     block = re.sub(r"^(\w[\w -]*:)[\t\xa0]+", r"\1 ", block, flags=re.MULTILINE)
+    block = re.sub(r"(?m)^[ \xa0]*+(?:-\xa0)?", lambda gap: gap[0].replace("\xa0", " "), block)
     block = _PATTERN.sub(_as_typed, _GLOBS.sub(_listed, block))
     try:
         node = _compose(_PROSE.sub(_quoted, block))

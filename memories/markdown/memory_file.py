@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 DEFAULT_TYPE = "convention"
 _NAME_CHARACTERS = 300
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
-_HEADING = re.compile(r"\s*+(?:# (.*+)|(\S.*+)\n=++ *+$)", re.MULTILINE)
+_HEADING = re.compile(r"\s*+(?:#[ \t\xa0](.*+)|(\S.*+)\n=++ *+$)", re.MULTILINE)
 _KEY = re.compile(r"^([^\s:#-][^:\n]{0,40}):", re.MULTILINE)
 _FINGERPRINT = re.compile(r"([\w:-]{1,200})(?: at ([0-9a-f]{7,64}))? of (.+)")
 

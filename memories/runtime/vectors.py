@@ -70,9 +70,9 @@ def fill_vectors(view: View, progress: Progress | None = None) -> str:
     return ""
 
 
-def fill_vectors_soon(view: View) -> None:
-    if view.own.long_lived and view.models.ready() and not view.own.store.embedding_lock.locked():
-        _fill_after(view, LULL_SECONDS if view.own.store.bursts.is_on else 0)
+def fill_vectors_soon(view: View, after: float = 0) -> None:
+    if view.own.long_lived and view.models.ready():
+        _fill_after(view, LULL_SECONDS if view.own.store.bursts.is_on else after)
 
 
 def _fill_after(view: View, wait: float) -> None:
@@ -81,6 +81,7 @@ def _fill_after(view: View, wait: float) -> None:
 
 def _fill_for_all_windows(view: View) -> None:
     if not view.own.store.embedding_lock.acquire(blocking=False):
+        _fill_after(view, LULL_SECONDS)  # The holder may be another checkout's, or about to end.
         return
     try:
         while not view.own.store.background.closing and (memories := lacking_vectors(view)):

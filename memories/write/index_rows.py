@@ -3,10 +3,8 @@
 import logging
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 
 from memories.embedding.base import Embedder
-from memories.errors import Unavailable
 from memories.index import indexer
 from memories.index.indexer import Text
 from memories.runtime import vectors
@@ -17,32 +15,46 @@ from memories.write.batch import Batch
 logger = logging.getLogger(__name__)
 
 _CHARACTERS_EMBEDDED_AT_ONCE = 5000  # Longer text gets its vectors in the background.
+_ANSWER_SECONDS = 0.2  # The answer, and a save that follows at once, get the processor first.
 
 
 class Prepared(dict[Text, Row]):
-    """Index rows by text. If `embedding` is set, it brings the same rows with their vectors."""
+    """Index rows by text. `openings` brings them with a cheap vector, which is never stored."""
 
-    embedding: Future[dict[Text, Row]] | None = None
+    openings: Future[dict[Text, Row]] | None = None
 
 
 def prepare(workspace: Workspace, texts: Sequence[Text]) -> Prepared:
     """Index rows for redacted texts, made before the lock is taken. Never waits for the model.
 
-    A local server embeds while the text is being flushed, and commits the vectors later.
+    A local server embeds only each text's opening, while it is being flushed, to find its related
+    memories. The full vectors follow the answer.
     """
-    short = sum(len(text.content) for text in texts) <= _CHARACTERS_EMBEDDED_AT_ONCE
-    embedder = workspace.models.ready() if short else None
+    embedder = workspace.models.ready()
+    if embedder and workspace.long_lived and not workspace.config.on_s3:
+        prepared = Prepared(_index_rows(texts, None))
+        thread = ThreadPoolExecutor(1)
+        prepared.openings = thread.submit(_with_openings, dict(prepared), embedder)
+        thread.shutdown(wait=False)
+        return prepared
+    if sum(len(text.content) for text in texts) > _CHARACTERS_EMBEDDED_AT_ONCE:
+        embedder = None
     if workspace.config.on_s3:  # A second commit is dear there, and other servers need the vectors.
         with workspace.store.bursts.embedding() as now:
             return Prepared(_index_rows(texts, embedder if now else None))
-    if not (embedder and workspace.long_lived):
-        return Prepared(_index_rows(texts, embedder))
-    thread = ThreadPoolExecutor(1)
-    embedding = thread.submit(_index_rows, texts, embedder)
-    thread.shutdown(wait=False)
-    prepared = Prepared(_index_rows(texts, None))
-    prepared.embedding = embedding
-    return prepared
+    return Prepared(_index_rows(texts, embedder))
+
+
+def _with_openings(made: dict[Text, Row], embedder: Embedder) -> dict[Text, Row]:
+    try:
+        found = embedder.embed(list(map(Text.opening, made))).astype("<f4") if made else ()
+    except Exception as error:  # Related memories are then found by their words.
+        logger.warning("The model failed on a text's opening: %r", error)
+        return {}
+    return {
+        text: row._replace(model=embedder.name, width=len(vector), vectors=vector.tobytes())
+        for (text, row), vector in zip(made.items(), found, strict=True)
+    }
 
 
 def _index_rows(texts: Sequence[Text], embedder: Embedder | None) -> dict[Text, Row]:
@@ -71,9 +83,7 @@ def _rows_of(batch: Batch, made: dict[Text, Row]) -> list[Row]:
 
 
 def see_to_vectors(batch: Batch, prepared: dict[Text, Row]) -> None:
-    if isinstance(prepared, Prepared) and prepared.embedding:
-        prepared.update(prepared.embedding.result())
-        with suppress(Unavailable):  # The text is on disk, and a later search embeds it.
-            vectors.use_now(batch.workspace, [r for r in _rows_of(batch, prepared) if r.model])
     if sum(bool(row.model) for row in _rows_of(batch, prepared)) < len(batch.new_texts):
-        vectors.fill_vectors_soon(batch.workspace)
+        vectors.fill_vectors_soon(batch.workspace, after=_ANSWER_SECONDS)
+    if isinstance(prepared, Prepared) and prepared.openings:
+        prepared.update(prepared.openings.result())

@@ -26,6 +26,7 @@ SPELLINGS = [
     "applies_to:\n\t- src\\**\\*.py\n\t- *.{ts,tsx}",
     "applies_to: >-\n  src/**/*.py,\n  *.{ts,tsx}",
     "applies_to: |\n  src/**/*.py\n  *.{ts,tsx}",
+    "applies_to:\n\xa0\xa0-\xa0src/**/*.py\n\xa0\xa0-\xa0*.{ts,tsx}",
     "Applies To: src/**/*.py, *.{ts,tsx}",
     "applies-to: src/**/*.py, *.{ts,tsx}",
 ]

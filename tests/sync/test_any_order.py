@@ -112,7 +112,7 @@ class Day:
             attempt(clone, *command.split())
 
     def step(self):
-        writes = (self.save, self.edit, self.edit, self.review, self.review, self.hand_edit)
+        writes = (*[self.save, self.edit, self.review] * 2, self.hand_edit)
         gits = (self.commit, self.commit, self.share, self.share, self.branch, *[self.git] * 5)
         action = self.chance.choice((*writes, self.delete, *gits))
         with suppress(Collision, InvalidInput):
@@ -139,10 +139,11 @@ class Day:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_each_checkout_serves_what_its_files_say_and_no_text_is_lost(automatic, ana, ben, seed):
     day = Day(seed, ana, ben)
+    for action in (day.save, day.save, day.share):
+        action(ana)
     for _ in range(STEPS):
         day.step()
         for clone in day.checkouts:
             day.check(clone)
         for clone, name, text in day.acknowledged:
             assert text in clone.history(clone.get(name))
-    assert day.acknowledged

@@ -1,8 +1,9 @@
-"""A server embeds a text while it is being flushed, and stores the vectors afterwards."""
+"""A server answers a save once its text is durable, and makes the full vectors afterwards."""
+
+import threading
 
 import pytest
 
-from memories import runtime
 from memories.read.search import search
 from memories.store.rows import INDEX
 from memories.write.erase import erase
@@ -12,9 +13,10 @@ TEXT = "Retry failed card payments three times with exponential backoff."
 
 
 @pytest.fixture
-def server(hybrid):
-    runtime.host.warm_up(hybrid.workspace, check_mirror=False)
-    hybrid.workspace.store.background.close()  # So that only the saves themselves embed.
+def server(hybrid, monkeypatch):
+    """Its background work waits, so that only requests embed."""
+    monkeypatch.setattr(hybrid.workspace.store.background, "run", lambda *a, **k: None)
+    hybrid.workspace.long_lived = True
     return hybrid
 
 
@@ -23,7 +25,7 @@ def with_stored_vectors(sandbox):
     return {row.memory_id for row in rows if row.kind == INDEX and row.vectors}
 
 
-def test_vectors_serve_at_once_and_ride_on_the_next_commit_or_the_close(server):
+def test_the_next_search_makes_the_vectors_which_ride_on_the_next_commit(server):
     first = server.save("Retry payments", TEXT)
     assert search(server.workspace, server.actor, "card payments").notice == ""
     assert with_stored_vectors(server) == set()
@@ -33,15 +35,27 @@ def test_vectors_serve_at_once_and_ride_on_the_next_commit_or_the_close(server):
         "guardar_en_memoria", title="Retry the payments", content=TEXT, type="config"
     )
 
-    second, related = names_in(answer)
+    _, related = names_in(answer)
     assert related == first.file_name
     assert with_stored_vectors(server) == {first.id}
     assert server.workspace.store.table.version == commits + 1
-    assert with_stored_vectors(server.restart()) == {first.id, server.get(second).id}
+
+
+def test_the_vectors_of_a_save_follow_with_no_further_request(hybrid):
+    hybrid.workspace.long_lived = True
+    before = set(threading.enumerate())
+
+    memory = hybrid.save("Retry payments", TEXT * 10)
+
+    for thread in set(threading.enumerate()) - before:
+        if isinstance(thread, threading.Timer):
+            thread.join()
+    assert with_stored_vectors(hybrid) == {memory.id}
 
 
 def test_the_waiting_vectors_of_an_erased_text_are_never_stored(server):
     memory = server.save("Retry payments", TEXT)
+    search(server.workspace, server.actor, "card payments")
 
     erase(server.workspace, server.actor, memory.file_name)
 
