@@ -55,7 +55,7 @@ def history(request: HttpRequest, memory_id: str) -> HttpResponse:
 
 def _step(memory: Memory, past: Past, every: list[Past]) -> Step:
     revision = past.revision
-    changes = diffs.between(_before(past, every), revision)
+    changes = diffs.between(_before(memory, past, every), revision)
     differs = not reads_alike(revision, memory.head)
     deed = labels.deed(revision.action, revision.status)
     return Step(
@@ -63,8 +63,8 @@ def _step(memory: Memory, past: Past, every: list[Past]) -> Step:
     )
 
 
-def _before(past: Past, every: list[Past]) -> Revision | None:
-    """What it replaced here; or, if it never was the current one, its parent."""
-    if past.number:
-        return next((p.revision for p in every if p.number == past.number - 1), None)
-    return next((p.revision for p in every if p.revision.id in past.revision.parents), None)
+def _before(memory: Memory, past: Past, every: list[Past]) -> Revision | None:
+    """With files, the revision that is numbered before it may be another branch's."""
+    earlier = next((p.revision for p in every if past.number and p.number == past.number - 1), None)
+    parent = next((p.revision for p in every if p.revision.id in past.revision.parents[:1]), None)
+    return (parent or earlier) if memory.file else (earlier or parent)

@@ -59,8 +59,24 @@ def test_a_strangers_approval_is_listed_as_proposed_until_it_is_given_here(here,
 
     assert "Use eval" in reviewer.get(LIST, status="proposed").text
     assert "Nothing matches" in reviewer.get(LIST, status="approved").text
+    assert "it is served as proposed" in reviewer.get(AUDIT).text
     reviewer.decide("approved", here.get("eval.md"))
     assert here.served() == {"Always.": "approved"}
+
+
+def test_history_marks_this_checkouts_text_and_compares_each_with_its_own_past(
+    here, rule, reviewer
+):
+    other = here.worktree("other", "-b", "longer")
+    update(other, rule, "After 60 minutes.")
+    update(here, rule, "After 20 minutes.")
+    update(other, rule, "After 90 minutes.")
+    here.use()
+
+    page = reviewer.get(url(rule, "history/"))
+
+    assert "In this checkoutProposed ContentAfter 15 minutes.After 20 minutes." in page.text
+    assert "After 60 minutes.After 90 minutes." in page.text
 
 
 def test_every_page_names_the_branch(here, reviewer):
@@ -190,6 +206,7 @@ def test_a_clones_trail_names_who_wrote_and_who_approved_in_one_commit(here):
     assert "lead approved Tokens expire Came through git" in trail
     assert "Ana Ruiz saved · through git" in history
     assert "lead approved · through git" in history
+    assert history.count("Some content.") == 1
 
 
 def test_a_learned_rule_leads_to_its_source_and_can_only_be_pinned(here, reviewer):
