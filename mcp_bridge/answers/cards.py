@@ -44,7 +44,7 @@ def facts(view: View, memory: Memory, *more: str) -> str:
         f"status: {status}",
         f"revision: {memory.number}",
         *more,
-        *[f"learned from: {head.learned}"] * bool(head.learned),
+        *([f"learned from: {head.learned}"] if head.learned else []),
         origin(memory, view) or f"project: {code(head.project)}",
     ]
     return "\n".join([" · ".join(line), *warnings(view, memory)])
@@ -56,7 +56,8 @@ def warnings(view: View, memory: Memory) -> list[str]:
     if stale := found.stale:
         reasons = "; ".join(code(item.reason, 200) for item in stale[:_MOST_STALE_REASONS])
         rest = len(stale) - _MOST_STALE_REASONS
-        reasons += f"; and {rest} more" * (rest > 0)
+        if rest > 0:
+            reasons += f"; and {rest} more"
         if found.likely_wrong:
             why = "".join(f": {code(text, 220)}" for text in found.contradictions[:1])
             lines.append(f"⚠ stale: {reasons}. LIKELY WRONG{why}. Check the code and update it.")
@@ -129,7 +130,7 @@ class Card(NamedTuple):
 
     @classmethod
     def of_hit(cls, view: View, hit: Hit) -> "Card":
-        score = f"score: {hit.score:.2f}" + " (weak match)" * hit.weak
+        score = f"score: {hit.score:.2f}" + (" (weak match)" if hit.weak else "")
         score = "for this file" if hit.for_file else score
         wrong = [stale for stale in view.staleness(hit.memory) if stale.contradiction]
         diffs = code_diffs(view, wrong[:1], _HIT_DIFF_BYTES)

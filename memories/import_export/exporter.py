@@ -85,7 +85,9 @@ def export(
             "Name a folder that you can write to."
         ) from error
     name = validation.project(project) if project else ""
-    detail = f"{len(chosen)} memories as Markdown{', personal ones too' * include_personal}"
+    detail = f"{len(chosen)} memories as Markdown"
+    if include_personal:
+        detail += ", personal ones too"
     audit.record(workspace.database, actor, "export", project=name, detail=detail)
     return result
 

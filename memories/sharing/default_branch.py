@@ -43,9 +43,13 @@ def find(root: Path) -> DefaultBranch:
     if not git.find_root(root):
         return DefaultBranch()
     listed = git.text(
-        root, "for-each-ref", "--format=%(refname) %(objectname) %(symref) %(upstream)"
+        root,
+        "for-each-ref",
+        "--format=%(refname) %(objectname) %(symref) %(upstream)",
+        _LOCAL,
+        _REMOTE,
     )
-    rows = [line.split(" ") for line in listed.splitlines() if line.startswith((_LOCAL, _REMOTE))]
+    rows = [line.split(" ") for line in listed.splitlines()]
     commits = {ref: commit for ref, commit, target, _ in rows if not target}
     heads = {ref.removesuffix("HEAD"): target for ref, _, target, _ in rows if target}
     upstreams = {ref.removeprefix(_LOCAL): upstream for ref, _, _, upstream in rows if upstream}

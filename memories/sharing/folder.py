@@ -1,6 +1,7 @@
 """The memory files of one checkout. While none changes, a look costs a few `stat`s."""
 
 import hashlib
+import logging
 import os
 import stat
 import time
@@ -9,6 +10,8 @@ from typing import Final, NamedTuple
 
 from memories import git, limits
 from memories.files import stamp_of
+
+logger = logging.getLogger(__name__)
 
 MARKERS: Final = "erased"
 """The subfolder that has a file for each erased memory, named by its id."""
@@ -124,6 +127,9 @@ def _list(folder: str, prefix: str, stamps: dict[str, object]) -> list[tuple[str
         with os.scandir(folder) as listing:
             entries = list(listing)
     except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        logger.warning("The memory files in %s are left out: %s.", folder, error.strerror)
         return []
     for entry in entries:
         path = prefix + entry.name

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from memories.rules import revisions
 from memories.sharing.commits import Committed
-from memories.types import APPROVED, PROPOSED, Memory
+from memories.types import APPROVED, OTHER_BRANCH, PROPOSED, Memory
 
 
 def as_merged(memory: Memory, default: Committed) -> Memory:
@@ -23,3 +23,8 @@ def as_unreviewed(memory: Memory) -> Memory:
     if memory.head.status == APPROVED:
         memory = replace(memory, head=replace(memory.head, status=PROPOSED, reviewer=""))
     return revisions.with_pin(as_stated(memory), False)
+
+
+def away_from_files(memory: Memory) -> Memory:
+    """Git cannot be asked, so it goes by where its text was first met."""
+    return as_unreviewed(memory) if memory.file and memory.file.origin == OTHER_BRANCH else memory

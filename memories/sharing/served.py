@@ -14,7 +14,7 @@ from memories.rules import names
 from memories.sharing import default_branch, passages
 from memories.sharing.commits import Committed
 from memories.sharing.folder import Folder
-from memories.sharing.labels import as_merged, as_stated, as_unreviewed
+from memories.sharing.labels import as_merged, as_stated, as_unreviewed, away_from_files
 from memories.sharing.passages import Passage
 from memories.types import DEFAULT_BRANCH, OTHER_BRANCH, File, Memory
 
@@ -58,7 +58,7 @@ class Served:
     def follow(self, stored: Stored) -> Catalog:
         """The catalog as this checkout has it now. With no files about, it is the store's own."""
         if not self.config.memory_prefix:
-            return stored
+            return self._as_stored(stored) if stored.has_files else stored
         settings = (self.auto, self.project) if self.frozen else self._settings()
         if not (settings[0] or stored.has_files):
             self.auto, self.project = settings
@@ -80,6 +80,15 @@ class Served:
         except BaseException:
             self._position = Position()  # Half an update is not kept.
             raise
+        return self.catalog
+
+    def _as_stored(self, stored: Stored) -> Catalog:
+        """For a store that had files and has none here, as on a team server after a restore."""
+        is_new, ids = self._position.advance(stored)
+        if is_new:
+            self._start()
+        for memory in filter(None, map(stored.get, ids)):
+            self.catalog.put(away_from_files(memory))
         return self.catalog
 
     def _settings(self) -> tuple[bool, str]:
@@ -241,7 +250,7 @@ class Served:
         if memory.file is None:
             return memory
         if memory.head.project != self.project:  # Its files are in another repository.
-            return as_unreviewed(memory) if memory.file.origin == OTHER_BRANCH else memory
+            return away_from_files(memory)
         return replace(memory, absent=True) if memory.file.blob else memory
 
 

@@ -65,6 +65,8 @@ def receipt(batch: Batch, written: list[Written], prepared: dict[Text, Row]) -> 
 
 def _as_served(batch: Batch, written: list[Written]) -> list[Written]:
     """A write can make a file the default branch's again, which `on_merge` then approves."""
+    if batch.actor.remote:  # The files are the server's, so its caller has none to commit.
+        return [replace(item, memory=replace(item.memory, unmerged=False)) for item in written]
     if not (batch.files and batch.workspace.served.default.approves_on_merge):
         return written
     with batch.workspace.catalog() as catalog:

@@ -55,7 +55,7 @@ def transaction(
         keeping.keep(workspace)
         with workspace.catalog() as catalog:
             batch = Batch(workspace, actor, catalog, redactor)
-        if files and catalog is workspace.served.catalog:
+        if files and _has_files(workspace):
             batch.files = FileChanges(workspace, batch.catalog)
         yield batch
         if new_rows := _rows_to_commit(batch, prepared or {}):

@@ -183,3 +183,17 @@ def test_an_include_that_only_a_pull_request_names_does_not_count(reader, automa
     look_at(cleo, ben)
     assert "Only this branch names it" in cleo.search("tokens")
     assert "left out" not in ben.search("tokens")
+
+
+def test_a_store_without_its_checkout_takes_no_strangers_word(rule, ana, ben, tmp_path):
+    ben.write(f"{FOLDER}/tls.md", TYPED)
+    look_at(ana, ben)
+    ana.search("Certificates")
+    ana.ok("backup", tmp_path / "backup.zip")
+
+    server = Clone(tmp_path / "server", git=False, AIMEMORY_PROJECT="shop")
+    server.ok("restore", tmp_path / "backup.zip")
+
+    assert server.served() == {TEXT: "approved", "ZEBRA skips them.": "proposed"}
+    server.edit(rule, LONGER)
+    assert server.served()[LONGER] == "proposed"

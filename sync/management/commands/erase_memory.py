@@ -8,6 +8,7 @@ from memories.read import lookup
 from memories.runtime.workspace import Workspace
 from memories.types import Memory
 from memories.write.erase import erase
+from sync.management.presenting import counted
 from sync.reports import erase_preview
 from sync.reports.erase_preview import ErasePreview
 
@@ -56,7 +57,7 @@ class Command(MemoryCommand):
 
 
 def _outcome(memory: Memory, left: ErasePreview, *, applied: bool) -> str:
-    revisions = f"{left.revisions} revision{'s' * (left.revisions != 1)}"
+    revisions = counted(left.revisions, "revision")
     if applied:
         return f"Erased {revisions}. A marker with no text stays: fileName: `{memory.file_name}`"
     title = memory.head.title or "a memory that has no title left"
