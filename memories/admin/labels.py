@@ -50,6 +50,7 @@ OCCASIONS: Final = {
     "prompt": _("On a prompt"),
     "file": _("On opening a file"),
     "failure": _("On a failed command"),
+    "broken": _("On a broken check"),
 }
 
 ACTIONS: Final = {

@@ -31,7 +31,7 @@ class UsageWeek(Totals):
 
 class UsageDoor(Totals):
     door: str
-    occasion: str = Field(description="search, briefing, context, prompt, file or failure.")
+    occasion: str = Field(description="search, briefing, context, prompt, file, failure or broken.")
 
 
 class Asked(BaseModel):
@@ -53,6 +53,11 @@ class RecalledMemory(NamedMemory):
     last_recalled: dt.datetime = Field(alias="lastRecalled")
 
 
+class BrokenCheck(NamedMemory):
+    broken: int = Field(description="The lines, files and commands that the hooks found.")
+    mended: int = Field(description="Those that were gone when the assistant stopped.")
+
+
 class Question(BaseModel):
     question: str
     wordings: list[str]
@@ -67,6 +72,7 @@ class Usage(Totals):
     by_week: list[UsageWeek] = Field(alias="byWeek")
     by_door: list[UsageDoor] = Field(alias="byDoor")
     capture: list[Asked]
+    checks: list[BrokenCheck]
     most_recalled: list[RecalledMemory] = Field(alias="mostRecalled")
     never_recalled: list[NamedMemory] = Field(alias="neverRecalled")
     never_recalled_count: int = Field(alias="neverRecalledCount")

@@ -17,7 +17,6 @@ from memories.rules import globs, patterns
 
 ALLOW = "aimemory: allow"
 _SHARE_OF_ONE_CHECK = 0.25  # Of the time, so that a slow pattern leaves some for the rest.
-_SURVEY_SECONDS = 3
 _SURVEY_FILE_BYTES = 5_000_000
 _BETWEEN_COMMANDS = re.compile(r"&&|[;|]")
 
@@ -68,7 +67,7 @@ def on_command(checks: Sequence[Check], command: str, seconds: float) -> Verdict
     return _verdict([check for check in checks if check.forbid_command], run, seconds)
 
 
-def on_checkout(check: Check, root: Path, memory_folder: str) -> Verdict:
+def on_checkout(check: Check, root: Path, memory_folder: str, seconds: float) -> Verdict:
     """The lines that `forbid` matches today, which show whether it is too broad."""
 
     def run(check: Check, deadline: float) -> Iterator[Finding]:
@@ -83,7 +82,7 @@ def on_checkout(check: Check, root: Path, memory_folder: str) -> Verdict:
                     yield from _new_matches(check, {path: file}, matches)
         yield from _new_matches(check, too_large, matches)
 
-    return _verdict([check], run, _SURVEY_SECONDS / _SHARE_OF_ONE_CHECK)
+    return _verdict([check], run, seconds / _SHARE_OF_ONE_CHECK)
 
 
 def _is_under(scope: tuple[str, ...], path: str) -> bool:

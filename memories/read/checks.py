@@ -27,13 +27,16 @@ def for_actor(view: View, actor: Actor) -> list[Check]:
     return in_force(memory for memory in found if admits(Group.of(memory)))
 
 
-def matching_today(view: View, actor: Actor, head: Revision) -> Matches | None:
-    """None if there is no pattern, or this checkout is not the caller's to search."""
+def matching_today(view: View, actor: Actor, head: Revision, seconds: float = 3) -> Matches | None:
+    """None if there is no pattern, or this checkout is not the caller's to search.
+
+    A pattern can read any line, so only those who may review should be shown this.
+    """
     config = view.config
     is_about_it = head.project == config.project or view.own.is_users_own
-    if not (head.forbid and is_about_it and actor.superuser) or actor.remote:
+    if not (head.forbid and is_about_it) or actor.remote:
         return None
-    verdict = engine.on_checkout(Check.of(head), config.workspace, config.memory_prefix)
+    verdict = engine.on_checkout(Check.of(head), config.workspace, config.memory_prefix, seconds)
     first = [
         found._replace(text=view.own.redactor().text(found.text).strip()[:_SHOWN_CHARACTERS])
         for found in verdict.findings[:_SHOWN_LINES]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
-from django.db.models import Count, Max, Q, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
 from memories.index.catalog import Group
@@ -24,6 +24,7 @@ _FLUSH_SECONDS: Final = 3.0
 # What a hook may ask an assistant to save. The request and a save that follows are occasions.
 _ASKED_FOR: Final = ("lesson", "fix", "checkpoint")
 _CAPTURE: Final = [f"{step}_{kind}" for kind in _ASKED_FOR for step in ("asked", "saved")]
+_CHECKS: Final = ("broken", "mended")  # These name a memory once for each finding.
 
 
 def record(
@@ -37,7 +38,7 @@ def record(
     question: str = "",
 ) -> None:
     """Note that `text` gave these memories. It is written later, with others."""
-    own, ids = view.own, tuple(dict.fromkeys(memory_ids))
+    own, ids = view.own, tuple(memory_ids if occasion in _CHECKS else dict.fromkeys(memory_ids))
     is_worth_noting = ids or question or (text and occasion == "briefing") or occasion in _CAPTURE
     if not is_worth_noting or own.config.usage_off or own.is_users_own:
         return
@@ -103,12 +104,21 @@ class Asked(NamedTuple):
     saved: int
 
 
+class Broken(NamedTuple):
+    """How many findings of a memory's check the hooks told, and how many were then mended."""
+
+    memory: Memory
+    broken: int
+    mended: int
+
+
 @dataclass(frozen=True)
 class Usage:
     enabled: bool
     by_week: list[Week]
     by_way: list[Way]
     capture: list[Asked]
+    checks: list[Broken]
     most_recalled: list[tuple[Memory, Use]]
     never_recalled: list[Memory]  # Served knowledge, the oldest first.
 
@@ -124,7 +134,7 @@ class Usage:
 def by_memory(workspace: Workspace, actor: Actor) -> dict[str, Use]:
     """By id. What was merged into a memory counts for it."""
     workspace.store.usage_log.flush()
-    kept = RecalledMemory.objects.filter(time__gte=usage_log.oldest_kept())
+    kept = _logged().exclude(occasion="mended")
     with workspace.database.use():
         rows = kept.values_list("memory_id").annotate(Count("id"), Max("time"))
         logged = {key: Use(count, last) for key, count, last in rows}
@@ -138,7 +148,7 @@ def by_memory(workspace: Workspace, actor: Actor) -> dict[str, Use]:
 def of_memory(workspace: Workspace, memory: Memory) -> tuple[Use | None, list[Way]]:
     workspace.store.usage_log.flush()
     ids = [memory.id, *(link.id for link in memory.links)]
-    kept = RecalledMemory.objects.filter(memory_id__in=ids, time__gte=usage_log.oldest_kept())
+    kept = _logged().filter(memory_id__in=ids).exclude(occasion="mended")
     with workspace.database.use():
         rows = list(kept.values_list("door", "occasion").annotate(Count("id"), Max("time")))
     use = Use(sum(row[2] for row in rows), max(row[3] for row in rows)) if rows else None
@@ -161,7 +171,7 @@ def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Us
     today = timezone.localdate()
     monday = today - dt.timedelta(days=today.weekday())
     logged = Recall.objects.filter(visible(actor, project))
-    recalls = logged.exclude(occasion__in=_CAPTURE)
+    recalls = logged.exclude(occasion__in=[*_CAPTURE, "mended"])
     with workspace.database.use():
         times = Counter(dict(logged.values_list("occasion").annotate(Count("id"))))
         ways = recalls.values_list("door", "occasion").annotate(Count("id"), Sum("size"))
@@ -176,9 +186,21 @@ def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Us
             weeks,
             _busiest_first(Way(*row) for row in ways),
             [Asked(kind, times[f"asked_{kind}"], times[f"saved_{kind}"]) for kind in _ASKED_FOR],
+            _broken(served),
             sorted(recalled, key=lambda item: item[1], reverse=True),
             never[::-1],
         )
+
+
+def _logged() -> QuerySet[RecalledMemory]:
+    return RecalledMemory.objects.filter(time__gte=usage_log.oldest_kept())
+
+
+def _broken(memories: list[Memory]) -> list[Broken]:
+    rows = _logged().filter(occasion__in=_CHECKS).values_list("memory_id", "occasion")
+    times = Counter(rows)
+    found = (Broken(m, times[m.id, "broken"], times[m.id, "mended"]) for m in memories)
+    return sorted((row for row in found if row.broken), key=lambda row: -row.broken)
 
 
 def _midnight(day: dt.date) -> dt.datetime:

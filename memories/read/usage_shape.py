@@ -22,6 +22,10 @@ def of(usage: Usage, unanswered: Unanswered, limit: int) -> dict[str, Any]:
             for way in usage.by_way
         ],
         "capture": [row._asdict() for row in usage.capture],
+        "checks": [
+            _named(memory) | {"broken": broken, "mended": mended}
+            for memory, broken, mended in usage.checks[:limit]
+        ],
         "mostRecalled": [
             _named(memory) | {"recalls": use.recalls, "lastRecalled": use.last.isoformat()}
             for memory, use in usage.most_recalled[:limit]

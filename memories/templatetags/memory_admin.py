@@ -9,7 +9,9 @@ from django.utils.html import format_html
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
-from memories.admin import labels, markdown, pages
+from memories.admin import access, labels, markdown, pages
+from memories.read import checks
+from memories.runtime.workspace import workspace_of
 from memories.types import GIT, Memory, Revision
 
 register = template.Library()
@@ -77,6 +79,16 @@ def memory_link(memory: Memory) -> str:
     # A teammate's deletion arrives with no text if the text was never shared.
     name = markdown.plain(memory.head.title or memory.file_name)
     return format_html('<a href="{}">{}</a>', pages.memory_url(memory.id), name)
+
+
+@register.inclusion_tag("admin/parts/matches.html", takes_context=True)
+def matches_today(
+    context: template.RequestContext, head: Revision, seconds: float
+) -> dict[str, object]:
+    workspace, asker = workspace_of(context.request), access.of(context.request)
+    return {
+        "matches": asker.review and checks.matching_today(workspace, asker.actor, head, seconds)
+    }
 
 
 @register.inclusion_tag("admin/parts/section.html", takes_context=True)

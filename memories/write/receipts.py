@@ -78,8 +78,9 @@ def _as_served(batch: Batch, written: list[Written]) -> list[Written]:
 
 
 def _matching_today(batch: Batch, item: Written) -> str:
-    found = checks.matching_today(batch.workspace, batch.actor, item.memory.head)
-    if found is None:
+    actor = batch.actor
+    found = actor.superuser and checks.matching_today(batch.workspace, actor, item.memory.head)
+    if not found:
         return ""
     count = f"{found.lines:,} {'line' if found.lines == 1 else 'lines'} of the repository today"
     told = [f"`forbid` matches {count}."]

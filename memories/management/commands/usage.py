@@ -40,6 +40,10 @@ def _text(data: dict[str, Any]) -> str:
             for row in data["capture"]
             if row["asked"]
         ],
+        "Broken checks": [
+            "{broken:>6}  {title} ({fileName}), and {mended} mended".format(**row)
+            for row in data["checks"]
+        ],
         "Most recalled": [
             "{recalls:>6}  {title} ({fileName})".format(**memory) for memory in data["mostRecalled"]
         ],
