@@ -7,6 +7,7 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
+from memories import limits
 from memories.index import document
 from memories.index.column import Column
 from memories.index.postings import Postings
@@ -38,6 +39,9 @@ class Corpus:
         self.chunks = Column(document.CHUNK)
         self.postings = Postings()
         self.vectors = Vectors()
+        # These have one entry for each phrase of a `use_when`.
+        self._phrases = Vectors()
+        self._phrase_owner = Column(np.intp)
 
         self._numbers: dict[str, int] = {}
         self._group_numbers: dict[Hashable, int] = {}
@@ -51,9 +55,13 @@ class Corpus:
         count = len(chunks) // document.CHUNK.itemsize
         magnitude = 1.0
         if vectors is not None:
-            if len(vectors) != count:
+            if not count <= len(vectors) <= count + limits.USE_WHEN_PHRASES:
                 raise ValueError(f"{len(vectors)} vectors for {count} chunks")
+            vectors, phrases = vectors[:count], vectors[count:]
             self.vectors.set(self.rows, vectors)
+            if len(phrases):
+                self._phrases.set(len(self._phrase_owner.values), phrases)
+                self._phrase_owner.extend(np.full(len(phrases), len(self.keys)))
             if count > 1:
                 magnitude = float(np.linalg.norm(vectors.sum(axis=0))) or 1.0
         self.remove(key)
@@ -93,6 +101,12 @@ class Corpus:
         """For each document, the highest value among its rows."""
         found: NDArray[np.float32] = by_row[self.first_row.values]
         np.maximum.at(found, self.owner.values, by_row)
+        return found
+
+    def closest_phrase(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+        """For each document, the best cosine among its phrases, or zero if it has none."""
+        found, owners = np.zeros(len(self.keys), np.float32), self._phrase_owner.values
+        np.maximum.at(found, owners, self._phrases.cosines(vector, len(owners)))
         return found
 
     def total(self, by_row: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -137,6 +151,10 @@ class Corpus:
         kept_rows = kept[self.owner.values]
         for by_row in (self.owner, self.chunks, self.postings, self.vectors):
             by_row.keep(kept_rows)
+        kept_phrases = kept[self._phrase_owner.values]
+        self._phrases.keep(kept_phrases)
+        self._phrase_owner.keep(kept_phrases)
+        self._phrase_owner.values[:] = (kept.cumsum() - 1)[self._phrase_owner.values]
         for column in (self.first_row, self.row_count, self.length, self.language, self.embedded):
             column.keep(kept)
         self.magnitude.keep(kept)

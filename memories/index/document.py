@@ -27,7 +27,7 @@ def passages(title: str, content: str) -> list[str]:
     return [_passage(title, content, chunk) for chunk in chunks(content)]
 
 
-def analyse(title: str, content: str, paths: Sequence[str]) -> bytes:
+def analyse(title: str, content: str, paths: Sequence[str], use_when: Sequence[str] = ()) -> bytes:
     """The chunks' spans and hashed terms, packed as bytes that hold no readable text."""
     # The stemmer is imported late, so that the rest of the product works if it is broken.
     from memories.index.terms import anchor_codes, codes
@@ -38,6 +38,7 @@ def analyse(title: str, content: str, paths: Sequence[str]) -> bytes:
         length += counts.total()
         if number == 0:
             counts.update(codes(title))  # A word of the title counts twice.
+            counts.update(set(codes("\n".join(use_when))) - counts.keys())
             for path in paths:
                 counts.update([*codes(path), *anchor_codes(path)])
         records.append((chunk.start, chunk.end, len(counts)))
@@ -48,13 +49,15 @@ def analyse(title: str, content: str, paths: Sequence[str]) -> bytes:
     return zlib.crc32(body).to_bytes(4, "little") + body
 
 
-def upgraded(row: Row, title: str, content: str, paths: Sequence[str]) -> Row:
+def upgraded(
+    row: Row, title: str, content: str, paths: Sequence[str], use_when: Sequence[str]
+) -> Row:
     """A row of recipe 3 keeps its vectors. It differs only in that it may lack bigrams."""
     digest, _, recipe = row.details.partition(" ")
     if recipe != "3":
         return row
     if any(map(bigrams.are_needed, (title, content, *paths))):
-        row = row._replace(terms=analyse(title, content, paths))
+        row = row._replace(terms=analyse(title, content, paths, use_when))
     return row._replace(details=f"{digest} 4")
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from memories.embedding.base import Embedder
+from memories.embedding.base import Embedder, lower_if_capitals
 from memories.index.catalog import Catalog, Group, Position
 from memories.store.rows import INDEX, Changes, Cursor, Row
 from memories.types import Revision
@@ -28,20 +28,24 @@ class Text(NamedTuple):
     title: str
     content: str
     paths: tuple[str, ...] = ()
+    use_when: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, revision: Revision) -> "Text":
         content = revision.content
         if revision.learned:  # Its last line names its source, and would make all such alike.
             content = _SOURCE_LINE.sub("", content)
-        return cls(revision.title, content, tuple(a.entry for a in revision.files))
+        return cls(
+            revision.title, content, tuple(a.entry for a in revision.files), revision.use_when
+        )
 
     @property
     def stamp(self) -> str:
         """Tells whether an index row was made from this text, by this version's recipe."""
         from memories.index.document import RECIPE
 
-        data = "\0".join((self.title, self.content, *self.paths)).encode("utf-8")
+        phrases = (f"\n{phrase}" for phrase in self.use_when)  # No path starts so.
+        data = "\0".join((self.title, self.content, *self.paths, *phrases)).encode("utf-8")
         return f"{hashlib.blake2b(data, digest_size=12).hexdigest()} {RECIPE}"
 
     def opening(self) -> str:
@@ -49,9 +53,11 @@ class Text(NamedTuple):
         return f"{self.title}\n{self.content}"[:_OPENING_CHARACTERS]
 
     def passages(self) -> list[str]:
+        """What is embedded: each chunk, and then each phrase of `use_when` by itself."""
         from memories.index import document
 
-        return document.passages(self.title, self.content)
+        phrases = map(lower_if_capitals, self.use_when)
+        return [*document.passages(self.title, self.content), *phrases]
 
 
 def index_rows(

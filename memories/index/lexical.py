@@ -46,11 +46,13 @@ def weigh(corpus: Corpus, query: str, admitted: NDArray[np.bool_]) -> Evidence:
     for code in {terms.anchor_code(word) for word in query.split() if terms.may_be_path(word)}:
         holders = _holders(corpus, [code], admitted)
         literal[holders] += best[holders]
-    anchored = _holders(corpus, [terms.anchor_code(query)], admitted)
+    tied = anchored(corpus, query, admitted)
     opaque = not asked or (words == 1 and bool(identifiers) and not literal.any())
-    return Evidence(
-        bm25, literal, coverage, anchored, opaque and not len(anchored), words, len(asked)
-    )
+    return Evidence(bm25, literal, coverage, tied, opaque and not len(tied), words, len(asked))
+
+
+def anchored(corpus: Corpus, path: str, admitted: NDArray[np.bool_]) -> NDArray[np.intp]:
+    return _holders(corpus, [terms.anchor_code(path)], admitted)
 
 
 def _holders(corpus: Corpus, codes: list[int], admitted: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from memories.index.calibration import Calibration
 from memories.index.corpus import Corpus
@@ -23,15 +23,17 @@ _CLEARANCE: Final = 0.001
 _RISE_EMBEDDED: Final = 0.03
 _RISE_UNEMBEDDED: Final = 0.18  # This larger weight also makes up for the missing cosine.
 _SURE: Final = 0.05
-_SURE_IF_LONG: Final = 0.077  # A long query resembles every text, so it must clear this too.
+_SURE_IF_LONG: Final = 0.052  # A long query resembles every text, so it must clear this too.
 _WEAK_IF_LONG: Final = 0.03
 _FEW_WORDS: Final = 0.08
 _WORDS_IN_SECTION: Final = 0.3
 _MOSTLY_TITLE: Final = 0.15
 
 _SHORT_QUERY, _LONG_QUERY = 12, 20  # In terms.
-_CROWD: Final = 5  # The score at this rank tells how well the store matches without an answer.
-_CROWD_SHARE: Final = 0.5
+_CROWD: Final = 10  # So many scores after the best tell how well the store matches by chance.
+_CROWD_SHARE: Final = 0.75
+_PHRASE_SHARE: Final = 0.6
+_MUCH_OF_QUERY: Final = 0.4
 _OTHER_SECTIONS: Final = 0.25
 _OTHER_LANGUAGE: Final = 0.5
 _SHORTEST, _FULL_LENGTH = 12, 70  # In terms.
@@ -74,6 +76,7 @@ def hybrid(
     evidence: Evidence,
     cosines: Floats,
     *,
+    phrases: Floats,
     language: int,
     admitted: NDArray[np.bool_],
     calibration: Calibration,
@@ -82,6 +85,8 @@ def hybrid(
     usual = calibration.threshold_among(int(np.count_nonzero(admitted)))
     words = np.minimum(evidence.bm25, 1) ** 2
     scores = _meaning(corpus, cosines, spread)
+    by_phrase = _PHRASE_SHARE * (phrases - scores) * (phrases > 0)
+    scores += np.maximum(by_phrase, 0)  # A question about its text must still find a memory.
     scores += spread * _WORDS * _across_languages(words, corpus.language.values * language < 0)
     # No text holds most of a long query, so there a few shared words count.
     length = min(max((evidence.terms - _SHORT_QUERY) / (_LONG_QUERY - _SHORT_QUERY), 0), 1)
@@ -91,7 +96,7 @@ def hybrid(
 
     # Words can admit a document: the model misses buried names, and some texts lack vectors.
     by_words = evidence.literal > 0
-    by_words |= ~corpus.embedded.values & (evidence.bm25 > _TEXT_TAIL * evidence.bm25.max())
+    by_words |= ~corpus.embedded.values & (corpus.highest(evidence.coverage) > _MUCH_OF_QUERY)
     lifted = np.flatnonzero(by_words)
     embedded = corpus.embedded.values[lifted]
     rise = np.where(embedded, _RISE_EMBEDDED, _RISE_UNEMBEDDED)
@@ -101,7 +106,8 @@ def hybrid(
     scores *= admitted
     _put_first(scores, evidence.anchored, at_least=threshold)
 
-    margins = (scores - threshold) / spread + (1 - length) * few_words
+    # For a task, `use_when` also tells when a memory should not come up.
+    margins = (scores + np.minimum(by_phrase, 0) - threshold) / spread + (1 - length) * few_words
     best = float(scores.max())
     if evidence.opaque:  # The model finds all codes and hashes alike, so ask for more.
         threshold, sure = threshold + spread * _SURE, math.inf
@@ -113,10 +119,17 @@ def hybrid(
     return Ranking(scores, sections, threshold, sure, spread, np.asarray(margins, np.float32))
 
 
+def crowding(excess: ArrayLike) -> float:
+    """The mean of the values that follow the highest. Those under zero, or missing, count as zero."""
+    values = np.asarray(excess)
+    return float(np.sort(values[values > 0])[-_CROWD - 1 : -1].sum()) / _CROWD
+
+
 def _bars(scores: Floats, usual: float, spread: float, length: float) -> tuple[float, float]:
     """The lowest score that is served, and the lowest that is not weak. `length` is 0 to 1."""
-    crowd = float(np.partition(scores, -_CROWD)[-_CROWD]) if len(scores) >= _CROWD else usual
-    sure = usual + spread * (_SURE + _SURE_IF_LONG * length) + _CROWD_SHARE * max(crowd - usual, 0)
+    sure = (
+        usual + spread * (_SURE + _SURE_IF_LONG * length) + _CROWD_SHARE * crowding(scores - usual)
+    )
     return usual + length * (sure - spread * _WEAK_IF_LONG - usual), sure
 
 

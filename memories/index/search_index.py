@@ -51,10 +51,12 @@ class SearchIndex:
         threshold: float | None,
         limit: int,
         yielding: Sequence[GroupFilter] = (),
+        anchor: str = "",
     ) -> list[Match]:
         """Rank the documents, by text alone if there is no vector. The threshold is optional.
 
         A document loses near ties, by one step for each of the `yielding` filters that admits it.
+        With an `anchor`, only the documents that have it are returned, scored as among all.
         """
         corpus = self._corpus
         admitted = corpus.admitted(admits)
@@ -68,6 +70,7 @@ class SearchIndex:
                 corpus,
                 evidence,
                 corpus.vectors.cosines(query_vector, corpus.rows),
+                phrases=corpus.closest_phrase(query_vector),
                 language=language(query),
                 admitted=admitted,
                 calibration=self._calibration,
@@ -76,6 +79,8 @@ class SearchIndex:
         matches = []
         steps = sum(map(corpus.admitted, yielding), np.zeros_like(ranked.scores))
         order = ranked.scores * (1 - ranked.spread * _STEP * steps) * (ranked.scores >= lowest)
+        if anchor:
+            order *= np.isin(np.arange(len(order)), lexical.anchored(corpus, anchor, admitted))
         for number in _best(np.asarray(order, np.float32), 0, limit):
             row, score = ranked.best_section(corpus, number), float(order[number])
             margin = 0.0 if ranked.margins is None else float(ranked.margins[number])

@@ -35,7 +35,8 @@ def closeness(
     rise = rise_with_length(np.minimum(corpus.length.values, length))
     scores, open_cases = np.zeros(len(admitted), np.float32), admitted
     if vectors is not None:
-        cosines = _cosines(corpus, vectors)
+        chunks = np.frombuffer(head, document.HEAD)["chunks"][0]  # The rest are of `use_when`.
+        cosines = _cosines(corpus, vectors[:chunks])
         margin = cosines - rise - calibration.related
         scores = cosines * (admitted & (margin >= 0))
         open_cases = admitted & (margin < 0) & ((margin >= -_DOUBT) | ~corpus.embedded.values)
