@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -92,14 +93,16 @@ def _among_noise(fixes: Iterable[Commit]) -> Iterator[Commit]:
 
 def _commit_all(root: Path, commits: Iterable[Commit]) -> list[str]:
     """Returns the commits' ids, in the order given."""
-    stream = []
+    stream, lines = [], defaultdict[str, str](str)
     for number, commit in enumerate((Commit("Start", ["README"]), *commits)):
         stamp, size = (
             f"{commit.author} {1_500_000_000 + 600 * number} +0000",
             len(commit.message.encode()),
         )
         stream.append(f"commit refs/heads/main\ncommitter {stamp}\ndata {size}\n{commit.message}\n")
-        stream += (f"M 644 inline {path}\ndata 9\n{number:08}\n\n" for path in commit.files)
+        for path in commit.files:
+            lines[path] += f"{number:08}\n"  # Search puts a commit last once its lines are gone.
+            stream.append(f"M 644 inline {path}\ndata {len(lines[path])}\n{lines[path]}\n")
     data = "".join(stream).encode()
     subprocess.run(["git", "fast-import", "--quiet"], cwd=root, input=data, check=True)
     git(root, "symbolic-ref", "HEAD", "refs/heads/main")

@@ -10,7 +10,7 @@ import json
 import os
 import sys
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from memories.runtime.workspace import Workspace
 
 
+Hints = Mapping[str, Sequence[str]]  # A `use_when` for each of some documents, by id.
+
+
 class Figure(NamedTuple):
     name: str
     outcomes: list[bool]
@@ -37,8 +40,8 @@ class Figure(NamedTuple):
 class Conversation:
     """Runs the `hook` command in this process, with the events that Claude Code sends."""
 
-    def __init__(self, workspace: "Workspace") -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: "Workspace", client: str = "claude") -> None:
+        self._workspace, self._client = workspace, client
         self._id = uuid.uuid4().hex
 
     def start(self) -> str:
@@ -46,6 +49,10 @@ class Conversation:
 
     def prompt(self, text: str) -> str:
         return self._hook("prompt", hook_event_name="UserPromptSubmit", prompt=text)
+
+    def tool(self, name: str, path: str) -> str:
+        tool = {"tool_name": name, "tool_input": {"file_path": path}}
+        return self._hook("tool", hook_event_name="PostToolUse", **tool)
 
     def failure(self, output: str) -> str:
         tool = {"tool_name": "Bash", "tool_input": {"command": "make test"}}
@@ -58,7 +65,7 @@ class Conversation:
         command = load_command_class("mcp_bridge", "hook")
         vars(command).update(workspace=self._workspace, folder=folder, stdin=io.BytesIO(payload))
         out, err = io.StringIO(), io.StringIO()
-        call_command(command, moment, client="claude", stdout=out, stderr=err)
+        call_command(command, moment, client=self._client, stdout=out, stderr=err)
         if err.getvalue():  # A hook that fails is silent, which would flatter the figures.
             raise RuntimeError(err.getvalue())
         reply = out.getvalue()
@@ -66,7 +73,7 @@ class Conversation:
 
 
 @contextmanager
-def _store_of(suite: Suite, memory_type: str) -> Iterator["Workspace"]:
+def _store_of(suite: Suite, memory_type: str, hints: Hints) -> Iterator["Workspace"]:
     from memories import runtime
     from memories.config import Config
     from memories.runtime import vectors
@@ -79,7 +86,12 @@ def _store_of(suite: Suite, memory_type: str) -> Iterator["Workspace"]:
             if not workspace.models.get(wait_for_download=True):
                 sys.exit(workspace.models.notice)
             for each in suite.documents:
-                draft = Draft(title=each.title, content=each.content, type=memory_type)
+                draft = Draft(
+                    title=each.title,
+                    content=each.content,
+                    type=memory_type,
+                    use_when=hints.get(each.id),
+                )
                 save(workspace, workspace.local_actor(), draft)
             vectors.fill_vectors(workspace)
             yield workspace
@@ -103,35 +115,71 @@ def _silence(name: str, texts: list[str], floor: float) -> Figure:
     return Figure(name, [not text for text in texts], texts, floor)
 
 
-def on_prompts(suite: Suite) -> list[Figure]:
+def _injected(suite: Suite, hints: Hints) -> tuple[dict[Query, str], dict[Query, str]]:
     """Each prompt opens a conversation of its own, after the briefing."""
-    with _store_of(suite, "convention") as workspace:
+    with _store_of(suite, "convention", hints) as workspace:
         briefings, injected = {}, {}
         for query in suite.queries:
             conversation = Conversation(workspace)
             briefings[query] = conversation.start()
             injected[query] = conversation.prompt(query.text)
+    return briefings, injected
+
+
+def _of_injection(suite: Suite, injected: dict[Query, str], how: str, floor: float) -> list[Figure]:
     tasks = [query for query in suite.queries if query.relevant]
     chatter = [injected[query] for query in suite.queries if query.kind == "chatter"]
     others = [injected[q] for q in suite.queries if not q.relevant and q.kind != "chatter"]
-    both = [f"{briefings[query]}\n{injected[query]}" for query in tasks]
-    alone = [injected[query] for query in tasks]
+    texts = [injected[query] for query in tasks]
     return [
-        Figure(
-            "Tasks: in the briefing or the injection", _answered(suite, tasks, both), both, 0.95
-        ),
-        Figure("Tasks: in the injection alone", _answered(suite, tasks, alone), alone, 0.45),
-        _silence("Chatter: silent", chatter, 0.95),
-        _silence("Unrelated tasks: silent", others, 0.70),
+        Figure(f"Tasks, {how}: in the injection", _answered(suite, tasks, texts), texts, floor),
+        _silence(f"Chatter, {how}: silent", chatter, 0.95),
+        _silence(f"Unrelated tasks, {how}: silent", others, 0.80),
     ]
 
 
-def on_fixes(suite: Suite) -> list[Figure]:
+def _of_rules_without_hints(suite: Suite, hints: Hints, plain: dict[Query, str]) -> list[Figure]:
+    """Each half of the rules has hints in turn, and the tasks of the other half are counted."""
+    before, after, plain_texts, texts = [], [], [], []
+    for half in (list(hints)[::2], list(hints)[1::2]):
+        _, injected = _injected(suite, {key: hints[key] for key in half})
+        tasks = [query for query in suite.queries if query.relevant - set(half)]
+        narrowed = [Query(query.text, query.relevant - set(half)) for query in tasks]
+        plain_texts += [plain[query] for query in tasks]
+        texts += [injected[query] for query in tasks]
+        before += _answered(suite, narrowed, plain_texts[-len(tasks) :])
+        after += _answered(suite, narrowed, texts[-len(tasks) :])
+    return [
+        Figure("Half of the rules, when none has use_when", before, plain_texts),
+        Figure("That half, when the other has use_when", after, texts, mean(before) - 0.05),
+    ]
+
+
+def on_prompts(folder: Path) -> list[Figure]:
+    suite = suites.load(folder)
+    briefings, plain = _injected(suite, {})
+    tasks = [query for query in suite.queries if query.relevant]
+    both = [f"{briefings[query]}\n{plain[query]}" for query in tasks]
+    figures = [
+        Figure(
+            "Tasks: in the briefing or the injection", _answered(suite, tasks, both), both, 0.95
+        ),
+        *_of_injection(suite, plain, "no use_when", 0.40),
+    ]
+    if (folder / "hints.jsonl").is_file():
+        hints = {row["id"]: row["use_when"] for row in suites.rows(folder / "hints.jsonl")}
+        figures += _of_injection(suite, _injected(suite, hints)[1], "with use_when", 0.72)
+        figures += _of_rules_without_hints(suite, hints, plain)
+    return figures
+
+
+def on_fixes(folder: Path) -> list[Figure]:
     """Each report comes once as a failed command's output, and once as a prompt."""
+    suite = suites.load(folder)
     reports = [query for query in suite.queries if query.relevant]
     unanswerable = [query for query in suite.queries if not query.relevant]
     figures = []
-    with _store_of(suite, "bugfix") as workspace:
+    with _store_of(suite, "bugfix", {}) as workspace:
         for how, send in (("errors", Conversation.failure), ("prompts", Conversation.prompt)):
             texts = [send(Conversation(workspace), query.text) for query in reports]
             others = [send(Conversation(workspace), query.text) for query in unanswerable]
@@ -159,6 +207,13 @@ def _row(figure: Figure) -> list[str]:
     ]
 
 
+def set_up_django() -> None:
+    environment = own_environment(DJANGO_SETTINGS_MODULE="aimemory_site.settings")
+    os.environ.clear()
+    os.environ.update(environment)
+    django.setup()
+
+
 def main() -> None:
     measures: Final = {"prompts": on_prompts, "fixes": on_fixes}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -170,11 +225,8 @@ def main() -> None:
     for name in chosen:
         if not (options.data / name / "corpus.jsonl").is_file():
             parser.error(f"{options.data} has no {name}/corpus.jsonl")
-    environment = own_environment(DJANGO_SETTINGS_MODULE="aimemory_site.settings")
-    os.environ.clear()
-    os.environ.update(environment)
-    django.setup()
-    figures = [each for name in chosen for each in measures[name](suites.load(options.data / name))]
+    set_up_django()
+    figures = [each for name in chosen for each in measures[name](options.data / name)]
     print_table(["", "Share", "Floor", "Mean bytes", "Most bytes"], map(_row, figures))
     failed = [figure.name for figure in figures if not mean(figure.outcomes) >= figure.floor]
     if options.check and failed:

@@ -59,11 +59,11 @@ class Scores:
 
 def load(folder: Path) -> Suite:
     documents = [
-        Document(row["id"], row["title"], row["content"]) for row in _rows(folder / "corpus.jsonl")
+        Document(row["id"], row["title"], row["content"]) for row in rows(folder / "corpus.jsonl")
     ]
     queries = [
         Query(row["query"], frozenset(row["relevant"]), row.get("kind", ""))
-        for row in _rows(folder / "queries.jsonl")
+        for row in rows(folder / "queries.jsonl")
     ]
     return Suite(folder.name, documents, queries)
 
@@ -148,6 +148,6 @@ def _drawn(suite: Suite, pattern: re.Pattern[str], telling: int | None) -> list[
     return queries
 
 
-def _rows(path: Path) -> list[dict[str, Any]]:
+def rows(path: Path) -> list[dict[str, Any]]:
     with path.open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines if line.strip()]

@@ -4,15 +4,17 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from mcp_bridge.answers import cards
-from mcp_bridge.answers.quoting import defused, inline, quoted
+from mcp_bridge.answers.quoting import code, defused, inline, quoted
 from memories.read.hits import Hit
 from memories.runtime.view import View
-from memories.types import Memory
+from memories.types import SUMMARY, Memory
 
 TITLE = "title"
 """Pointed out as likely to matter. Its text may still follow."""
 LISTED = "listed"
 """One of the titles in a briefing's index."""
+IN_FILE = "file"
+"""In a rules file that was named, since it was too long to give."""
 
 
 class Injection(NamedTuple):
@@ -22,9 +24,9 @@ class Injection(NamedTuple):
 
     @property
     def recalled(self) -> list[str]:
-        """The ids of the memories that it gave or pointed out. A title in an index is neither."""
+        """The ids of the memories whose text it gave. A title alone is no recall."""
         held = (mark.partition(":") for mark in self.given - self.weak)
-        return [key for key, _, how in held if how != LISTED]
+        return [key for key, _, how in held if how not in (TITLE, LISTED, IN_FILE)]
 
 
 def mark(memory: Memory, how: str = "") -> str:
@@ -42,7 +44,12 @@ def has_title(given: Collection[str], memory: Memory) -> bool:
 
 def title_line(memory: Memory) -> str:
     label = f" [{inline(memory.found_in, 60)}]" if memory.found_in else ""
+    label += f" [only for {scope(memory)}]" if memory.head.applies_to else ""
     return f"> {defused(' '.join(memory.head.title.splitlines()))}{label}"
+
+
+def scope(memory: Memory) -> str:
+    return code(", ".join(memory.head.applies_to), 200)
 
 
 def heading(view: View, hit: Hit, *, named: bool) -> str:
@@ -50,14 +57,20 @@ def heading(view: View, hit: Hit, *, named: bool) -> str:
     head = hit.memory.head
     facts = " · ".join([f"{head.status} {head.type}", *[cards.handle(hit.memory)] * named])
     facts += f" · {cards.origin(hit.memory)}" if hit.memory.found_in else ""
+    facts += f" · only for {scope(hit.memory)}" if head.applies_to else ""
     warnings = [*cards.warnings(view, hit.memory), *cards.contradiction(hit)]
     return "\n".join([facts, *warnings, cards.title(hit.memory)])
 
 
 def with_text(view: View, hit: Hit, most_bytes: int) -> str:
     """The whole text if it fits, and otherwise the section that matched, or the outcome."""
-    text = quoted(content := hit.memory.head.content, most_bytes)
+    content = hit.section if hit.memory.head.type == SUMMARY else hit.memory.head.content
+    text = quoted(content, most_bytes)
     if text.endswith("[…]"):
-        part = f"[…]\n{hit.section}" if hit.section != content else cards.gist(hit.memory)
+        part = (
+            f"[…]\n{hit.section}"
+            if hit.section != hit.memory.head.content
+            else cards.gist(hit.memory)
+        )
         text = quoted(part, most_bytes)
     return f"{heading(view, hit, named=True)}\n{text}"

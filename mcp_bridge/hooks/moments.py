@@ -76,6 +76,7 @@ class _Hook:
     def __init__(self, workspace: Workspace, event: Event, folder: Path, state: Conversation):
         self.workspace, self.event, self.folder, self.state = workspace, event, folder, state
         self.texts: list[str] = []
+        self.task = recall.task_of(workspace.config.workspace, event.conversation or object())
         self.given = frozenset(state.given)
         self.briefing: frozenset[str] | None = None
         self.reminded = False
@@ -101,7 +102,7 @@ class _Hook:
         prompt = self.event.prompt
         # Some clients send the stop hook's text back as a prompt.
         if self.event.is_typed and not (recall.STOP_REMINDER in prompt or SENT_BACK in prompt):
-            self._recall("prompt", recall.for_prompt, prompt)
+            self._recall("prompt", recall.for_prompt, prompt, self.task)
             if self._checking.on_files:
                 self._checking.note_what_is_there()
 
@@ -120,7 +121,7 @@ class _Hook:
         if use.files:
             # A subagent may have had the file's rules, so an edit gets them whatever was given.
             repeats = bool(use.edits) and self.event.forgets_silently
-            self._recall("file", recall.for_files, list(use.files), repeats=repeats)
+            self._recall("file", recall.for_files, use.files, self.task, repeats=repeats)
         if use.failure:
             self._recall("failure", recall.for_failure, use.command, use.failure)
 

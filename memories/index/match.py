@@ -15,3 +15,4 @@ class Match:
     # How far it clears the default threshold, in cosines of the default model, when a few shared
     # words count too. A task shares no more than that with the rules that bear on it.
     margin: float = 0.0
+    closeness: float = 0.0  # The margin over a short query's threshold, whatever this one's length.

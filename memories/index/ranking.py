@@ -23,7 +23,7 @@ _CLEARANCE: Final = 0.001
 _RISE_EMBEDDED: Final = 0.03
 _RISE_UNEMBEDDED: Final = 0.18  # This larger weight also makes up for the missing cosine.
 _SURE: Final = 0.05
-_SURE_IF_LONG: Final = 0.052  # A long query resembles every text, so it must clear this too.
+_SURE_IF_LONG: Final = 0.068  # A long query resembles every text, so it must clear this too.
 _WEAK_IF_LONG: Final = 0.03
 _FEW_WORDS: Final = 0.08
 _WORDS_IN_SECTION: Final = 0.3
@@ -31,7 +31,7 @@ _MOSTLY_TITLE: Final = 0.15
 
 _SHORT_QUERY, _LONG_QUERY = 12, 20  # In terms.
 _CROWD: Final = 10  # So many scores after the best tell how well the store matches by chance.
-_CROWD_SHARE: Final = 0.75
+_CROWD_SHARE: Final = 0.6
 _PHRASE_SHARE: Final = 0.6
 _MUCH_OF_QUERY: Final = 0.4
 _OTHER_SECTIONS: Final = 0.25
@@ -50,6 +50,7 @@ class Ranking:
     sure: float  # Scores under it are weak.
     spread: float = 1.0
     margins: Floats | None = None  # By document: see `Match.margin`.
+    rise: float = 0.0  # How much the query's length has raised the threshold, as a margin.
 
     def best_section(self, corpus: Corpus, number: int) -> int:
         """The row to show. A tiny section is held back, because it matches by the title alone."""
@@ -108,7 +109,7 @@ def hybrid(
 
     # For a task, `use_when` also tells when a memory should not come up.
     margins = (scores + np.minimum(by_phrase, 0) - threshold) / spread + (1 - length) * few_words
-    best = float(scores.max())
+    risen, best = (threshold - usual) / spread, float(scores.max())
     if evidence.opaque:  # The model finds all codes and hashes alike, so ask for more.
         threshold, sure = threshold + spread * _SURE, math.inf
     elif best >= threshold:  # The query is on topic: the runners-up are as likely to answer it.
@@ -116,11 +117,13 @@ def hybrid(
     elif evidence.words == 1:  # One word has a lower cosine with every text, even its answer.
         threshold -= spread * _LONE_WORD
     sections = cosines + spread * _WORDS_IN_SECTION * evidence.coverage**2
-    return Ranking(scores, sections, threshold, sure, spread, np.asarray(margins, np.float32))
+    return Ranking(
+        scores, sections, threshold, sure, spread, np.asarray(margins, np.float32), risen
+    )
 
 
 def crowding(excess: ArrayLike) -> float:
-    """The mean of the values that follow the highest. Those under zero, or missing, count as zero."""
+    """The mean of the ten values after the highest. Negative or missing ones count as zero."""
     values = np.asarray(excess)
     return float(np.sort(values[values > 0])[-_CROWD - 1 : -1].sum()) / _CROWD
 

@@ -85,7 +85,7 @@ class SearchIndex:
             row, score = ranked.best_section(corpus, number), float(order[number])
             margin = 0.0 if ranked.margins is None else float(ranked.margins[number])
             weak = bool(ranked.scores[number] < ranked.sure)
-            matches.append(self._match(row, score, weak=weak, margin=margin))
+            matches.append(self._match(row, score, weak, margin, margin + ranked.rise))
         return matches
 
     def related(
@@ -139,10 +139,10 @@ class SearchIndex:
 
         return job
 
-    def _match(self, row: int, score: float, *, weak: bool = False, margin: float = 0.0) -> Match:
+    def _match(self, row: int, score: float, weak: bool = False, *margins: float) -> Match:
         key = self._corpus.keys[self._corpus.owner.values[row]]
         chunk = self._corpus.chunks.values[row]
-        return Match(key, min(score, 1.0), int(chunk["start"]), int(chunk["end"]), weak, margin)
+        return Match(key, min(score, 1.0), int(chunk["start"]), int(chunk["end"]), weak, *margins)
 
 
 def _best(scores: Floats, lowest: float, limit: int) -> list[int]:

@@ -51,7 +51,7 @@ _FOR_OUTSIDERS = re.compile(
 )
 _HEADS_PROCESS = re.compile(
     r"\b(?:issues?|triage|contributions?|contribute|community|before you start|questions"
-    r"|contribuciones|comunidad|incidencias)\b"
+    r"|gets? (?:rejected|accepted|closed)|contribuciones|comunidad|incidencias)\b"
 )
 _HEADS_CODE = re.compile(r"\b(?:style|conventions|standards|tests?|testing|estilo|convenciones)\b")
 _OUR_BLOCK = re.compile(r"(?ms)^<!-- aimemory:start -->.*?^<!-- aimemory:end -->")

@@ -7,10 +7,10 @@ from memories import limits
 from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.read import search
 from memories.read.hits import Hit
-from memories.read.recall import Eligible
+from memories.read.recall import Eligible, approved_first
 from memories.rules import summaries, validation
 from memories.runtime.view import View
-from memories.types import APPROVED, SUMMARY, Actor, Memory, Revision
+from memories.types import APPROVED, PROPOSED, SUMMARY, Actor, Memory, Revision
 
 _KEY_TYPES = ("convention", "decision")
 DEFAULT_LIMIT = 6
@@ -34,6 +34,7 @@ class Briefing:
     pinned: list[Memory] = field(default_factory=list)
     index: list[Memory] = field(default_factory=list)  # The other conventions and decisions.
     unindexed: int = 0  # How many of those are not in `index`, in a large store.
+    contradicted: dict[str, Hit] = field(default_factory=dict)  # Marked rules, by memory id.
 
     @property
     def weak(self) -> frozenset[str]:
@@ -83,6 +84,7 @@ def bootstrap(
     decisions = list({m.id: m for m in (*on_the_query, *pinned, *index[:limit])}.values())[:limit]
     sections = summaries.sections(summary.head.content) if summary else {}
     files = sections.get(summaries.RELEVANT_FILES, "")
+    new = [Hit.whole(m) for m in (*pinned, *index) if m.head.status == PROPOSED and not m.derived]
     entries = dict.fromkeys(a.entry for m in (*on_the_query, *pinned) for a in m.head.files)
     return Briefing(
         summary=summary,
@@ -98,6 +100,7 @@ def bootstrap(
         pinned=pinned,
         index=index,
         unindexed=unindexed,
+        contradicted={h.memory.id: h for h in approved_first(eligible, new) if h.may_contradict},
     )
 
 

@@ -22,7 +22,8 @@ class Hit:
     score: float
     section: str
     weak: bool = False
-    margin: float = 0.0  # As `Match.margin`.
+    margin: float = 0.0  # These two are as in `Match`.
+    closeness: float = 0.0
     for_file: bool = False  # It is anchored or scoped to a file that was asked about.
     may_contradict: Memory | None = None  # The approved memory that this unreviewed one resembles.
 
@@ -43,7 +44,7 @@ class Results:
 
 def of_matches(catalog: Catalog, matches: "Iterable[Match]") -> list[Hit]:
     return [
-        Hit(memory, m.score, _section(memory, m), m.weak, m.margin)
+        Hit(memory, m.score, _section(memory, m), m.weak, m.margin, m.closeness)
         for m in matches
         if (memory := catalog.get(m.key))
     ]
@@ -110,7 +111,9 @@ def approved_first(
             own = (other for other in hits if other.memory.id == approved.id)
             ahead = next(own, Hit(approved, 0, approved.head.content))
             # The approved memory takes the place, and so the standing, of the unreviewed one.
-            ordered.append(replace(ahead, score=hit.score, weak=hit.weak, margin=hit.margin))
+            ordered.append(
+                replace(hit, memory=approved, section=ahead.section, for_file=ahead.for_file)
+            )
             ordered.append(replace(hit, may_contradict=approved))
         else:
             ordered.append(hit)

@@ -18,6 +18,10 @@ _WORD = re.compile(r"`([^`\n]+)`|\"([^\"\n]+)\"|(\S+)")
 _AROUND = "`'\"()[]<>,;:?¿!¡*"
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{0,9}\Z")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
+# Folders that hold a project's code or its packages, and are no package themselves.
+_NO_PACKAGE = re.compile(
+    r"(?i)src|source|libs?|apps?|packages|services|modules|crates|pkg|internal"
+)
 _FILE_URI = re.compile(r"file://(?:/(?=[A-Za-z]:))?")
 
 
@@ -116,6 +120,24 @@ def tied(memories: Iterable[Memory], files: Sequence[File]) -> list[Memory]:
         if ties:
             ranked.append(((max(ties), head.status == APPROVED, head.time, memory.id), memory))
     return [memory for _, memory in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
+
+
+def is_in_play(memory: Memory, files: Sequence[File], text: str) -> bool:
+    """False for a rule of a package that neither the text nor one of the files belongs to."""
+    from memories.index import terms
+
+    words = set(terms.codes(text))
+    for glob in memory.head.applies_to:
+        folder = re.split(r"[*?{\[]", glob)[0].rpartition("/")[0]
+        names = [name for name in folder.split("/") if name and not _NO_PACKAGE.fullmatch(name)]
+        inside = f"{globs.folded(folder)}/"
+        if (
+            not names
+            or any(words >= set(terms.codes(name)) for name in names)
+            or any(f"{globs.folded(p)}/".startswith(inside) for file in files for p in file.paths)
+        ):
+            return True
+    return not memory.head.applies_to
 
 
 def _anchor_tie(anchor: Anchor, path: str, file: File) -> tuple[int, int] | None:

@@ -4,25 +4,43 @@ Nothing here waits for the model, or stores what it is shown.
 """
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from memories.errors import InvalidInput
-from memories.index.catalog import Group
-from memories.read import hits, lookup, paths, search
+from memories.index.catalog import Group, GroupFilter
+from memories.index.indexer import Text
+from memories.read import history, hits, lookup, paths, search
 from memories.read.hits import Hit
+from memories.rules import summaries
 from memories.runtime.view import View
-from memories.types import DURABLE_TYPES, PROPOSED, Actor, Memory
+from memories.types import (
+    APPROVED,
+    DURABLE_TYPES,
+    FROM_FILE,
+    FROM_HISTORY,
+    PROPOSED,
+    SUMMARY,
+    Actor,
+    Memory,
+)
 
 MOST_FOR_A_PROMPT = 3
 _FIX_TYPES = ("bugfix", "config", "general")
-_CANDIDATES = 10
+_CANDIDATES = 11  # The best, and the ten that it must lead.
 _QUERY_CHARACTERS = 1500  # The model reads little more, and its time grows with the length.
 _FEWEST_TERMS = 4  # "Go on" and "run the tests again" have fewer, in any language.
 _LIKELY = 0.018  # The margin from which a title is worth its bytes. See docs/search.md.
+_USUAL_CROWD = 0.04  # How far under the threshold the runners-up lie for a task with no rule.
+_CROWD_SHARE = 0.5
 _NEAR_THE_BEST = 0.06
 _SURE_BY_WORDS = 0.45  # Without the model: about four fifths of the query's words.
+# By how much a document or a commit must lead the next ten, to be given for a prompt alone.
+_CLEAR_LEADS = {FROM_FILE: 0.13, FROM_HISTORY: 0.09}
+_LEAST_LEAD = -0.07  # Of a file's commit over the rest of history, less the cost of its share.
+_MOST_COMMITS = 2  # For one prompt.
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Clients add the exit status, which says nothing of the cause.
@@ -54,11 +72,11 @@ class Eligible:
         return self._visible(group) and is_theirs
 
     def group(self, group: Group) -> bool:
-        """What can be told from the group alone. It applies before ranking."""
+        """Knowledge, and not a record of a session."""
         return group.type in DURABLE_TYPES and self.own(group)
 
     def memory(self, memory: Memory) -> bool:
-        """The whole judgement. Every memory passes it before it is given."""
+        """Only a discovery in the actor's own summary is given without passing this."""
         return self.group(Group.of(memory))
 
 
@@ -67,15 +85,48 @@ class Choice(NamedTuple):
     sure: bool  # Worth its text. Otherwise only its title is given.
 
 
-def for_prompt(view: View, actor: Actor, prompt: str, given: Collection[str] = ()) -> list[Choice]:
+@dataclass
+class Task:
+    """What a conversation is working on. It is held in memory, and never written."""
+
+    query: search.Query | None = None  # The latest prompt that was not chatter.
+    files: dict[paths.File, None] = field(default_factory=dict)  # All that it named or opened.
+    looked_at: set[str] = field(default_factory=set)  # Paths whose history that prompt has met.
+    leads: list[float] = field(default_factory=list)  # Of the commits that it was given.
+
+    def embedded(self, view: View) -> search.Query | None:
+        """A conversation's first prompt may come before the model has loaded."""
+        if self.query and self.query.vector is None:
+            self.query = search.embedded(view, self.query.text, view.models.ready())
+        return self.query
+
+
+def is_from_rules_file(memory: Memory) -> bool:
+    return memory.head.learned == FROM_FILE and memory.head.type != "decision"
+
+
+def for_prompt(
+    view: View, actor: Actor, prompt: str, given: Collection[str], task: Task
+) -> list[Choice]:
     """At most three memories. `given` holds the ids of those that the assistant already has."""
     from memories.index import terms
 
     eligible, text = Eligible.here(view, actor), _cleaned(prompt[:_QUERY_CHARACTERS])
-    chosen = _tied(eligible, paths.named_in(view, actor, text), given)
+    named = paths.named_in(view, actor, text)
+    task.files |= dict.fromkeys(file for file in named if file.certain)
+    # A rules file is not given in pieces: it comes when one of its files is opened.
+    chosen = [c for c in _tied(eligible, named, given) if not is_from_rules_file(c.hit.memory)]
+
+    def applies(memory: Memory) -> bool:
+        """Before any file is known, its author's `use_when` is all that can tell."""
+        is_open = bool(memory.head.use_when) and not task.files
+        return is_open or paths.is_in_play(memory, list(task.files), text)
+
     count = len(terms.query_terms(text))
     if count >= _FEWEST_TERMS - 1 or terms.identifiers(text):
-        matching = _matching(eligible, text, DURABLE_TYPES)
+        task.query = query = search.embedded(view, text, view.models.ready())
+        task.looked_at, task.leads = set(), []
+        matching = _matching(eligible, query, DURABLE_TYPES, applies)
         chosen += [choice for choice in matching if choice.sure or count >= _FEWEST_TERMS]
     first = {choice.hit.memory.id: choice for choice in reversed(chosen)}
     best = [choice for choice in chosen if first[choice.hit.memory.id] is choice]
@@ -83,31 +134,107 @@ def for_prompt(view: View, actor: Actor, prompt: str, given: Collection[str] = (
     return [choice for choice in best[:MOST_FOR_A_PROMPT] if choice.hit.memory.id not in given]
 
 
+def opened(view: View, actor: Actor, entries: Iterable[str], task: Task) -> list[paths.File]:
+    files = []
+    for entry in entries:
+        with suppress(InvalidInput):  # No memory can be tied to a name that `files` would refuse.
+            files += (file for file in paths.given(view, actor, [entry]) if file.paths)
+    task.files |= dict.fromkeys(files)
+    return files
+
+
 def for_files(
-    view: View, actor: Actor, files: Iterable[str], given: Collection[str] = ()
+    view: View, actor: Actor, files: Sequence[paths.File], given: Collection[str]
 ) -> list[Choice]:
     """The memories anchored or scoped to these files, the closest first."""
-    named = []
-    for entry in files:
-        with suppress(InvalidInput):  # No memory can be tied to a name that `files` would refuse.
-            named += paths.given(view, actor, [entry])
-    return _tied(Eligible.here(view, actor), named, given)
+    return _tied(Eligible.here(view, actor), files, given)
 
 
-def for_failure(
-    view: View, actor: Actor, command: str, output: str, given: Collection[str] = ()
-) -> list[Choice]:
+def bearing_on(view: View, actor: Actor, rules: Sequence[Hit], task: Task) -> list[Hit]:
+    """The few of a long file's rules that the task is likely to meet."""
+    if not (query := task.embedded(view)):
+        return []
+    by_id = {hit.memory.id: hit for hit in rules}
+    found = _ranked(Eligible.here(view, actor), query, lambda group: group.learned == FROM_FILE)
+    chosen = _chosen(query, found, lambda memory: memory.id in by_id)
+    return [by_id[choice.hit.memory.id] for choice in chosen[:MOST_FOR_A_PROMPT]]
+
+
+def past_commit(
+    view: View, actor: Actor, files: Sequence[paths.File], given: Collection[str], task: Task
+) -> Hit | None:
+    """The commit on these files that bears most on the task, if it beats those given for it."""
+    from memories.index.ranking import crowding
+
+    new = {path for file in files for path in file.paths} - task.looked_at
+    task.looked_at |= new
+    if not new or len(task.leads) >= _MOST_COMMITS or not (query := task.embedded(view)):
+        return None
+    eligible, least = Eligible.here(view, actor), max(task.leads, default=_LEAST_LEAD)
+
+    def commits(anchor: str = "") -> list[Hit]:
+        return _ranked(eligible, query, lambda group: group.from_history, anchor)
+
+    crowd, weighed = crowding([hit.closeness for hit in commits()]), []
+    for path in sorted(new):
+        close = [hit for hit in commits(path) if hit.closeness > max(crowd + least, 0)]
+        weighed += history.by_share_of(view.config.workspace, path, close)
+    best = max(weighed, key=lambda hit: hit.closeness, default=None)
+    if best is None or best.closeness - crowd <= least:
+        return None
+    task.leads.append(best.closeness - crowd)
+    if best.memory.id in given:
+        return None
+    return replace(best, section=_closest(_sentences(best.memory), query.text))
+
+
+def for_failure(view: View, actor: Actor, command: str, output: str) -> list[Choice]:
     """The one past fix that surely matches what a failed command printed."""
     from memories.index import terms
 
     eligible, text = Eligible.here(view, actor), _telling_part(output)
-    query = text
+    asked = text
     if len(terms.query_terms(text)) < _FEWEST_TERMS:
         if not terms.identifiers(text):
             return []
-        query = f"{_cleaned(command[:_LINE_CHARACTERS])}\n{text}"
-    found = _quoting(eligible, text) or _matching(eligible, query, _FIX_TYPES)
-    return [choice for choice in found[:1] if choice.sure and choice.hit.memory.id not in given]
+        asked = f"{_cleaned(command[:_LINE_CHARACTERS])}\n{text}"
+    found = [choice for choice in _quoting(eligible, text, _FIX_TYPES) if _body(choice.hit.memory)]
+    found = found or _discovered(_quoting(eligible, text, [SUMMARY]), text)
+    if not found:
+        query = search.embedded(view, asked, view.models.ready())
+        found = [choice for choice in _matching(eligible, query, _FIX_TYPES) if choice.sure]
+        found = found or _discovered(_matching(eligible, query, [SUMMARY]), text)
+    return found[:1]
+
+
+def _discovered(found: Sequence[Choice], error: str) -> list[Choice]:
+    """Of the summaries that matched by their Discoveries, the discovery that fits the error."""
+    chosen = []
+    for hit, sure in found:
+        part = summaries.sections(hit.memory.head.content).get(summaries.DISCOVERIES, "")
+        best = _closest(re.split(r"\n(?=[-*] |\d+\. )", part), error)
+        if sure and best and (best[:80] in hit.section or best[-80:] in hit.section):
+            chosen.append(Choice(replace(hit, section=best), True))
+    return chosen
+
+
+def _body(memory: Memory) -> str:
+    """Empty for a commit with only a subject, which tells neither a cause nor a cure."""
+    return Text.of(memory.head).content.strip()
+
+
+def _sentences(memory: Memory) -> list[str]:
+    """Without the headings, code and lists of subjects that a squashed merge leaves."""
+    prose = re.sub(r"(?ms)^```.*?^```|^(?:#|\* |\|)[^\n]*", "\n", _body(memory))
+    parts = re.split(r"(?<=[.!?])\s+(?=[^a-z\s])|\n\s*\n|\n\s*- ", prose)
+    return [" ".join(words) for words in map(str.split, parts) if len(words) >= _FEWEST_TERMS]
+
+
+def _closest(parts: Sequence[str], text: str) -> str:
+    from memories.index import terms
+
+    asked = set(terms.codes(text))
+    return max(parts, key=lambda part: len(asked & set(terms.codes(part))), default="").strip()
 
 
 def _tied(eligible: Eligible, files: Sequence[paths.File], given: Collection[str]) -> list[Choice]:
@@ -117,49 +244,69 @@ def _tied(eligible: Eligible, files: Sequence[paths.File], given: Collection[str
     with eligible.view.catalog() as catalog:
         tied = paths.tied(filter(eligible.memory, catalog.tied_to_files()), files)
     found = [Hit.whole(memory, for_file=True) for memory in filter(is_new, tied)]
-    if any(hit.memory.head.status == PROPOSED for hit in found):
-        with eligible.view.index() as (catalog, indexer):
-            found = (
-                hits.approved_first(catalog, indexer, found, eligible.group) if indexer else found
-            )
-    return [Choice(hit, True) for hit in found if is_new(hit.memory)]
+    found.sort(key=lambda hit: is_from_rules_file(hit.memory))
+    return [Choice(hit, True) for hit in approved_first(eligible, found) if is_new(hit.memory)]
+
+
+def approved_first(eligible: Eligible, found: list[Hit]) -> list[Hit]:
+    """As a search orders and marks them. The index is loaded only if one may need a mark."""
+    with eligible.view.catalog() as catalog:
+        has_approved = any(group.status == APPROVED for group in catalog.counts(eligible.group))
+    if not (has_approved and any(hit.memory.head.status == PROPOSED for hit in found)):
+        return found
+    with eligible.view.index() as (catalog, indexer):
+        return hits.approved_first(catalog, indexer, found, eligible.group) if indexer else found
 
 
 def _ranked(
+    eligible: Eligible, query: search.Query, wanted: GroupFilter, anchor: str = ""
+) -> list[Hit]:
+    def admits(group: Group) -> bool:
+        return wanted(group) and eligible.own(group)
+
+    view, threshold = eligible.view, eligible.view.config.threshold or 0
+    found = search.rank(view, query, admits, _CANDIDATES, threshold=threshold, anchor=anchor)
+    if found.mode == search.TEXT:  # Such scores are no cosines, and only the weak are far.
+        return [replace(hit, closeness=0 if hit.weak else hit.score) for hit in found.hits]
+    return found.hits if found.mode != search.SUBSTRING else []
+
+
+def _matching(
     eligible: Eligible,
     query: search.Query,
     types: Collection[str],
-    *,
-    from_history: bool | None = None,
-) -> list[Hit]:
-    found = search.rank(
-        eligible.view,
-        query,
-        lambda group: (
-            group.type in types
-            and from_history in (None, group.from_history)
-            and eligible.group(group)
-        ),
-        _CANDIDATES,
-        threshold=eligible.view.config.threshold or 0,
-    )
-    usable = found.hits if found.mode != search.SUBSTRING else []
-    return [hit for hit in usable if eligible.memory(hit.memory)]
-
-
-def _matching(eligible: Eligible, text: str, types: Collection[str]) -> list[Choice]:
+    applies: Callable[[Memory], bool] = lambda memory: True,
+) -> list[Choice]:
     """The sure matches, then the likely ones."""
-    view = eligible.view
-    query = search.embedded(view, text, view.models.ready())
-    own = _chosen(query, _ranked(eligible, query, types, from_history=False))
-    with view.catalog() as catalog:
-        has_history = bool(catalog.counts(lambda group: group.from_history))
-    # Commits are many, so they are ranked apart, and only the best sure one follows the team's.
-    past = _chosen(query, _ranked(eligible, query, types, from_history=True)) if has_history else []
-    return sorted([*own, *(c for c in past[:1] if c.sure)], key=lambda choice: not choice.sure)
+    from memories.index.ranking import crowding
+
+    def among(source: str) -> list[Hit]:
+        return _ranked(eligible, query, lambda g: g.type in types and _source(g) == source)
+
+    chosen = _chosen(query, among(""), applies)
+    # Documents and commits are many or long, and one always matches by chance.
+    for source, lead in _CLEAR_LEADS.items():
+        ranked = among(source)
+        bar = lead + crowding([hit.closeness for hit in ranked])
+        sure = [hit for hit, sure in _chosen(query, ranked, applies)[:1] if sure]
+        clear = [hit for hit in sure if hit.closeness >= bar and _body(hit.memory)]
+        kept = history.replaced_last(eligible.view.config.workspace, clear)
+        chosen += [Choice(hit, True) for hit in kept if not hit.weak]
+    return sorted(chosen, key=lambda choice: not choice.sure)
 
 
-def _chosen(query: search.Query, found: list[Hit]) -> list[Choice]:
+def _source(group: Group) -> str:
+    """What it is ranked with. A rule that was learned from a file is one of the team's own."""
+    is_rule = group.learned == FROM_FILE and group.type in ("convention", "pattern")
+    return "" if is_rule else group.learned
+
+
+def _chosen(
+    query: search.Query, ranked: list[Hit], applies: Callable[[Memory], bool]
+) -> list[Choice]:
+    from memories.index.ranking import crowding
+
+    found = [hit for hit in ranked if applies(hit.memory)]
     if query.vector is None:
         sure = [hit for hit in found if hit.score >= _SURE_BY_WORDS]
         likely = [hit for hit in found if not hit.weak]
@@ -167,13 +314,19 @@ def _chosen(query: search.Query, found: list[Hit]) -> list[Choice]:
         best = max((hit.margin for hit in found), default=0)
         near = [hit for hit in found if hit.margin >= best - _NEAR_THE_BEST]
         sure = [hit for hit in near if not hit.weak]
-        likely = sorted(near, key=lambda hit: -hit.margin) if best >= _LIKELY else []
+        bar = _LIKELY + _CROWD_SHARE * crowding([hit.margin + _USUAL_CROWD for hit in ranked])
+        likely = sorted(near, key=lambda hit: -hit.margin) if best >= bar else []
+        # Memories with `use_when` come closer to a task, so the best without it keeps a place.
+        plain = [hit for hit in found if hit.margin >= 0 and not hit.memory.head.use_when]
+        has_phrases = any(hit.memory.head.use_when for hit in likely)
+        kept = sorted(plain, key=lambda hit: -hit.margin)[:1] if has_phrases else []
+        likely = hits.distinct([*likely[: MOST_FOR_A_PROMPT - 1], *kept, *likely])
     # A rule that may apply is worth a look. A fix for what may be another bug only misleads.
     titles = (hit for hit in likely if hit not in sure and hit.memory.head.type != "bugfix")
     return [*(Choice(hit, True) for hit in sure), *(Choice(hit, False) for hit in titles)]
 
 
-def _quoting(eligible: Eligible, output: str) -> list[Choice]:
+def _quoting(eligible: Eligible, output: str, types: Collection[str]) -> list[Choice]:
     """The fixes that quote one of the output's error lines, whatever noise is around it."""
     from memories.index import terms
 
@@ -186,7 +339,7 @@ def _quoting(eligible: Eligible, output: str) -> list[Choice]:
     wanted = [_words(message) for message in messages]
     return [
         Choice(hit, True)
-        for hit in _ranked(eligible, search.Query("\n".join(errors)), _FIX_TYPES)
+        for hit in _ranked(eligible, search.Query("\n".join(errors)), lambda g: g.type in types)
         if (held := _words(f"{hit.memory.head.title} {hit.section}"))
         and any(words in held for words in wanted)
     ]

@@ -10,7 +10,7 @@ from memories.embedding.base import Embedder
 from memories.errors import Notice
 from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.index.indexer import vectors_of
-from memories.read import hits, lookup, paths
+from memories.read import history, hits, lookup, paths
 from memories.read.hits import Hit, Results
 from memories.rules import validation
 from memories.runtime import vectors
@@ -154,20 +154,28 @@ def answer(
 
 def _with_all_vectors(view: View, query: Query, admits: GroupFilter, limit: int) -> Results:
     threshold, embedder = view.config.threshold, view.models.ready()
-    results = rank(view, query, admits, limit, threshold=threshold)
+    most = max(limit, history.COMPARED)
+    results = rank(view, query, admits, most, threshold=threshold)
     if (
         embedder
         and results.notice is _BACKLOG
         and vectors.fill_vectors_before_search(view, embedder)
     ):
-        results = rank(view, query, admits, limit, threshold=threshold)
+        results = rank(view, query, admits, most, threshold=threshold)
+    best = history.replaced_last(view.config.workspace, results.hits)[:limit]
     if results.mode == TEXT:
-        return replace(results, notice=f"Text search only (BM25). {query.why_no_vector}")
-    return results
+        return Results(best, False, TEXT, f"Text search only (BM25). {query.why_no_vector}")
+    return replace(results, hits=best)
 
 
 def rank(
-    view: View, query: Query, admits: GroupFilter, limit: int, *, threshold: float | None
+    view: View,
+    query: Query,
+    admits: GroupFilter,
+    limit: int,
+    *,
+    threshold: float | None,
+    anchor: str = "",
 ) -> Results:
     """Rank what is indexed now. With no `threshold`, the model's own applies."""
     with view.index() as (catalog, indexer):
@@ -185,6 +193,7 @@ def rank(
                 threshold=threshold,
                 limit=limit,
                 yielding=yielding,
+                anchor=anchor,
             )
             return hits.of_matches(catalog, found)
 

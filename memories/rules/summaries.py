@@ -6,14 +6,15 @@ from memories.errors import InvalidInput
 from memories.rules.names import fold
 
 GOAL = "Goal"
+DISCOVERIES = "Discoveries"
 NEXT_STEPS = "Next Steps"
 RELEVANT_FILES = "Relevant Files"
-REQUIRED = (GOAL, "Discoveries", "Accomplished", NEXT_STEPS, RELEVANT_FILES)
+REQUIRED = (GOAL, DISCOVERIES, "Accomplished", NEXT_STEPS, RELEVANT_FILES)
 
 _SPELLINGS = {
     GOAL: "goal, goals, objetivo, objetivos, meta, metas",
     "Instructions": "instructions, instrucciones",
-    "Discoveries": "discoveries, descubrimientos, hallazgos, aprendizajes",
+    DISCOVERIES: "discoveries, descubrimientos, hallazgos, aprendizajes",
     "Accomplished": (
         "accomplished, accomplishments, logros, logrado, completado, realizado, hecho, "
         "conseguido, trabajo realizado, avances"

@@ -101,7 +101,8 @@ def test_a_match_by_title_shows_a_section_with_substance(hybrid):
 def test_a_document_without_vectors_is_found_by_its_words_in_hybrid_mode():
     index = index_of(FILLER, embedded=True)
     put(index, "new", "Redis guarda las sesiones")
-    assert keys(index, "qué decidimos sobre redis para los usuarios", hybrid=True) == ["new"]
+    assert keys(index, "qué decidimos sobre redis para las sesiones", hybrid=True) == ["new"]
+    assert not keys(index, "cuántas sesiones de yoga convienen por semana", hybrid=True)
 
 
 def test_an_identifier_that_nobody_holds_needs_a_closer_vector_and_is_never_sure():
@@ -225,3 +226,13 @@ def test_substring_matching_ignores_accents_and_case_and_takes_any_word():
     found = substring.search("la sesion de redis", documents, 5)
     assert [match.key for match in found] == ["c", "b"]
     assert content[found[1].start : found[1].end] == "## Dos\nLa SESIÓN caduca"
+
+
+def test_phrases_stay_with_their_document_when_others_are_dropped():
+    index = index_of(*[FILLER] * 300, embedded=True)
+    vectors = EMBEDDER.embed(["Money", "zanzibar"])
+    index.put("kept", document.analyse("Money", "Cents.", []), vectors, "a")
+    for key in range(300):
+        index.remove(str(key))
+    put(index, "other", FILLER, embedded=True)
+    assert keys(index, "zanzibar", hybrid=True) == ["kept"]

@@ -1,0 +1,102 @@
+"""Which of the learned commits still matter: those whose lines are in the code today."""
+
+import logging
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from memories import git
+from memories.read.hits import Hit
+from memories.types import FROM_HISTORY, Memory
+
+logger = logging.getLogger(__name__)
+
+COMPARED = 10  # The same on every page of a search, so that pages never overlap.
+_SHORTEST_LINE = 8  # A brace or an `else` says nothing of who wrote it.
+_LINES_FOLLOWED = 5
+_SHARE_WEIGHT = 0.05  # In cosines of the default model, for each step of the share's logarithm.
+# A user's settings must not change the output.
+_PATCHES = (
+    *("-c", "core.quotePath=false", "log", "--no-walk", "--ignore-missing", "--format=%x00%H"),
+    *("-U0", "--diff-merges=first-parent", "--relative", "--no-prefix", "--no-renames"),
+    *("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-follow"),
+)
+
+_Lines = dict[str, set[str]]  # By path.
+
+
+def commit_of(memory: Memory) -> str:
+    """The id of the commit that it was learned from, if it was."""
+    ids = (alias for alias in memory.head.aliases if re.fullmatch("[0-9a-f]{40,64}", alias))
+    return next(ids, "") if memory.head.learned == FROM_HISTORY else ""
+
+
+def by_share_of(root: Path, path: str, hits: Sequence[Hit]) -> list[Hit]:
+    """The commits with lines left in the file. A smaller share of it makes a commit less close."""
+    weighed = []
+    with _unless_git_fails():
+        added, now = _added_and_now(root, hits, [path])
+        lines = now.get(path, set())
+        for hit in hits:
+            if left := lines & added.get(commit_of(hit.memory), {}).get(path, set()):
+                cost = _SHARE_WEIGHT * math.log(len(lines) / len(left))
+                weighed.append(replace(hit, closeness=hit.closeness - cost))
+    return weighed
+
+
+def replaced_last(root: Path, hits: Sequence[Hit]) -> list[Hit]:
+    """Among the first hits, a commit that has no line left comes last, and is weak."""
+    first, gone = hits[:COMPARED], set()
+    paths = {a.path for hit in first if commit_of(hit.memory) for a in hit.memory.head.files}
+    with _unless_git_fails():
+        added, now = _added_and_now(root, first, sorted(paths))
+        gone = {commit for commit in added if _is_replaced(root, commit, added[commit], now)}
+    kept = [hit for hit in first if commit_of(hit.memory) not in gone]
+    last = [replace(hit, weak=True) for hit in first if commit_of(hit.memory) in gone]
+    return [*kept, *last, *hits[COMPARED:]]
+
+
+@contextmanager
+def _unless_git_fails() -> Iterator[None]:
+    try:
+        yield
+    except git.GitError as error:  # As in a partial clone, which lacks old files.
+        logger.warning("Past commits were not compared with the code. %s", error)
+
+
+def _is_replaced(root: Path, commit: str, added: _Lines, now: _Lines) -> bool:
+    if not any(added.values()) or any(added[path] & now.get(path, set()) for path in added):
+        return False
+    if git.text(root, "rev-list", "-1", commit, "^HEAD"):  # This branch is behind it.
+        return False
+    # A file that is gone may have been renamed.
+    lost = sorted((line for path in added.keys() - now.keys() for line in added[path]), key=len)
+    wanted = "\n".join(lost[-_LINES_FOLLOWED:]).encode()
+    return not (lost and git.text(root, "grep", "-lFI", "-f", "-", "HEAD", stdin=wanted, no=(1,)))
+
+
+def _added_and_now(
+    root: Path, hits: Sequence[Hit], paths: Sequence[str]
+) -> tuple[dict[str, _Lines], _Lines]:
+    """The lines that each commit added to these files, and those that the files have in HEAD."""
+    commits = [commit for hit in hits if (commit := commit_of(hit.memory))]
+    if not (commits and paths):
+        return {}, {}
+    patches = git.text(root, *_PATCHES, *commits, "--", *paths)
+    blobs = git.read_objects(root, (f"HEAD:./{path}" for path in paths))
+    added: dict[str, _Lines] = {}
+    for patch in patches.split("\0")[1:]:
+        commit, *files = patch.split("\ndiff --git ")
+        changes = (re.findall(r"(?m)^\+(.*)", file) for file in files)
+        added[commit.strip()] = {new[0][3:].strip(): _telling(new[1:]) for new in changes if new}
+    texts = {
+        name.removeprefix("HEAD:./"): b.decode("utf-8", "replace") for name, b in blobs.items()
+    }
+    return added, {path: _telling(text.split("\n")) for path, text in texts.items()}
+
+
+def _telling(lines: Sequence[str]) -> set[str]:
+    return {line for line in map(str.strip, lines) if len(line) >= _SHORTEST_LINE}
