@@ -7,6 +7,7 @@ from mcp_bridge.answers import cards, reads
 from mcp_bridge.answers.advice import for_assistants
 from mcp_bridge.answers.quoting import code, fitting, joined, quoted, size
 from memories import limits
+from memories.checks.check import has_check
 from memories.config import REPOSITORY_FILE
 from memories.runtime.view import View
 from memories.types import Memory
@@ -105,7 +106,7 @@ def _advice(item: Written) -> str:
 
 def _repeated_rule(item: Written) -> str:
     """Only the assistant can tell whether a related memory is the same rule."""
-    if item.memory.head.type not in _RULE_TYPES:
+    if item.memory.head.type not in _RULE_TYPES or has_check(item.memory.head):
         return ""
     if item.outcome == UNCHANGED:
         return _NOT_FOLLOWED

@@ -17,7 +17,7 @@ from memories.checks.engine import Finding, Verdict
 from memories.config import Config
 from memories.git import GitError
 
-_SECONDS = 1.0
+_SECONDS = 2.0
 _MOST_BYTES = 2_000_000
 _TOLD, _SENT_BACK = "told", "sent back"
 

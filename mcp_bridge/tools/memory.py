@@ -9,6 +9,7 @@ from mcp_bridge.answers.quoting import joined
 from mcp_bridge.tools.base import Arguments, Tool, choice
 from memories.read import lookup, usage
 from memories.read.search import search
+from memories.rules import patterns
 from memories.runtime.view import View
 from memories.serving import request, stores
 from memories.types import SCOPES, TYPES, Actor
@@ -112,15 +113,18 @@ class Update(Arguments):
     files: list[str] | None = None
     applies_to: list[str] | None = None
     use_when: list[str] | None = None
-    forbid: str | None = None
-    forbid_command: str | None = None
+    forbid: str | None = Field(None, description="`off` removes it.")
+    forbid_command: str | None = Field(None, description="`off` removes it.")
     requires_change: list[str] | None = None
     example: str | None = None
 
 
 def _update(view: View, actor: Actor, given: Update) -> str:
     workspace = request.holder(view.own, actor, given.file_name)
-    return writes.receipt(workspace, update(workspace, actor, **given.model_dump()))
+    changes = given.model_dump()
+    # An empty text cannot clear one, since models send that for what they mean to leave out.
+    changes |= {name: "" for name in patterns.FIELDS if changes[name] == "off"}
+    return writes.receipt(workspace, update(workspace, actor, **changes))
 
 
 class List(Arguments):

@@ -16,7 +16,7 @@ from memories.errors import AIMemoryError, Unavailable
 from memories.rules import globs, patterns
 
 ALLOW = "aimemory: allow"
-_SHARE_OF_ONE_CHECK = 0.25  # Of the time, so that a slow pattern leaves some for the rest.
+_SHARE_OF_ONE_CHECK = 0.125  # Of the time, so that a slow pattern leaves some for the rest.
 _SURVEY_FILE_BYTES = 5_000_000
 _BETWEEN_COMMANDS = re.compile(r"&&|[;|]")
 
@@ -40,16 +40,18 @@ def on_changes(
     """`memory_folder` ends in a slash. Its files state the patterns, so they are left out."""
     paths = [path for path in changed if not (memory_folder and path.startswith(memory_folder))]
 
+    share = seconds * _SHARE_OF_ONE_CHECK
+
     @cache
     def under(scope: tuple[str, ...]) -> dict[str, Change]:
         return {path: changed[path] for path in paths if _is_under(scope, path)}
 
-    def run(check: Check, deadline: float) -> Iterator[Finding]:
+    def run(check: Check, end: float) -> Iterator[Finding]:
         files = under(check.applies_to)
         if files and check.requires_change and not under(check.requires_change):
             yield from (Finding(check, path) for path in files)
         if files and check.forbid:
-            yield from _new_matches(check, files, _matcher(check, "forbid", deadline))
+            yield from _new_matches(check, files, _matcher(check, "forbid", end, share))
 
     return _verdict([c for c in checks if c.forbid or c.requires_change], run, seconds)
 
@@ -60,8 +62,8 @@ def on_command(checks: Sequence[Check], command: str, seconds: float) -> Verdict
     parts = (part.strip() for line in lines for part in (line, *_BETWEEN_COMMANDS.split(line)))
     tried = dict.fromkeys(parts)
 
-    def run(check: Check, deadline: float) -> Iterator[Finding]:
-        if any(map(_matcher(check, "forbid_command", deadline), tried)):
+    def run(check: Check, end: float) -> Iterator[Finding]:
+        if any(map(_matcher(check, "forbid_command", end, seconds * _SHARE_OF_ONE_CHECK), tried)):
             yield Finding(check)
 
     return _verdict([check for check in checks if check.forbid_command], run, seconds)
@@ -70,8 +72,8 @@ def on_command(checks: Sequence[Check], command: str, seconds: float) -> Verdict
 def on_checkout(check: Check, root: Path, memory_folder: str, seconds: float) -> Verdict:
     """The lines that `forbid` matches today, which show whether it is too broad."""
 
-    def run(check: Check, deadline: float) -> Iterator[Finding]:
-        matches, too_large = _matcher(check, "forbid", deadline), {}
+    def run(check: Check, end: float) -> Iterator[Finding]:
+        matches, too_large = _matcher(check, "forbid", end, seconds), {}
         for path in dict.fromkeys(changes.listed(root, "--cached", "--others")):
             is_memory = memory_folder and path.startswith(memory_folder)
             if not is_memory and _is_under(check.applies_to, path):
@@ -82,7 +84,7 @@ def on_checkout(check: Check, root: Path, memory_folder: str, seconds: float) ->
                     yield from _new_matches(check, {path: file}, matches)
         yield from _new_matches(check, too_large, matches)
 
-    return _verdict([check], run, seconds / _SHARE_OF_ONE_CHECK)
+    return _verdict([check], run, seconds)
 
 
 def _is_under(scope: tuple[str, ...], path: str) -> bool:
@@ -96,7 +98,7 @@ def _verdict(
     found: dict[tuple[str, str, int], Finding] = {}
     for check in checks:
         try:
-            for finding in run(check, min(end, time.monotonic() + seconds * _SHARE_OF_ONE_CHECK)):
+            for finding in run(check, end):
                 # A memory's approved check comes before its edit, and both may find a line.
                 found.setdefault((check.memory_id, finding.path, finding.line), finding)
         except (TimeoutError, MemoryError):
@@ -106,8 +108,9 @@ def _verdict(
     return Verdict(list(found.values()), unchecked)
 
 
-def _matcher(check: Check, name: str, deadline: float) -> Callable[[str], bool]:
+def _matcher(check: Check, name: str, end: float, seconds: float) -> Callable[[str], bool]:
     pattern = patterns.compiled(getattr(check, name), name)
+    deadline = min(end, time.monotonic() + seconds)
 
     def matches(line: str) -> bool:
         if (left := deadline - time.monotonic()) <= 0:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from memories.checks.check import has_check
 from memories.errors import Unavailable
 from memories.index.indexer import Text
 from memories.read import checks, search
@@ -78,8 +79,10 @@ def _as_served(batch: Batch, written: list[Written]) -> list[Written]:
 
 
 def _matching_today(batch: Batch, item: Written) -> str:
-    actor = batch.actor
-    found = actor.superuser and checks.matching_today(batch.workspace, actor, item.memory.head)
+    actor, head = batch.actor, item.memory.head
+    if head.example and not has_check(head):
+        return "It has an `example` and no pattern, so nothing is checked."
+    found = actor.superuser and checks.matching_today(batch.workspace, actor, head)
     if not found:
         return ""
     count = f"{found.lines:,} {'line' if found.lines == 1 else 'lines'} of the repository today"

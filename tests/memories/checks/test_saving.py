@@ -41,6 +41,14 @@ def test_the_answer_counts_todays_matches_and_shows_no_secret(sandbox):
     assert r"forbid: `AKIA\w{16}`" in sandbox.tool("buscar_en_memoria", query=name)
 
 
+def test_only_the_word_off_removes_a_pattern(sandbox):
+    name = sandbox.save("No print", forbid="print", example="print(1)").file_name
+    sandbox.tool("actualizar_memoria", fileName=name, content="New.", forbid="")
+    assert sandbox.get(name).head.forbid == "print"
+    answer = sandbox.tool("actualizar_memoria", fileName=name, forbid="off")
+    assert (sandbox.get(name).head.forbid, "nothing is checked" in answer) == ("", True)
+
+
 def test_a_space_at_the_end_of_a_pattern_is_kept(sandbox):
     sandbox.write(".aimemory.toml", "[sync]\nauto = true\n")
     memory = sandbox.save("No print", forbid="print ", example="\tprint 1")
