@@ -24,6 +24,10 @@ _READ_BY_TITLE = (
     "Read each that bears on your task: call buscar_en_memoria with its title as query."
 )
 _GIVEN = "Given earlier in this conversation."
+SAVE_LESSONS = (
+    "When the user corrects you, or states a rule, fact or preference that should hold in later "
+    "conversations, save it at once with guardar_en_memoria. Save nothing that is for one task."
+)
 
 
 def compose(
@@ -177,6 +181,7 @@ def _laid_out(
         if briefing.total
         else "Nothing is remembered here yet. Save decisions, conventions and fixes with "
         "guardar_en_memoria as they come up, and end the session with mem_checkpoint.",
+        "" if "capture" in view.config.hooks_off else SAVE_LESSONS,
         *map(reads.notice, (briefing.notice, *notes)),
     )
     pinned = page.pinned(briefing.pinned, _LEAST_SESSION_BYTES if briefing.summary else 400)

@@ -34,6 +34,11 @@ class Conversation:
     briefing_due: bool = False  # The next hook that can speak gives the briefing.
     bootstrapped: bool = False  # mem_bootstrap has left the briefing out once.
     context_since: float = field(default_factory=time.time)  # When it was last known to be empty.
+    has_worked: bool = False  # It has edited or run something since it was asked for a lesson.
+    asked: list[str] = field(default_factory=list)  # What it is yet to save in this turn.
+    last_command: str = ""  # A mark of it, unless an edit came later.
+    # By a command's mark: its failures, and whether a past fix was given.
+    failing: dict[str, tuple[int, bool]] = field(default_factory=dict)
     edits: int = 0
     needs_reminder: bool = True  # Until it saves, or is reminded to.
     commit: str = ""  # What was checked out when the user last spoke.

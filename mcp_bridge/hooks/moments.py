@@ -11,6 +11,7 @@ from mcp_bridge.answers.injection import Injection
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.registration import team_server
+from mcp_bridge.hooks.capture import Capture
 from mcp_bridge.hooks.checking import Checking
 from mcp_bridge.hooks.conversations import Conversation, conversation
 from mcp_bridge.hooks.events import Event
@@ -22,7 +23,6 @@ from memories.read import checks, usage
 from memories.runtime.workspace import Workspace
 from memories.serving import request
 
-EDITS_BEFORE_REMINDER = 3
 REPEAT_AFTER_SECONDS = 20 * 60  # For a client that may have lost the text without saying so.
 NO_BRIEFING = "AI Memory's briefing could not be loaded. Call mem_bootstrap to get it."
 ON_TEAM_SERVER = (
@@ -58,8 +58,6 @@ def run_hook(
         state.given = sorted(hook.given)
         if hook.briefing is not None:
             state.briefing, state.briefing_due = sorted(hook.briefing), False
-        if hook.reminded:
-            state.needs_reminder = False
 
 
 def reply(moment: str, event: Event, text: str) -> str:
@@ -79,10 +77,10 @@ class _Hook:
         self.task = recall.task_of(workspace.config.workspace, event.conversation or object())
         self.given = frozenset(state.given)
         self.briefing: frozenset[str] | None = None
-        self.reminded = False
         self.refusal = ""
         self._off = workspace.config.hooks_off
         self._remote = bool(team_server(workspace.config.workspace, event.client))
+        self._capture = Capture(workspace.config, state, self._count)
 
     def start(self) -> None:
         source = self.event.text("source")
@@ -101,8 +99,9 @@ class _Hook:
         self._brief_if_due()
         prompt = self.event.prompt
         # Some clients send the stop hook's text back as a prompt.
-        if self.event.is_typed and not (recall.STOP_REMINDER in prompt or SENT_BACK in prompt):
+        if self.event.is_typed and SENT_BACK not in prompt:
             self._recall("prompt", recall.for_prompt, prompt, self.task)
+            self._add(self._capture.at_prompt(prompt))
             if self._checking.on_files:
                 self._checking.note_what_is_there()
 
@@ -114,27 +113,24 @@ class _Hook:
 
     def tool(self) -> None:
         use = read_tool_use(self.event, self.folder)
-        self.state.edits += use.edits
-        self.state.needs_reminder &= not use.saved
         self._brief_if_due()
         self._check(use)
         if use.files:
             # A subagent may have had the file's rules, so an edit gets them whatever was given.
             repeats = bool(use.edits) and self.event.forgets_silently
             self._recall("file", recall.for_files, use.files, self.task, repeats=repeats)
+        before = self.given
         if use.failure:
             self._recall("failure", recall.for_failure, use.command, use.failure)
+        gave_fix, is_subagent = self.given != before, bool(self.event.text("agent_id"))
+        self._add(self._capture.after_tool(use, gave_fix=gave_fix, is_subagent=is_subagent))
 
     def compact(self) -> None:
         self.state.lose_context()
         self.given = frozenset()
 
     def stop(self) -> None:
-        due = self.state.needs_reminder and self.state.edits >= EDITS_BEFORE_REMINDER
         interrupted = self.event.text("status") in ("aborted", "error")
-        if due and "stop" not in self._off and not (self.event.is_retry or interrupted):
-            self.texts.append(recall.STOP_REMINDER)
-            self.reminded = True
         self._add(self._checking.at_stop(may_send_back=not (self.event.is_retry or interrupted)))
 
     @cached_property
@@ -155,8 +151,9 @@ class _Hook:
             self._add(self._checking.warning(use.command))
 
     def _count(self, occasion: str, memory_ids: list[str], text: str) -> None:
-        through = self.workspace.local_actor(f"hook:{self.event.client}")
-        usage.record(self.workspace, through, occasion, memory_ids, text)
+        if not self._remote:
+            through = self.workspace.local_actor(f"hook:{self.event.client}")
+            usage.record(self.workspace, through, occasion, memory_ids, text)
 
     def _add(self, text: str) -> None:
         if text:

@@ -26,7 +26,7 @@ _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "files", "includ
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 _PRINTERS = {"cat", "bat", "head", "tail", "sed", "nl", "less", "more", "type", "get-content", "gc"}
-_SEARCHERS = {"grep", "rg", "select-string", "findstr", "find", "ls", "git"}
+LOOKING = _PRINTERS | {"grep", "rg", "select-string", "findstr", "find", "ls", "git"}
 _EXIT_CODE = re.compile(r"(?im)(?:^exit code:?|with exit code|exited with code) (-?\d+)")
 # What clients add around a command's output. It would only blur the search for a fix.
 _CLIENTS_WORDS = re.compile(
@@ -39,6 +39,7 @@ _SOUNDS_FAILED = re.compile(
     re.IGNORECASE,
 )
 _NONE_FAILED = re.compile(r"\b(0|no) (errors?|failed|failures?)\b", re.IGNORECASE)
+_PIPED = re.compile(r"\|\s*(head|tail|tee|grep)\b")  # Its exit code is the last program's.
 _WITHOUT_EXIT_CODES = ("codex", "vscode", "cursor")
 
 
@@ -49,6 +50,7 @@ class ToolUse:
     saved: bool = False
     command: str = ""
     failure: str = ""  # The output of a command that failed.
+    passed: bool = False
 
 
 def read_tool_use(event: Event, folder: Path) -> ToolUse:
@@ -63,7 +65,10 @@ def read_tool_use(event: Event, folder: Path) -> ToolUse:
     if _SHELLS.search(tool):
         command = first_text(arguments, "command", "cmd")
         files = tuple(dict.fromkeys(_printed_files(command, folder)))[:_MOST_FILES]
-        return ToolUse(files, command=command, failure=_failure(event, command, broke))
+        failure = _failure(event, command, broke)
+        has_ended = not (arguments.get("run_in_background") or arguments.get("is_background"))
+        passed = failure is None and has_ended
+        return ToolUse(files, command=command, failure=failure or "", passed=passed)
     edits = bool(_EDITS.search(tool))
     if broke or not (edits or _READS.search(tool)):
         return ToolUse()
@@ -92,9 +97,9 @@ def _paths(value: Any) -> Iterator[str]:
             yield from _paths(value.get(key))
 
 
-def _simple_commands(line: str) -> Iterator[tuple[str, list[str]]]:
+def simple_commands(line: str) -> Iterator[tuple[str, list[str]]]:
     """Each program in a shell line, with its arguments. Backslashes stay, for Windows paths."""
-    text = line[:_COMMAND_CHARACTERS].replace("\n", ";")
+    text = line[:_COMMAND_CHARACTERS].replace("\n", ";").replace("2>&1", "")
     splitter = shlex.shlex(text, posix=True, punctuation_chars=";|&()")
     splitter.whitespace_split, splitter.commenters, splitter.escape = True, "", ""
     commands: list[list[str]] = [[]]
@@ -110,7 +115,7 @@ def _simple_commands(line: str) -> Iterator[tuple[str, list[str]]]:
 
 def _printed_files(line: str, folder: Path) -> Iterator[str]:
     """Codex has no tool that reads a file, and the others use the shell for it at times."""
-    for program, arguments in _simple_commands(line):
+    for program, arguments in simple_commands(line):
         if program == "cd" and arguments:
             folder /= arguments[-1]
         elif program in _PRINTERS:
@@ -118,7 +123,8 @@ def _printed_files(line: str, folder: Path) -> Iterator[str]:
             yield from filter(os.path.isfile, paths)
 
 
-def _failure(event: Event, command: str, broke: bool) -> str:
+def _failure(event: Event, command: str, broke: bool) -> str | None:
+    """The output of a command that failed, or None if it passed."""
     keys = ("error", "error_message", "tool_response", "tool_result", "toolResult", "tool_output")
     result = _decoded(next((event.fields[key] for key in keys if event.fields.get(key)), ""))
     parts = result if isinstance(result, dict) else {"output": result}
@@ -127,18 +133,18 @@ def _failure(event: Event, command: str, broke: bool) -> str:
     codes = [parts[key] for key in ("exit_code", "exitCode") if isinstance(parts.get(key), int)]
     if event.client not in ("claude", "codex"):  # Theirs is the bare output.
         codes = codes or _EXIT_CODE.findall(output)[-1:]
-    if broke or codes:
-        failed = broke or str(codes[0]) != "0"
-    else:
-        failed = event.client in _WITHOUT_EXIT_CODES and _sounds_failed(command, output)
-    if not failed or event.fields.get("is_interrupt"):
+    is_unknown = _PIPED.search(command) or (not codes and event.client in _WITHOUT_EXIT_CODES)
+    failed = broke or (codes and str(codes[0]) != "0")
+    if event.fields.get("is_interrupt"):
         return ""
-    return _CLIENTS_WORDS.sub("", output).strip()
+    if failed or (is_unknown and _sounds_failed(command, output)):
+        return _CLIENTS_WORDS.sub("", output).strip()
+    return None
 
 
 def _sounds_failed(command: str, output: str) -> bool:
     """A guess from the output's end. Source code that is printed is full of these words."""
-    programs = {program for program, _ in _simple_commands(command)} - {"cd"}
-    if programs and programs <= _PRINTERS | _SEARCHERS:
+    programs = {program for program, _ in simple_commands(command)} - {"cd"}
+    if programs and programs <= LOOKING:
         return "git" in programs and bool(re.search(r"(?m)^(fatal|error): ", output))
     return bool(_SOUNDS_FAILED.search(_NONE_FAILED.sub("", output[-_COMMAND_CHARACTERS:])))

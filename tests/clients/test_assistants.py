@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from mcp_bridge.answers.recall import STOP_REMINDER
+from mcp_bridge.answers.checks import SENT_BACK
 from mcp_bridge.editors.installing import install
 from mcp_bridge.editors.launch import Launch
+from mcp_bridge.hooks.capture import CHECKPOINT, LESSON
 from mcp_bridge.server import INSTRUCTIONS
 from mcp_bridge.tools.registry import TOOLS
 from tests.clients.assistants import ASSISTANTS
@@ -21,6 +22,7 @@ from tests.clients.shop import (
     QUESTION,
     SCOPED,
     counts,
+    forbid,
     stock,
     talk,
 )
@@ -58,9 +60,8 @@ def test_memories_arrive_when_they_matter_and_only_once(shop, name):
     assert counts(FIX, first[:5]) == [0, 0, 0, 0, 1]
     assert counts(ASKED, [first[-1], second[0]]) == [0, 1]
     assert [second[0].count(text) for text in (PINNED, SCOPED, FIX)] == [1, 1, 1]
-    if name != "opencode":  # `opencode run` ends before a plugin hears that the session is idle.
-        assert [STOP_REMINDER in request for request in first[7:]] == [False, True]
-        assert len(second) == 1
+    assert counts(CHECKPOINT, first[6:]) == [0, 1]  # With the third edit, and no turn after it.
+    assert counts(LESSON, [first[-1], *second]) == [0, 1]
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "opencode", "copilot"])
@@ -92,7 +93,8 @@ def test_claude_works_on_when_the_checkout_has_moved(sandbox):
     assert QUESTION in requests[0]
 
 
-def test_opencode_is_reminded_to_checkpoint_when_it_stays_open(shop):
-    edits = tuple(ASSISTANTS["opencode"].create(shop / f"src/new_{n}.py") for n in range(3))
-    [requests] = talk("opencode-server", shop, Turn("ok, go on", edits, until=STOP_REMINDER))
-    assert counts(STOP_REMINDER, requests) == [0, 0, 0, 0, 1]
+def test_opencode_is_sent_back_to_a_broken_check_when_it_stays_open(shop, sandbox):
+    forbid(sandbox)
+    edit = ASSISTANTS["opencode"].create(shop / "src/new.py")
+    [requests] = talk("opencode-server", shop, Turn("ok, go on", (edit,), until=SENT_BACK))
+    assert counts(SENT_BACK, requests) == [0, 0, 1]

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from mcp_bridge.answers.checks import AFTER_EDIT, REFUSED
-from mcp_bridge.answers.recall import STOP_REMINDER
 from mcp_bridge.editors.installing import install
+from mcp_bridge.hooks.capture import CHECKPOINT
 from mcp_bridge.tools.registry import TOOLS
 from tests.clients import editor
 from tests.clients.assistants import ASSISTANTS
@@ -94,8 +94,8 @@ def test_a_failed_command_brings_its_fix(seen):
 
 
 def test_edits_with_no_save_bring_the_reminder(seen):
-    assert STOP_REMINDER not in seen["edits"][0]
-    assert any(STOP_REMINDER in request for request in seen["edits"])
+    assert CHECKPOINT not in seen["edits"][0]
+    assert any(CHECKPOINT in request for request in seen["edits"])
 
 
 def test_a_prompt_brings_its_answer(seen):

@@ -43,7 +43,7 @@ def test_a_new_line_is_told_once_and_older_ones_never(sandbox, rule):
     said = edit(sandbox, "print(x)")
     assert all(part in said for part in ("`app.py:4` ", "No print", TEXT))
     assert "app.py:2" not in said
-    assert edit(sandbox, "y = 2") == ""
+    assert "No print" not in edit(sandbox, "y = 2")
     assert "app.py:6" in edit(sandbox, "print(x)")
 
 

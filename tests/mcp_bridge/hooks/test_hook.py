@@ -11,11 +11,11 @@ from contextlib import suppress
 import pytest
 from django.core.management import call_command
 
-from mcp_bridge.answers.recall import STOP_REMINDER
 from mcp_bridge.editors.installing import install
 from mcp_bridge.editors.launch import Launch
 from mcp_bridge.editors.remote import Remote
 from mcp_bridge.hooks import conversations, moments
+from mcp_bridge.hooks.capture import CHECKPOINT
 from mcp_bridge.management.commands.hook import Command
 from mcp_bridge.tools.registry import TOOLS
 from memories.write.review import pin
@@ -60,14 +60,13 @@ def hook(sandbox, moment, client="claude", **event):
 
 def at_each_moment(shop, client="claude", **event):
     """The moments at which the hooks speak."""
-    for _ in range(3):
-        hook(shop, "tool", client, **EDIT, **event)
+    edits = [hook(shop, "tool", client, **EDIT, **event) for _ in range(3)]
     said = {
         "start": PINNED in hook(shop, "start", client, **event),
         "prompt": "pelican" in hook(shop, "prompt", client, **PROMPT, **event),
         "file": SCOPED in hook(shop, "tool", client, **READ, **event),
         "failure": FIX in hook(shop, "tool", client, **FAILED, **event),
-        "stop": STOP_REMINDER in hook(shop, "stop", client, **event),
+        "stop": CHECKPOINT in edits[-1],
     }
     return {moment for moment, spoke in said.items() if spoke}
 
@@ -189,23 +188,6 @@ def test_each_client_gets_its_own_form(shop):
     both = reply("vscode", "start")
     assert both["additionalContext"] == both["hookSpecificOutput"]["additionalContext"]
     assert list(reply("cursor", "start")) == ["additional_context"]
-    for client in ("vscode", "cursor") * 3:
-        hook(shop, "tool", client, session_id=client, **EDIT)
-    assert reply("vscode", "stop")["hookSpecificOutput"]["decision"] == "block"
-    assert reply("cursor", "stop") == {"followup_message": STOP_REMINDER}
-
-
-def test_the_reminder_needs_several_edits_and_no_save(shop):
-    for _ in range(2):
-        hook(shop, "tool", **EDIT)
-    assert hook(shop, "stop") == ""
-    hook(shop, "tool", **EDIT)
-    assert hook(shop, "stop", stop_hook_active=True) == ""
-    hook(shop, "tool", tool_name="mcp__aimemory__mem_checkpoint")
-    assert hook(shop, "stop") == ""
-    refused = {"hook_event_name": "PostToolUseFailure", "tool_name": "aimemory-mem_checkpoint"}
-    hook(shop, "tool", session_id="two", **refused)
-    assert "stop" in at_each_moment(shop, session_id="two")
 
 
 @pytest.mark.parametrize(
@@ -245,7 +227,7 @@ def test_parallel_hooks_give_a_memory_once_and_count_every_edit(shop):
     with ThreadPoolExecutor(3) as pool:
         replies = list(pool.map(lambda _: hook(shop, "tool", **edit), range(3)))
     assert sum(SCOPED in reply for reply in replies) == 1
-    assert STOP_REMINDER in hook(shop, "stop")
+    assert sum(CHECKPOINT in reply for reply in replies) == 1
 
 
 def test_a_briefing_that_was_not_delivered_comes_with_the_next_hook(shop):
