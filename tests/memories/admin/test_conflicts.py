@@ -149,7 +149,13 @@ def test_a_merge_by_hand_cannot_take_anothers_title(sandbox, reviewer):
 def test_a_merge_by_hand_keeps_a_check_that_only_the_teammate_added(sandbox, reviewer, both):
     memory, other = both
     update(sandbox, memory, "Ours.")
-    save.update(other.workspace, other.actor, memory.file_name, forbid="DELETE FROM")
+    save.update(
+        other.workspace,
+        other.actor,
+        memory.file_name,
+        forbid="DELETE FROM",
+        example="DELETE FROM a",
+    )
 
     settle(reviewer, opened(sandbox, other), title="Archive orders", content="Merged.")
 

@@ -78,7 +78,7 @@ def test_the_list_is_filtered_by_pin_origin_and_check(sandbox, page):
     )
     assert sandbox.command("learn", "--apply").status == 0
     review.pin(sandbox.workspace, sandbox.actor, sandbox.save("Tabs").file_name)
-    sandbox.save("Logging", forbid="print")
+    sandbox.save("Logging", forbid="print", example="print(1)")
 
     for choice, title in (("Pinned", "Tabs"), ("Has a check", "Logging"), ("Learned", "pool")):
         page.goto(LIST)
