@@ -25,7 +25,7 @@ def related(
     for each in stored:
         vectors = model.embed(document.passages(each.title, each.content))
         index.put(each.id, document.analyse(each.title, each.content, ()), vectors, 0)
-    whole, by_opening = [], []
+    whole, by_opening = list[list[str]](), list[list[str]]()
     for each in new:
         terms, text = document.analyse(each.title, each.content, ()), Text(each.title, each.content)
         for found, passages in ((whole, text.passages()), (by_opening, [text.opening()])):

@@ -19,6 +19,8 @@ from memories.types import APPROVED, GIT, HERE, PROPOSED, Actor, File, Memory, R
 
 logger = logging.getLogger(__name__)
 
+_UNCOMMITTED = "uncommitted edit"  # A person or an assistant: git cannot tell yet.
+
 
 class Arrival(NamedTuple):
     memory_id: str
@@ -61,7 +63,7 @@ def meet(
         here, approved = {}, {}
     for arrival in new:
         made = (change for change in here.get(arrival.path, ()) if change.blob == arrival.file.blob)
-        commit = next(made, None) or Change("", config.author, revisions.now())
+        commit = next(made, None) or Change("", _UNCOMMITTED, revisions.now())
         met = _revised(config, stored, arrival, commit)
         behind = _approved_behind(stored, arrival, met.memory.head, approved.get(arrival.path))
         found[arrival.memory_id] = met._replace(memory=replace(met.memory, approved=behind))

@@ -42,13 +42,8 @@ class Watcher:
 def find(root: Path) -> DefaultBranch:
     if not git.find_root(root):
         return DefaultBranch()
-    listed = git.text(
-        root,
-        "for-each-ref",
-        "--format=%(refname) %(objectname) %(symref) %(upstream)",
-        _LOCAL,
-        _REMOTE,
-    )
+    fields = "--format=%(refname) %(objectname) %(symref) %(upstream)"
+    listed = git.text(root, "for-each-ref", fields, _LOCAL, _REMOTE)
     rows = [line.split(" ") for line in listed.splitlines()]
     commits = {ref: commit for ref, commit, target, _ in rows if not target}
     heads = {ref.removesuffix("HEAD"): target for ref, _, target, _ in rows if target}
