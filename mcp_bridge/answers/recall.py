@@ -11,7 +11,7 @@ from mcp_bridge.answers.quoting import code, fitting, joined, quoted, size
 from memories.index.indexer import Text
 from memories.learning.lesson import origin_of
 from memories.markdown.vocabulary import fold
-from memories.read import recall
+from memories.read import failures, recall
 from memories.read.history import commit_of
 from memories.read.hits import Hit
 from memories.read.recall import Choice, Task
@@ -134,7 +134,7 @@ def for_failure(
 ) -> Injection:
     view, _ = request.resolve(view.own, actor)
     why = "this error has been seen before"
-    for hit, _sure in (chosen := recall.for_failure(view, actor, command, output)):
+    for hit, _sure in (chosen := failures.for_failure(view, actor, command, output)):
         if hit.memory.head.type == SUMMARY:
             # The briefing marks a summary as given, without its discoveries.
             own = mark(hit.memory, f"{zlib.crc32(hit.section.encode())}")

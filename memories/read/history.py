@@ -88,10 +88,10 @@ def _added_and_now(
     patches = git.text(root, *_PATCHES, *commits, "--", *paths)
     blobs = git.read_objects(root, (f"HEAD:./{path}" for path in paths))
     added: dict[str, _Lines] = {}
-    for patch in patches.split("\0")[1:]:
-        commit, *files = patch.split("\ndiff --git ")
-        changes = (re.findall(r"(?m)^\+(.*)", file) for file in files)
-        added[commit.strip()] = {new[0][3:].strip(): _telling(new[1:]) for new in changes if new}
+    for commit, *files in (patch.split("\ndiff --git ") for patch in patches.split("\0")):
+        changes = filter(None, (re.findall(r"(?m)^\+(.*)", file) for file in files))
+        if commit.strip() in commits:  # A file's text may hold a NUL too.
+            added[commit.strip()] = {name[3:].strip(): _telling(new) for name, *new in changes}
     texts = {
         name.removeprefix("HEAD:./"): b.decode("utf-8", "replace") for name, b in blobs.items()
     }

@@ -1,4 +1,4 @@
-"""Which memories an assistant is given unasked: for a prompt, a file, or a failed command.
+"""Which memories an assistant is given unasked: for a prompt, or for a file.
 
 Nothing here waits for the model, or stores what it is shown.
 """
@@ -14,7 +14,6 @@ from memories.index.catalog import Group, GroupFilter
 from memories.index.indexer import Text
 from memories.read import history, hits, lookup, paths, search
 from memories.read.hits import Hit
-from memories.rules import summaries
 from memories.runtime.view import View
 from memories.types import (
     APPROVED,
@@ -22,16 +21,14 @@ from memories.types import (
     FROM_FILE,
     FROM_HISTORY,
     PROPOSED,
-    SUMMARY,
     Actor,
     Memory,
 )
 
 MOST_FOR_A_PROMPT = 3
-_FIX_TYPES = ("bugfix", "config", "general")
 _CANDIDATES = 11  # The best, and the ten that it must lead.
-_QUERY_CHARACTERS = 1500  # The model reads little more, and its time grows with the length.
-_FEWEST_TERMS = 4  # "Go on" and "run the tests again" have fewer, in any language.
+QUERY_CHARACTERS = 1500  # The model reads little more, and its time grows with the length.
+FEWEST_TERMS = 4  # "Go on" and "run the tests again" have fewer, in any language.
 _LIKELY = 0.018  # The margin from which a title is worth its bytes. See docs/search.md.
 _USUAL_CROWD = 0.04  # How far under the threshold the runners-up lie for a task with no rule.
 _CROWD_SHARE = 0.5
@@ -43,15 +40,7 @@ _LEAST_LEAD = -0.07  # Of a file's commit over the rest of history, less the cos
 _MOST_COMMITS = 2  # For one prompt.
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# Clients add the exit status, which says nothing of the cause.
-_EXIT_STATUS = re.compile(r"(?im)^(?:process )?exit(?:ed with)? (?:code|status):? -?\d+\s?$")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_ERROR_LINE = re.compile(
-    r"(?i)err(?:or|no|\b)|exception|fail|fatal|panic|cannot|could not|unable|denied|refused"
-    r"|not found|no such|timed? ?out|no se p"
-)
-_OUTPUT_CHARACTERS = 100_000
-_LINE_CHARACTERS = 300
 
 
 class Eligible:
@@ -111,7 +100,7 @@ def for_prompt(
     """At most three memories. `given` holds the ids of those that the assistant already has."""
     from memories.index import terms
 
-    eligible, text = Eligible.here(view, actor), _cleaned(prompt[:_QUERY_CHARACTERS])
+    eligible, text = Eligible.here(view, actor), cleaned(prompt[:QUERY_CHARACTERS])
     named = paths.named_in(view, actor, text)
     task.files |= dict.fromkeys(file for file in named if file.certain)
     # A rules file is not given in pieces: it comes when one of its files is opened.
@@ -123,11 +112,11 @@ def for_prompt(
         return is_open or paths.is_in_play(memory, list(task.files), text)
 
     count = len(terms.query_terms(text))
-    if count >= _FEWEST_TERMS - 1 or terms.identifiers(text):
+    if count >= FEWEST_TERMS - 1 or terms.identifiers(text):
         task.query = query = search.embedded(view, text, view.models.ready())
         task.looked_at, task.leads = set(), []
-        matching = _matching(eligible, query, DURABLE_TYPES, applies)
-        chosen += [choice for choice in matching if choice.sure or count >= _FEWEST_TERMS]
+        found = matching(eligible, query, DURABLE_TYPES, applies)
+        chosen += [choice for choice in found if choice.sure or count >= FEWEST_TERMS]
     first = {choice.hit.memory.id: choice for choice in reversed(chosen)}
     best = [choice for choice in chosen if first[choice.hit.memory.id] is choice]
     # What was given still takes its place, or a repeated prompt would bring up ever worse matches.
@@ -155,7 +144,7 @@ def bearing_on(view: View, actor: Actor, rules: Sequence[Hit], task: Task) -> li
     if not (query := task.embedded(view)):
         return []
     by_id = {hit.memory.id: hit for hit in rules}
-    found = _ranked(Eligible.here(view, actor), query, lambda group: group.learned == FROM_FILE)
+    found = ranked(Eligible.here(view, actor), query, lambda g: bool(g.learned) and not _source(g))
     chosen = _chosen(query, found, lambda memory: memory.id in by_id)
     return [by_id[choice.hit.memory.id] for choice in chosen[:MOST_FOR_A_PROMPT]]
 
@@ -173,7 +162,7 @@ def past_commit(
     eligible, least = Eligible.here(view, actor), max(task.leads, default=_LEAST_LEAD)
 
     def commits(anchor: str = "") -> list[Hit]:
-        return _ranked(eligible, query, lambda group: group.from_history, anchor)
+        return ranked(eligible, query, lambda group: group.from_history, anchor)
 
     crowd, weighed = crowding([hit.closeness for hit in commits()]), []
     for path in sorted(new):
@@ -185,52 +174,22 @@ def past_commit(
     task.leads.append(best.closeness - crowd)
     if best.memory.id in given:
         return None
-    return replace(best, section=_closest(_sentences(best.memory), query.text))
+    return replace(best, section=closest(_sentences(best.memory), query.text))
 
 
-def for_failure(view: View, actor: Actor, command: str, output: str) -> list[Choice]:
-    """The one past fix that surely matches what a failed command printed."""
-    from memories.index import terms
-
-    eligible, text = Eligible.here(view, actor), _telling_part(output)
-    asked = text
-    if len(terms.query_terms(text)) < _FEWEST_TERMS:
-        if not terms.identifiers(text):
-            return []
-        asked = f"{_cleaned(command[:_LINE_CHARACTERS])}\n{text}"
-    found = [choice for choice in _quoting(eligible, text, _FIX_TYPES) if _body(choice.hit.memory)]
-    found = found or _discovered(_quoting(eligible, text, [SUMMARY]), text)
-    if not found:
-        query = search.embedded(view, asked, view.models.ready())
-        found = [choice for choice in _matching(eligible, query, _FIX_TYPES) if choice.sure]
-        found = found or _discovered(_matching(eligible, query, [SUMMARY]), text)
-    return found[:1]
-
-
-def _discovered(found: Sequence[Choice], error: str) -> list[Choice]:
-    """Of the summaries that matched by their Discoveries, the discovery that fits the error."""
-    chosen = []
-    for hit, sure in found:
-        part = summaries.sections(hit.memory.head.content).get(summaries.DISCOVERIES, "")
-        best = _closest(re.split(r"\n(?=[-*] |\d+\. )", part), error)
-        if sure and best and (best[:80] in hit.section or best[-80:] in hit.section):
-            chosen.append(Choice(replace(hit, section=best), True))
-    return chosen
-
-
-def _body(memory: Memory) -> str:
+def body_of(memory: Memory) -> str:
     """Empty for a commit with only a subject, which tells neither a cause nor a cure."""
     return Text.of(memory.head).content.strip()
 
 
 def _sentences(memory: Memory) -> list[str]:
     """Without the headings, code and lists of subjects that a squashed merge leaves."""
-    prose = re.sub(r"(?ms)^```.*?^```|^(?:#|\* |\|)[^\n]*", "\n", _body(memory))
+    prose = re.sub(r"(?ms)^```.*?^```|^(?:#|\* |\|)[^\n]*", "\n", body_of(memory))
     parts = re.split(r"(?<=[.!?])\s+(?=[^a-z\s])|\n\s*\n|\n\s*- ", prose)
-    return [" ".join(words) for words in map(str.split, parts) if len(words) >= _FEWEST_TERMS]
+    return [" ".join(words) for words in map(str.split, parts) if len(words) >= FEWEST_TERMS]
 
 
-def _closest(parts: Sequence[str], text: str) -> str:
+def closest(parts: Sequence[str], text: str) -> str:
     from memories.index import terms
 
     asked = set(terms.codes(text))
@@ -258,7 +217,7 @@ def approved_first(eligible: Eligible, found: list[Hit]) -> list[Hit]:
         return hits.approved_first(catalog, indexer, found, eligible.group) if indexer else found
 
 
-def _ranked(
+def ranked(
     eligible: Eligible, query: search.Query, wanted: GroupFilter, anchor: str = ""
 ) -> list[Hit]:
     def admits(group: Group) -> bool:
@@ -271,7 +230,7 @@ def _ranked(
     return found.hits if found.mode != search.SUBSTRING else []
 
 
-def _matching(
+def matching(
     eligible: Eligible,
     query: search.Query,
     types: Collection[str],
@@ -281,15 +240,15 @@ def _matching(
     from memories.index.ranking import crowding
 
     def among(source: str) -> list[Hit]:
-        return _ranked(eligible, query, lambda g: g.type in types and _source(g) == source)
+        return ranked(eligible, query, lambda g: g.type in types and _source(g) == source)
 
     chosen = _chosen(query, among(""), applies)
     # Documents and commits are many or long, and one always matches by chance.
     for source, lead in _CLEAR_LEADS.items():
-        ranked = among(source)
-        bar = lead + crowding([hit.closeness for hit in ranked])
-        sure = [hit for hit, sure in _chosen(query, ranked, applies)[:1] if sure]
-        clear = [hit for hit in sure if hit.closeness >= bar and _body(hit.memory)]
+        candidates = among(source)
+        bar = lead + crowding([hit.closeness for hit in candidates])
+        sure = [hit for hit, sure in _chosen(query, candidates, applies)[:1] if sure]
+        clear = [hit for hit in sure if hit.closeness >= bar and body_of(hit.memory)]
         kept = history.replaced_last(eligible.view.config.workspace, clear)
         chosen += [Choice(hit, True) for hit in kept if not hit.weak]
     return sorted(chosen, key=lambda choice: not choice.sure)
@@ -302,11 +261,11 @@ def _source(group: Group) -> str:
 
 
 def _chosen(
-    query: search.Query, ranked: list[Hit], applies: Callable[[Memory], bool]
+    query: search.Query, candidates: list[Hit], applies: Callable[[Memory], bool]
 ) -> list[Choice]:
     from memories.index.ranking import crowding
 
-    found = [hit for hit in ranked if applies(hit.memory)]
+    found = [hit for hit in candidates if applies(hit.memory)]
     if query.vector is None:
         sure = [hit for hit in found if hit.score >= _SURE_BY_WORDS]
         likely = [hit for hit in found if not hit.weak]
@@ -314,7 +273,7 @@ def _chosen(
         best = max((hit.margin for hit in found), default=0)
         near = [hit for hit in found if hit.margin >= best - _NEAR_THE_BEST]
         sure = [hit for hit in near if not hit.weak]
-        bar = _LIKELY + _CROWD_SHARE * crowding([hit.margin + _USUAL_CROWD for hit in ranked])
+        bar = _LIKELY + _CROWD_SHARE * crowding([hit.margin + _USUAL_CROWD for hit in candidates])
         likely = sorted(near, key=lambda hit: -hit.margin) if best >= bar else []
         # Memories with `use_when` come closer to a task, so the best without it keeps a place.
         plain = [hit for hit in found if hit.margin >= 0 and not hit.memory.head.use_when]
@@ -326,37 +285,5 @@ def _chosen(
     return [*(Choice(hit, True) for hit in sure), *(Choice(hit, False) for hit in titles)]
 
 
-def _quoting(eligible: Eligible, output: str, types: Collection[str]) -> list[Choice]:
-    """The fixes that quote one of the output's error lines, whatever noise is around it."""
-    from memories.index import terms
-
-    errors = dict.fromkeys(line for line in output.splitlines() if _ERROR_LINE.search(line))
-    # Tools put a prefix before a message, so its end after each colon counts too.
-    ends = (line.split(": ", cuts)[-1] for line in errors for cuts in range(3))
-    messages = [end for end in dict.fromkeys(ends) if len(terms.query_terms(end)) >= _FEWEST_TERMS]
-    if not messages:
-        return []
-    wanted = [_words(message) for message in messages]
-    return [
-        Choice(hit, True)
-        for hit in _ranked(eligible, search.Query("\n".join(errors)), lambda g: g.type in types)
-        if (held := _words(f"{hit.memory.head.title} {hit.section}"))
-        and any(words in held for words in wanted)
-    ]
-
-
-def _words(text: str) -> str:
-    return " {} ".format(" ".join(re.findall(r"\w+", text.casefold())))
-
-
-def _cleaned(text: str) -> str:
+def cleaned(text: str) -> str:
     return _UNSTORABLE.sub(" ", _COLOURS.sub("", text)).strip()
-
-
-def _telling_part(output: str) -> str:
-    """A short output whole. Of a long one, the last lines that tell of errors, or its end."""
-    text = _cleaned(_EXIT_STATUS.sub("", output[-_OUTPUT_CHARACTERS:]))
-    if len(text) <= _QUERY_CHARACTERS:
-        return text
-    lines = dict.fromkeys(line.strip()[:_LINE_CHARACTERS] for line in text.splitlines())
-    return ("\n".join(filter(_ERROR_LINE.search, lines)) or text)[-_QUERY_CHARACTERS:]
