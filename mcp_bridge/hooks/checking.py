@@ -35,6 +35,7 @@ class Checking:
         self.config, self.state, self.count = config, state, count
         self.root = config.workspace.resolve()
         self.on_files = [check for check in checks if check.forbid or check.requires_change]
+        self.quoted: set[str] = set()  # The ids of the rules that an edit was told of.
         self._on_command = cache(partial(engine.on_command, checks, seconds=_SECONDS))
 
     def note_what_is_there(self, besides: Iterable[str] = ()) -> None:
@@ -59,26 +60,31 @@ class Checking:
         new = [f for f in verdict.findings if self._is_news(f"command {f.check.memory_id}")]
         return joined(self._told(answers.WARNED, new, new), self._not_checked(verdict))
 
-    def after_edit(self, files: Iterable[str]) -> str:
+    def after_edit(self, files: Sequence[str]) -> str:
+        """With no `files`, all that have changed are looked at."""
+
         def untold(found: dict[str, Finding]) -> dict[str, Finding]:
-            return {k: f for k, f in found.items() if f.path in paths and k not in told}
+            return {
+                k: f for k, f in found.items() if k not in told and f.path in (paths or [f.path])
+            }
 
         paths, told = self._inside(files), self.state.findings
-        if not (paths and self.on_files):
+        if not self.on_files or (files and not paths):
             return ""
-        # The other files cost more, and only tell whether a line was moved or a change is missing.
-        verdict, found = self._judge(paths)
-        if untold(found):
-            found = self._judge()[1]
+        verdict, found = self._judge(self.on_files, paths)
+        if paths and (suspects := dict.fromkeys(f.check for f in untold(found).values())):
+            # The other files tell whether a line was only moved, or a required change was made.
+            found = self._judge(list(suspects))[1]
         new = untold(found)
         told |= dict.fromkeys(new, _TOLD)
+        self.quoted |= {finding.check.memory_id for finding in new.values()}
         text = self._told(answers.AFTER_EDIT, new.values(), new.values())
         return joined(text, self._not_checked(verdict))
 
     def at_stop(self, *, may_send_back: bool) -> str:
         if not (self.on_files and self.state.commit):
             return ""
-        (verdict, found), told = self._judge(), self.state.findings
+        (verdict, found), told = self._judge(self.on_files), self.state.findings
         # A line that was reworded and still matches is not mended.
         still = {key.rpartition(" ")[0] for key in found}
         unknown = {check.memory_id for check in verdict.unchecked}
@@ -95,14 +101,16 @@ class Checking:
         told |= dict.fromkeys(due, _SENT_BACK)
         return self._told(answers.SENT_BACK, due.values(), new)
 
-    def _judge(self, paths: Sequence[str] = ()) -> tuple[Verdict, dict[str, Finding]]:
+    def _judge(
+        self, checks: Sequence[Check], paths: Sequence[str] = ()
+    ) -> tuple[Verdict, dict[str, Finding]]:
         """The verdict, and by their keys those of its findings that this conversation made."""
         try:
             base = (paths and self.state.commit) or self._base()
             changed = changes.since(self.root, base, _MOST_BYTES, paths)
         except (GitError, OSError) as error:
-            return Verdict(unchecked=dict.fromkeys(self.on_files, str(error))), {}
-        verdict = engine.on_changes(self.on_files, changed, self.config.memory_prefix, _SECONDS)
+            return Verdict(unchecked=dict.fromkeys(checks, str(error))), {}
+        verdict = engine.on_changes(checks, changed, self.config.memory_prefix, _SECONDS)
         return verdict, dict(self._own(verdict.findings, changed))
 
     def _base(self) -> str:

@@ -44,6 +44,7 @@ class Conversation:
     commit: str = ""  # What was checked out when the user last spoke.
     lines_before: str = ""  # Digests of the lines that were uncommitted then.
     findings: dict[str, str] = field(default_factory=dict)  # How each broken check was told.
+    edit_unsaved: bool = False  # The last edit may not have been on disk when its hook ran.
     warned: list[str] = field(default_factory=list)
 
     def lose_context(self) -> None:

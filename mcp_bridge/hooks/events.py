@@ -37,14 +37,13 @@ class Event:
 
     @property
     def forgets_silently(self) -> bool:
-        """Whether the client gives no sign of a compaction or of a subagent.
+        """Whether the client gives no sign of a compaction or of a subagent."""
+        return self.client == "gemini" or self.is_local_harness
 
-        VS Code's Local harness is told from Copilot's runtime by its transcript. The runtime
-        names one only when it stops or compacts.
-        """
-        return self.client == "gemini" or (
-            self.client == "vscode" and bool(self.text("transcript_path"))
-        )
+    @property
+    def is_local_harness(self) -> bool:
+        """VS Code's own. Copilot's runtime names a transcript only when it stops or compacts."""
+        return self.client == "vscode" and bool(self.text("transcript_path"))
 
     @property
     def prompt(self) -> str:

@@ -145,9 +145,12 @@ class _Hook:
         edited = use.files if use.edits else ()
         if not self.state.commit and self._checking.on_files:  # A subagent has no start hook.
             self._checking.note_what_is_there(besides=edited)
-        if edited:
-            self._add(self._checking.after_edit(edited))
-        elif use.command:
+        if edited or self.state.edit_unsaved:
+            self._add(self._checking.after_edit(() if self.state.edit_unsaved else edited))
+            self.given |= self._checking.quoted
+        # VS Code's Local harness runs the hook before it writes the file.
+        self.state.edit_unsaved = bool(edited) and self.event.is_local_harness
+        if use.command:
             self._add(self._checking.warning(use.command))
 
     def _count(self, occasion: str, memory_ids: list[str], text: str) -> None:

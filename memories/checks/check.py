@@ -1,6 +1,7 @@
 """A check as plain data, and which of a memory's checks are in force."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from memories.types import APPROVED, Memory, Revision
@@ -19,7 +20,7 @@ class Check(NamedTuple):
 
     @classmethod
     def of(cls, revision: Revision) -> "Check":
-        return cls(*(getattr(revision, name) for name in cls._fields))
+        return cls._make(attrgetter(*cls._fields)(revision))
 
     @property
     def approved(self) -> bool:

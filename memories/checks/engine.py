@@ -50,7 +50,7 @@ def on_changes(
         files = under(check.applies_to)
         if files and check.requires_change and not under(check.requires_change):
             yield from (Finding(check, path) for path in files)
-        if files and check.forbid:
+        if files and check.forbid and _time_until(end):
             yield from _new_matches(check, files, _matcher(check, "forbid", end, share))
 
     return _verdict([c for c in checks if c.forbid or c.requires_change], run, seconds)
@@ -76,7 +76,7 @@ def on_checkout(check: Check, root: Path, memory_folder: str, seconds: float) ->
         matches, too_large = _matcher(check, "forbid", end, seconds), {}
         for path in dict.fromkeys(changes.listed(root, "--cached", "--others")):
             is_memory = memory_folder and path.startswith(memory_folder)
-            if not is_memory and _is_under(check.applies_to, path):
+            if _time_until(end) and not is_memory and _is_under(check.applies_to, path):
                 file, _ = changes.whole(root / path, _SURVEY_FILE_BYTES)
                 if file.too_large:
                     too_large[path] = file
@@ -110,14 +110,18 @@ def _verdict(
 
 def _matcher(check: Check, name: str, end: float, seconds: float) -> Callable[[str], bool]:
     pattern = patterns.compiled(getattr(check, name), name)
-    deadline = min(end, time.monotonic() + seconds)
+    word, deadline = patterns.required_word(pattern.pattern), min(end, time.monotonic() + seconds)
 
     def matches(line: str) -> bool:
-        if (left := deadline - time.monotonic()) <= 0:
-            raise TimeoutError
-        return pattern.search(line, timeout=left) is not None
+        return word in line and pattern.search(line, timeout=_time_until(deadline)) is not None
 
     return matches
+
+
+def _time_until(deadline: float) -> float:
+    if (left := deadline - time.monotonic()) <= 0:
+        raise TimeoutError
+    return left
 
 
 def _new_matches(
@@ -126,13 +130,15 @@ def _new_matches(
     """A line that was only indented, or moved among the files of the rule, is not new."""
     found, moved = [], Counter[str]()
     for path, change in files.items():
-        removed = Counter(line.strip() for line in change.removed if matches(line))
-        for number, line in change.added:
-            if matches(line) and ALLOW not in line:
-                removed[line.strip()] -= 1
-                if removed[line.strip()] < 0:
+        removed = list(map(str.strip, filter(matches, change.removed)))
+        added = [(n, line) for n, line in change.added if matches(line) and ALLOW not in line]
+        if removed or added:
+            left = Counter(removed)
+            for number, line in added:
+                left[line.strip()] -= 1
+                if left[line.strip()] < 0:
                     found.append(Finding(check, path, number, line))
-        moved.update(+removed)
+            moved.update(+left)
     for finding in found:
         moved[finding.text.strip()] -= 1
         if moved[finding.text.strip()] < 0:

@@ -15,6 +15,9 @@ FIELDS = ("forbid", "forbid_command")
 _MOST_COPIES = 10_000
 _TRIAL_SECONDS = 0.5
 _REPEAT = re.compile(r"(?<=(.))(?:\{([\d\s]+)|\+)")
+# Flags, verbs, fuzzy matching, named classes and most escapes can change what a letter means.
+_UNUSUAL = re.compile(r"\(\?(?![:=!]|<[=!])|\(\*|\\[^\WbBsSdDwW]|(?<!\\)\{(?![\d,]+\})|\\\\\{|\[:")
+_ESCAPE_OR_SET = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]")
 
 
 @lru_cache(maxsize=2048)
@@ -41,6 +44,17 @@ def compiled(pattern: str, field: str) -> "regex.Pattern[str]":
             f"`{field}` matches an empty line, so it is too broad. Narrow it.", field
         )
     return found
+
+
+@lru_cache(maxsize=2048)
+def required_word(pattern: str) -> str:
+    """One that every match holds, or nothing. It spares most lines the cost of a timed search."""
+    rest, groups = _ESCAPE_OR_SET.sub(".", pattern), 1
+    while groups:
+        rest, groups = re.subn(r"\([^()]*\)", ".", rest)
+    if "|" in rest or _UNUSUAL.search(pattern):
+        return ""
+    return max(re.findall(r"\w+", re.sub(r".(?:[?*]|\{[\d,]+\})", ".", rest)), key=len, default="")
 
 
 def faults(holder: object) -> Iterator[InvalidInput]:

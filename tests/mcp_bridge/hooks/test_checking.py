@@ -81,6 +81,18 @@ def test_an_edit_of_a_renamed_file_is_not_blamed_for_its_old_lines(sandbox, rule
     assert edit(sandbox, "x = 1", "main.py") == ""
 
 
+def test_an_edit_that_vs_code_writes_after_its_hook_is_told_at_the_next_tool(sandbox, rule):
+    event = {"transcript_path": "chat.jsonl", "tool_input": {"filePath": "app.py"}}
+    assert hook(sandbox, "tool", "vscode", tool_name="create_file", **event) == ""
+    append(sandbox, "print(1)")
+    assert "`app.py:3` " in hook(sandbox, "tool", "vscode", tool_name="read_file", **event)
+
+
+def test_a_scoped_rule_that_is_broken_is_quoted_once(sandbox):
+    sandbox.save("No print", TEXT, "convention", applies_to=["*.py"], **CHECK)
+    assert edit(sandbox, "print(1)").count(TEXT) == 1
+
+
 def test_a_subagent_is_told_too(sandbox, rule):
     hook(sandbox, "tool", tool_name="Read", tool_input={"file_path": "app.py"}, agent_id="a")
     assert "`app.py:3` " in edit(sandbox, "print(1)", agent_id="a")

@@ -1,9 +1,13 @@
 """Checks over what git says has changed."""
 
+import random
+
 import pytest
+import regex
 
 from memories.checks import changes, engine
 from memories.checks.check import Check
+from memories.rules import patterns
 
 RULE = Check("id", "rule.md", "No print", "Log.", "approved", ("src/**",), r"\bprint\(")
 SLOW = RULE._replace(memory_id="slow", forbid=r"(a|aa)+\1b$")
@@ -124,3 +128,19 @@ def test_a_file_past_the_limit_is_not_passed(repo, tracked):
 def test_each_part_of_a_command_is_tried(command, found):
     rule = RULE._replace(forbid_command=r"^pip\s+install")
     assert len(engine.on_command([rule], command, 60).findings) == found
+
+
+def test_no_line_that_matches_lacks_the_required_word():
+    parts = r"a b ab a b ( ) (?: (?! (?i) [ ] [^ \ \\ \b \x61 | ? * + {0} {,1} {e<=1} { } [:alpha:]"
+    dice, tried = random.Random(1), 0
+    lines = ["".join(dice.choices("abA][\\{ ", k=dice.randint(0, 4))) for _ in range(200)]
+    for _ in range(10_000):
+        pattern = "".join(dice.choices(parts.split(), k=dice.randint(1, 6)))
+        if word := patterns.required_word(pattern):
+            try:
+                found = regex.compile(pattern)
+            except regex.error:
+                continue
+            tried += 1
+            assert all(word in line for line in lines if found.search(line)), pattern
+    assert tried > 500
