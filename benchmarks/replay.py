@@ -87,14 +87,14 @@ def _clone(repository: Path) -> Iterator["Workspace"]:
 
 
 def _replay(workspace: "Workspace", task: Task, client: str, is_first: bool) -> Outcome:
-    from memories.learning import learner
+    from memories.learning import bookmarks, learner
     from memories.read.history import commit_of
     from memories.runtime import vectors
 
     root = workspace.config.workspace
     git.ask(root, "reset", "-q", "--hard", f"{task.commit}^")
     if is_first:
-        learner.learn(workspace, learner.Options(), apply=True)
+        learner.learn(workspace, bookmarks.Options(), apply=True)
     else:  # As a running server keeps up.
         learner.follow_files(workspace)
         learner.follow_history(workspace)

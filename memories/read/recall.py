@@ -124,7 +124,7 @@ def for_prompt(
 
 
 def opened(view: View, actor: Actor, entries: Iterable[str], task: Task) -> list[paths.File]:
-    files = []
+    files: list[paths.File] = []
     for entry in entries:
         with suppress(InvalidInput):  # No memory can be tied to a name that `files` would refuse.
             files += (file for file in paths.given(view, actor, [entry]) if file.paths)
