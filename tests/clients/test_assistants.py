@@ -95,6 +95,6 @@ def test_claude_works_on_when_the_checkout_has_moved(sandbox):
 
 def test_opencode_is_sent_back_to_a_broken_check_when_it_stays_open(shop, sandbox):
     forbid(sandbox)
-    edit = ASSISTANTS["opencode"].create(shop / "src/new.py")
+    edit = ASSISTANTS["opencode"].create(shop / "src/stubs/new.py")
     [requests] = talk("opencode-server", shop, Turn("ok, go on", (edit,), until=SENT_BACK))
     assert counts(SENT_BACK, requests) == [0, 0, 1]
