@@ -36,6 +36,7 @@ class Checking:
         self.root = config.workspace.resolve()
         self.on_files = [check for check in checks if check.forbid or check.requires_change]
         self.quoted: set[str] = set()  # The ids of the rules that an edit was told of.
+        self.notice = ""  # For the user: a check that could not run sends nobody back.
         self._on_command = cache(partial(engine.on_command, checks, seconds=_SECONDS))
 
     def note_what_is_there(self, besides: Iterable[str] = ()) -> None:
@@ -74,7 +75,8 @@ class Checking:
         verdict, found = self._judge(self.on_files, paths)
         if paths and (suspects := dict.fromkeys(f.check for f in untold(found).values())):
             # The other files tell whether a line was only moved, or a required change was made.
-            found = self._judge(list(suspects))[1]
+            wider, found = self._judge(list(suspects))
+            verdict.unchecked |= wider.unchecked
         new = untold(found)
         told |= dict.fromkeys(new, _TOLD)
         self.quoted |= {finding.check.memory_id for finding in new.values()}
@@ -95,10 +97,10 @@ class Checking:
         for key in gone:
             del told[key]
         due = {k: f for k, f in found.items() if f.check.approved and told.get(k) != _SENT_BACK}
-        if not may_send_back:
-            return ""
+        due = due if may_send_back else {}
         new = [finding for key, finding in due.items() if key not in told]
         told |= dict.fromkeys(due, _SENT_BACK)
+        self.notice = "" if due else self._not_checked(verdict)
         return self._told(answers.SENT_BACK, due.values(), new)
 
     def _judge(
@@ -106,7 +108,7 @@ class Checking:
     ) -> tuple[Verdict, dict[str, Finding]]:
         """The verdict, and by their keys those of its findings that this conversation made."""
         try:
-            base = (paths and self.state.commit) or self._base()
+            base = self.state.commit if paths and self.state.commit else self._base()
             changed = changes.since(self.root, base, _MOST_BYTES, paths)
         except (GitError, OSError) as error:
             return Verdict(unchecked=dict.fromkeys(checks, str(error))), {}
