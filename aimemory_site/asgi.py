@@ -35,7 +35,8 @@ def build_application() -> ASGIApp:
         if scope["type"] == "lifespan" or scope["path"] in ("/mcp", "/mcp/"):
             await mcp(scope, receive, send)
         else:
-            site = reading if scope["method"] in ("GET", "HEAD") else writing
+            reads = scope["method"] in ("GET", "HEAD") or scope["path"].startswith("/api/v1/hooks/")
+            site = reading if reads else writing
             await cast(ASGIApp, site)(scope, receive, send)
 
     config = runtime.default_workspace().config

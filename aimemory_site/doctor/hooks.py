@@ -9,7 +9,7 @@ from mcp_bridge.editors.hook_check import check_hook
 from mcp_bridge.editors.hooks import installed_hooks
 from mcp_bridge.editors.installing import clients_set_up
 from mcp_bridge.editors.launch import find_launch
-from mcp_bridge.editors.registration import entry_variables, team_server
+from mcp_bridge.editors.registration import entry_variables
 from mcp_bridge.hooks.conversations import last_run
 from memories.config import REPOSITORY_FILE, Config
 from memories.errors import Unavailable
@@ -26,11 +26,12 @@ def findings(config: Config) -> list[Finding]:
 
 def _tried(config: Config, clients: list[str]) -> Iterator[Finding]:
     root = config.workspace
-    local = [name for name in clients if not team_server(root, name)]
     try:
-        if tried := next((name for name in local if check_hook(root, name, find_launch(root))), ""):
+        if tried := next(
+            (name for name in clients if check_hook(root, name, find_launch(root))), ""
+        ):
             yield Finding(OK, f"A hook of {tried} works in this system's shell.")
-        elif local:
+        elif clients:
             yield Finding(NOTE, "No hook was tried, since they name another command.")
     except Unavailable as error:
         yield Finding(PROBLEM, str(error), "Install it there, or run `init` with --command.")
@@ -38,9 +39,6 @@ def _tried(config: Config, clients: list[str]) -> Iterator[Finding]:
 
 def _of_client(config: Config, name: str) -> Iterator[Finding]:
     root, client = config.workspace, CLIENTS[name]
-    if team_server(root, name):
-        yield Finding(OK, f"{name} uses a team server, so no hook recalls memories for it.")
-        return
     wanted = {hook.event for hook in client.hook.hooks} if client.hook else set()
     present = installed_hooks(root, client.hook.name) if client.hook else {}
     fix = f"Run `aimemory init --client {name}`."

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from aimemory_site.client import is_hook
 from aimemory_site.client.address import NoResident
 from aimemory_site.resident import output
 
@@ -44,9 +45,15 @@ def run_command(caller: "Caller") -> None:
     with _workspace(caller) as workspace:
         from django.core.management import get_commands, load_command_class
 
+        from mcp_bridge.editors.registration import team_server
+
         name = caller.argv[1]
         command = load_command_class(get_commands()[name], name)
-        if name != "status":
+        # A hook's line ends with its client. A team server's client needs no store and no model.
+        is_remote = is_hook(caller.argv) and team_server(
+            workspace.config.workspace, caller.argv[-1]
+        )
+        if name != "status" and not is_remote:
             host().warm_up(workspace, check_mirror=False)
         caller.send("ready")
         if (data := caller.input.get()) is None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -16,12 +17,13 @@ from mcp_bridge.hooks.replies import notice_reply
 from memories.errors import InvalidInput
 
 NOT_INSTALLED = (
-    "AI Memory did not start, so this session has no team memory. To install it: "
+    "AI Memory did not start, so its hooks recall and check nothing. To install it: "
     "uv tool install --python 3.14 PATH_OR_GIT_URL, and then aimemory doctor."
 )
 # Committed files may also have `briefing --hook CLIENT`, or `--needs-1.1` before `hook`.
 _OURS = re.compile(r" hook \w+ --client \w+| briefing( .{0,400})? --hook\b")
 _AS_WRITTEN = re.compile(r"(.+?) (?:(?:--needs-1\.1 )?hook \w+ --client|briefing --hook) \w+")
+_PLUGIN_COMMAND = re.compile(r"ARGUMENTS\] = (\[.*\])")
 _PLUGIN_MARK = "// `aimemory init` rewrites this file."
 
 
@@ -87,13 +89,19 @@ def remove_plugin(document: Document) -> str | None:
     return "It has your edits." if document.text else None
 
 
-def install_plugin(root: Path, templates: Path, client: str, launch: Launch) -> Outcome:
+def install_plugin(
+    root: Path, templates: Path, client: str, launch: Launch, replace: bool
+) -> Outcome:
     name = CLIENTS[client].plugin
     template = (templates / "plugins" / f"{client}.js").read_text(encoding="utf-8")
     try:
         document = Document(root, name)
         if document.exists and not document.text.startswith(_PLUGIN_MARK):
             return Outcome(name, "kept", "It has your edits. Delete it to get the current version.")
+        if not replace and (written := _PLUGIN_COMMAND.search(document.text)):
+            with suppress(ValueError):
+                present = [str(word) for word in json.loads(written[1])]
+                launch = launch if should_replace(present, launch, root) else Launch((*present,))
         template = template.replace('INSTALLED = ""', f"INSTALLED = {json.dumps(NOT_INSTALLED)}")
         document.text = template.replace('["aimemory"]', json.dumps(launch.from_any_folder.words))
         return Outcome(name, document.save())

@@ -12,7 +12,6 @@ from mcp_bridge.editors.registration import (
     register,
     register_remote,
     registered_launch,
-    team_server,
 )
 from mcp_bridge.editors.remote import Remote
 from mcp_bridge.editors.texts import install_texts
@@ -22,8 +21,9 @@ def install(
     root: Path,
     templates: Path,
     clients: Sequence[str],
-    target: Launch | Remote,
+    target: Launch,
     *,
+    remote: Remote | None = None,
     replace: bool = False,
 ) -> list[Outcome]:
     """Set up the clients. `replace` overrides the command in entries that are already there."""
@@ -31,22 +31,21 @@ def install(
     # In the table's order, since Claude Code's hooks depend on whether VS Code has its own.
     for name in sorted(clients, key=list(CLIENTS).index):
         client = CLIENTS[name]
-        if isinstance(target, Remote):
-            outcomes += [register_remote(root, file, target) for file in client.servers]
-            continue
         for file in client.servers:
+            if remote:
+                outcomes.append(register_remote(root, file, remote))
+                continue
             outcome = register(root, file, target, replace=replace)
             if not (file.team_only and outcome.state == "unchanged"):
                 outcomes.append(outcome)
-        if team_server(root, name):  # A hook reads the local store.
-            continue
         launch = registered_launch(root, name) or target
         if client.hook:
             outcomes.append(install_hook(root, name, client.hook, launch, replace))
             if client.hook.personal and outcomes[-1].state != "failed":
                 outcomes += copy_to_personal_file(root, client.hook)
         if client.plugin:
-            outcomes.append(install_plugin(root, templates, name, launch))
+            follows_entry = replace or launch is not target
+            outcomes.append(install_plugin(root, templates, name, launch, follows_entry))
     outcomes += install_texts(root, templates, clients)
     return _one_per_file(outcomes)
 

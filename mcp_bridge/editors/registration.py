@@ -6,12 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from mcp_bridge.editors.clients import CLIENTS, SERVER_NAME, SHARED_FILE, ServerFile
 from mcp_bridge.editors.documents import Document, Outcome, left_alone
 from mcp_bridge.editors.jsonc import Unreadable
 from mcp_bridge.editors.launch import Launch, can_start
-from mcp_bridge.editors.remote import PROJECT_HEADER, TOKEN_VARIABLE, Remote
+from mcp_bridge.editors.remote import PROJECT_HEADER, TOKEN_VARIABLE, Remote, parse_remote
+from memories.config import Config
+from memories.errors import InvalidInput, Misconfigured
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +105,32 @@ def register_remote(root: Path, file: ServerFile, remote: Remote) -> Outcome:
 def team_server(root: Path, client: str) -> str:
     """The address that the client is set up with, if it uses no local server."""
     return next((_url_of(entry, file) for entry, file in _entries(root, client)), "")
+
+
+def remote_for_hooks(config: Config, client: str) -> Remote:
+    """A pull request can change an entry, so hooks send the token only where the editor would."""
+    found: set[Remote | None] = set()
+    for entry, file in _entries(config.workspace, client):
+        url, headers = _url_of(entry, file), entry.get(file.headers_key)
+        named = headers.get(PROJECT_HEADER) if isinstance(headers, dict) else ""
+        is_used = entry.get("enabled", True) and not (entry.get("disabled") or "command" in entry)
+        remote = None
+        with suppress(InvalidInput):
+            remote = parse_remote(url, unquote(str(named or "")) or config.project)
+        is_as_written = remote and remote.url == url.rstrip("/") and _has(entry, file.remote)
+        found.add(remote if is_used and is_as_written else None)
+    if len(found) != 1 or not (remote := found.pop()):
+        raise Misconfigured(
+            f"The aimemory entry of {client} is not as `init --url` writes it, so its hooks send "
+            "the token nowhere. Check its address, remove it, and run `aimemory init --url` again."
+        )
+    return remote
+
+
+def _has(entry: Any, wanted: Any) -> bool:
+    if isinstance(entry, dict) and isinstance(wanted, dict):
+        return all(_has(entry.get(key), value) for key, value in wanted.items())
+    return bool(entry == wanted)
 
 
 def registered_launch(root: Path, client: str) -> Launch | None:

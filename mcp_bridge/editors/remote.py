@@ -31,6 +31,7 @@ class Remote:
             f"Each person sets {TOKEN_VARIABLE} where their editor starts. Make it on the server "
             "with `aimemory create_token --user NAME --scope write`."
         )
+        yield "Hooks send prompts, file names and errors there, redacted. None is stored."
         parts = urlsplit(self.url)
         if parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
             yield "With http://, tokens and memories cross the network unencrypted. Use https://."
@@ -76,17 +77,19 @@ def check_remote(remote: Remote, token: str) -> list[str]:
     try:
         names = anyio.run(tool_names)
     except Exception as error:  # The error's text is hidden, because it may quote the token.
-        raise Unavailable(f"{remote.url} {_failure(statuses)}") from error
+        raise Unavailable(f"{remote.url} {failure_of(statuses)}") from error
     if set(names) != set(TOOLS):
         raise Unavailable(f"{remote.url} is another MCP server. Check the address.")
     return names
 
 
-def _failure(statuses: list[int]) -> str:
+def failure_of(statuses: list[int]) -> str:
     if not statuses:
         return "could not be reached. Check the address, its certificate, and that `serve` runs."
     if statuses[-1] == 401:
         return f"refused the token. Check {TOKEN_VARIABLE}, or make another with `create_token`."
     if statuses[-1] == 403:
         return "refused access. Check that the token may use this project."
-    return f"answered HTTP {statuses[-1]}, but not as AI Memory. Check the address and any proxy."
+    if statuses[-1] >= 500:
+        return f"answered HTTP {statuses[-1]}. Its log, or its proxy's, has the cause."
+    return f"answered HTTP {statuses[-1]}, but not as AI Memory 2. Check the address and proxy."

@@ -46,9 +46,11 @@ class Conversation:
     findings: dict[str, str] = field(default_factory=dict)  # How each broken check was told.
     edit_unsaved: bool = False  # The last edit may not have been on disk when its hook ran.
     warned: list[str] = field(default_factory=list)
+    told_of_outage: bool = False  # Of its team server.
+    timed_out_at: float = 0.0
 
     def lose_context(self) -> None:
-        self.given, self.context_since = [], time.time()
+        self.given, self.context_since, self.told_of_outage = [], time.time(), False
         self.lose_briefing()
 
     def lose_briefing(self) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from mcp_bridge.answers import recall
 from mcp_bridge.answers.checks import SENT_BACK
-from mcp_bridge.answers.injection import Injection
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.registration import team_server
@@ -15,19 +14,15 @@ from mcp_bridge.hooks.capture import Capture
 from mcp_bridge.hooks.checking import Checking
 from mcp_bridge.hooks.conversations import Conversation, conversation
 from mcp_bridge.hooks.events import Event
+from mcp_bridge.hooks.local import LocalMemory, Question
 from mcp_bridge.hooks.replies import context_reply, refusal_reply, stop_reply
+from mcp_bridge.hooks.team import TeamMemory
 from mcp_bridge.hooks.tool_use import ToolUse, read_tool_use
 from memories.config import REPOSITORY_FILE, Config
-from memories.learning.loaded_rules import loaded_by
-from memories.read import checks, usage
 from memories.runtime.workspace import Workspace
-from memories.serving import request
 
 REPEAT_AFTER_SECONDS = 20 * 60  # For a client that may have lost the text without saying so.
 NO_BRIEFING = "AI Memory's briefing could not be loaded. Call mem_bootstrap to get it."
-ON_TEAM_SERVER = (
-    "This repository's memory is on a team server. Call mem_bootstrap with project `{}`."
-)
 
 # Gemini CLI and Copilot CLI do not save the start hook's text with the conversation.
 _RESUME_WITHOUT_BRIEFING = ("gemini", "vscode")
@@ -49,8 +44,12 @@ def run_hook(
         is_old = time.time() - state.context_since > REPEAT_AFTER_SECONDS
         if is_old and event.forgets_silently and moment != "stop":
             state.lose_context()
-        hook = _Hook(workspace, event, folder, state)
+        memory = _memory(workspace, moment, event, state)
+        hook = _Hook(workspace.config, memory, event, folder, state)
         MOMENTS[moment](hook)
+        # At these two, a text may hold the assistant back or be dropped.
+        if isinstance(memory, TeamMemory) and moment not in ("stop", "command"):
+            hook.texts += filter(None, [memory.notice()])
         if hook.refusal:
             say(refusal_reply(event.client, hook.refusal))
         elif hook.texts:
@@ -58,6 +57,16 @@ def run_hook(
         state.given = sorted(hook.given)
         if hook.briefing is not None:
             state.briefing, state.briefing_due = sorted(hook.briefing), False
+
+
+def _memory(
+    workspace: Workspace, moment: str, event: Event, state: Conversation
+) -> LocalMemory | TeamMemory:
+    root = workspace.config.workspace
+    if team_server(root, event.client):
+        return TeamMemory(workspace, event, state, moment)
+    task = recall.task_of(root, event.conversation or object())
+    return LocalMemory(workspace, workspace.local_actor(f"hook:{event.client}"), event.client, task)
 
 
 def reply(moment: str, event: Event, text: str) -> str:
@@ -71,16 +80,22 @@ def reply(moment: str, event: Event, text: str) -> str:
 class _Hook:
     """Collects one reply's texts, each leaving out what the conversation already has."""
 
-    def __init__(self, workspace: Workspace, event: Event, folder: Path, state: Conversation):
-        self.workspace, self.event, self.folder, self.state = workspace, event, folder, state
+    def __init__(
+        self,
+        config: Config,
+        memory: LocalMemory | TeamMemory,
+        event: Event,
+        folder: Path,
+        state: Conversation,
+    ) -> None:
+        self.config, self.memory = config, memory
+        self.event, self.folder, self.state = event, folder, state
         self.texts: list[str] = []
-        self.task = recall.task_of(workspace.config.workspace, event.conversation or object())
         self.given = frozenset(state.given)
         self.briefing: frozenset[str] | None = None
         self.refusal = ""
-        self._off = workspace.config.hooks_off
-        self._remote = bool(team_server(workspace.config.workspace, event.client))
-        self._capture = Capture(workspace.config, state, self._count)
+        self._off = config.hooks_off
+        self._capture = Capture(config, state, memory.count)
 
     def start(self) -> None:
         source = self.event.text("source")
@@ -100,7 +115,7 @@ class _Hook:
         prompt = self.event.prompt
         # Some clients send the stop hook's text back as a prompt.
         if self.event.is_typed and SENT_BACK not in prompt:
-            self._recall("prompt", recall.for_prompt, prompt, self.task)
+            self._recall(Question("prompt", prompt))
             self._add(self._capture.at_prompt(prompt))
             if self._checking.on_files:
                 self._checking.note_what_is_there()
@@ -118,10 +133,10 @@ class _Hook:
         if use.files:
             # A subagent may have had the file's rules, so an edit gets them whatever was given.
             repeats = bool(use.edits) and self.event.forgets_silently
-            self._recall("file", recall.for_files, use.files, self.task, repeats=repeats)
+            self._recall(Question("file", files=use.files), repeats=repeats)
         before = self.given
         if use.failure:
-            self._recall("failure", recall.for_failure, use.command, use.failure)
+            self._recall(Question("failure", use.failure, use.command))
         gave_fix, is_subagent = self.given != before, bool(self.event.text("agent_id"))
         self._add(self._capture.after_tool(use, gave_fix=gave_fix, is_subagent=is_subagent))
 
@@ -135,11 +150,8 @@ class _Hook:
 
     @cached_property
     def _checking(self) -> Checking:
-        found = []
-        if not ("checks" in self._off or self._remote):
-            actor = self.workspace.local_actor("hook")
-            found = checks.for_actor(request.resolve(self.workspace, actor)[0], actor)
-        return Checking(self.workspace.config, found, self.state, self._count)
+        found = [] if "checks" in self._off else self.memory.checks()
+        return Checking(self.config, found, self.state, self.memory.count)
 
     def _check(self, use: ToolUse) -> None:
         edited = use.files if use.edits else ()
@@ -153,36 +165,24 @@ class _Hook:
         if use.command:
             self._add(self._checking.warning(use.command))
 
-    def _count(self, occasion: str, memory_ids: list[str], text: str) -> None:
-        if not self._remote:
-            through = self.workspace.local_actor(f"hook:{self.event.client}")
-            usage.record(self.workspace, through, occasion, memory_ids, text)
-
     def _add(self, text: str) -> None:
         if text:
             self.texts.append(text)
 
     def _brief_if_due(self) -> None:
         if self.state.briefing_due and "start" not in self._off:
-            if self._remote:
-                self.texts.append(ON_TEAM_SERVER.format(self.workspace.config.project))
             before = self.given
-            self._recall("start", recall.at_start)
-            self.briefing = self.given - before
+            if self._recall(Question("start")):
+                self.briefing = self.given - before
 
-    def _recall(
-        self, switch: str, find: Callable[..., Injection], *about: object, repeats: bool = False
-    ) -> None:
-        if switch in self._off or self._remote:  # The local store is not the team's.
-            return
-        actor = self.workspace.local_actor("hook")
-        loaded = loaded_by(self.workspace, self.event.client)
+    def _recall(self, asked: Question, *, repeats: bool = False) -> bool:
+        """False if nothing was asked, or nothing answered."""
         given = self.given - set(self.state.given) if repeats else self.given
-        found = find(self.workspace, actor, *about, given=given | loaded)
-        occasion = "briefing" if switch == "start" else switch
-        self._count(occasion, found.recalled, found.text)
-        self.given |= found.given
-        self._add(found.text)
+        found = None if asked.occasion in self._off else self.memory.recall(asked, given)
+        if found is not None:
+            self.given |= found.given
+            self._add(found.text)
+        return found is not None
 
 
 MOMENTS = {

@@ -4,6 +4,7 @@ import re
 
 from memories.learning.lesson import RULE, is_edited, origin_of
 from memories.runtime.workspace import Workspace
+from memories.types import Actor
 
 # Only what a client loads with its default settings is listed: a rule given twice costs a few
 # tokens, but one that is never given is lost.
@@ -25,11 +26,11 @@ _SCOPED = re.compile(
 )
 
 
-def loaded_by(workspace: Workspace, client: str) -> frozenset[str]:
+def loaded_by(workspace: Workspace, actor: Actor, client: str) -> frozenset[str]:
     """The ids of those memories. One that a person has edited says more than its file."""
     if client not in _LOADS:
         return frozenset()
-    project = workspace.config.project
+    project = workspace.default_project(actor)
     with workspace.catalog() as catalog:
         rules = list(catalog.newest(lambda g: (g.project, g.type) == (project, "convention")))
     verdicts: dict[str, bool] = {}
@@ -38,7 +39,9 @@ def loaded_by(workspace: Workspace, client: str) -> frozenset[str]:
         kind, places = origin_of(memory)
         for place in places if kind == RULE else ():
             if place not in verdicts:
-                verdicts[place] = _loads(workspace, client, place)
+                # A team server may have no checkout, and its caller has the file.
+                is_theirs = actor.remote and bool(_LOADS[client].fullmatch(place))
+                verdicts[place] = is_theirs or _loads(workspace, client, place)
             if verdicts[place] and not is_edited(memory):
                 found.add(memory.id)
     return frozenset(found)

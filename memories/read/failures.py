@@ -25,7 +25,7 @@ def for_failure(view: View, actor: Actor, command: str, output: str) -> list[Cho
     """The one past fix that surely matches what a failed command printed."""
     from memories.index import terms
 
-    eligible, text = Eligible.here(view, actor), _telling_part(output)
+    eligible, text = Eligible.here(view, actor), telling_part(output)
     asked = text
     if len(terms.query_terms(text)) < FEWEST_TERMS:
         if not terms.identifiers(text):
@@ -80,7 +80,7 @@ def _words(text: str) -> str:
     return " {} ".format(" ".join(re.findall(r"\w+", text.casefold())))
 
 
-def _telling_part(output: str) -> str:
+def telling_part(output: str) -> str:
     """A short output whole. Of a long one, the last lines that tell of errors, or its end."""
     text = recall.cleaned(_EXIT_STATUS.sub("", output[-_OUTPUT_CHARACTERS:]))
     if len(text) <= QUERY_CHARACTERS:

@@ -58,7 +58,7 @@ def test_a_hook_that_cannot_run_refuses_nothing(shop, name, words):
             if file.personal:
                 copy_to_personal_file(shop, file)
         else:
-            install_plugin(shop, templates, client, Launch(words))
+            install_plugin(shop, templates, client, Launch(words), replace=True)
 
     converse(name, shop, [Turn("ok, go on", (does.shell(f"touch {shop / 'forbidden'}"),))])
 

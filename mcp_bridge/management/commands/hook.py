@@ -1,9 +1,11 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.hooks import has_hooks
+from mcp_bridge.editors.registration import team_server
 from mcp_bridge.hooks.events import TRIAL, Event, read_event
 from mcp_bridge.hooks.moments import MOMENTS, NO_BRIEFING, is_set_up, reply, run_hook
 from memories.errors import InvalidInput
@@ -34,9 +36,8 @@ class Command(MemoryCommand):
     def answer(self, moment: str, client: str, event: Event) -> None:
         try:
             config = self.workspace.config
-            # A client that borrows another's hooks would otherwise get everything twice.
-            is_double = event.client != client and has_hooks(config.workspace, event.client)
-            if is_set_up(config) and not is_double:
+            is_heard = event.client == client or _may_borrow(config.workspace, event.client, client)
+            if is_set_up(config) and is_heard:
                 run_hook(self.workspace, moment, event, self.folder, self._print)
         except BrokenPipeError:
             raise
@@ -55,3 +56,9 @@ class Command(MemoryCommand):
     def _print(self, text: str) -> None:
         self.say(text)
         self.stdout.flush()
+
+
+def _may_borrow(root: Path, client: str, lender: str) -> bool:
+    """With hooks of its own it would get everything twice. A team server needs its own entry."""
+    lacks_entry = team_server(root, lender) and not team_server(root, client)
+    return not (has_hooks(root, client) or lacks_entry)

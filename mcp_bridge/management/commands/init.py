@@ -23,7 +23,6 @@ from memories.learning import learner
 from memories.learning.bookmarks import Options
 from memories.management import learning
 from memories.management.base import MemoryCommand, project_option
-from memories.runtime.workspace import Workspace
 
 
 @dataclass
@@ -59,19 +58,20 @@ class Command(MemoryCommand):
             action="store_true",
             help="Count a memory as approved once it is on the default branch.",
         )
-        server = parser.add_mutually_exclusive_group()
-        server.add_argument(
+        parser.add_argument(
             "--command",
             help="How clients start AI Memory, such as `aimemory`. Replaces any earlier command.",
         )
-        server.add_argument(
+        parser.add_argument(
             "--url", help=f"Use this team server, with the token in {TOKEN_VARIABLE}."
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
         root, project = self.workspace.config.workspace, project_option(self.workspace, options)
         clients = list(dict.fromkeys(options["client"] or default_clients(root)))
-        target = _target(self.workspace, root, options)
+        command, url = options["command"], options["url"]
+        launch = find_launch(root) if command is None else parse_launch(command)
+        remote = None if url is None else parse_remote(url, project)
         templates = Path(settings.TEMPLATES_DIR) / "assistant"
         is_new = not (root / REPOSITORY_FILE).exists()
         files = [
@@ -81,10 +81,10 @@ class Command(MemoryCommand):
                 replace=bool(options["project"]),
                 on_merge=options["approve_on_merge"],
             ),
-            *install(root, templates, clients, target, replace=options["command"] is not None),
+            *install(root, templates, clients, launch, remote=remote, replace=command is not None),
         ]
         advice: list[str] = []
-        if isinstance(target, Launch) and not all(team_server(root, name) for name in clients):
+        if not remote and not all(team_server(root, name) for name in clients):
             shared, advice = set_up_sharing(
                 self.workspace, is_new=is_new, manual=options["manual_sync"]
             )
@@ -97,16 +97,16 @@ class Command(MemoryCommand):
         left = [file.path for file in files if file.state == "failed"]
         failures = [f"Not changed, as explained above: {', '.join(left)}."] if left else []
         try:
-            if isinstance(target, Remote):
-                self._finish_remote(target, result)
+            if remote:
+                self._finish_remote(remote, launch, result)
             else:
-                self._finish_local(target, root, result)
+                self._finish_local(launch, root, result)
             self._tell(*(CLIENTS[name].next_step for name in clients))
             self._tell(
                 "To have your rules enforced, ask the assistant to use the add-checks skill."
             )
-            if isinstance(target, Launch) and result.tools:
-                self._offer_to_learn(target, result)
+            if not remote and result.tools:
+                self._offer_to_learn(launch, result)
         except Unavailable as error:
             failures.append(str(error))
         if self.as_json:
@@ -114,13 +114,14 @@ class Command(MemoryCommand):
         if failures:
             raise CommandError(" ".join(failures))
 
-    def _finish_remote(self, remote: Remote, result: Result) -> None:
-        self._notify(result, *remote.notices())
+    def _finish_remote(self, remote: Remote, launch: Launch, result: Result) -> None:
+        self._notify(result, *remote.notices(), *launch.notices())
         if token := os.environ.get(TOKEN_VARIABLE, "").strip():
             result.tools = check_remote(remote, token)
             self._tell(f"Connected: {remote.url} offers {len(result.tools)} tools.")
         else:
             self._notify(result, f"The connection was not checked: {TOKEN_VARIABLE} is not set.")
+        self._try_a_hook(launch, result)
 
     def _finish_local(self, launch: Launch, root: Path, result: Result) -> None:
         from mcp_bridge.editors.connection_check import (
@@ -148,6 +149,10 @@ class Command(MemoryCommand):
         except Unavailable as error:
             raise Unavailable(f"{error} It was started as `{line}`; see --command.") from error
         self._tell("", f"Connected: `{line}` offers {len(result.tools)} tools.")
+        self._try_a_hook(launch, result)
+
+    def _try_a_hook(self, launch: Launch, result: Result) -> None:
+        root = self.workspace.config.workspace
         if tried := next((name for name in result.clients if check_hook(root, name, launch)), ""):
             self._tell(f"A hook of {tried} ran in this system's shell.")
         elif any(CLIENTS[name].hook for name in result.clients):
@@ -204,12 +209,6 @@ class Command(MemoryCommand):
         for line in () if self.as_json else lines:
             self.say(line)
         self.stdout.flush()
-
-
-def _target(workspace: Workspace, root: Path, options: dict[str, Any]) -> Launch | Remote:
-    if options["url"] is not None:
-        return parse_remote(options["url"], project_option(workspace, options))
-    return find_launch(root) if options["command"] is None else parse_launch(options["command"])
 
 
 def _settings_notices() -> list[str]:

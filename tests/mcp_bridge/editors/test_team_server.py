@@ -1,6 +1,7 @@
 """`init --url`: entries that name the token's variable, and never hold the token."""
 
 import json
+import sys
 
 import pytest
 
@@ -13,8 +14,10 @@ from memories.errors import InvalidInput
 from tests.mcp_bridge.editors.test_commands import ENTRIES, settings_in
 from tests.mcp_bridge.editors.test_installing import TEMPLATES, snapshot
 from tests.memories.api.callers import make_token, running_site
+from tests.sandbox import MANAGE
 
 URL = "https://memory.example.com/mcp"
+COMMAND = f'"{sys.executable}" "{MANAGE}"'
 PROJECT = {"AIMemory-Project": "shop"}
 EVERY_CLIENT = [word for name in CLIENTS for word in ("--client", name)]
 
@@ -35,7 +38,8 @@ def bearer(reference):
 def test_a_local_setup_moves_to_a_team_server_and_back(sandbox):
     install(sandbox.root, TEMPLATES, CLIENTS, Launch(("aimemory",)))
     local = entries(sandbox.root)
-    done = sandbox.command("init", "--url", "https://memory.example.com/", *EVERY_CLIENT)
+    options = ("--url", "https://memory.example.com/", "--command", COMMAND)
+    done = sandbox.command("init", *options, *EVERY_CLIENT)
     assert (done.status, "not checked" in done.out) == (0, True)
     assert entries(sandbox.root) == {
         "claude": {"type": "http", "url": URL, "alwaysLoad": True} | bearer("${AIMEMORY_TOKEN}"),
@@ -50,7 +54,7 @@ def test_a_local_setup_moves_to_a_team_server_and_back(sandbox):
     in_vscode = settings_in(sandbox.root / ".vscode/mcp.json")["servers"]["aimemory"]
     assert in_vscode == {"type": "http", "url": URL} | bearer("${env:AIMEMORY_TOKEN}")
     hook = json.loads(sandbox.command("briefing", "--hook", "cursor").out)
-    assert "team server" in hook["additional_context"]
+    assert "AIMEMORY_TOKEN is not set" in hook["additional_context"]
     install(sandbox.root, TEMPLATES, CLIENTS, Launch(("aimemory",)), replace=True)
     assert entries(sandbox.root) == local
     assert not (sandbox.root / ".vscode").exists()
@@ -72,7 +76,7 @@ def test_the_connection_is_checked_with_a_token_that_no_file_holds(sandbox, monk
 
 
 def test_a_teammates_plain_init_leaves_the_team_server_in_place(sandbox):
-    sandbox.command("init", "--url", URL, *EVERY_CLIENT)
+    sandbox.command("init", "--url", URL, "--command", "their-aimemory", *EVERY_CLIENT)
     before = snapshot(sandbox.root)
     assert sandbox.command("init", *EVERY_CLIENT).status == 0
     assert snapshot(sandbox.root) == before

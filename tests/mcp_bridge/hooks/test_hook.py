@@ -13,7 +13,6 @@ from django.core.management import call_command
 
 from mcp_bridge.editors.installing import install
 from mcp_bridge.editors.launch import Launch
-from mcp_bridge.editors.remote import Remote
 from mcp_bridge.hooks import conversations, moments
 from mcp_bridge.hooks.capture import CHECKPOINT
 from mcp_bridge.management.commands.hook import Command
@@ -199,12 +198,6 @@ def test_claudes_hooks_serve_a_client_that_borrows_them_unless_it_has_its_own(sh
     install(shop.root, TEMPLATES, [client], Launch(("aimemory",)))
     assert at_each_moment(shop, **{sign: "1"}) == set()
     assert at_each_moment(shop, client) == ALL
-
-
-def test_with_a_team_server_the_local_store_is_not_recalled(shop):
-    install(shop.root, TEMPLATES, ["claude"], Remote("https://memory.example.com/mcp", "shop"))
-    assert "mem_bootstrap with project `shop`" in hook(shop, "start")
-    assert at_each_moment(shop) == {"stop"}
 
 
 def test_bootstrap_leaves_out_what_the_start_hook_just_gave_once(shop):

@@ -15,6 +15,7 @@ from tests.memories.api.callers import Rest, make_conflict, make_token, make_use
 from tests.sandbox import SUMMARY
 
 NEW = {"title": "New", "content": "Text.", "type": "decision", "project": "shop"}
+HOOK = {"project": "shop", "client": "claude"}
 # Method, path, the scope that it needs, a body, and its status for another project's token.
 ROUTES = [
     ("GET", "memories", "read", None, 200),
@@ -29,6 +30,9 @@ ROUTES = [
     ("GET", "audit", "read", None, 200),
     ("GET", "sync/artifacts", "read", None, 200),
     ("GET", "conflicts", "read", None, 200),
+    ("POST", "hooks/recall", "read", HOOK | {"occasion": "start"}, 403),
+    ("POST", "hooks/checks", "read", HOOK, 403),
+    ("POST", "hooks/usage", "read", HOOK | {"occasion": "asked_fix"}, 403),
     ("POST", "memories", "write", NEW, 403),
     ("PATCH", "memories/{fileName}", "write", {"content": "Changed."}, 404),
     ("DELETE", "memories/{fileName}", "write", None, 404),

@@ -241,8 +241,8 @@ def test_an_imported_file_is_learned_and_given_to_clients_that_do_not_load_it(sa
     learn(sandbox)
     found = held(sandbox)
     assert {t: m.head.applies_to for t, m in found.items()} == {CENTS: ("api/**",), UTC: ()}
-    assert loaded_by(sandbox.workspace, "claude") == {found[CENTS].id}
-    assert not loaded_by(sandbox.workspace, "codex")
+    assert loaded_by(sandbox.workspace, sandbox.actor, "claude") == {found[CENTS].id}
+    assert not loaded_by(sandbox.workspace, sandbox.actor, "codex")
 
 
 def test_files_are_found_under_the_names_that_teams_give_them(sandbox):
@@ -304,8 +304,8 @@ def test_an_import_by_hand_takes_a_learned_record_over(sandbox):
 
 def test_a_client_is_not_given_the_rules_that_it_loads(shop):
     cents = held(shop)[CENTS]
-    assert cents.id in loaded_by(shop.workspace, "codex")
-    assert loaded_by(shop.workspace, "claude") == set()
+    assert cents.id in loaded_by(shop.workspace, shop.actor, "codex")
+    assert loaded_by(shop.workspace, shop.actor, "claude") == set()
     assert CENTS in shop.run("hook", "start", "--client", "claude", given="{}").out
     shop.write("CLAUDE.md", "@AGENTS.md\n")
     learn(shop)
@@ -384,7 +384,7 @@ def test_vs_code_is_given_the_instructions_that_it_does_not_load(sandbox):
     sandbox.write(".github/instructions/a.instructions.md", f"---\napplyTo: '**'\n---\n- {UTC}\n")
     rules(sandbox, CENTS, path=".github/instructions/b.instructions.md")
     learn(sandbox)
-    assert loaded_by(sandbox.workspace, "vscode") == {held(sandbox)[UTC].id}
+    assert loaded_by(sandbox.workspace, sandbox.actor, "vscode") == {held(sandbox)[UTC].id}
     asked = f'{{"prompt": "{CENTS}"}}'
     assert CENTS in sandbox.run("hook", "prompt", "--client", "vscode", given=asked).out
 
@@ -411,7 +411,7 @@ def test_imports_are_followed_through_files_but_not_from_comments_or_code(sandbo
     rules(sandbox, UTC, path="old.md")
     learn(sandbox)
     assert held(sandbox).keys() == {CENTS}
-    assert loaded_by(sandbox.workspace, "claude") == {held(sandbox)[CENTS].id}
+    assert loaded_by(sandbox.workspace, sandbox.actor, "claude") == {held(sandbox)[CENTS].id}
 
 
 def test_examples_fixtures_and_what_ai_memory_wrote_are_not_learned(sandbox):

@@ -1,0 +1,160 @@
+"""What hooks ask of a team server. The server keeps nothing of a conversation."""
+
+import threading
+import time
+from collections.abc import Hashable
+from concurrent.futures import Future
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import urljoin
+
+from pydantic import BaseModel
+
+from mcp_bridge.answers.briefing import SAVE_LESSONS
+from mcp_bridge.answers.injection import Injection
+from mcp_bridge.editors.registration import remote_for_hooks
+from mcp_bridge.editors.remote import TOKEN_VARIABLE, failure_of
+from mcp_bridge.hooks.conversations import Conversation
+from mcp_bridge.hooks.events import Event
+from mcp_bridge.hooks.local import Question
+from memories import git
+from memories.checks.check import Check
+from memories.errors import AIMemoryError, Unavailable
+from memories.read import failures, recall
+from memories.runtime.workspace import Workspace
+
+if TYPE_CHECKING:
+    import httpx2
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+# For all of a hook's requests. They leave it the time to speak before its own deadline.
+START_SECONDS, SECONDS = 6.0, 2.5
+PAUSE_SECONDS = 30  # After a timeout, so that a server that hangs does not slow every hook.
+NOT_REACHED = (
+    "AI Memory: the team's memory could not be reached, so nothing is recalled and no rule is "
+    "checked until it answers. Go on, and tell the user: {}"
+)
+_REDACTED_CHARACTERS = 100_000  # Far more than is sent, so that no secret is cut in two first.
+_COMMAND_CHARACTERS = 300
+
+
+class Recalled(BaseModel):
+    text: str
+    given: list[str]
+    task: dict[str, Any]
+
+
+class Counted(BaseModel):
+    counted: int
+
+
+class _Checks(BaseModel):
+    checks: list[Check]
+
+
+class TeamMemory:
+    """After a failure it gives nothing, and `notice` says why."""
+
+    def __init__(self, workspace: Workspace, event: Event, state: Conversation, moment: str):
+        self.workspace, self.client, self.state = workspace, event.client, state
+        self._task = _task_of(workspace.config.workspace, event.conversation or object())
+        self._end = time.monotonic() + (START_SECONDS if moment == "start" else SECONDS)
+        self._failure = ""
+
+    def recall(self, asked: Question, given: frozenset[str]) -> Injection | None:
+        own, redacted = self.workspace, self.workspace.redactor().text
+        inside = recall.opened(own, own.local_actor(), asked.files, recall.Task())
+        if asked.files and not inside:
+            return None
+        if asked.occasion == "failure":
+            text = failures.telling_part(redacted(asked.text[-_REDACTED_CHARACTERS:]))
+        else:
+            text = redacted(asked.text[:_REDACTED_CHARACTERS])[: recall.QUERY_CHARACTERS]
+        found = self._ask(
+            "recall",
+            Recalled,
+            occasion=asked.occasion,
+            text=text,
+            command=redacted(asked.command[:_REDACTED_CHARACTERS])[:_COMMAND_CHARACTERS],
+            files=[file.paths[0] for file in inside],
+            given=" ".join(sorted(given)),
+            task=self._task if asked.occasion in ("prompt", "file") else {},
+        )
+        if found is None:
+            return None
+        self.state.told_of_outage = False
+        if asked.occasion in ("prompt", "file"):
+            self._task |= found.task
+        if "capture" in own.config.hooks_off:
+            found.text = found.text.replace(f"{SAVE_LESSONS}\n\n", "")
+        return Injection(found.text, frozenset(found.given))
+
+    def checks(self) -> list[Check]:
+        found = self._ask("checks", _Checks)
+        return found.checks if found else []
+
+    def count(self, occasion: str, memory_ids: list[str], text: str) -> None:
+        if memory_ids or occasion.startswith(("asked_", "saved_")):
+            ids, size = " ".join(memory_ids), len(text.encode("utf-8", "replace"))
+            self._ask("usage", Counted, occasion=occasion, memories=ids, size=size)
+
+    def notice(self) -> str:
+        """Once for each outage."""
+        if not self._failure or self.state.told_of_outage:
+            return ""
+        self.state.told_of_outage = True
+        return NOT_REACHED.format(self._failure)
+
+    def _ask(self, route: str, answer: type[Answer], **body: object) -> Answer | None:
+        if time.time() - self.state.timed_out_at < PAUSE_SECONDS:
+            self._failure = "The server does not answer in time."
+        if self._failure:
+            return None
+        try:
+            return self._post(route, answer, body)
+        except TimeoutError:
+            self.state.timed_out_at = time.time()
+            self._failure = "The server does not answer in time."
+        except AIMemoryError as error:
+            self._failure = str(error)
+        return None
+
+    def _post(self, route: str, answer: type[Answer], body: dict[str, object]) -> Answer:
+        remote = remote_for_hooks(self.workspace.config, self.client)
+        # In the resident process, this is the caller's environment.
+        if not (token := git.environment.get().get(TOKEN_VARIABLE, "").strip()):
+            raise Unavailable(f"{TOKEN_VARIABLE} is not set where the editor starts.")
+        body |= {"project": remote.project, "client": self.client}
+        reply: Future[Answer | None] = Future()
+        statuses: list[int] = []
+
+        def send() -> None:
+            try:
+                url = urljoin(remote.url, f"api/v1/hooks/{route}")
+                got = _http().post(url, json=body, headers={"Authorization": f"Bearer {token}"})
+                statuses.append(got.status_code)
+                reply.set_result(answer.model_validate_json(got.raise_for_status().content))
+            except Exception:  # Its text is hidden, because it may quote the token.
+                reply.set_result(None)
+
+        # The library's timeouts bound neither a name's lookup nor an answer that trickles in.
+        threading.Thread(target=send, daemon=True).start()
+        if (found := reply.result(self._end - time.monotonic())) is None:
+            raise Unavailable(f"{remote.url} {failure_of(statuses)}")
+        return found
+
+
+@lru_cache(maxsize=200)
+def _task_of(checkout: Hashable, conversation: Hashable) -> dict[str, Any]:
+    """It holds the latest prompt, so it stays in this process's memory."""
+    return {}
+
+
+@cache
+def _http() -> "httpx2.Client":
+    import httpx2
+
+    # Sooner than the server closes an idle connection.
+    limits = httpx2.Limits(keepalive_expiry=3)
+    return httpx2.Client(follow_redirects=False, timeout=2 * START_SECONDS, limits=limits)
