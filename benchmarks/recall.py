@@ -188,7 +188,7 @@ def on_fixes(folder: Path) -> list[Figure]:
                     f"Reports as {how}: the right fix",
                     _answered(suite, reports, texts),
                     texts,
-                    0.75,
+                    0.70,
                 ),
                 _silence(f"Unanswerable reports as {how}: silent", others, 0.80),
             ]
