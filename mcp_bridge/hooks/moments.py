@@ -15,7 +15,7 @@ from mcp_bridge.hooks.checking import Checking
 from mcp_bridge.hooks.conversations import Conversation, conversation
 from mcp_bridge.hooks.events import Event
 from mcp_bridge.hooks.local import LocalMemory, Question
-from mcp_bridge.hooks.replies import context_reply, refusal_reply, stop_reply
+from mcp_bridge.hooks.replies import context_reply, notice_reply, refusal_reply, stop_reply
 from mcp_bridge.hooks.team import TeamMemory
 from mcp_bridge.hooks.tool_use import ToolUse, read_tool_use
 from memories.config import REPOSITORY_FILE, Config
@@ -52,6 +52,8 @@ def run_hook(
             hook.texts += filter(None, [memory.notice()])
         if hook.refusal:
             say(refusal_reply(event.client, hook.refusal))
+        elif hook.notice and not hook.texts:
+            say(notice_reply(event.client, hook.notice))
         elif hook.texts:
             say(reply(moment, event, joined(*hook.texts)))
         state.given = sorted(hook.given)
@@ -93,7 +95,7 @@ class _Hook:
         self.texts: list[str] = []
         self.given = frozenset(state.given)
         self.briefing: frozenset[str] | None = None
-        self.refusal = ""
+        self.refusal = self.notice = ""
         self._off = config.hooks_off
         self._capture = Capture(config, state, memory.count)
 
@@ -147,6 +149,7 @@ class _Hook:
     def stop(self) -> None:
         interrupted = self.event.text("status") in ("aborted", "error")
         self._add(self._checking.at_stop(may_send_back=not (self.event.is_retry or interrupted)))
+        self.notice = self._checking.notice
 
     @cached_property
     def _checking(self) -> Checking:

@@ -134,6 +134,12 @@ def test_a_pattern_that_cannot_run_is_named_once(sandbox):
     assert edit(sandbox, "y = 1") == ""
 
 
+def test_at_the_stop_what_could_not_be_checked_is_shown_and_sends_nobody_back(sandbox, rule):
+    sandbox.write("large.py", "x = 1\n" * 400_000)
+    [(key, text)] = json.loads(hook(sandbox, "stop")).items()
+    assert (key, "not checked" in text, "large.py" in text) == ("systemMessage", True, True)
+
+
 def test_the_switch_turns_all_of_it_off(sandbox, rule):
     sandbox.write(".aimemory.toml", "[hooks]\nchecks = false\n")
     assert edit(sandbox, "print(1)") + shell(sandbox, "pip install x") + hook(sandbox, "stop") == ""
