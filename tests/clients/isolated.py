@@ -31,7 +31,7 @@ class Turn:
 def converse(name, repository, turns, folder=None):
     """For each turn, the requests that the model got, each as JSON text."""
     assistant = ASSISTANTS[name]
-    work = partial(_take_turns, assistant, folder or assistant.folder, turns)
+    work = partial(take_turns, assistant, folder or assistant.folder, turns)
     return in_isolation(work, repository, assistant.programs())
 
 
@@ -82,7 +82,7 @@ def main():
             _run([*aimemory, "stop"], repository, environment)
 
 
-def _take_turns(assistant, folder, turns, repository, environment, model):
+def take_turns(assistant, folder, turns, repository, environment, model):
     environment |= assistant.prepare(Path(environment["HOME"]), repository, model.url)
     requests = []
     for turn in turns:

@@ -32,6 +32,11 @@ def stock(sandbox):
     sandbox.save("Ledger crash in workers", f"It fails with `{ERROR}`. {FIX}.", "bugfix")
     sandbox.save("How product image thumbnails are resized", f"{ASKED}.", "pattern")
     vectors.fill_vectors(sandbox.workspace)
+    return lay_out(sandbox)
+
+
+def lay_out(sandbox):
+    """The repository's files, with no memory."""
     sandbox.write("src/api/orders.py", "LIMIT = 15\n")
     sandbox.write("src/stubs/__init__.py", "")
     sandbox.write("src/ledger.sh", f"echo '{ERROR}' >&2\nexit 3\n")
