@@ -49,13 +49,13 @@ def for_prompt(
 ) -> Injection:
     view, _ = request.resolve(view.own, actor)
     chosen = recall.for_prompt(view, actor, prompt, given, task or Task())
-    chosen = [each for each in chosen if each.sure or not _comes_anyway(each.hit.memory, given)]
+    # A standing rule of a file comes anyway, with the briefing or with a file in its scope.
+    chosen = [c for c in chosen if c.sure or not _is_standing(c.hit.memory)]
     return _worded(view, "this may bear on the request", chosen, given, PROMPT_BYTES)
 
 
-def _comes_anyway(memory: Memory, given: Collection[str]) -> bool:
-    """A learned rule's title is the rule, which the briefing or one of its files gives."""
-    return memory.derived and (bool(memory.head.applies_to) or injection.has_title(given, memory))
+def _is_standing(memory: Memory) -> bool:
+    return memory.derived and memory.head.type == "convention"
 
 
 def for_files(
@@ -114,8 +114,9 @@ def _rules(source: str, shown: Sequence[Hit], others: Sequence[Hit]) -> Injectio
 def _rule(hit: Hit) -> str:
     """Its title holds the headings that govern it, and then repeats the start of its text."""
     head, text = hit.memory.head, _text(hit)
-    governing, _, statement = head.title.rpartition(": ")
-    title = governing if fold(text).startswith(fold(statement)) else head.title
+    parts, start = head.title.split(": "), fold(text)
+    repeated = (n for n in range(len(parts)) if start.startswith(fold(" ".join(parts[n:]))))
+    title = ": ".join(parts[: next(repeated, None)])
     quote = quoted(f"**{title}**\n{text}" if title else text, FILE_BYTES)
     return "\n".join([*cards.contradiction(hit), quote])
 

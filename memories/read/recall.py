@@ -140,13 +140,14 @@ def for_files(
 
 
 def bearing_on(view: View, actor: Actor, rules: Sequence[Hit], task: Task) -> list[Hit]:
-    """The few of a long file's rules that the task is likely to meet."""
+    """The few of a long file's rules that the task surely meets, or else the likeliest."""
     if not (query := task.embedded(view)):
         return []
     by_id = {hit.memory.id: hit for hit in rules}
     found = ranked(Eligible.here(view, actor), query, lambda g: bool(g.learned) and not _source(g))
     chosen = _chosen(query, found, lambda memory: memory.id in by_id)
-    return [by_id[choice.hit.memory.id] for choice in chosen[:MOST_FOR_A_PROMPT]]
+    sure = [choice for choice in chosen[:MOST_FOR_A_PROMPT] if choice.sure]
+    return [by_id[choice.hit.memory.id] for choice in sure or chosen[:1]]
 
 
 def past_commit(
