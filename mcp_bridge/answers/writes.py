@@ -47,7 +47,7 @@ def receipt(view: View, done: Receipt) -> str:
     )
     room = limits.ANSWER_BYTES - size(essentials) - size(_RELATED) - 100
     shown = fitting(advice, room)
-    left_out = "There are more warnings: read each memory to see them." * (shown != advice)
+    left_out = "" if shown == advice else "There are more warnings: read each memory to see them."
     related = [_related(view, memory) for item in done.written for memory in item.related]
     related = fitting(related, room - size(joined(*shown)))
     return joined(essentials, *shown, left_out, _RELATED if related else "", *related)

@@ -76,7 +76,7 @@ def _follow(database: Database, actor: Actor, before: User, after: User) -> None
     if before.password != after.password:
         record("change_password")
         unlock(database, actor, after)
-    # On the way back too, since release 1.0.0 kept the logins of those whom it shut out.
+    # On the way back too, since an old database may keep the logins of those shut out.
     if (before.is_active, before.is_staff) != (after.is_active, after.is_staff):
         _end_logins(after)
 

@@ -139,7 +139,7 @@ def authenticate(database: Database, secret: str) -> Token | None:
             return None
         token: Token | None = by_group[0]
         user, groups = by_group[0].user, [row.group for row in by_group]
-        # The account may have been changed by release 1.0.0, or straight in the database.
+        # The account may have been changed straight in the database.
         if (accounts.scope_with(user, groups) or "") != by_group[0].user_scope:
             follow_rights(database, _SERVER, user)
             token = found.first()

@@ -19,7 +19,6 @@ class AuditEntry(models.Model):
     detail = models.TextField(_("detail"), blank=True)
     personal = models.BooleanField(default=False)
     owner = models.TextField(blank=True)
-    # Release 1.0.0 may share the database, so each later column is null or has a default there.
     revision_id = models.CharField(max_length=64, null=True, blank=True, unique=True)
     imported_by = models.TextField(blank=True, default="", db_default="")
     imported_at = models.DateTimeField(null=True, blank=True)

@@ -14,13 +14,24 @@ from tests.compatibility import holdings
 from tests.sandbox import SUMMARY, Sandbox
 
 ADR = "# 7. Use queues\n\nDate: 2026-03-02\n\n## Status\n\nAccepted\n\n## Decision\n\nUse queues.\n"
+RULE = {
+    "title": "Log, never print",
+    "content": "Standard output carries the protocol.",
+    "type": "convention",
+    "applies_to": ["src/**/*.py"],
+    "use_when": ["add a debug message"],
+    "forbid": r"\bprint\(",
+    "forbid_command": "ruff .*--ignore T201",
+    "requires_change": ["tests/**"],
+    "example": "print(total)",
+}
 
 
 def make(scratch, fixture):
     ours = _clone(scratch / "ours")
     topic = _write_alone(ours)
     _write_with_a_teammate(ours, _clone(scratch / "theirs"), topic)
-    _write_format_2(ours)
+    _write_rules(ours)
     user = User.objects.create(username="reviewer")
     user.groups.add(Group.objects.get(name="reviewers"))
     tokens.create(ours.workspace.database, ours.actor, user, "review", ["shop"])
@@ -30,11 +41,15 @@ def make(scratch, fixture):
     fixture.mkdir(parents=True)
     _run(ours, "backup", fixture / "backup.zip")
     expected = holdings.everything(ours)
-    _pack_store(ours, fixture / "store.zip")
+    _pack(ours, ours.config.local_folder, fixture / "store.zip")
     shutil.copytree(_exports(ours), fixture / "exports")
     newcomer = _clone(scratch / "newcomer")
     _pull(newcomer, ours)
     expected = {"store": expected, "exports": holdings.heads(newcomer)}
+    checkout = _clone(scratch / "checkout")
+    _write_files(checkout)
+    expected["checkout"] = holdings.everything(checkout)
+    _pack(checkout, checkout.root, fixture / "checkout.zip")
     text = json.dumps(expected, indent=1, ensure_ascii=False, sort_keys=True)
     (fixture / "expected.json").write_bytes(f"{text}\n".encode())
 
@@ -93,23 +108,39 @@ def _write_with_a_teammate(ours, theirs, topic):
     _pull(ours, theirs)
 
 
-def _write_format_2(ours):
-    """Globs, a pin, learned memories, and a memory of a branch that has not merged."""
-    rule = ours.save("Routes", "Version each route.", "convention", applies_to=["src/api/**/*.py"])
-    _run(ours, "pin", rule.file_name)
-    ours.write("AGENTS.md", "# Rules\n\n- Always store money as integer cents, never as floats.\n")
-    ours.write("src/pool.py", "SIZE = 100\n")
-    ours.commit("Fix the pool leak under load\n\nA failed query never gave its connection back.")
-    _run(ours, "learn", "--apply")
+def _write_rules(ours):
+    ours.tool("guardar_en_memoria", **RULE)
+    _run(ours, "pin", ours.command("search", RULE["title"], "--json").json["items"][0]["fileName"])
     _run(ours, "export_curated_journal")
-    ours.git("switch", "-q", "-c", "experiment")
-    ours.save("Try Pulsar", "Only on this branch.")
-    ours.git("switch", "-q", "main")
 
 
-def _pack_store(sandbox, path):
+def _write_files(sandbox):
+    """Memory files of each kind, learned memories, and a text that only another branch has."""
+    sandbox.write(".aimemory.toml", 'project = "shop"\n\n[sync]\nauto = true\n')
+    sandbox.write("AGENTS.md", "# Rules\n\n- Store money as integer cents, never as floats.\n")
+    sandbox.write("src/pool.py", "def size():\n    return 100\n")
+    sandbox.write(".github/memory/team/by-hand.md", "# Short commits\n\nOne change in each.\n")
+    sandbox.commit("Fix the pool leak under load\n\nA failed query kept its connection.")
+    _run(sandbox, "learn", "--apply")
+    sandbox.tool("guardar_en_memoria", **RULE)
+    pool = sandbox.save("Pool size", "The pool holds 100.", "config", files=["src/pool.py::size"])
+    _run(sandbox, "review", pool.file_name, "--status", "approved")
+    _run(sandbox, "pin", pool.file_name)
+    leaked = sandbox.save("To erase", "Soon erased.", "pattern")
+    sandbox.commit()
+    _run(sandbox, "erase_memory", leaked.file_name, "--apply")
+    sandbox.commit()
+    sandbox.git("switch", "-q", "-c", "experiment")
+    sandbox.save("Try Pulsar", "Only on this branch.")
+    sandbox.commit()
+    sandbox.git("switch", "-q", "main")
+    shutil.rmtree(sandbox.root / ".git/hooks", ignore_errors=True)
+    _run(sandbox, "status")
+
+
+def _pack(sandbox, folder, path):
     sandbox.workspace.database.scrub()
-    folder = sandbox.restart().config.local_folder
+    sandbox.restart()
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in sorted(folder.rglob("*")):
             if file.is_file() and file.suffix != ".lock":

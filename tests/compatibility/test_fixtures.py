@@ -77,3 +77,18 @@ def test_sync_files_are_imported_whole(fixture, sandbox):
 
     assert sandbox.command("sync", "--apply").status == 3  # They hold one open conflict.
     assert_holds(fixture, "exports", holdings.heads(sandbox))
+
+
+@pytest.mark.parametrize(
+    "packed", sorted(holdings.FIXTURES.glob("*/checkout.zip")), ids=lambda path: path.parent.name
+)
+def test_a_checkout_serves_its_files_and_is_left_as_it_was(packed, tmp_path):
+    with zipfile.ZipFile(packed) as archive:
+        archive.extractall(tmp_path / "shop")
+    checkout = Sandbox(tmp_path / "shop").use()
+
+    lost = checkout.command("status", "--json").json["notInCheckout"]
+
+    assert [item["title"] for item in lost] == ["Try Pulsar"]
+    assert_holds(packed.parent, "checkout", holdings.everything(checkout))
+    assert checkout.git("status", "--porcelain") == ""
