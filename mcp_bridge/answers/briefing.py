@@ -130,9 +130,9 @@ class _Page:
         lines: list[str] = []
         last_label = ""
         for memory in new:
-            source = ", learned from the repository" * bool(memory.head.learned)
+            source = ", learned from the repository" if memory.head.learned else ""
             label = f"\n{memory.head.status.capitalize()} {memory.head.type}s{source}:\n"
-            line = f"{label * (label != last_label)}{self._title(memory)}\n"
+            line = (label if label != last_label else "") + f"{self._title(memory)}\n"
             if size(line) > self.room:
                 break
             self.room -= size(line)
@@ -152,7 +152,7 @@ class _Page:
     def _title(self, memory: Memory) -> str:
         stale = self.view.staleness(memory)
         warning = f" ⚠ stale: {code(stale[0].reason, 100)}" if stale else ""
-        warning += ". LIKELY WRONG" * any(item.likely_wrong for item in stale)
+        warning += ". LIKELY WRONG" if any(item.likely_wrong for item in stale) else ""
         doubts = cards.contradiction(self.marked.get(memory.id, Hit.whole(memory)))
         return " ".join([injection.title_line(memory) + warning, *doubts])
 

@@ -55,7 +55,8 @@ def scope(memory: Memory) -> str:
 def heading(view: View, hit: Hit, *, named: bool) -> str:
     """Our facts and warnings in few bytes, then the title. `named` adds the handle."""
     head = hit.memory.head
-    facts = " · ".join([f"{head.status} {head.type}", *[cards.handle(hit.memory)] * named])
+    facts = f"{head.status} {head.type}"
+    facts += f" · {cards.handle(hit.memory)}" if named else ""
     facts += f" · {cards.origin(hit.memory)}" if hit.memory.found_in else ""
     facts += f" · only for {scope(hit.memory)}" if head.applies_to else ""
     warnings = [*cards.warnings(view, hit.memory), *cards.contradiction(hit)]

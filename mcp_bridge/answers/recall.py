@@ -171,5 +171,5 @@ def _worded(
     if not blocks:
         return Injection()
     rest = sum(choice.hit.for_file for choice in waiting[len(blocks) :])
-    closing = " ".join([_READ] * partial + [_MORE.format(rest)] * bool(rest))
+    closing = " ".join([_READ if partial else "", _MORE.format(rest) if rest else ""]).strip()
     return Injection(joined(opening, *blocks, closing), frozenset(marks))

@@ -1,4 +1,4 @@
-"""How to read each model's cosines. docs/search.md says how these figures were set."""
+"""How to read each model's cosines."""
 
 import math
 import re
@@ -7,9 +7,9 @@ from typing import Final
 
 from memories.embedding import files
 
-_REFERENCE_SIZE: Final = 170
-_SMALLEST_SIZE, _LARGEST_SIZE = 50, 500
-_RISE_WITH_SIZE: Final = 0.01
+_REFERENCE_SIZE: Final = 170  # The size of store at which the thresholds hold as written.
+_SMALLEST_SIZE, _LARGEST_SIZE = 50, 500  # Rising further would cut off real answers.
+_RISE_WITH_SIZE: Final = 0.01  # The best of many scores higher by chance.
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +25,8 @@ class Calibration:
 
 
 _DEFAULT: Final = Calibration(threshold=0.658, spread=1.0, related=0.75)
-_MINILM: Final = Calibration(threshold=0.38, spread=3.0, related=0.6)
-_UNKNOWN: Final = Calibration(threshold=0.3, spread=2.0, related=0.9)
+_MINILM: Final = Calibration(threshold=0.38, spread=3.0, related=0.6)  # English only.
+_UNKNOWN: Final = Calibration(threshold=0.3, spread=2.0, related=0.9)  # A lenient guess.
 
 
 def calibration_for(model: str) -> Calibration:

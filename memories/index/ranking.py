@@ -1,4 +1,4 @@
-"""One score for each document, from its cosines and its words. docs/search.md gives the reasons."""
+"""One score for each document, from its cosines and its words."""
 
 import math
 from dataclasses import dataclass
@@ -14,32 +14,32 @@ from memories.index.lexical import Evidence
 Floats = NDArray[np.float32]
 
 # These weights are in cosines of the default model.
-_WORDS: Final = 0.09
-_LITERAL: Final = 0.06
-_BREVITY: Final = 0.03
-_NEAR_TIE: Final = 0.06
-_LONE_WORD: Final = 0.03
-_CLEARANCE: Final = 0.001
-_RISE_EMBEDDED: Final = 0.03
+_WORDS: Final = 0.09  # Squared: sharing most of a query counts, and one word hardly does.
+_LITERAL: Final = 0.06  # The model misses a rare name or an exact phrase.
+_BREVITY: Final = 0.03  # A short answer has a lower cosine with its question than a long one.
+_NEAR_TIE: Final = 0.06  # A hit this close to the best is as likely to be the answer.
+_LONE_WORD: Final = 0.03  # All the cosines of one word are lower.
+_CLEARANCE: Final = 0.001  # Keeps a lifted score over its bar after rounding.
+_RISE_EMBEDDED: Final = 0.03  # Keeps the hits that words admit in the order of their words.
 _RISE_UNEMBEDDED: Final = 0.18  # This larger weight also makes up for the missing cosine.
-_SURE: Final = 0.05
+_SURE: Final = 0.05  # Just over the threshold, an answer and a text on its topic look alike.
 _SURE_IF_LONG: Final = 0.068  # A long query resembles every text, so it must clear this too.
-_WEAK_IF_LONG: Final = 0.03
-_FEW_WORDS: Final = 0.08
-_WORDS_IN_SECTION: Final = 0.3
-_MOSTLY_TITLE: Final = 0.15
+_WEAK_IF_LONG: Final = 0.03  # Weak hits of a long query are mostly chance, so few are served.
+_FEW_WORDS: Final = 0.08  # No text holds most of a bug report, so `_WORDS` would vanish.
+_WORDS_IN_SECTION: Final = 0.3  # The section shown should hold the words that were asked.
+_MOSTLY_TITLE: Final = 0.15  # A tiny section matches by the title in front of it.
 
-_SHORT_QUERY, _LONG_QUERY = 12, 20  # In terms.
+_SHORT_QUERY, _LONG_QUERY = 12, 20  # In terms: from a question to a bug report.
 _CROWD: Final = 10  # So many scores after the best tell how well the store matches by chance.
-_CROWD_SHARE: Final = 0.6
-_PHRASE_SHARE: Final = 0.6
-_MUCH_OF_QUERY: Final = 0.4
-_OTHER_SECTIONS: Final = 0.25
-_OTHER_LANGUAGE: Final = 0.5
-_SHORTEST, _FULL_LENGTH = 12, 70  # In terms.
-_USUAL_TITLE: Final = 40  # Characters.
+_CROWD_SHARE: Final = 0.6  # In a store on one subject, everything matches a little.
+_PHRASE_SHARE: Final = 0.6  # `use_when` says more of a task than the text does, but not all.
+_MUCH_OF_QUERY: Final = 0.4  # With no vectors yet, a word or two in common is chance.
+_OTHER_SECTIONS: Final = 0.25  # A text on the subject throughout beats one lucky section.
+_OTHER_LANGUAGE: Final = 0.5  # An answer in Spanish cannot share an English question's words.
+_SHORTEST, _FULL_LENGTH = 12, 70  # In terms. They keep the bonus for brevity from 0 to 0.05.
+_USUAL_TITLE: Final = 40  # Characters, to tell how much of a section is its title.
 _TEXT_TAIL: Final = 0.15  # Share of the best BM25 under which a match is incidental.
-_SURE_OF_TEXT: Final = 0.4
+_SURE_OF_TEXT: Final = 0.4  # With words alone, a hit that holds less of the query is weak.
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +89,6 @@ def hybrid(
     by_phrase = _PHRASE_SHARE * (phrases - scores) * (phrases > 0)
     scores += np.maximum(by_phrase, 0)  # A question about its text must still find a memory.
     scores += spread * _WORDS * _across_languages(words, corpus.language.values * language < 0)
-    # No text holds most of a long query, so there a few shared words count.
     length = min(max((evidence.terms - _SHORT_QUERY) / (_LONG_QUERY - _SHORT_QUERY), 0), 1)
     few_words = _FEW_WORDS * np.minimum(evidence.bm25, 1)
     scores += spread * length * few_words
@@ -112,9 +111,9 @@ def hybrid(
     risen, best = (threshold - usual) / spread, float(scores.max())
     if evidence.opaque:  # The model finds all codes and hashes alike, so ask for more.
         threshold, sure = threshold + spread * _SURE, math.inf
-    elif best >= threshold:  # The query is on topic: the runners-up are as likely to answer it.
+    elif best >= threshold:  # The query is on topic.
         threshold = min(threshold, best - spread * _NEAR_TIE)
-    elif evidence.words == 1:  # One word has a lower cosine with every text, even its answer.
+    elif evidence.words == 1:
         threshold -= spread * _LONE_WORD
     sections = cosines + spread * _WORDS_IN_SECTION * evidence.coverage**2
     return Ranking(
@@ -146,7 +145,6 @@ def _put_first(scores: Floats, numbers: NDArray[np.intp], *, at_least: float) ->
 def _meaning(corpus: Corpus, cosines: Floats, spread: float) -> Floats:
     scores = (1 - _OTHER_SECTIONS) * corpus.highest(cosines)
     scores += _OTHER_SECTIONS * corpus.total(cosines) / corpus.row_count.values
-    # A short answer has a lower cosine with its question than a long one; chance matches do not.
     length = corpus.length.values.clip(_SHORTEST, _FULL_LENGTH)
     scores += spread * _BREVITY * np.log(_FULL_LENGTH / length)
     return scores

@@ -25,19 +25,19 @@ from memories.types import (
     Memory,
 )
 
-MOST_FOR_A_PROMPT = 3
+MOST_FOR_A_PROMPT = 3  # Each one costs tokens, and a wrong one misleads.
 _CANDIDATES = 11  # The best, and the ten that it must lead.
 QUERY_CHARACTERS = 1500  # The model reads little more, and its time grows with the length.
 FEWEST_TERMS = 4  # "Go on" and "run the tests again" have fewer, in any language.
-_LIKELY = 0.018  # The margin from which a title is worth its bytes. See docs/search.md.
+_LIKELY = 0.018  # The margin from which a title is worth its bytes.
 _USUAL_CROWD = 0.04  # How far under the threshold the runners-up lie for a task with no rule.
-_CROWD_SHARE = 0.5
-_NEAR_THE_BEST = 0.06
+_CROWD_SHARE = 0.5  # When many rules come close, none stands out, so the bar rises.
+_NEAR_THE_BEST = 0.06  # A rule further behind the best is seldom about the same task.
 _SURE_BY_WORDS = 0.45  # Without the model: about four fifths of the query's words.
 # By how much a document or a commit must lead the next ten, to be given for a prompt alone.
 _CLEAR_LEADS = {FROM_FILE: 0.13, FROM_HISTORY: 0.09}
 _LEAST_LEAD = -0.07  # Of a file's commit over the rest of history, less the cost of its share.
-_MOST_COMMITS = 2  # For one prompt.
+_MOST_COMMITS = 2  # For one prompt, or a task that opens many files would get one for each.
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
