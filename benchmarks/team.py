@@ -4,6 +4,9 @@ It starts services of its own on loopback, since it stops S3 and PostgreSQL on p
 clients speak REST and half MCP. It exits 1 if a write is lost or doubled, a request fails while
 nothing is broken, or one waits over 15 seconds while S3 is down. With --baseline, another checkout
 first takes the two loads without faults, and it also exits 1 unless ours is 4 times as good.
+
+First, 50 active users send what their hooks would. A hook's time is its wait for the servers, and
+none may be past the time after which a real one gives up.
 """
 
 import argparse
@@ -26,6 +29,7 @@ from threading import Event
 
 import psutil
 
+from benchmarks import team_hooks
 from benchmarks.team_clients import Caller, Failed, Tally, prose, work
 from tests.team.servers import MANAGE, Server, connections_to, shared_storage
 
@@ -34,6 +38,7 @@ WRITES = 0.1
 SERVICES = MANAGE.parent / ".ci" / "services"
 ANSWER_SECONDS = 15
 GAIN = 4
+HOOK_SECONDS = 2.5  # As in mcp_bridge/hooks/team.py.
 
 
 class Services:
@@ -76,7 +81,7 @@ class Team:
         for number in range(count):
             text = f"---\ntype: pattern\n---\n# Note {number}\n\n{prose(chance, 90)}\n"
             (notes / f"note-{number}.md").write_text(text, encoding="utf-8")
-        self._command("import_markdown", "notes", "--apply")
+        self._command("import_markdown", "notes", "--apply", f"--project={team_hooks.PROJECT}")
 
     def _server(self) -> Server:
         own_folder = Path(tempfile.mkdtemp(dir=self._folder))  # As on a machine of its own.
@@ -92,6 +97,17 @@ class Team:
 
     def processor_seconds(self) -> float:
         return sum(sum(psutil.Process(s.process.pid).cpu_times()[:2]) for s in self.servers)
+
+    def wait_until_idle(self) -> None:
+        """Embedding what was imported is no part of a load."""
+        for server in self.servers:
+            self._warm_up(server)
+        for _ in range(300):
+            before = self.processor_seconds()
+            time.sleep(2)
+            if self.processor_seconds() - before < 0.1:
+                return
+        raise RuntimeError("The servers are still busy after ten minutes.")
 
     def titles(self, server: Server) -> Counter[str]:
         """A server may go on refusing for a few seconds after an outage."""
@@ -162,13 +178,45 @@ def run(
     return Outcome(is_sound and not is_late, len(saves) / elapsed, statistics.median(saves or [0]))
 
 
+def run_hooks(team: Team, users: int, seconds: float) -> bool:
+    tally, urls, over = Tally(), [server.url for server in team.servers], Event()
+    caller = Caller(team.token, mcp=False)
+    team_hooks.add_rules(caller, urls[0])
+    team.wait_until_idle()
+    people = [team_hooks.User(team.token, number, urls, tally) for number in range(users)]
+    used = team.processor_seconds()
+    with ThreadPoolExecutor(users) as pool:
+        working = [pool.submit(p.work, over, team_hooks.SECONDS_BETWEEN_TOOLS) for p in people]
+        try:
+            time.sleep(seconds)
+        finally:
+            over.set()
+        for person in working:
+            person.result()
+    cores = (team.processor_seconds() - used) / seconds
+    hooks = [wait for kind, waits in tally.seconds.items() if "hook" in kind for wait in waits]
+    late = sum(wait > HOOK_SECONDS for wait in hooks)
+    connections = connections_to(team.environment["DATABASE_URL"])
+    report(f"{users} active users", tally, seconds, {"hooks too late": late}, connections)
+    print(f"  all {len(hooks)} hooks: {_percentiles(hooks)}")
+    print(f"  had something to say: {dict(Counter(tally.recalled))}")
+    print(
+        f"  the servers used {cores:.2f} cores: half a core carries {users / cores / 2:.0f} users"
+    )
+    return bool(tally.recalled) and not (late or tally.failures)
+
+
+def _percentiles(seconds: list[float]) -> str:
+    p50, p95 = (cut * 1000 for cut in statistics.quantiles(seconds, n=20)[9::9])
+    return f"p50 {p50:.0f} ms, p95 {p95:.0f} ms"
+
+
 def report(name: str, tally: Tally, elapsed: float, faults: dict[str, int], used: int) -> None:
     done = sum(map(len, tally.seconds.values()))
     print(f"{name}: {done / elapsed:.1f} requests/s for {elapsed:.0f} s, {used} connections")
     for kind, seconds in sorted(tally.seconds.items()):
         if len(seconds) > 1:
-            p50, p95 = (cut * 1000 for cut in statistics.quantiles(seconds, n=20)[9::9])
-            print(f"  {len(seconds)} {kind}s: p50 {p50:.0f} ms, p95 {p95:.0f} ms")
+            print(f"  {len(seconds)} {kind}s: {_percentiles(seconds)}")
     print(f"  failed: {dict(Counter(tally.failures))}")
     print("  " + ", ".join(f"{fault}: {count}" for fault, count in faults.items()), flush=True)
 
@@ -186,7 +234,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=20, help="Of each load, and S3 outage.")
     parser.add_argument("--memories", type=int, default=1000, help="How many to start with.")
     parser.add_argument("--port", type=int, default=25450, help="The services' first port.")
-    parser.add_argument("--no-faults", action="store_true", help="Only the two loads.")
+    parser.add_argument("--no-faults", action="store_true", help="Only the loads.")
+    parser.add_argument("--users", type=int, default=50, help="How many send hook traffic.")
+    parser.add_argument("--hooks-only", action="store_true", help="Only the hook traffic.")
     given = parser.parse_args()
     seconds, old = given.seconds, None
     with ExitStack() as stack:
@@ -199,6 +249,9 @@ def main() -> None:
                     run(team, "baseline, 32 writers", seconds, writes=1),
                 )
         team = Team(stack, services, MANAGE, given.memories)
+        hooks_are_sound = run_hooks(team, given.users, 3 * seconds)
+        if given.hooks_only:
+            sys.exit(0 if hooks_are_sound else 1)
         mixed = run(team, "mixed load", seconds)
         faults: dict[str, Callable[[], None]] = {
             "S3 hung": partial(services.outage, "s3", seconds, hung=True),
@@ -211,7 +264,8 @@ def main() -> None:
         # Last, since the servers go on embedding after it, which would slow another phase.
         new = mixed, run(team, "32 writers", seconds, writes=1)
     is_better = compare(old, new) if old else True
-    sys.exit(0 if is_better and all(outcome.is_sound for outcome in (*new, *outcomes)) else 1)
+    is_sound = hooks_are_sound and all(outcome.is_sound for outcome in (*new, *outcomes))
+    sys.exit(0 if is_better and is_sound else 1)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ class Tally:
     failures: list[str] = field(default_factory=list)
     acknowledged: list[str] = field(default_factory=list)
     unseen: list[str] = field(default_factory=list)  # Acknowledged, yet not found elsewhere.
+    recalled: list[str] = field(default_factory=list)  # The moments at which a hook had a text.
 
 
 class Caller:

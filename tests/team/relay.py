@@ -7,11 +7,12 @@ from contextlib import suppress
 
 
 class Relay:
-    def __init__(self, port):
+    def __init__(self, target):
+        """`target` is a port on loopback, or the path of a Unix socket."""
         self.up = True
         self.flowing = threading.Event()  # While it is clear, connections stay open and silent.
         self.flowing.set()
-        self._target = ("127.0.0.1", port)
+        self._target = ("127.0.0.1", target) if isinstance(target, int) else str(target)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._open = set()
         self.port = self._listener.getsockname()[1]
@@ -36,9 +37,12 @@ class Relay:
                 threading.Thread(target=self._carry, args=(client,), daemon=True).start()
 
     def _carry(self, client):
-        with suppress(OSError), client, socket.create_connection(self._target) as service:
+        is_tcp = isinstance(self._target, tuple)
+        service = socket.socket(socket.AF_INET if is_tcp else socket.AF_UNIX)
+        with suppress(OSError), client, service:
+            service.connect(self._target)
             self._open.add(client)
-            for end in (client, service):
+            for end in (client, service) if is_tcp else (client,):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while self.up:
                 source = select.select([client, service], [], [])[0][0]
