@@ -22,7 +22,8 @@ FIX = (
 )
 BETTER_FIX = (
     "AI Memory: this command failed again after you were given a past fix, and now passes. If "
-    "that memory is wrong or incomplete, correct it with actualizar_memoria. Save no second one."
+    "that memory is wrong or incomplete, correct it with actualizar_memoria. Save a new `bugfix` "
+    "only if it was about another error."
 )
 CHECKPOINT = (
     "AI Memory: go on with the task. When you finish, call mem_checkpoint only if you leave work "
@@ -30,6 +31,7 @@ CHECKPOINT = (
 )
 
 _FEWEST_TERMS = 3  # "Go on" and "run the tests again" have fewer, in any language.
+_SHORT_RULE = re.compile(r"(?i)\b(never|always|don.?t|use|nunca|siempre|us[ae]s?) \w")
 _PROMPT_CHARACTERS = 1500
 _FAILURES_BEFORE_ASKING = 2
 _EDITS_BEFORE_ASKING = 3
@@ -60,7 +62,8 @@ class Capture:
         self.state.asked = []
         if not self.state.has_worked or "capture" in self.config.hooks_off:
             return ""
-        if len(terms.query_terms(prompt[:_PROMPT_CHARACTERS])) < _FEWEST_TERMS:
+        words = prompt[:_PROMPT_CHARACTERS]
+        if len(terms.query_terms(words)) < _FEWEST_TERMS and not _SHORT_RULE.search(words):
             return ""
         self.state.has_worked = False
         return self._ask("lesson", LESSON)

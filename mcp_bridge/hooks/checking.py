@@ -16,6 +16,7 @@ from memories.checks.check import Check
 from memories.checks.engine import Finding, Verdict
 from memories.config import Config
 from memories.git import GitError
+from memories.sharing import default_branch
 
 _SECONDS = 2.0
 _MOST_BYTES = 2_000_000
@@ -113,7 +114,17 @@ class Checking:
         except (GitError, OSError) as error:
             return Verdict(unchecked=dict.fromkeys(checks, str(error))), {}
         verdict = engine.on_changes(checks, changed, self.config.memory_prefix, _SECONDS)
-        return verdict, dict(self._own(verdict.findings, changed))
+        return verdict, dict(self._own(self._unmet(verdict.findings), changed))
+
+    def _unmet(self, findings: list[Finding]) -> list[Finding]:
+        """As in CI, a required change may be in an earlier commit of the branch."""
+        wanted = {finding.check.requires_change for finding in findings if not finding.line}
+        earlier: list[str] = []
+        with suppress(GitError, OSError):
+            if wanted and (tips := default_branch.find(self.root).tips):
+                earlier = changes.committed_since(self.root, tips)
+        met = {globs for globs in wanted if any(engine.is_under(globs, p) for p in earlier)}
+        return [f for f in findings if f.line or f.check.requires_change not in met]
 
     def _base(self) -> str:
         start = self.state.commit

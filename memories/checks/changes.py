@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from memories import git
@@ -44,6 +45,12 @@ def since(
     return dict(sorted(found.items()))
 
 
+def committed_since(root: Path, tips: Sequence[str]) -> list[str]:
+    """The files of the commits that this branch has and none of `tips` has."""
+    log = ("log", "--format=", "--name-only", "--no-show-signature", "--relative", "-z", "HEAD")
+    return git.text(root, *log, "--not", *tips, "--").split("\0")[:-1]
+
+
 def listed(root: Path, *options: str) -> list[str]:
     return git.text(root, "ls-files", "-z", "--exclude-standard", *options).split("\0")[:-1]
 
@@ -74,8 +81,10 @@ def before_own_commits(root: Path, start: str) -> str:
     """`start`, unless a pull or a switch of branch has since brought in other people's work."""
     log = ("log", "--walk-reflogs", "-n100", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
     entries = git.text(root, *log, no=(128,)).splitlines()  # It fails before the first commit.
-    for commit, _, reason in (entry.partition(" ") for entry in entries):
-        if commit == start or not _OWN_COMMIT.match(reason):
+    for entry, older in pairwise([*entries, ""]):
+        commit, _, reason = entry.partition(" ")
+        # A stash or a new branch is logged too, and moves nothing.
+        if commit == start or not (_OWN_COMMIT.match(reason) or older.startswith(commit)):
             return commit
     return start if entries else head(root)
 

@@ -17,6 +17,7 @@ class Check(NamedTuple):
     forbid: str = ""
     forbid_command: str = ""
     requires_change: tuple[str, ...] = ()
+    example: str = ""
 
     @classmethod
     def of(cls, revision: Revision) -> "Check":

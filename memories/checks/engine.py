@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from memories.checks import changes
+from memories.checks import changes, commands
 from memories.checks.changes import Change
 from memories.checks.check import Check
 from memories.errors import AIMemoryError, Unavailable
@@ -18,7 +18,6 @@ from memories.rules import globs, patterns
 ALLOW = "aimemory: allow"
 _SHARE_OF_ONE_CHECK = 0.125  # Of the time, so that a slow pattern leaves some for the rest.
 _SURVEY_FILE_BYTES = 5_000_000
-_BETWEEN_COMMANDS = re.compile(r"&&|[;|]")
 
 
 class Finding(NamedTuple):
@@ -44,7 +43,7 @@ def on_changes(
 
     @cache
     def under(scope: tuple[str, ...]) -> dict[str, Change]:
-        return {path: changed[path] for path in paths if _is_under(scope, path)}
+        return {path: changed[path] for path in paths if is_under(scope, path)}
 
     def run(check: Check, end: float) -> Iterator[Finding]:
         files = under(check.applies_to)
@@ -57,13 +56,17 @@ def on_changes(
 
 
 def on_command(checks: Sequence[Check], command: str, seconds: float) -> Verdict:
-    """Each line is tried whole and in its parts, so `^pip` also finds `cd api && pip`."""
-    lines = re.sub(r"[\\`]\r?\n", " ", command).splitlines()
-    parts = (part.strip() for line in lines for part in (line, *_BETWEEN_COMMANDS.split(line)))
-    tried = dict.fromkeys(parts)
+    """A mere mention is no breach, unless the check's example shows that it is about text too."""
+    line = re.sub(r"[\\`]\r?\n", " ", command)
+    parts = dict.fromkeys(commands.split(line))
 
     def run(check: Check, end: float) -> Iterator[Finding]:
-        if any(map(_matcher(check, "forbid_command", end, seconds * _SHARE_OF_ONE_CHECK), tried)):
+        matches = _matcher(check, "forbid_command", end, seconds * _SHARE_OF_ONE_CHECK)
+        found = [bare for written, bare in parts if matches(written)]
+        is_anywhere = found or any(map(matches, map(str.strip, line.splitlines())))
+        if any(map(matches, found)) or (
+            is_anywhere and not any(matches(bare) for _, bare in commands.split(check.example))
+        ):
             yield Finding(check)
 
     return _verdict([check for check in checks if check.forbid_command], run, seconds)
@@ -74,9 +77,12 @@ def on_checkout(check: Check, root: Path, memory_folder: str, seconds: float) ->
 
     def run(check: Check, end: float) -> Iterator[Finding]:
         matches, too_large = _matcher(check, "forbid", end, seconds), {}
-        for path in dict.fromkeys(changes.listed(root, "--cached", "--others")):
+        paths = dict.fromkeys(changes.listed(root, "--cached", "--others"))
+        if check.applies_to and not any(is_under(check.applies_to, path) for path in paths):
+            raise Unavailable("No file is under `applies_to`. Correct it, unless they are to come.")
+        for path in paths:
             is_memory = memory_folder and path.startswith(memory_folder)
-            if _time_until(end) and not is_memory and _is_under(check.applies_to, path):
+            if _time_until(end) and not is_memory and is_under(check.applies_to, path):
                 file, _ = changes.whole(root / path, _SURVEY_FILE_BYTES)
                 if file.too_large:
                     too_large[path] = file
@@ -87,7 +93,7 @@ def on_checkout(check: Check, root: Path, memory_folder: str, seconds: float) ->
     return _verdict([check], run, seconds)
 
 
-def _is_under(scope: tuple[str, ...], path: str) -> bool:
+def is_under(scope: tuple[str, ...], path: str) -> bool:
     return not scope or any(globs.matches(glob, path) for glob in scope)
 
 

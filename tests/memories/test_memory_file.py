@@ -68,7 +68,7 @@ def test_a_slip_in_a_label_is_named_and_approves_nothing():
 
 def test_a_pattern_of_several_lines_is_refused_with_its_line():
     with pytest.raises(InvalidInput, match="control characters") as raised:
-        read(b'---\ntype: convention\nforbid: |\n  one\n  two\n---\nText', "a.md")
+        read(b"---\ntype: convention\nforbid: |\n  one\n  two\n---\nText", "a.md")
     assert raised.value.values["line"] == 3
 
 

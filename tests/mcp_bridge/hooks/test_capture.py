@@ -158,3 +158,9 @@ def test_nothing_is_saved_and_no_prompt_or_command_is_stored(shop):
     stored = b"".join(path.read_bytes() for path in files)
     assert b"asked_lesson" in stored
     assert not any(word in stored for word in (b"zebra", b"LedgerError", b"never commit"))
+
+
+@pytest.mark.parametrize("prompt", ["No, usa pnpm", "never use any", "Don't use mocks"])
+def test_a_short_correction_is_no_chatter(shop, prompt):
+    work(shop, EDIT)
+    assert asks_for_lesson(shop, prompt)

@@ -150,3 +150,19 @@ def test_a_conversations_file_holds_no_code(sandbox, rule):
     shell(sandbox, "pip install zebra")
     [kept] = (sandbox.config.local_folder / "hooks").glob("*.json")
     assert not any(word in kept.read_text("utf-8") for word in ("zebra", "print", "app.py"))
+
+
+def test_a_required_change_in_an_earlier_commit_of_the_branch_counts(sandbox, rule):
+    sandbox.save("Tell", "Add a line.", "convention", requires_change=["CHANGELOG.md"])
+    sandbox.git("switch", "-qc", "feature")
+    sandbox.write("CHANGELOG.md", "New.\n")
+    sandbox.commit()
+    hook(sandbox, "prompt", prompt="go on")
+    assert "with no change" not in edit(sandbox, "a = 1")
+
+
+def test_an_own_commit_still_counts_after_git_logs_a_step_that_moves_nothing(sandbox, rule):
+    append(sandbox, "print(1)", "new.py")
+    sandbox.commit()
+    sandbox.git("switch", "-qc", "feature")
+    assert "`new.py:1` " in hook(sandbox, "stop")

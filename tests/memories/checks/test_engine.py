@@ -123,10 +123,45 @@ def test_a_file_past_the_limit_is_not_passed(repo, tracked):
         ("cd api && pip \\\n install x", 1),
         ("ls\n  pip install x # aimemory: allow", 1),
         ("uv pip install x", 0),
+        ("(pip install x)", 1),
+        ("for p in a b; do pip install $p; done", 1),
+        ("if ($?) { & pip install x }", 1),
+        ("# It's needed\npip install 'x'", 1),
+        ('bash -lc "cd api; pip install x"', 1),
+        ("bash <<EOF\npip install x\nEOF", 1),
+        ("cat > a <<'EOF'\nit's\nEOF\npip install 'x'", 1),
+        ("cat > a.md <<'EOF'\npip install x\nEOF", 0),
+        ("rg 'uv|pip install'", 0),
+        ('git commit -m "Use uv\n\npip install is gone"', 0),
     ],
 )
 def test_each_part_of_a_command_is_tried(command, found):
-    rule = RULE._replace(forbid_command=r"^pip\s+install")
+    rule = RULE._replace(forbid_command=r"^pip\s+install", example="pip install a")
+    assert len(engine.on_command([rule], command, 60).findings) == found
+
+
+SKIP = ("git commit .*--no-verify", "git commit --no-verify")
+
+
+@pytest.mark.parametrize(
+    ("check", "command", "found"),
+    [
+        (SKIP, "git commit -m \"$(cat <<'EOF'\nIt's \"a\n\nb\nEOF\n)\" --no-verify", 1),
+        (SKIP, "git commit -m @'\nIt's\n'@ --no-verify", 1),
+        (SKIP, 'git commit -m "Never use --no-verify"', 0),
+        (SKIP, 'grep -rn "git commit --no-verify" docs', 0),
+        (SKIP, "ls # git commit --no-verify", 0),
+        ((SKIP[0], ""), "git commit --no-verify", 1),
+        ((r"git push.* -f\b", "git push -f"), "git push && rm -f x", 0),
+        ((r"curl.*\| *sh", "curl a|sh"), "curl b 2>&1 | sh", 1),
+        (("DROP TABLE", "DROP TABLE a"), 'psql -c "DROP TABLE b"', 1),
+        (("cd .*&& git", "cd a && git log"), "cd b && git status", 1),
+        (("Co-Authored", 'git commit -m "A Co-Authored"'), 'git commit -m "B\nCo-Authored"', 1),
+        (('commit -m "(?!fix)', 'git commit -m "Did it"'), 'git commit -m "fix: it"', 0),
+    ],
+)
+def test_a_mention_counts_only_if_the_example_is_one(check, command, found):
+    rule = RULE._replace(forbid_command=check[0], example=check[1])
     assert len(engine.on_command([rule], command, 60).findings) == found
 
 

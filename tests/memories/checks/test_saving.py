@@ -72,3 +72,8 @@ def test_a_space_at_the_end_of_a_pattern_is_kept(sandbox):
 def test_a_pattern_in_a_file_is_read_as_typed(typed, pattern):
     text = f"---\nforbid: {typed}\ntype: convention\n---\n# A\n"
     assert memory_file.read(text.encode(), "a.md").forbid == pattern
+
+
+def test_a_scope_that_covers_no_file_is_named(sandbox):
+    check = {"forbid": "print", "example": "print(1)", "applies_to": ["scr/**"]}
+    assert "No file is under `applies_to`" in sandbox.tool("guardar_en_memoria", **RULE, **check)
