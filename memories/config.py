@@ -274,14 +274,14 @@ def _project(named: str, where: str) -> str:
 
 
 def _settings_of(checkout: Path) -> "Settings":
-    path = checkout / REPOSITORY_FILE
-    return _read_settings(path, *files.stamp_of([str(path)]))
+    return _read_settings(checkout, *files.stamp_of([f"{checkout}/{REPOSITORY_FILE}"]))
 
 
 @lru_cache(maxsize=256)
-def _read_settings(path: Path, stamp: object) -> "Settings":
+def _read_settings(checkout: Path, stamp: object) -> "Settings":
     from memories import repository_settings
 
+    path = checkout / REPOSITORY_FILE
     try:
         return repository_settings.parse(path.read_text(encoding="utf-8"), str(path))
     except FileNotFoundError:

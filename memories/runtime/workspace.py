@@ -17,6 +17,7 @@ from memories.runtime.followers import Indexes
 from memories.runtime.open_store import OpenStore
 from memories.runtime.view import View
 from memories.sharing.served import Served
+from memories.store.reader import reading_once
 from memories.types import FROM_HISTORY, Actor, Revision
 
 if TYPE_CHECKING:
@@ -61,10 +62,10 @@ class Workspace(View):
     def writing(self, waiting_since: float | None = None) -> Iterator[Catalog]:
         """Take the write lock and the newest state, which then only our own commits change."""
         if self.config.memory_prefix:
-            with self.catalog():  # Git is asked before the lock is taken.
+            with reading_once(), self.catalog():  # Git is asked before the lock is taken.
                 pass
         with self.store.writing(waiting_since):
-            with self.catalog() as catalog:
+            with reading_once(), self.catalog() as catalog:
                 outer, self.served.frozen = self.served.frozen, True
             try:
                 yield catalog

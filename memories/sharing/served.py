@@ -1,5 +1,6 @@
 """What one checkout serves: for a memory that has had a file, what the file here says."""
 
+import time
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,6 +17,7 @@ from memories.sharing.commits import Committed
 from memories.sharing.folder import Folder
 from memories.sharing.labels import as_merged, as_stated, as_unreviewed, away_from_files
 from memories.sharing.passages import Passage
+from memories.store.reader import is_before_request
 from memories.types import DEFAULT_BRANCH, OTHER_BRANCH, File, Memory
 
 if TYPE_CHECKING:
@@ -44,6 +46,7 @@ class Served:
         self.auto = False
         self.project = ""
         self._position = Position()
+        self._looked_at = 0
         self._passages: dict[str, Passage] = {}
         self._passages_stamp: object = None
         self._start()
@@ -59,19 +62,20 @@ class Served:
         """The catalog as this checkout has it now. With no files about, it is the store's own."""
         if not self.config.memory_prefix:
             return self._as_stored(stored) if stored.has_files else stored
-        settings = (self.auto, self.project) if self.frozen else self._settings()
+        now, look = time.perf_counter_ns(), not self.frozen and is_before_request(self._looked_at)
+        settings = self._settings() if look else (self.auto, self.project)
         if not (settings[0] or stored.has_files):
             self.auto, self.project = settings
             self._position = Position()
             return stored
         is_new, ids = self._position.advance(stored)
-        paths = self.folder.changes(look=not self.frozen)
+        paths = self.folder.changes(look=look)
         try:
             if is_new or settings != (self.auto, self.project):
                 self.auto, self.project = settings
                 self._start()
                 ids, paths = {memory.id for memory in stored.records()}, set(self.folder.entries)
-            if not self.frozen and (self.auto or self.folder.entries):
+            if look and (self.auto or self.folder.entries):
                 paths |= self._follow_default_branch()
             if not self.frozen:
                 ids |= self._follow_passages(stored)
@@ -80,6 +84,8 @@ class Served:
         except BaseException:
             self._position = Position()  # Half an update is not kept.
             raise
+        if look:
+            self._looked_at = now
         return self.catalog
 
     def _as_stored(self, stored: Stored) -> Catalog:

@@ -98,8 +98,8 @@ class Mirror:
 
 
 def _position() -> Cursor:
-    state = MirrorState.objects.first()
-    return Cursor(state.store_id, state.seq, state.rows) if state else Cursor()
+    found = MirrorState.objects.values_list(*Cursor._fields)
+    return Cursor(*next(iter(found), ()))
 
 
 def _apply(database: Database, changes: Changes) -> None:

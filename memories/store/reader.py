@@ -29,6 +29,11 @@ def reading_once() -> Iterator[None]:
         _request_began.reset(token)
 
 
+def is_before_request(moment: int) -> bool:
+    """Whether a look that began at this `perf_counter_ns` is too old for the current request."""
+    return moment <= _request_began.get()
+
+
 class Reader:
     def __init__(self, config: StoreConfig, before_reading: Callable[[], None]) -> None:
         """`before_reading` runs with no lock of ours held, so it may write."""
@@ -38,6 +43,7 @@ class Reader:
         self.lock = StateLock(config)  # Guards the table handle, and what is derived from it.
         self.only_writer = False  # Set under the write lock, when no other process can commit.
         self._refreshed_at = 0
+        self._checked = 0  # The refresh that `before_reading` has seen.
         self._retries = 1 if config.on_s3 else 4  # A disk fails at once, and S3 slowly.
 
     @cached_property
@@ -53,18 +59,23 @@ class Reader:
         self._thread.is_reading = True
         try:
             with nullcontext() if _request_began.get() else reading_once():
-                if not (is_inner or self.only_writer):
+                if not (is_inner or self.only_writer or self._is_checked()):
+                    refreshed_at = self._refreshed_at
                     self._before_reading()
+                    self._checked = refreshed_at
                 with self.lock:
                     yield
         finally:
             self._thread.is_reading = is_inner
 
+    def _is_checked(self) -> bool:
+        return self._checked == self._refreshed_at and not is_before_request(self._checked)
+
     def read(self, reader: Callable[["Table"], T]) -> T:
         """Run a read on the newest commit, again if a clean-up took its files meanwhile."""
         with self.held():
             # A refresh that began while we queued is as good as our own.
-            if not self.only_writer and self._refreshed_at <= _request_began.get():
+            if not self.only_writer and is_before_request(self._refreshed_at):
                 started_at = time.perf_counter_ns()
                 self._refresh()
                 self._refreshed_at = started_at
