@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.common.html_blocks import block_names
 
 MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] )?")
 CODE = ("fence", "code_block")
@@ -16,10 +17,15 @@ _CODE_OR_COMMENT = re.compile(
     r"(?ms)(^[ \t]*(```|~~~).*?^[ \t]*\2|`[^`\n]+`)|<!--(?:(?!<!--).)*?-->"
 )
 _BOLD_LINE = re.compile(r"(?:\W{1,3} )?(\*\*|__)[^*_\n]{1,60}(?<![.!])\1:?")
+# Markdown would join a label that is typed right under a list to the list's last item.
+_LABEL_OR_TAG = re.compile(
+    r"(?ms)^[ \t]*(```|~~~).*?^[ \t]*\1|^<(?P<end>/?)(?P<tag>[A-Za-z][\w-]{2,60})>[ \t]*$"
+    r"|^(?P<label>(?![-*+] |\d+[.)] |[a-z\s>|#])[^\n]++)(?=\n\n?[ \t]*+(?:[-*+]|\d+[.)]) )"
+)
 _SUMMARY = re.compile(r"<(summary|h\d)\b[^<>]*+>(.{0,2000}?)</\1>", re.DOTALL)
 # Tick marks often say alone which column or list is the wrong one.
 _MARKS = str.maketrans({"❌": " Don't ", "🚫": " Don't ", "⛔": " Don't ", "✅": " Do "})
-_BELOW_HEADINGS = 7
+BELOW_HEADINGS = 7
 
 
 class Block(NamedTuple):
@@ -40,14 +46,14 @@ def without_code(text: str) -> str:
 def sections(body: str) -> Iterator[tuple[int, str, list[Block]]]:
     """Each heading's level and name, and what is under it. A bold line serves as a heading."""
     level, name, under = 0, "", list[Block]()
-    for block in blocks(body):
+    for block in blocks(_LABEL_OR_TAG.sub(_set_apart, body)):
         summary = _SUMMARY.search(block.text) if block.kind == "html_block" else None
         if re.fullmatch(r"h\d", block.kind):
             heading = int(block.kind[1]), block.text
         elif block.kind == "paragraph" and _BOLD_LINE.fullmatch(block.text):
-            heading = _BELOW_HEADINGS, block.text
+            heading = BELOW_HEADINGS, block.text
         elif summary and plain(block.text) == plain(summary[2]):
-            heading = _BELOW_HEADINGS, summary[2]
+            heading = BELOW_HEADINGS, summary[2]
         else:
             under.append(block)
             continue
@@ -55,6 +61,16 @@ def sections(body: str) -> Iterator[tuple[int, str, list[Block]]]:
         level, under = heading[0], []
         name = re.sub(r"^\d[.)\d]* |(?<!\s)\s*+\{.{0,200}\}$", "", _label(heading[1])).rstrip(":")
     yield level, name, under
+
+
+def _set_apart(found: re.Match[str]) -> str:
+    """Prompts often have a tag such as `<forbidden>` for a heading, which its end tag closes."""
+    if (tag := found["tag"]) and tag.lower() not in block_names:
+        return f"\n<summary>{'' if found['end'] else re.sub('[_-]', ' ', tag)}</summary>\n"
+    line_above = found.string[found.string.rfind("\n", 0, found.start() - 1) + 1 : found.start()]
+    ends_a_list = MARKER.match(line_above) or line_above.startswith((" ", "\t"))
+    is_label = found["label"] and re.search(r"(?::|\*\*|__)\W*$", found["label"])
+    return f"\n{found[0]}" if is_label and ends_a_list else found[0]
 
 
 def blocks(body: str) -> list[Block]:

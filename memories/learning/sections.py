@@ -6,6 +6,7 @@ A title is often shown alone, so it holds the headings and the lead-in that gove
 import re
 import textwrap
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from memories.learning import blocks as markdown
@@ -32,12 +33,16 @@ _BOILERPLATE_WORDS = 60
 _FIRM = re.compile(r"\b(?:must|never|always|nunca|siempre)\b")
 _NEGATIVE = re.compile(
     r"\b(?:not?|never|nunca|jamas|avoid\w*|don ?ts?|evit\w+"
-    r"|forbid\w*|prohib\w+|banned|anti ?patterns?)\b"
+    r"|forbid\w*|prohib\w+|banned|anti ?patterns?|(?:must|should|ca)n t|cannot"
+    r"|none|stays? away|nada|ningun\w*)\b"
 )
 _POINTS_AHEAD = re.compile(
-    r"\b(?:following|follows|below|these|this list|siguientes?|continuacion|est[ao]s|esta lista)\b"
+    r"\b(?:following|follows|below|these|this (?:list|section)"
+    r"|siguientes?|que sigue|continuacion|est[ao]s|esta (?:lista|seccion))\b"
 )
 _POINTS_BACK = re.compile(r"\b(?:this|that|then|next|otherwise|instead|esto|eso|luego|despues)\b")
+_POINTS_UP = re.compile(r"\b(?:the above|lo anterior|l[ao]s anteriores|(?:these|est[ao]s?)$)\b")
+_QUALIFIES = re.compile(r"(?:except|unless|but|only (?:if|when)|excepto|salvo|pero|solo si)\b")
 _CARRIES_ON = re.compile(r"(?:and |y )?(?:also|and|or|nor|likewise|tambien|ademas|tampoco)")
 _HEADS_RULES = re.compile(r"\b(?:rules?|conventions|principles|reglas?|normas|convenciones)$")
 _HEADS_STYLE = re.compile(
@@ -96,6 +101,10 @@ def rules_in(body: str, subject: str = "", known: str = "") -> Iterator[Rule]:
         yield from _rules(context, kept, fold(name))
         if kept and kept[-1].kind == "paragraph" and _looks_ahead(kept[-1].text):
             above[level] = name, _lead_in(kept[-1].text)
+        elif level == markdown.BELOW_HEADINGS and is_ban(name) and not blocks:  # It heads others.
+            del above[level]
+            parent = max(above, default=level - 1)
+            above[parent] = above.get(parent, ("", ""))[0], name
 
 
 def is_ban(text: str) -> bool:
@@ -130,12 +139,12 @@ def _rules(context: tuple[str, ...], blocks: list[Block], heading: str) -> Itera
     part: list[Block] = []
     lead_in = ""
     opened = context  # As it was where `part` starts.
-    for passage in passages:
+    for passage, following in zip_longest(passages, passages[1:]):
         first, *rest = passage
         intro = first.text if first.kind in ("paragraph", "blockquote") and rest else ""
         if not _CARRIES_ON.fullmatch(fold(intro)):
             lead_in = _lead_in(intro)
-        inner = (*context, lead_in) if lead_in else context
+        inner = (*context, *filter(None, (lead_in, _verdict(following))))
         body = rest if intro else [_as_list(first), *rest]
         is_list = len(", ".join(inner)) <= _LONGEST_CONTEXT and all(
             _is_list_of_rules(block, heading, lead_in) for block in body
@@ -154,6 +163,14 @@ def _rules(context: tuple[str, ...], blocks: list[Block], heading: str) -> Itera
         for item in (item for block in body for item in block.items if plain(item)):
             yield from _item_rules(inner, intro, item, body[0].kind == "table")
     yield from _whole(opened, part)
+
+
+def _verdict(passage: list[Block] | None) -> str:
+    """What a paragraph forbids of the list before it, as in "Never do any of the above"."""
+    if not passage or len(passage) > 1 or plain(passage[0].text).endswith(":"):
+        return ""
+    opening = _sentences(passage[0].text)[0]
+    return opening if is_ban(opening) and _POINTS_UP.search(fold(opening)) else ""
 
 
 def _whole(context: tuple[str, ...], part: list[Block]) -> Iterator[Rule]:
@@ -261,7 +278,9 @@ def _item_rules(context: tuple[str, ...], intro: str, item: str, is_row: bool) -
 def _item_statement(item: str) -> str:
     """An item may open with a mere label, and state its rule after it or in a list below."""
     first, *rest = _sentences(item)
-    if rest and is_ban(rest[0]) and (_leans(fold(rest[0])) or len(rest[0].split()) < _SEVERAL):
+    second = fold(rest[0]) if rest else ""
+    leans = _leans(second) or second.startswith(("it ", "esta ")) or len(second.split()) < _SEVERAL
+    if (leans and is_ban(second)) or _QUALIFIES.match(second):
         return f"{first}. {rest[0]}"  # As in "Force pushing. Never do this."
     if len(first.split()) >= _FEWEST_WORDS or (" " in first and _DIRECTIVE.search(fold(first))):
         return first
