@@ -1,13 +1,17 @@
 """What each hook moment injects. `given` is the union of the conversation's earlier marks."""
 
+import re
 import zlib
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from mcp_bridge.answers import briefing, cards, injection
 from mcp_bridge.answers.injection import IN_FILE, TITLE, Injection, mark, marks
 from mcp_bridge.answers.quoting import code, fitting, joined, quoted, size
+from memories.errors import InvalidInput
+from memories.files import decode, read_bytes
 from memories.index.indexer import Text
 from memories.learning.lesson import origin_of
 from memories.markdown.vocabulary import fold
@@ -93,8 +97,17 @@ def for_files(
 
 
 def _in_order(file: Path, rules: Sequence[Hit]) -> list[Hit]:
-    text = fold(file.read_text(encoding="utf-8", errors="replace")) if file.is_file() else ""
-    return sorted(rules, key=lambda hit: text.find(fold(_text(hit).rpartition("\n")[2])))
+    text = ""
+    with suppress(InvalidInput):  # The file has just changed, and `learn` will tell of its fault.
+        text = fold(decode(read_bytes(file))[0])
+
+    def place(hit: Hit) -> int:
+        """A table's row is stored with the names of its columns, so its cells are tried too."""
+        line = _text(hit).rpartition("\n")[2]
+        cells = re.sub(r"(?:^|; )[^:;]+: ", " ", line)
+        return text.find(fold(line if fold(line) in text else cells))
+
+    return sorted(rules, key=place)
 
 
 def _text(hit: Hit) -> str:

@@ -137,6 +137,21 @@ def test_a_nested_rules_file_comes_once_and_in_its_order(sandbox):
     assert (first.count("What not to do"), second) == (8, "")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("opening", "each"), [("", "- {}\n"), ("| Regla | Motivo |\n|---|---|\n", "| {} | Sí |\n")]
+)
+def test_the_order_holds_for_a_table_and_in_any_encoding(sandbox, encoding, opening, each):
+    rules = [f"Añade la revisión número {n}" for n in range(6)]
+    text = "## Reglas\n\n" + opening + "".join(map(each.format, rules))
+    (sandbox.root / "api").mkdir()
+    (sandbox.root / "api/AGENTS.md").write_text(text, encoding=encoding, newline="\r\n")
+    sandbox.commit()
+    learn(sandbox)
+    (given,) = reading(sandbox, "see api/a.py", "api/a.py")
+    assert sorted(rules, key=given.index) == rules
+
+
 def test_of_a_long_rules_file_only_what_bears_on_the_prompt_comes(sandbox):
     others = "".join(f"- Use helper {n}. {'It is in the toolbox. ' * 8}\n" for n in range(30))
     text = f"## Rules\n\n{others}- Refunds must wait for the warehouse scan\n"
