@@ -6,7 +6,11 @@ from typing import Final
 
 from memories.redaction.spans import Span
 
-_BETWEEN: Final = r"""(?:\\?["'])?(?:,\s{0,80}+|\r?\n[ \t]{0,80}+- )(?:\\?["'])?+"""
+_COMMENT: Final = r"(?:[ \t]{1,80}+(?:#|//)[^\r\n]{0,200}+)?"
+_BETWEEN: Final = (
+    rf"""(?:\\?["'])?(?:,{_COMMENT}\s{{0,80}}+|{_COMMENT}\r?\n[ \t]{{0,80}}+- """
+    r"""|\)\s{0,80}+\.arg\()(?:\\?["'])?+"""
+)
 _OPTION_AND_VALUE: Final = re.compile(
     rf"""(?<=[\s\["'])--?[A-Za-z][\w-]{{0,60}}+(?={_BETWEEN}(?!-)"""
     r"""((?<=")[^"\\\n]{4,512}+|(?<=')[^'\n]{4,512}+|[^\s"',\[\]]{4,512}+))"""

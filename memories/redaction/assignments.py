@@ -11,7 +11,7 @@ from memories.redaction.spans import MARK, Span
 
 _HINTS: Final = (
     "pass", "pwd", "contrase", "clave", "llave", "secret", "token", "key", "credenti", "sess",
-    "senha", "segredo", "chave", "kennwort", "geheimnis", "schl",
+    "senha", "segredo", "chave", "kennwort", "geheimnis", "schl", "pat", "bearer",
 )  # fmt: skip
 _NAMES: Final = (
     r"(?P<password>pass(?:wor[dt]|wd|phrase)?|pwd|contrase(?:ñ|n\u0303?|ni)a"
@@ -21,7 +21,8 @@ _NAMES: Final = (
     r"|chave[_ ]?(?:d[ae][_ ])?(?:api|secreta|privada|acesso)"
     r"|(?:api|zugangs|zugriffs|geheim|lizenz)[_ -]?schl(?:ü|ue|u\u0308)ssel)"
     r"|(?P<secret>secret[oa]?|credential|segredo|geheimnis)|(?P<clave>clave|llave)"
-    r"|(?P<token>token|(?<=[_?&-])key|sess(?:ion)?id)"
+    r"|(?P<token>token|(?<=[_?&-])key|(?<=[\w-])bearer|sess(?:ion)?id"
+    r"|(?<=[_-])pat(?=\W{1,6}\w{20,200}+(?![.\\-])))"  # In code, it is also short for "pattern".
 )
 _KINDS: Final = {"key": "API key", "clave": "password"}
 _QUALIFIER: Final = r"(?:_(?:prod|production|dev|staging|test|db|bd|banco|admin|root|\d{1,2}))?"
@@ -64,7 +65,9 @@ _LINK_TEXT: Final = re.compile(r"\[[^\[\]\n]{1,200}+\][(\[]")
 _VERSION: Final = re.compile(r"[~^>=]{0,2}\d{1,3}\.\d{1,3}\.\d{1,3}")
 _BEFORE_THE_VERB: Final = re.compile(r"(?i)\b(?:must|should|to|will|all|now|not|\w+s) \Z")
 _TEST_NAME: Final = re.compile(r"test|spec\b", re.IGNORECASE)
-_NOT_A_PASSWORD: Final = re.compile(r"(?:by|com|sur|tres|over|under|first.|second.|render.)\Z")
+_NOT_A_PASSWORD: Final = re.compile(
+    r"(?:by|com|sur|tres|over|under|first.|second.|render.|--no-)\Z"
+)
 _NOT_A_SECRET: Final = re.compile(
     r"(?:public|publishable|primary|foreign|partition|sort|cache|idempotency|topic|object|page"
     r"|next|continuation|palabra|host|decisi[oó]n|punto|cambio|dato|idea|paso|commit|recv"
@@ -157,7 +160,7 @@ def assigned_secrets(text: str, lowered: str) -> Iterator[Span]:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]], re.Pattern[str]]:
-    names = re.compile(rf"(?=[acegklmpstz])(?:{_NAMES}){_QUALIFIER}(?![\w-])", re.IGNORECASE)
+    names = re.compile(rf"(?=[abcegklmpstz])(?:{_NAMES}){_QUALIFIER}(?![\w-])", re.IGNORECASE)
     return names, {link: re.compile(form) for link, form in _LINKS.items()}, re.compile(_VALUE)
 
 

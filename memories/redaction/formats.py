@@ -113,8 +113,8 @@ FORMATS: Final = (
     ),
     Format(
         "password in a command",
-        (" -p",),
-        rf"\b(?:mysql|mysqldump|mysqladmin|mariadb) [^\n]{{0,200}}?(?<= )-p{_ARGUMENT}",
+        (" -p", '"-p', "'-p"),
+        rf"\b(?:mysql(?:dump|admin)?|mariadb)(?: |[\"'],)[^\n]{{0,200}}?(?<=[ \"'])-p{_ARGUMENT}",
         _is_literal,
     ),
     Format(

@@ -217,6 +217,13 @@ password: §!
 args = ['--search-key', '§']
 args:\n  - --api-key\n  - §\n  - --verbose
 args: [--token, §]
+test: ["CMD", "mysqladmin", "ping", "-p§"]
+args:\n  - --token  # staging\n  - §
+"args": ["--api-key", // staging\n  "§"]
+"args": ["--pat", "§"]
+"args": ["--oauth2Bearer", "§"]
+"env": {"AZURE_DEVOPS_EXT_PAT": "§"}
+command.arg("--token").arg("§")
 "[\"--api-key\", \"§\"]"
 command: ["redis-cli", "-a", "§", "ping"]
 exec.Command("curl", "-u", "ana:§")
