@@ -106,6 +106,18 @@ def test_undo_says_what_it_left_and_the_card_keeps_its_author(sandbox, page):
     expect(page.locator(".card .meta")).not_to_contain_text("tech-lead")
 
 
+def test_a_question_with_only_weak_hits_is_offered_for_writing(sandbox, page):
+    question = "which carrier ships frozen orders to the islands"
+    sandbox.save("Archive orders", "After 12 months.")
+    assert "weak match" in sandbox.tool("buscar_en_memoria", query=question)
+
+    page.goto("/admin/usage/")
+    sees(page, "Nothing has been recalled yet")
+    click(page, "Write this memory", "link")
+
+    expect(page.get_by_label("Title")).to_have_value(question)
+
+
 def test_a_title_that_a_rejected_memory_holds_leads_to_it(sandbox, page):
     memory = sandbox.save("Retries", "Three.")
     review.review(sandbox.workspace, sandbox.actor, memory.file_name, "rejected")
