@@ -110,8 +110,11 @@ def _repeated_rule(item: Written) -> str:
         return ""
     if item.outcome == UNCHANGED:
         return _NOT_FOLLOWED
-    if item.outcome != CREATED or not any(m.head.type in _RULE_TYPES for m in item.related):
+    rules = [memory for memory in item.related if memory.head.type in _RULE_TYPES]
+    if item.outcome != CREATED or not rules:
         return ""
+    if rules[0].is_passage:  # It cannot be updated.
+        return "If this repeats a learned rule that was not followed, give the new one a check."
     how = "delete its file" if item.memory.file else "ask the user to reject it"
     return f"A related rule exists. {_NOT_FOLLOWED} Then the new one is not needed: {how}."
 

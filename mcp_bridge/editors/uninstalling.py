@@ -1,6 +1,7 @@
 """Takes out of a repository what `init` wrote, and nothing else."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -46,6 +47,10 @@ def _undo(root: Path, name: str, steps: list[_Step], apply: bool) -> Outcome:
         remarks = [step(document) for step in steps]
         state = document.save() if apply else document.state
     except Unreadable as error:
+        with suppress(OSError):  # Zero bytes are dropped, for a file in UTF-16.
+            data = (root / name).read_bytes().replace(b"\0", b"")
+            if SERVER_NAME not in name and SERVER_NAME.encode() not in data:
+                return Outcome(name, "unchanged")
         return Outcome(name, "failed", f"Left alone: {error}. Take out any aimemory entry by hand.")
     detail = next(filter(None, remarks), "")
     return Outcome(name, "kept" if detail and state == "unchanged" else state, detail)

@@ -42,7 +42,8 @@ class History:
     def resolve(self, ref: str) -> str:
         """The commit that a branch, tag or id names. Empty if there is none."""
         arguments = ("--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        return self.ask("rev-parse", *arguments, no=(1,)).decode().strip()
+        found = self.ask("rev-parse", *arguments, no=(1,)).decode().strip()
+        return "" if ".." in ref else found  # A range names several.
 
     def merge_base(self, commit: str) -> str:
         return self.ask("merge-base", commit, "HEAD", no=(1,)).decode().strip()

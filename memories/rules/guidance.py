@@ -20,14 +20,10 @@ def _checked(name: str, value: Any) -> str | tuple[str, ...]:
         return globs.checked(value, name)
     if name == "use_when":
         return _phrases(value)
-    line = validation.line(value, name, limits.PATTERN_CHARACTERS)
-    # A space at either end is part of a pattern, and may be what an example shows.
-    typed = str(value).strip("\r\n")
-    return (
-        typed
-        if line and typed.strip(" \t") == line and len(typed) <= limits.PATTERN_CHARACTERS
-        else line
-    )
+    # A space at either end is part of a pattern, and may be what an example shows. One that is
+    # too long is kept, and named when it would run, so that its file's text is still served.
+    text, typed = validation.text(value, name), str(value).strip("\r\n")
+    return typed if text and typed.strip(" \t") == text else text
 
 
 def _phrases(given: Sequence[str]) -> tuple[str, ...]:

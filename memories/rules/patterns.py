@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from memories import limits
 from memories.errors import InvalidInput
+from memories.rules import validation
 
 if TYPE_CHECKING:
     import regex
@@ -31,6 +33,7 @@ def compiled(pattern: str, field: str) -> "regex.Pattern[str]":
             "Match the secret's form, such as `key-\\w{32}`, and not its value.",
             field,
         )
+    validation.line(pattern, field, limits.PATTERN_CHARACTERS)
     if _copies(pattern) > _MOST_COPIES:
         raise InvalidInput(f"`{field}` repeats too much. Use smaller counts, or `*`.", field)
     try:

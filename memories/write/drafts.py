@@ -75,6 +75,8 @@ def try_patterns(given: dict[str, Any], redactor: Redactor, before: Revision | N
     """Refuse a new pattern that cannot run, or that misses its example."""
     old = {name: getattr(before, name, "") for name in (*patterns.FIELDS, "example")}
     now = old | guidance.checked(**{name: given.get(name) for name in old})
+    if now["example"] != old["example"]:
+        validation.line(now["example"], "example", limits.PATTERN_CHARACTERS)
     names = [name for name in patterns.FIELDS if now[name]]
     if not names or now == old:
         return

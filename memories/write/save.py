@@ -99,6 +99,12 @@ def _predecessor(batch: Batch, draft: Checked) -> Memory | None:
             "`supersedes` names a memory of another project. Save there, or leave it out.",
             "supersedes",
         )
+    if memory.file and memory.is_passage:
+        raise InvalidInput(
+            f"`supersedes` names a rule learned from {memory.file.path}, which holds until it is "
+            "changed there. Leave `supersedes` out.",
+            "supersedes",
+        )
     if draft.type in SESSION_TYPES and not memory.head.personal:
         raise InvalidInput(
             "A personal note cannot supersede what the team shares. Give it a durable type.",
@@ -162,7 +168,8 @@ def _existing(batch: Batch, draft: Checked, predecessor: Memory | None) -> Memor
             if actor.sees(memory)
             and not memory.head.erased
             and memory.head.learned != FROM_HISTORY
-            and not (memory.is_passage and memory.absent)
+            # A learned rule takes no check, so a memory with one stands beside it.
+            and not (memory.is_passage and (memory.absent or any(draft.guidance.values())))
             and (not memory.head.personal or actor.owns(memory.head.owner))
         ]
 

@@ -69,7 +69,7 @@ Handle = Annotated[str, Field(pattern=f"^{names.HANDLE.pattern}$")]
 Name = Annotated[str, _line(_NAME_CHARACTERS, _NOT_IN_A_NAME)]
 Glob = Annotated[str, _must(globs.is_valid, "a glob inside the workspace")]
 Phrase = Annotated[str, _line(limits.USE_WHEN_CHARACTERS * _GROWTH)]
-Pattern = Annotated[str, _line(limits.PATTERN_CHARACTERS * _GROWTH)]
+Pattern = Annotated[str, _must(lambda text: _is_content([text]), "text")]  # It may be faulty.
 Alias = Annotated[
     str,
     _line(limits.FILE_NAME_CHARACTERS * _GROWTH),

@@ -163,3 +163,9 @@ def test_the_git_hook_is_taken_out_and_the_teams_put_back(sandbox, hook, renamed
     sandbox.command("uninstall", "--apply")
     hooks = [file.name for file in path.parent.iterdir() if file.suffix != ".sample"]
     assert [text(path.parent, name) for name in hooks] == left
+
+
+def test_an_unreadable_file_with_nothing_of_ours_is_no_failure(sandbox):
+    (sandbox.root / "AGENTS.md").write_bytes("Año".encode("cp1252"))
+    done = sandbox.command("uninstall", "--apply")
+    assert (done.status, "AGENTS.md" in done.out) == (0, False)

@@ -17,6 +17,9 @@ KEY = "AKIA" + "Q3EGRZ7XK2M4TWBN"
         ({"forbid": "print(", "example": "print(1)"}, "not a valid"),
         ({"forbid_command": "^pip", "example": "npm i"}, "does not match"),
         ({"forbid": "print|", "example": "print"}, "empty line"),
+        ({"forbid": "a" * 501, "example": "a"}, "the limit is 500"),
+        ({"forbid": "a\nb", "example": "a"}, "one line"),
+        ({"example": "a\nb"}, "one line"),
         ({"forbid": KEY, "example": KEY}, "looks like a secret"),
         ({"forbid": r"(a|aa)+\1b$", "example": "a" * 200 + "!b!"}, "too long"),
     ],
@@ -77,3 +80,14 @@ def test_a_pattern_in_a_file_is_read_as_typed(typed, pattern):
 def test_a_scope_that_covers_no_file_is_named(sandbox):
     check = {"forbid": "print", "example": "print(1)", "applies_to": ["scr/**"]}
     assert "No file is under `applies_to`" in sandbox.tool("guardar_en_memoria", **RULE, **check)
+
+
+@pytest.mark.parametrize("typed", ["a" * 1500, "|\n  one\n  two"])
+def test_a_file_whose_pattern_is_past_a_limit_is_served_and_keeps_it(sandbox, typed):
+    sandbox.write(".aimemory.toml", "[sync]\nauto = true\n")
+    sandbox.write(".github/memory/rule.md", f"---\nforbid: {typed}\n---\n# No print\n")
+    sandbox.commit()
+    assert "Updated" in sandbox.tool("actualizar_memoria", fileName="rule.md", content="Log.")
+    assert typed in (sandbox.config.memory_path / "rule.md").read_text("utf-8")
+    [bad] = sandbox.command("check_memories", "--json").json["badFiles"]
+    assert bad["message"].startswith("Not checked. `forbid`")

@@ -432,3 +432,13 @@ def test_design_documents_and_rfcs_are_decisions_with_their_status(sandbox):
     assert learn(sandbox) == {"create": 2}
     found = {title: (m.head.type, m.head.status) for title, m in held(sandbox).items()}
     assert found == {"Retries": ("decision", "proposed"), "Kafka": ("decision", "rejected")}
+
+
+def test_a_learned_rule_gets_its_check_from_a_memory_beside_it(shop):
+    learn(shop)
+    name, check = held(shop)[CENTS].file_name, {"forbid": "float", "example": "float(a)"}
+    rule = {"title": CENTS, "content": "Use int.", "type": "convention", **check}
+    with pytest.raises(InvalidInput, match="Leave `supersedes` out"):
+        shop.tool("guardar_en_memoria", **rule, supersedes=name)
+    answers = [shop.tool("guardar_en_memoria", **rule) for _ in range(2)]
+    assert [answer.split()[0] for answer in answers] == ["Saved:", "Already"]
