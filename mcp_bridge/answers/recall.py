@@ -101,13 +101,13 @@ def _in_order(file: Path, rules: Sequence[Hit]) -> list[Hit]:
     with suppress(InvalidInput):  # The file has just changed, and `learn` will tell of its fault.
         text = fold(decode(read_bytes(file))[0])
 
-    def place(hit: Hit) -> int:
+    def place(line: str) -> int:
         """A table's row is stored with the names of its columns, so its cells are tried too."""
-        line = _text(hit).rpartition("\n")[2]
         cells = re.sub(r"(?:^|; )[^:;]+: ", " ", line)
         return text.find(fold(line if fold(line) in text else cells))
 
-    return sorted(rules, key=place)
+    # Any one line may be a code fence, or stand earlier in the file too.
+    return sorted(rules, key=lambda hit: max(map(place, _text(hit).split("\n"))))
 
 
 def _text(hit: Hit) -> str:

@@ -139,9 +139,14 @@ def test_a_nested_rules_file_comes_once_and_in_its_order(sandbox):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
-    ("opening", "each"), [("", "- {}\n"), ("| Regla | Motivo |\n|---|---|\n", "| {} | Sí |\n")]
+    ("opening", "each"),
+    [
+        ("", "- {}\n"),
+        ("", "- {}\n  ```\n  make\n  ```\n"),
+        ("| Regla | Motivo |\n|---|---|\n", "| {} | Sí |\n"),
+    ],
 )
-def test_the_order_holds_for_a_table_and_in_any_encoding(sandbox, encoding, opening, each):
+def test_the_order_holds_for_code_and_tables_in_any_encoding(sandbox, encoding, opening, each):
     rules = [f"Añade la revisión número {n}" for n in range(6)]
     text = "## Reglas\n\n" + opening + "".join(map(each.format, rules))
     (sandbox.root / "api").mkdir()
