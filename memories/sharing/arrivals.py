@@ -14,7 +14,7 @@ from memories.redaction.redactor import Redactor
 from memories.rules import names, revisions
 from memories.sharing import commits
 from memories.sharing.commits import Change, Committed
-from memories.sharing.labels import as_merged
+from memories.sharing.labels import as_merged, as_retired, superseded
 from memories.types import APPROVED, GIT, HERE, PROPOSED, Actor, File, Memory, Revision
 
 logger = logging.getLogger(__name__)
@@ -80,8 +80,10 @@ def committed_memories(config: Config, default: Committed) -> list[Memory]:
         for path, (blob, *_) in default.blobs.items()
         if (says := read[blob])
     ]
-    met = meet(config, Stored(), default, found).values()
-    return [as_merged(memory, default) for memory, _ in met]
+    met = meet(config, Stored(), default, found)
+    merged = {key: as_merged(memory, default) for key, (memory, _) in met.items()}
+    retired = superseded(merged, merged.get)
+    return [as_retired(memory) if key in retired else memory for key, memory in merged.items()]
 
 
 def _known(stored: Stored, arrival: Arrival, project: str) -> Memory | None:

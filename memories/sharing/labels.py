@@ -1,10 +1,11 @@
 """How far a file's word is taken, by where the file is."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from memories.rules import revisions
 from memories.sharing.commits import Committed
-from memories.types import APPROVED, OTHER_BRANCH, PROPOSED, Memory
+from memories.types import APPROVED, DEPRECATED, OTHER_BRANCH, PROPOSED, Memory
 
 
 def as_merged(memory: Memory, default: Committed) -> Memory:
@@ -23,6 +24,21 @@ def as_unreviewed(memory: Memory) -> Memory:
     if memory.head.status == APPROVED:
         memory = replace(memory, head=replace(memory.head, status=PROPOSED, reviewer=""))
     return revisions.with_pin(as_stated(memory), False)
+
+
+def superseded(ids: Iterable[str], get: Callable[[str], Memory | None]) -> dict[str, Memory]:
+    """What these memories supersede and is still served: a merge approves, and writes nothing."""
+    found = {}
+    for new in filter(None, map(get, ids)):
+        approved = new.head if new.head.status == APPROVED else new.approved
+        old = get(approved.supersedes) if approved and new.served and new.file else None
+        if old and old.served and old.file and not old.is_passage and old.head.supersedes != new.id:
+            found[old.id] = old
+    return found
+
+
+def as_retired(memory: Memory) -> Memory:
+    return as_stated(replace(memory, head=replace(memory.head, status=DEPRECATED, reviewer="")))
 
 
 def away_from_files(memory: Memory) -> Memory:

@@ -15,7 +15,14 @@ from memories.rules import names
 from memories.sharing import default_branch, passages
 from memories.sharing.commits import Committed
 from memories.sharing.folder import Folder
-from memories.sharing.labels import as_merged, as_stated, as_unreviewed, away_from_files
+from memories.sharing.labels import (
+    as_merged,
+    as_retired,
+    as_stated,
+    as_unreviewed,
+    away_from_files,
+    superseded,
+)
 from memories.sharing.passages import Passage
 from memories.store.reader import is_before_request
 from memories.types import DEFAULT_BRANCH, OTHER_BRANCH, File, Memory
@@ -57,6 +64,8 @@ class Served:
         self.paths: dict[str, str] = {}  # By memory id.
         self._ids: dict[str, str] = {}
         self.unstored: dict[str, Met] = {}
+        self.superseded: dict[str, Memory] = {}  # As their files have them, which do not say so.
+        self._successors: set[str] = set()
 
     def follow(self, stored: Stored) -> Catalog:
         """The catalog as this checkout has it now. With no files about, it is the store's own."""
@@ -150,8 +159,13 @@ class Served:
             if memory_id := self._identify(stored, path):
                 self._ids[path], self.paths[memory_id] = memory_id, path
                 ids.add(memory_id)
-        for memory_id, memory in self._chosen(stored, ids).items():
-            if memory != self.catalog.get(memory_id):
+        chosen = self.superseded | self._chosen(stored, ids)
+        self._successors |= {memory.id for memory in chosen.values() if memory.head.supersedes}
+        self.superseded = superseded(
+            self._successors, lambda key: chosen.get(key) or self.catalog.get(key)
+        )
+        for memory in (chosen | {i: as_retired(m) for i, m in self.superseded.items()}).values():
+            if memory != self.catalog.get(memory.id):
                 self.catalog.put(memory)
 
     def _identify(self, stored: Stored, path: str) -> str:

@@ -13,7 +13,7 @@ from memories.rules import revisions
 from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.store.rows import Row
-from memories.types import Actor, Anchor, Memory, Revision
+from memories.types import APPROVED, DEPRECATED, SERVED_STATUSES, Actor, Anchor, Memory, Revision
 from memories.write.file_changes import FileChanges
 
 
@@ -133,4 +133,18 @@ class Batch:
                 code="learned_rule",
                 source=before.file.path,
             )
-        return self.put(revisions.advance(before, head))
+        memory = self.put(revisions.advance(before, head))
+        if before and self.files:
+            self._keep_succession(before, memory)
+        return memory
+
+    def _keep_succession(self, before: Memory, memory: Memory) -> None:
+        """An approved file's `supersedes` retires the older memory, whatever that one's says."""
+        if memory.served and before.head.status not in SERVED_STATUSES:
+            for newer in lookup.successors(self.catalog, memory):
+                if newer.head.status == APPROVED:
+                    self.advance(revisions.successor(newer, self.actor, "edit", supersedes=""))
+        older = self.workspace.served.superseded.get(memory.head.supersedes)
+        if older and memory.head.status == DEPRECATED:
+            retired = {"status": DEPRECATED, "reviewer": self.actor.name}
+            self.advance(revisions.successor(older, self.actor, "supersede", **retired))

@@ -213,6 +213,8 @@ def _reinstate_predecessor(batch: Batch, withdrawn: Memory) -> None:
     old = _predecessor(batch, withdrawn)
     if not (old and _was_superseded(old)) or lookup.successors(batch.catalog, old):
         return
+    if old.id in batch.workspace.served.superseded:  # Its file never said so.
+        return
     history = {past.revision.id: past.revision for past in lookup.history(batch.workspace, old)}
     before = history.get(old.head.parents[0]) if old.head.parents else None
     status, reviewer = (before.status, before.reviewer) if before else (PROPOSED, "")

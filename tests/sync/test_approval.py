@@ -197,3 +197,44 @@ def test_a_store_without_its_checkout_takes_no_strangers_word(rule, ana, ben, tm
     assert server.served() == {TEXT: "approved", "ZEBRA skips them.": "proposed"}
     server.edit(rule, LONGER)
     assert server.served()[LONGER] == "proposed"
+
+
+@pytest.fixture
+def successor(rule, ana, ben):
+    """A memory that supersedes the rule, and that nothing but its merge approved."""
+    ana.write(".aimemory.toml", ON_MERGE)
+    memory = ana.save("Long tokens", LONGER, type="convention", supersedes=rule.file_name)
+    assert ana.served() == {TEXT: "approved", LONGER: "proposed"}
+    ana.push()
+    ben.pull()
+    return memory
+
+
+def test_a_merge_that_approves_a_memory_retires_what_it_supersedes(successor, ana, ben):
+    for clone in (ana, ben):
+        assert "15 minutes" not in clone.search("Tokens")
+        assert clone.git("status", "--porcelain").strip() == ""
+
+
+def test_a_typed_approval_retires_what_it_supersedes_until_its_file_goes(rule, ana):
+    ana.write(f"{FOLDER}/new.md", f"---\nstatus: approved\nsupersedes: {rule.file_name}\n---\nNew.")
+    assert ana.get(rule.file_name).head.status == "approved"
+    ana.commit()
+    assert ana.get(rule.file_name).head.status == "deprecated"
+    ana.git("rm", "-q", f"{FOLDER}/new.md")
+    assert ana.served() == {TEXT: "approved"}
+
+
+@pytest.mark.parametrize(
+    ("verdict", "older"), [("rejected", "approved"), ("deprecated", "deprecated")]
+)
+def test_only_rejecting_a_merged_successor_brings_the_older_back(
+    successor, rule, ben, verdict, older
+):
+    ben.review(successor, verdict)
+    assert ben.get(rule.file_name).head.status == older
+
+
+def test_a_superseded_memory_that_is_approved_again_is_served(successor, rule, ben):
+    ben.review(rule, "approved")
+    assert ben.served() == {TEXT: "approved", LONGER: "approved"}
