@@ -190,3 +190,12 @@ def _setting(root: Path, *args: str) -> str:
     except GitError as error:
         logger.warning("%s is taken as unset. %s", args[-1], error)
         return ""
+
+
+def hides(root: Path, folder: str) -> bool:
+    """Whether a sparse checkout leaves out files of this folder."""
+    own = git_dir(root)
+    if not (own and (own / "info" / "sparse-checkout").exists()):
+        return False
+    listed = ask(root, "--literal-pathspecs", "ls-files", "-tz", "--", folder)
+    return any(entry.startswith(b"S ") for entry in listed.split(b"\0"))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from memories.errors import InvalidInput, NotFound
+from memories.index.catalog import Records
 from memories.read import lookup
 from memories.rules import revisions
 from memories.runtime.workspace import Workspace
@@ -22,7 +23,7 @@ def lost(workspace: Workspace, actor: Actor) -> list[Memory]:
             for served in ours
             if served.last_number > served.number or served.absent
             for version in _unserved(served, stored.versions(served.id))
-            if actor.sees(version)
+            if actor.sees(version) and not (served.absent and _was_renamed(catalog, version))
         ]
         tips = workspace.served.default.tips
     prefix = workspace.config.memory_prefix
@@ -37,6 +38,12 @@ def lost(workspace: Workspace, actor: Actor) -> list[Memory]:
 
     waiting = [version for version, absent in found if not was_merged(version, absent)]
     return sorted(waiting, key=lambda memory: memory.head.time, reverse=True)
+
+
+def _was_renamed(catalog: Records, version: Memory) -> bool:
+    head = version.head
+    alike = catalog.titled(head.project, head.type, head.title)
+    return any(other.exists and other.head.content == head.content for other in alike)
 
 
 def unserved(workspace: Workspace, memory: Memory) -> list[Memory]:

@@ -1,10 +1,12 @@
 """What every door does once for a request, before anything is read."""
 
 import logging
+from contextlib import suppress
 from typing import Any
 
 from django.dispatch import Signal
 
+from memories import git
 from memories.errors import AIMemoryError, Forbidden, Misconfigured, Notice
 from memories.learning.keeping_up import keep_up
 from memories.read import lookup
@@ -54,7 +56,11 @@ def refresh(workspace: Workspace) -> list[Notice]:
 
 def _about_files(workspace: Workspace) -> list[Notice]:
     with workspace.store.reader.lock:
-        problems, doubt = sorted(workspace.served.problems.values()), workspace.served.doubt
+        served = workspace.served
+        problems, doubt = sorted(served.problems.values()), served.doubt
+        is_hidden = served.default.blobs and served.folder.entries.keys().isdisjoint(
+            served.default.blobs
+        )
     notices = [
         Notice(f"{path}:{line} is left out.", message, "bad_file")
         for path, line, message in problems[:_MOST_PROBLEMS_NAMED]
@@ -62,6 +68,11 @@ def _about_files(workspace: Workspace) -> list[Notice]:
     if rest := problems[_MOST_PROBLEMS_NAMED:]:
         advice = "`aimemory check_memories` lists them."
         notices.append(Notice(f"{len(rest)} more memory files are left out:", advice, "bad_file"))
+    prefix = workspace.config.memory_prefix
+    with suppress(git.GitError):  # `doubt` tells of that.
+        if is_hidden and git.hides(workspace.config.workspace, prefix):
+            advice = f"Run `git sparse-checkout add {prefix}`."
+            notices.append(Notice("This sparse checkout hides the memories.", advice, "sparse"))
     if doubt:
         notices.append(Notice(doubt, code="no_default_branch"))
     return notices

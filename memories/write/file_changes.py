@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memories import git
-from memories.errors import Collision, Unavailable
+from memories.errors import Collision, InvalidInput, Unavailable
 from memories.files import atomic_write, flush_folder
 from memories.index.catalog import Records
 from memories.rules import names
@@ -64,6 +64,12 @@ class FileChanges:
                 self._plan(path, memory, None)
             return replace(memory, file=None, unmerged=False)
         path = path or self._free_path(memory, before)
+        if names.id_of(names.handle_of(path), memory.head.project) in self._served.default.erased:
+            raise InvalidInput(
+                "A teammate erased that memory, so its file is not written again.",
+                "fileName",
+                advice=f"Run `aimemory erase_memory {memory.file_name} --apply`.",
+            )
         self._paths[memory.id], shown = path, self._workspace.config.memory_prefix + path
         if self._has_no_file(memory, path):
             self._plan(path, memory, None)

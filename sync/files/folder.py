@@ -147,16 +147,12 @@ class ExportFolder:
 
     def _refuse_if_sparse(self) -> None:
         """Files that a sparse checkout hides would be taken for missing, and written over."""
-        root = self.config.workspace
-        own = git.git_dir(root)
-        if own and self.path.is_relative_to(root) and (own / "info" / "sparse-checkout").exists():
-            name = shown(self.config, self.path)
-            listed = git.ask(root, "--literal-pathspecs", "ls-files", "-tz", "--", name)
-            if any(entry.startswith(b"S ") for entry in listed.split(b"\0")):
-                raise Unavailable(
-                    f"This sparse checkout leaves out the team's files in {name}. Nothing was "
-                    f"written. Run `git sparse-checkout add {name}` first."
-                )
+        root, name = self.config.workspace, shown(self.config, self.path)
+        if self.path.is_relative_to(root) and git.hides(root, name):
+            raise Unavailable(
+                f"This sparse checkout leaves out the team's files in {name}. Nothing was "
+                f"written. Run `git sparse-checkout add {name}` first."
+            )
 
     def baseline_named_in(self, manifest: Path) -> Path | None:
         if not self._exists(self._confined(manifest)):

@@ -182,3 +182,26 @@ def test_a_teammate_is_told_of_an_erase_until_they_erase_too(rule, ana, ben):
     ben.ok("erase_memory", rule.file_name, "--apply")
     assert told() == [False] * 3
     assert ben.git("status", "--porcelain") == ""
+
+
+def test_what_a_teammate_erased_is_not_recovered_into_git(rule, ana, ben):
+    ben.search("tokens")
+    ana.ok("erase_memory", rule.file_name, "--apply")
+    ana.push()
+    ben.pull()
+    assert "A teammate erased" in ben.command("recover", rule.file_name).err
+    assert ben.git("status", "--porcelain") == ""
+
+
+def test_a_sparse_checkout_that_hides_the_memories_says_so(rule, automatic):
+    cleo = automatic.clone("cleo", "--sparse")
+    assert f"git sparse-checkout add {FOLDER}" in cleo.search("tokens")
+    cleo.git("sparse-checkout", "add", f"{FOLDER}/")
+    assert "sparse" not in cleo.search("tokens")
+    assert cleo.served() == {TEXT: "approved"}
+
+
+def test_a_file_that_was_renamed_before_its_commit_is_not_missing(automatic, ana):
+    file = ana.file_of(ana.save("Orders", ZEBRA))
+    file.rename(file.with_name("orders.md"))
+    assert not ana.missing()

@@ -74,8 +74,8 @@ def _warnings(workspace: Workspace, memory: Memory) -> list[str]:
     ]
     if memory.curated and workspace.config.auto_sync:
         warnings.append(
-            "Its file is removed, and a marker takes its place: commit both. Teammates keep their "
-            "copies until they erase them, and are told to once the marker has been merged."
+            "A marker takes the place of its file: commit what `git status` shows. Teammates keep "
+            "their copies until they erase them, and are told to once the marker has been merged."
         )
     elif memory.curated:
         warnings.append(
