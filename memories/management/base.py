@@ -1,6 +1,7 @@
 """What all our commands share: --json, exit statuses, one-line errors and progress."""
 
 import json
+import os
 import re
 import sys
 from collections import Counter
@@ -14,7 +15,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from memories import runtime
 from memories.errors import AIMemoryError
-from memories.rules import validation
+from memories.rules import names, validation
 from memories.runtime.view import View
 from memories.runtime.workspace import Workspace
 from memories.serving import request, stores
@@ -58,6 +59,8 @@ class MemoryCommand(BaseCommand):
         try:
             if scope := options.get("scope") if self.has_scope else None:
                 self.workspace = stores.for_scope(self.workspace, self.actor, scope)
+            if "file_name" in options:
+                options["file_name"] = self.handle_of(options["file_name"])
             return super().execute(*args, **options)
         except AIMemoryError as error:
             raise CommandError(str(error)) from error
@@ -93,6 +96,18 @@ class MemoryCommand(BaseCommand):
         for notice in (*self.workspace.store.take_notices(self.actor), *left_out):
             self.warn(notice)
         return view
+
+    def handle_of(self, name: str) -> str:
+        """A shell completes a path, and a file that a person named has another handle."""
+        if names.HANDLE.fullmatch(name):
+            return name
+        config = self.workspace.config
+        paths = {os.path.realpath(base / name) for base in (self.folder, config.memory_path)}
+        with self.workspace.catalog() as catalog:
+            for memory in catalog.records():
+                if memory.file and str(config.workspace / memory.file.path) in paths:
+                    return name if memory.is_passage else memory.file_name
+        return name
 
     def go_to_store_of(self, file_name: str) -> None:
         self.workspace = request.holder(self.workspace, self.actor, file_name)

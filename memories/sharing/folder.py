@@ -39,7 +39,8 @@ def is_memory(path: str) -> bool:
     """Whether a path inside MEMORY_PATH is a memory's."""
     names = path.split("/")
     hidden = any(name.startswith((".", "~$")) for name in names)
-    return path.lower().endswith(_SUFFIXES) and names[0] != "exports" and not hidden
+    is_other = names[0] == "exports" or names[-1].lower() == "readme.md"
+    return path.lower().endswith(_SUFFIXES) and not (is_other or hidden)
 
 
 def read_entry(path: Path) -> Entry | None:

@@ -311,3 +311,15 @@ def test_an_ignored_folder_is_reported(automatic, ana):
     ana.write(".gitignore", ".github/\n")
     ana.save("Use UTC")
     assert "line 1 of .gitignore" in ana.command("status").err
+
+
+def test_a_readme_is_no_memory(automatic, ana):
+    ana.write(f"{FOLDER}/README.md", "# Memory\n\nThis folder holds what we know.")
+    assert ana.served() == {}
+
+
+def test_a_command_takes_the_path_of_a_file(automatic, ana):
+    ana.write(f"{FOLDER}/Año fiscal.md", "It starts in April.")
+    ana.write(f"{FOLDER}/db/naming.md", "Tables are plural.")
+    ana.ok("review", "Año fiscal.md", str(ana.root / FOLDER / "db/naming.md"), "--status=approved")
+    assert list(ana.served().values()) == ["approved", "approved"]

@@ -135,7 +135,10 @@ class Command(MemoryCommand):
         self._fetch_model(result)
         if any(file.state in ("created", "updated") for file in result.files):
             self._notify(result, *launch.notices(), *_settings_notices())
-        result.importable = suggestions(root, self.workspace.config.memory_path)
+        config = self.workspace.config
+        served = config.memory_prefix if config.auto_sync else ""
+        notes = suggestions(root, config.memory_path)
+        result.importable = [found for found in notes if f"{found.path}/" != served]
         if result.importable:
             self._tell("", "Notes that you could import (without --apply, each shows a plan):")
         for found in result.importable:

@@ -56,7 +56,7 @@ class Command(MemoryCommand):
             )
         if seen is not None:
             raise CommandError("--expected-revision is of one memory. Name only that one.")
-        names = [name, *options["more"]]
+        names = [name, *map(self.handle_of, options["more"])]
         return review.review_all(self.workspace, self.actor, names, status, **rest)
 
     def _outcome(self, memory: Memory, status: str) -> str:
