@@ -2,10 +2,11 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from memories import git
@@ -37,7 +38,7 @@ def since(
         most_bytes -= len(patch)
         found[path] = _parsed(patch) if most_bytes >= 0 else Change(too_large=True)
     if not (staged or (paths and patches.keys() >= set(paths))):
-        for path in listed(root, "--others", "--", *paths):
+        for path in _crowded_last(listed(root, "--others", "--", *paths)):
             found[path], size = whole(root / path, most_bytes)
             most_bytes -= size
     if (own := git.git_dir(root)) and (own / "MERGE_HEAD").exists():
@@ -87,6 +88,13 @@ def before_own_commits(root: Path, start: str) -> str:
         if commit == start or not (_OWN_COMMIT.match(reason) or older.startswith(commit)):
             return commit
     return start if entries else head(root)
+
+
+def _crowded_last(paths: list[str]) -> list[str]:
+    """So that a folder of dependencies which git does not ignore leaves some of the limit."""
+    folders = {path: list(accumulate(path.split("/")[:-1])) for path in paths}
+    files_in = Counter(folder for above in folders.values() for folder in above)
+    return sorted(paths, key=lambda path: [files_in[folder] for folder in folders[path]])
 
 
 def _patches(root: Path, base: str, paths: Sequence[str], staged: bool) -> dict[str, bytes]:

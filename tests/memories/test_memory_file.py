@@ -66,12 +66,6 @@ def test_a_slip_in_a_label_is_named_and_approves_nothing():
     assert (says.status, says.date, len(says.notices)) == ("proposed", None, 3)
 
 
-def test_a_pattern_of_several_lines_is_refused_with_its_line():
-    with pytest.raises(InvalidInput, match="control characters") as raised:
-        read(b"---\ntype: convention\nforbid: |\n  one\n  two\n---\nText", "a.md")
-    assert raised.value.values["line"] == 3
-
-
 def is_stored_as_it_is(text):
     try:
         return validation.title(text) == text

@@ -179,3 +179,11 @@ def test_no_line_that_matches_lacks_the_required_word():
             tried += 1
             assert all(word in line for line in lines if found.search(line)), pattern
     assert tried > 500
+
+
+def test_a_crowded_folder_that_is_not_ignored_hides_no_new_file(repo):
+    for number in range(20):
+        repo.write(f"node_modules/{number}/a.js", "a\n")
+    repo.write("src/new.py", "print(1)\n")
+    verdict = judge(repo, most_bytes=5000)
+    assert (len(verdict.findings), verdict.unchecked) == (1, {})
