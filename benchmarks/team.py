@@ -38,7 +38,7 @@ WRITES = 0.1
 SERVICES = MANAGE.parent / ".ci" / "services"
 ANSWER_SECONDS = 15
 GAIN = 4
-HOOK_SECONDS = 2.5  # As in mcp_bridge/hooks/team.py.
+HOOK_SECONDS = 2.0  # As in mcp_bridge/hooks/team.py.
 
 
 class Services:
@@ -71,9 +71,9 @@ class Team:
         for server in self.servers:
             self._warm_up(server)
 
-    def _command(self, *arguments: str) -> str:
+    def _command(self, *arguments: str, **settings: str) -> str:
         command = [sys.executable, str(self._manage), *arguments]
-        return _output(command, self._folder, self.environment)
+        return _output(command, self._folder, self.environment | settings)
 
     def _seed(self, count: int) -> None:
         chance, notes = random.Random(0), self._folder / "notes"
@@ -81,7 +81,7 @@ class Team:
         for number in range(count):
             text = f"---\ntype: pattern\n---\n# Note {number}\n\n{prose(chance, 90)}\n"
             (notes / f"note-{number}.md").write_text(text, encoding="utf-8")
-        self._command("import_markdown", "notes", "--apply", f"--project={team_hooks.PROJECT}")
+        self._command("import_markdown", "notes", "--apply", AIMEMORY_PROJECT=team_hooks.PROJECT)
 
     def _server(self) -> Server:
         own_folder = Path(tempfile.mkdtemp(dir=self._folder))  # As on a machine of its own.

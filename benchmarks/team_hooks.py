@@ -29,10 +29,11 @@ _REQUESTS = {
 def add_rules(caller: Caller, server: str) -> None:
     """For each word's folder, two scoped rules, a check and a past fix."""
     chance = random.Random(0)
+    fix: dict[str, Any] = {"type": "bugfix"}
     for word in WORDS:
-        rule = {"type": "convention", "applies_to": [f"src/{word}/**"]}
+        rule: dict[str, Any] = {"type": "convention", "applies_to": [f"src/{word}/**"]}
         check = rule | {"forbid": f"old_{word}", "example": f"old_{word}()"}
-        for number, more in enumerate((rule, rule, check, {"type": "bugfix"})):
+        for number, more in enumerate([rule, rule, check, fix]):
             content = f"{prose(chance, 30)} `{_error(word)}`"
             memory = {"title": f"{word} {number}", "content": content, "project": PROJECT}
             caller.rest("POST", f"{server}/api/v1/memories", json=memory | more)
@@ -86,12 +87,12 @@ class User:
         if request == "start":
             self._given, self._task = set(), {}
         word = self._chance.choice(WORDS)
-        body |= {
+        about: dict[str, dict[str, Any]] = {
             "prompt": {"text": prose(self._chance, 20), "task": self._task},
             "file": {"files": [f"src/{word}/{self._chance.randrange(20)}.py"], "task": self._task},
             "failure": {"text": _error(self._chance.choice((word, "unknown"))), "command": "make"},
-        }.get(request, {})
-        body |= {"occasion": request, "given": " ".join(self._given)}
+        }
+        body |= about.get(request, {}) | {"occasion": request, "given": " ".join(self._given)}
         found = self._caller.rest("POST", f"{server}/api/v1/hooks/recall", json=body).json()
         self._given.update(found["given"])
         self._task = found["task"] if "task" in body else self._task

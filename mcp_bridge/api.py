@@ -71,7 +71,7 @@ class FromHook(Body):
 class Task(Body):
     """What a conversation works on. Its client keeps it, and sends back what it was given."""
 
-    prompt: str = Field("", max_length=recall.QUERY_CHARACTERS)
+    prompt: str = Field(default="", max_length=recall.QUERY_CHARACTERS)
     files: list[str] = []
     looked_at: list[str] = []
     leads: list[float] = []

@@ -12,6 +12,7 @@ from memories.read import checks, usage
 from memories.read.recall import Task
 from memories.runtime.workspace import Workspace
 from memories.serving import request
+from memories.store.reader import reading_once
 from memories.types import Actor
 
 
@@ -29,6 +30,7 @@ class LocalMemory:
     client: str
     task: Task
 
+    @reading_once()
     def recall(self, asked: Question, given: frozenset[str]) -> Injection:
         own, actor = self.workspace, self.actor
         given |= loaded_by(own, actor, self.client)
@@ -44,6 +46,7 @@ class LocalMemory:
         self.count(occasion, found.recalled, found.text)
         return found
 
+    @reading_once()
     def checks(self) -> list[Check]:
         return checks.for_actor(request.resolve(self.workspace, self.actor)[0], self.actor)
 

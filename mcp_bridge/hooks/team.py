@@ -29,12 +29,13 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer", bound=BaseModel)
 
 # For all of a hook's requests. They leave it the time to speak before its own deadline.
-START_SECONDS, SECONDS = 6.0, 2.5
+START_SECONDS, SECONDS = 5.0, 2.0
 PAUSE_SECONDS = 30  # After a timeout, so that a server that hangs does not slow every hook.
 NOT_REACHED = (
     "AI Memory: the team's memory could not be reached, so nothing is recalled and no rule is "
     "checked until it answers. Go on, and tell the user: {}"
 )
+_TOO_SLOW = "The server does not answer in time."
 _REDACTED_CHARACTERS = 100_000  # Far more than is sent, so that no secret is cut in two first.
 _COMMAND_CHARACTERS = 300
 
@@ -60,7 +61,7 @@ class TeamMemory:
         self.workspace, self.client, self.state = workspace, event.client, state
         self._task = _task_of(workspace.config.workspace, event.conversation or object())
         self._end = time.monotonic() + (START_SECONDS if moment == "start" else SECONDS)
-        self._failure = ""
+        self._failure = _TOO_SLOW if time.time() - state.timed_out_at < PAUSE_SECONDS else ""
 
     def recall(self, asked: Question, given: frozenset[str]) -> Injection | None:
         own, redacted = self.workspace, self.workspace.redactor().text
@@ -107,15 +108,12 @@ class TeamMemory:
         return NOT_REACHED.format(self._failure)
 
     def _ask(self, route: str, answer: type[Answer], **body: object) -> Answer | None:
-        if time.time() - self.state.timed_out_at < PAUSE_SECONDS:
-            self._failure = "The server does not answer in time."
         if self._failure:
             return None
         try:
             return self._post(route, answer, body)
         except TimeoutError:
-            self.state.timed_out_at = time.time()
-            self._failure = "The server does not answer in time."
+            self._failure, self.state.timed_out_at = _TOO_SLOW, time.time()
         except AIMemoryError as error:
             self._failure = str(error)
         return None
