@@ -33,6 +33,7 @@ class LocalMemory:
     @reading_once()
     def recall(self, asked: Question, given: frozenset[str]) -> Injection:
         own, actor = self.workspace, self.actor
+        request.refresh(own)  # A fresh clone has learned no rule file until then.
         given |= loaded_by(own, actor, self.client)
         if asked.occasion == "start":
             found = recall.at_start(own, actor, given)

@@ -77,6 +77,7 @@ def blocks(body: str) -> list[Block]:
     lines, tokens = body.split("\n"), _parser().parse(body)
     found: list[Block] = []
     header: list[str] = []
+    group = ""
     for index, token in enumerate(tokens):
         if not token.map:
             continue
@@ -85,10 +86,12 @@ def blocks(body: str) -> list[Block]:
         if token.type == "list_item_open" and token.level == 1:
             item = textwrap.dedent(text)
         elif token.type == "tr_open" and token.level == 2:
-            cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", text.strip().strip("|"))]
+            row = text.strip().removeprefix("|").removesuffix("|")
+            cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", row)]
             if tokens[index - 1].type == "thead_open":
-                header = [*map(_label, cells)]
+                header, group = [*map(_label, cells)], ""
             else:
+                cells[0] = group = cells[0] or group  # A blank first cell means "as above".
                 pairs = (pair for pair in zip(header, cells, strict=False) if pair[1])
                 item = "; ".join(": ".join(filter(None, pair)) for pair in pairs)
         elif token.level == 0 and token.type == "heading_open":

@@ -37,7 +37,7 @@ _NEGATIVE = re.compile(
     r"|none|stays? away|nada|ningun\w*)\b"
 )
 _POINTS_AHEAD = re.compile(
-    r"\b(?:following|follows|below|these|this (?:list|section)"
+    r"\b(?:following|follows|comes next|below|these|this (?:list|section)"
     r"|siguientes?|que sigue|continuacion|est[ao]s|esta (?:lista|seccion))\b"
 )
 _POINTS_BACK = re.compile(r"\b(?:this|that|then|next|otherwise|instead|esto|eso|luego|despues)\b")
@@ -68,6 +68,7 @@ _GENERIC_HEADING = re.compile(
     r"|contribute|contributions?|contribuir)(?: |$))*|contributing to .*"
 )
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!etc)[.!?](?=\s)")
+_UNFINISHED = re.compile(r"\w[\w ,]{0,60}\w")  # A few words with no full stop are a label.
 _SECTION_CHARACTERS = 1000
 _SHORT_SUBJECT, _SHORT_LEAD_IN = 60, 100
 _LONGEST_CONTEXT = 240  # A title must have room for the rule after it.
@@ -99,8 +100,9 @@ def rules_in(body: str, subject: str = "", known: str = "") -> Iterator[Rule]:
             context = (subject, *context) if not is_ban(" ".join(context)) else context
         kept = [block for block in blocks if not _is_boilerplate(block)]
         yield from _rules(context, kept, fold(name))
-        if kept and kept[-1].kind == "paragraph" and _looks_ahead(kept[-1].text):
-            above[level] = name, _lead_in(kept[-1].text)
+        last = kept[-1].text if kept and kept[-1].kind == "paragraph" else ""
+        if _looks_ahead(last) or _UNFINISHED.fullmatch(last):
+            above[level] = name, _lead_in(last)
         elif level == markdown.BELOW_HEADINGS and is_ban(name) and not blocks:  # It heads others.
             del above[level]
             parent = max(above, default=level - 1)
@@ -182,11 +184,20 @@ def _whole(context: tuple[str, ...], part: list[Block]) -> Iterator[Rule]:
 def _passages(blocks: list[Block]) -> list[list[Block]]:
     """Each paragraph, with the lists, tables and code that follow it."""
     passages: list[list[Block]] = []
-    for block in blocks:
-        if block.kind in ("paragraph", "html_block") or not passages:
+    for block, following in zip_longest(blocks, blocks[1:]):
+        opens = block.kind in ("paragraph", "html_block")
+        if not passages or (opens and not _interrupts_ban(passages[-1], block, following)):
             passages.append([])
         passages[-1].append(block)
     return passages
+
+
+def _interrupts_ban(passage: list[Block], paragraph: Block, following: Block | None) -> bool:
+    """The ban may or may not govern the second list, so the two are kept together."""
+    first, last = passage[0], passage[-1]
+    is_between_lists = bool(last.items) and following is not None and following.kind == last.kind
+    is_remark = plain(paragraph.text).endswith(".") and not _looks_ahead(paragraph.text)
+    return is_between_lists and is_remark and not first.items and is_ban(_lead_in(first.text))
 
 
 def _is_one_rule(passage: list[Block]) -> bool:

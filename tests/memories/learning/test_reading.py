@@ -178,6 +178,9 @@ OUTAGES = "Each has caused an outage in the last two years, and the people on ca
         (f"{BANNED}\n\nNada de lo anterior está permitido.", "Nada de lo anterior"),
         (f"Bajo ningún concepto hagas lo que sigue. {OUTAGES}. Van dos:\n\n{BANNED}", "ningún"),
         (f"### ❌\n{BANNED}", "Don't"),
+        (f"## Habits\nThings we reject\n\n### Money\n{BANNED}", "reject"),
+        (f"## Habits\nWe never merge what comes next.\n\n### Money\n{BANNED}", "never merge"),
+        ("## Rules\nIs | It\n-|-\nNever | Use live keys\n|| Use floats for money |", "Never"),
         (f"<details><summary>Old habits</summary>\n\n{BANNED}\n\n</details>", "Old habits"),
         ("- Never\n  - Use floats for money", "Never"),
         ("| Wrong | Right |\n|---|---|\n| Use floats for money | Use cents |", "Wrong: Use floats"),
@@ -188,6 +191,13 @@ def test_a_title_keeps_what_governs_its_rule(guide, governing):
     titles = [rule.title for rule in sections.rules_in(guide) if "Use floats" in rule.title]
     assert titles
     assert all(governing in title for title in titles)
+
+
+def test_a_list_that_a_remark_interrupts_stays_with_its_ban():
+    guide = f"## Money\nNever:\n\n- Use live keys in tests\n\nThat cost us a day.\n\n{BANNED}"
+    [rule] = sections.rules_in(guide)
+    assert rule.text.startswith("Never:")
+    assert "Use floats" in rule.text
 
 
 @pytest.mark.parametrize(
