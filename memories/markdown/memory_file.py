@@ -190,7 +190,13 @@ def stated_guidance(front: Frontmatter) -> dict[str, Any]:
     lists = {
         key: front.items(known_as(key), split=False) for key in ("use_when", "requires_change")
     }
-    lines = {key: _one(front, key) for key in ("forbid", "forbid_command", "example")}
+    # A list is read as several lines, so it is named as a faulty pattern and the text is served.
+    lines = {
+        key: "\n".join(front.items(known_as(key), split=False))
+        if isinstance(front.values.get(known_as(key)), list)
+        else _one(front, key)
+        for key in ("forbid", "forbid_command", "example")
+    }
     return {key: value for key, value in (lists | lines).items() if value}
 
 

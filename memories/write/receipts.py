@@ -88,7 +88,8 @@ def _matching_today(batch: Batch, item: Written) -> str:
     count = f"{found.lines:,} {'line' if found.lines == 1 else 'lines'} of the repository today"
     told = [f"`forbid` matches {count}."]
     if found.doubt:
-        told = [f"`forbid` matches at least {count}, and not all was searched. {found.doubt}"]
+        known = f"matches at least {count}" if found.lines else "could not be tried everywhere"
+        told = [f"`forbid` {known}. {found.doubt}"]
     if found.lines:
         told.append("Old lines are left alone. If these break no rule, narrow it:")
         told.append("; ".join(f"{f.path}:{f.line}: {f.text}" for f in found.first))

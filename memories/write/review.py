@@ -156,7 +156,9 @@ def stage_replacement(batch: Batch, kept: Memory, duplicate: Memory) -> Memory:
         )
     earlier, kept = _predecessor(batch, kept), _inherit_pin(batch, kept, duplicate)
     # A learned rule's source has no place to say what it supersedes.
-    if not kept.is_passage and (earlier is None or earlier.id == duplicate.id):
+    if not (kept.is_passage or duplicate.is_passage) and (
+        earlier is None or earlier.id == duplicate.id
+    ):
         head = revisions.successor(kept, batch.actor, "edit", supersedes=duplicate.id)
         return retire_predecessor(batch, batch.advance(head)) or duplicate
     # A memory supersedes only one, which comes back if it is withdrawn. A further one just goes.
@@ -227,7 +229,8 @@ def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
     old = _predecessor(batch, successor)
     if old is None:
         return None
-    must_wait = _is_vouched_for(old) and successor.head.status != APPROVED
+    # A learned rule holds until it leaves its source.
+    must_wait = old.is_passage or (_is_vouched_for(old) and successor.head.status != APPROVED)
     if must_wait or not (old.served and successor.served):
         return old
     if successor.head.status == APPROVED:

@@ -82,7 +82,7 @@ def test_a_scope_that_covers_no_file_is_named(sandbox):
     assert "No file is under `applies_to`" in sandbox.tool("guardar_en_memoria", **RULE, **check)
 
 
-@pytest.mark.parametrize("typed", ["a" * 1500, "|\n  one\n  two"])
+@pytest.mark.parametrize("typed", ["a" * 1500, "|\n  one\n  two", "\n  - one\n  - two"])
 def test_a_file_whose_pattern_is_past_a_limit_is_served_and_keeps_it(sandbox, typed):
     sandbox.write(".aimemory.toml", "[sync]\nauto = true\n")
     sandbox.write(".github/memory/rule.md", f"---\nforbid: {typed}\n---\n# No print\n")

@@ -442,3 +442,12 @@ def test_a_learned_rule_gets_its_check_from_a_memory_beside_it(shop):
         shop.tool("guardar_en_memoria", **rule, supersedes=name)
     answers = [shop.tool("guardar_en_memoria", **rule) for _ in range(2)]
     assert [answer.split()[0] for answer in answers] == ["Saved:", "Already"]
+
+
+def test_a_file_that_supersedes_a_learned_rule_can_be_approved(shop):
+    shop.write(".aimemory.toml", "[sync]\nauto = true\n")
+    learn(shop)
+    name = held(shop)[CENTS].file_name
+    shop.write(".github/memory/new.md", f"---\nsupersedes: {name}\n---\n# Use decimals\n")
+    review.review(shop.workspace, shop.actor, "new.md", "approved")
+    assert (shop.get("new.md").head.status, shop.get(name).served) == ("approved", True)
