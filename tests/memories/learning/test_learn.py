@@ -451,3 +451,11 @@ def test_a_file_that_supersedes_a_learned_rule_can_be_approved(shop):
     shop.write(".github/memory/new.md", f"---\nsupersedes: {name}\n---\n# Use decimals\n")
     review.review(shop.workspace, shop.actor, "new.md", "approved")
     assert (shop.get("new.md").head.status, shop.get(name).served) == ("approved", True)
+
+
+def test_a_fresh_clones_first_briefing_leaves_out_the_rules_that_the_client_loads(shop, tmp_path):
+    shop.commit()
+    shop.git("clone", "-q", shop.root, tmp_path / "other" / "shop")
+    other = Sandbox(tmp_path / "other" / "shop", git=False)
+    assert CENTS not in other.run("hook", "start", "--client", "codex", given="{}").out
+    assert CENTS in other.run("hook", "start", "--client", "claude", given="{}").out
