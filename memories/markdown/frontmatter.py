@@ -156,11 +156,11 @@ def _listed(match: re.Match[str]) -> str:
     """The globs as a quoted list, on as many lines as before, so that errors name the right one."""
     if _QUOTED_LIST.fullmatch(match[2]):
         return match[0]
-    value = re.sub(r"(?m)(?:^|\s)#.*|^[ \t]*+- ", "", match[2]).strip()
+    value = re.sub(r"(?m)(?:^|\s)#.*|^[ \t]*+(?:- |\* (?=[^\s#,]))", "", match[2]).strip()
     if re.match(r"\w+:\s|\{\s*\S+:", value):  # A mapping, as in an API's description.
         return match[0]
     value = value[1:-1] if value[:1] + value[-1:] == "[]" else value.lstrip("|>+")
-    found = (glob.strip(" \t\"'") for glob in _GLOB.findall(value))
+    found = (glob.strip(" \t\"'`“”‘’") for glob in _GLOB.findall(value))
     listed = [glob for glob in found if glob not in ("", "~", "null", "-")]
     return f"{match[1]}: {json.dumps(listed, ensure_ascii=False)}" + "\n" * match[0].count("\n")
 

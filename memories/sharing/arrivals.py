@@ -39,7 +39,8 @@ class Met(NamedTuple):
 
 def as_file(catalog: Records, memory: Memory) -> MemoryFile:
     older = catalog.follow(memory.head.supersedes) if memory.head.supersedes else None
-    return MemoryFile.of(memory, older.file_name if older and not older.head.erased else "")
+    says = MemoryFile.of(memory, older.file_name if older and not older.head.erased else "")
+    return replace(says, author="") if says.author == _UNCOMMITTED else says
 
 
 def meet(

@@ -323,3 +323,16 @@ def test_a_command_takes_the_path_of_a_file(automatic, ana):
     ana.write(f"{FOLDER}/db/naming.md", "Tables are plural.")
     ana.ok("review", "Año fiscal.md", str(ana.root / FOLDER / "db/naming.md"), "--status=approved")
     assert list(ana.served().values()) == ["approved", "approved"]
+
+
+def test_approving_a_file_that_nobody_has_committed_names_no_author(automatic, ana):
+    ana.write(f"{FOLDER}/tls.md", "Check certificates.")
+    ana.review(ana.get("tls.md"), "approved")
+    assert "author" not in (ana.root / FOLDER / "tls.md").read_text()
+    assert ana.served() == {"Check certificates.": "approved"}
+
+
+@pytest.mark.parametrize("typed", ["[“src/*.py”]", "`src/*.py`", "\n  * src/*.py"])
+def test_a_glob_may_be_marked_as_in_prose(automatic, ana, typed):
+    ana.write(f"{FOLDER}/tls.md", f"---\napplies_to: {typed}\n---\nCheck certificates.")
+    assert ana.get("tls.md").head.applies_to == ("src/*.py",)

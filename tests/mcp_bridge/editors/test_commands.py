@@ -60,8 +60,10 @@ def test_every_client_is_tried():
 def test_init_finishes_around_a_broken_file_and_says_so(sandbox, monkeypatch):
     monkeypatch.setenv("USE_VECTOR_SEARCH", "false")
     sandbox.write("docs/adr/0001-a.md", "# A\nText")
+    sandbox.write(".github/memory/served.md", "It needs no import.")
     sandbox.write(".mcp.json", "{ broken")
     done = sandbox.command("init", "--project", "Tienda")
+    assert "import_markdown .github" not in done.out
     assert (done.status, ".mcp.json" in done.err) == (1, True)
     for said in ('"aimemory": {', "import_markdown docs/adr --apply", "offers 9 tools"):
         assert said in done.out
