@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 
 
 def tune_process() -> None:
@@ -11,6 +12,8 @@ def tune_process() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Start-up makes long-lived objects by the million; the default would scan them over and over.
     gc.set_threshold(100_000, 20, 20)
+    # Threads that mostly run native code would wait 5 ms for the interpreter after each step.
+    sys.setswitchinterval(0.0005)
 
 
 def tune_stdio_server() -> None:
