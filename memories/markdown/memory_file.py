@@ -1,6 +1,7 @@
 """What a memory's file says, as people and AI Memory write it. It needs no store."""
 
 import datetime as dt
+import difflib
 import hashlib
 import json
 import re
@@ -138,10 +139,18 @@ def read(data: bytes, name: str) -> MemoryFile:
     except InvalidInput as error:
         error.values.setdefault("line", line_of(text, error.field))
         raise
-    found = replace(found, notices=(*notices, *front.notices, *found.notices))
+    found = replace(found, notices=(*notices, *front.notices, *found.notices, *_misspelt(front)))
     if found.status == APPROVED and found.approved_text not in ("", found.digest):
         return replace(found, status=PROPOSED, reviewer="", note="")
     return found
+
+
+def _misspelt(front: Frontmatter) -> Iterator[str]:
+    """Unknown keys are allowed, so a slip in one of these would switch it off in silence."""
+    keys = {known_as(key): key for key in (*guidance.FIELDS, "supersedes")}
+    for key in sorted(front.values.keys() - keys.keys() - set(GLOB_KEYS)):
+        for meant in difflib.get_close_matches(key, keys, n=1, cutoff=0.8):
+            yield f"One of its keys is not known. Did you mean `{keys[meant]}`?"
 
 
 def line_of(text: str, key: str) -> int:
@@ -168,7 +177,7 @@ def _with_keys(found: MemoryFile, front: Frontmatter) -> MemoryFile:
 
     scope = next((key for key in ("appliesto", *GLOB_KEYS) if key in front.values), "")
     given = guidance.checked(applies_to=front.items(scope, split=False), **stated_guidance(front))
-    aliases = front.items("aliases")
+    aliases, older = front.items("aliases"), line("supersedes")
     found = replace(
         found,
         author=line("author"),
@@ -177,7 +186,7 @@ def _with_keys(found: MemoryFile, front: Frontmatter) -> MemoryFile:
         note=validation.note(_one(front, "note")),
         pinned=vocabulary.read_flag("pinned", line("pinned")),
         topic_key=line("topic_key", limits.TOPIC_KEY_CHARACTERS),
-        supersedes=line("supersedes"),
+        supersedes=older if "." in older or not older else f"{older}.md",
         aliases=tuple(validation.file_name(alias, "aliases") for alias in aliases),
         files=_anchors(front),
         **given,

@@ -14,7 +14,7 @@ from memories.files import decode
 from memories.markdown import memory_file
 from memories.markdown.frontmatter import GLOB_KEYS, known_as, split_frontmatter
 from memories.markdown.memory_file import MemoryFile
-from memories.types import APPROVED
+from memories.types import APPROVED, PROPOSED
 
 _COMMIT_CHARACTERS = 12
 _PLAIN = re.compile(r"[^\W\d][\w ./@-]*+(?<! )|[0-9a-f]{8}")
@@ -27,12 +27,17 @@ _COMMENT = re.compile(
 _CONFLICT = re.compile(r"^(?=<{7}|>{7})", re.MULTILINE)
 
 
-def written(new: MemoryFile, old_data: bytes | None = None, name: str = "") -> bytes:
+def written(
+    new: MemoryFile, old_data: bytes | None = None, name: str = "", committer: str = ""
+) -> bytes:
     """The file's bytes, with Unix line ends. What else the old file holds is kept."""
     if old_data is None:
         return _joined(_lines(_keys(new)), _body(new))
     old, text = memory_file.read(old_data, name), decode(old_data)[0]
     front, body = split_frontmatter(text)
+    # Their commit will name them, and two people's edits then merge.
+    if new.status == PROPOSED and new.author == committer != old.author:
+        new = replace(new, author="")
     if (old.title, old.content) != (new.title, new.content):
         body = _body(new)
     was, wanted = _keys(old), _keys(new)
@@ -67,12 +72,13 @@ def _keys(memory: MemoryFile) -> dict[str, Any]:
     )
     return {
         "type": memory.type,
+        # With a line between them, git merges a change of author and a change of status.
+        "author": _name(memory.author),
         "date": memory.date,
         "status": memory.status,
         "reviewer": _name(memory.reviewer),
         "approved_text": _as_read(memory).digest if memory.status == APPROVED else "",
         "note": memory.note,
-        "author": _name(memory.author),
         "pinned": memory.pinned,
         "topic_key": memory.topic_key,
         "supersedes": memory.supersedes,

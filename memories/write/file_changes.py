@@ -110,8 +110,9 @@ class FileChanges:
 
         entry = self._folder.entries.get(path)
         old = self._changes[path].data if path in self._changes else entry and entry.data
-        data = written(as_file(self._catalog, memory), old or None, path.rpartition("/")[2])
-        is_crlf = b"\r\n" in old if old else self._workspace.config.needs_crlf
+        config, name = self._workspace.config, path.rpartition("/")[2]
+        data = written(as_file(self._catalog, memory), old or None, name, config.author)
+        is_crlf = b"\r\n" in old if old else config.needs_crlf
         return data.replace(b"\n", b"\r\n") if is_crlf else data
 
     def _free_path(self, memory: Memory, before: Memory | None) -> str:

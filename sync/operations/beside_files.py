@@ -9,7 +9,7 @@ from memories.markdown.memory_file import MemoryFile
 from memories.runtime.workspace import Workspace
 from memories.sharing import commits
 from memories.sharing.folder import is_memory
-from memories.types import Link, Memory, Revision
+from memories.types import APPROVED, PROPOSED, Link, Memory, Revision
 from sync.files.committed import CommittedFolder
 from sync.files.folder import File, records_in
 from sync.merge.heads import current_heads
@@ -39,6 +39,10 @@ def news(workspace: Workspace, files: Sequence[File]) -> list[Record]:
         if (memory is None or has_file) and old.issuperset(r.id for r in group.records):
             continue
         said = {_said(file) for change in pasts.get(path, ()) if (file := read[change.blob])}
+        if workspace.served.default.approves_on_merge:
+            said |= {(digest, APPROVED) for digest, status in said if status == PROPOSED}
+        if memory and memory.file and memory.exists:  # A successor's merge may have retired it.
+            said.add(_said(_as_file(memory.head)))
         heads = [record.revision for record in current_heads(group.records)]
         if said and all(not head.deleted and _said(_as_file(head)) in said for head in heads):
             continue

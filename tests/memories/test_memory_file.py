@@ -88,3 +88,13 @@ def test_any_text_comes_back_as_it_was_written(text, status):
     data = written(says)
     assert read(data, "a.md") == says
     assert yaml.safe_load(data.decode().split("\n---\n")[0])["example"] == text
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("aplies_to", "applies_to"), ("forbids", "forbid")])
+def test_a_misspelt_key_is_named(typed, meant):
+    says = read(f"---\n{typed}: src\ntags: a\nexample: b\nfiles: c\n---\nText".encode(), "a.md")
+    assert says.notices == (f"One of its keys is not known. Did you mean `{meant}`?",)
+
+
+def test_what_is_superseded_may_be_named_without_its_suffix():
+    assert read(b"---\nsupersedes: old-rule\n---\nText", "a.md").supersedes == "old-rule.md"

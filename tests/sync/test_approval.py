@@ -238,3 +238,12 @@ def test_only_rejecting_a_merged_successor_brings_the_older_back(
 def test_a_superseded_memory_that_is_approved_again_is_served(successor, rule, ben):
     ben.review(rule, "approved")
     assert ben.served() == {TEXT: "approved", LONGER: "approved"}
+
+
+def test_a_snapshot_of_what_merges_approved_is_no_news(successor, ana, ben):
+    ana.ok("export_curated_sync")
+    ana.edit(successor, "Tokens last a day.")
+    ana.push()
+    ben.pull()
+    counts = ben.command("sync", "--json").json["counts"]
+    assert {action for action, count in counts.items() if count} <= {"skip"}

@@ -31,7 +31,7 @@ def test_a_save_writes_a_plain_file_and_names_it(automatic, ana):
     [path] = (ana.root / FOLDER).iterdir()
     date = ana.get(path.name).head.date
     assert path.read_text(encoding="utf-8") == (
-        f"---\ntype: convention\ndate: {date}\nstatus: proposed\nauthor: ana\n"
+        f"---\ntype: convention\nauthor: ana\ndate: {date}\nstatus: proposed\n"
         'applies_to:\n  - "src/api/**/*.py"\n---\n\n'
         "# Handlers hold no SQL\n\nQueries go in the repository classes.\n"
     )
@@ -336,3 +336,26 @@ def test_approving_a_file_that_nobody_has_committed_names_no_author(automatic, a
 def test_a_glob_may_be_marked_as_in_prose(automatic, ana, typed):
     ana.write(f"{FOLDER}/tls.md", f"---\napplies_to: {typed}\n---\nCheck certificates.")
     assert ana.get("tls.md").head.applies_to == ("src/*.py",)
+
+
+@pytest.mark.parametrize("other", ["ana", "cleo"])
+def test_two_peoples_edits_of_different_paragraphs_merge(automatic, ana, ben, other):
+    memory = ana.save("Tokens", "One.\n\nTwo.\n\nThree.")
+    ana.review(memory, "approved")
+    ana.push()
+    ben.pull()
+    first = ana if other == "ana" else automatic.clone(other)
+    first.edit(memory, "Uno.\n\nTwo.\n\nThree.")
+    first.push()
+    ben.edit(memory, "One.\n\nTwo.\n\nTres.")
+    ben.commit()
+    ben.pull()
+    assert ben.served() == {"Uno.\n\nTwo.\n\nTres.": "proposed"}
+
+
+def test_a_fresh_clone_credits_an_edit_to_who_made_it(rule, automatic, ben):
+    ben.edit(rule, "Tokens last 30 minutes.")
+    ben.push()
+    cleo = automatic.clone("cleo")
+    cleo.search("Tokens")
+    assert cleo.head(rule).written_by == "ben"

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 from unittest.mock import patch
 
@@ -48,6 +49,8 @@ def test_an_editor_outlives_a_kill_a_hang_and_the_loss_of_its_folder(resident, s
 
         hung = psutil.Process(resident.status()["pid"])
         hung.suspend()
+        while hung.status() != psutil.STATUS_STOPPED:  # Or it might still begin the save.
+            time.sleep(0.01)
         editor.save("After a hang")
         assert resident.status()["pid"] != hung.pid
 

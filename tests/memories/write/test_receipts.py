@@ -56,11 +56,11 @@ def test_the_core_names_no_tool_and_each_door_names_its_own(sandbox):
     ("code", "field", "words"),
     [("title_taken", "title", "has that title"), ("outdated_conflict", "__all__", "Outdated.")],
 )
-def test_a_form_words_a_collision_by_its_code(code, field, words):
+def test_a_form_words_a_collision_by_its_code(sandbox, code, field, words):
     form = TextForm({"title": "Pool", "content": "Ten."})
     assert form.is_valid()
 
-    form.refuse(Collision("Outdated.", code=code))
+    form.refuse(Collision("Outdated.", code=code, memory_id="abc"), sandbox.actor)
 
     assert words in form.errors[field][0]
 
