@@ -23,9 +23,9 @@ _CALLERS_SETTINGS = (
 # -P keeps a `sync` package in the working folder from shadowing ours.
 # glibc would keep what each thread has freed, which adds over 100 MB to a busy server.
 _ALLOCATOR = {
-    "MALLOC_ARENA_MAX": "2",
-    "MALLOC_MMAP_THRESHOLD_": str(2 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(8 << 20),
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(512 << 10),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 20),
 }
 _PROGRAM = (
     "import sys; sys.path.insert(0, sys.argv[1]); "
