@@ -3,7 +3,7 @@
 import json
 import re
 
-WORDING = {"title", "description", "summary", "examples", "tags", "info"}
+WORDING = {"title", "description", "summary", "example", "examples", "tags", "info"}
 UPPER_LIMITS = {"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"}
 LOWER_LIMITS = {"minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"}
 # A schema that gains one of these refuses input that it used to accept.
