@@ -15,6 +15,7 @@ from memories import limits
 from memories.admin import access, detail, editing, labels
 from memories.admin.cards import Card, learned_from
 from memories.admin.lists import DateFilter, Listing, ValueFilter
+from memories.checks.check import has_check
 from memories.errors import InvalidInput
 from memories.index.catalog import Group, GroupFilter
 from memories.read import lookup, search
@@ -28,7 +29,7 @@ _DELETED: Final = "deleted"
 _TRAITS: Final[dict[str, Callable[[Memory], object]]] = {
     "pinned": lambda memory: memory.pinned,
     "learned": learned_from,
-    "check": lambda m: m.head.forbid or m.head.forbid_command or m.head.requires_change,
+    "check": lambda memory: has_check(memory.head),
 }
 
 

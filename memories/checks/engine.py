@@ -37,7 +37,7 @@ def on_changes(
     checks: Sequence[Check], changed: Mapping[str, Change], memory_folder: str, seconds: float
 ) -> Verdict:
     """`memory_folder` ends in a slash. Its files state the patterns, so they are left out."""
-    paths = [path for path in changed if not (memory_folder and path.startswith(memory_folder))]
+    paths = [path for path in changed if not _is_memory(path, memory_folder)]
 
     share = seconds * _SHARE_OF_ONE_CHECK
 
@@ -49,7 +49,8 @@ def on_changes(
         files = under(check.applies_to)
         if files and check.requires_change and not under(check.requires_change):
             yield from (Finding(check, path) for path in files)
-        if files and check.forbid and _time_until(end):
+        if files and check.forbid:
+            _time_until(end)  # Raises once the time is up.
             yield from _new_matches(check, files, _matcher(check, "forbid", end, share))
 
     return _verdict([c for c in checks if c.forbid or c.requires_change], run, seconds)
@@ -81,8 +82,8 @@ def on_checkout(check: Check, root: Path, memory_folder: str, seconds: float) ->
         if check.applies_to and not any(is_under(check.applies_to, path) for path in paths):
             raise Unavailable("No file is under `applies_to`. Correct it, unless they are to come.")
         for path in paths:
-            is_memory = memory_folder and path.startswith(memory_folder)
-            if _time_until(end) and not is_memory and is_under(check.applies_to, path):
+            _time_until(end)  # Raises once the time is up.
+            if not _is_memory(path, memory_folder) and is_under(check.applies_to, path):
                 file, _ = changes.whole(root / path, _SURVEY_FILE_BYTES)
                 if file.too_large:
                     too_large[path] = file
@@ -95,6 +96,10 @@ def on_checkout(check: Check, root: Path, memory_folder: str, seconds: float) ->
 
 def is_under(scope: tuple[str, ...], path: str) -> bool:
     return not scope or any(globs.matches(glob, path) for glob in scope)
+
+
+def _is_memory(path: str, memory_folder: str) -> bool:
+    return bool(memory_folder) and path.startswith(memory_folder)
 
 
 def _verdict(

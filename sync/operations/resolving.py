@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from memories import limits
+from memories.checks.check import has_check
 from memories.errors import Collision, InvalidInput, NotFound
 from memories.read import lookup
 from memories.rules import revisions, validation
@@ -139,7 +140,7 @@ def _merged_by_hand(batch: Batch, conflict: Conflict, title: str | None, content
     anchors = {anchor.entry: anchor for anchor in (*conflict.incoming.files, *conflict.local.files)}
     files = conflict.local.files if len(anchors) > limits.ANCHORS else tuple(anchors.values())
     globs = tuple(dict.fromkeys((*conflict.local.applies_to, *conflict.incoming.applies_to)))
-    checks = max(conflict.local, conflict.incoming, key=_has_check)
+    checks = max(conflict.local, conflict.incoming, key=has_check)
     merged = revisions.rewrite(
         conflict.memory,
         batch.actor,
@@ -152,10 +153,6 @@ def _merged_by_hand(batch: Batch, conflict: Conflict, title: str | None, content
     )
     review.refuse_taken_title(batch, conflict.memory, merged)
     return merged
-
-
-def _has_check(side: Revision) -> bool:
-    return any(getattr(side, name) for name in _CHECKS)
 
 
 def _settle(batch: Batch, conflict: Conflict, kept: Revision, note: str) -> Memory:
