@@ -101,7 +101,7 @@ class Host:
         """Start loading what a server needs, and return at once."""
         store = workspace.store
         if not workspace.long_lived:
-            workspace.long_lived = True
+            workspace.long_lived = workspace.served.folder.may_watch = True
             store.background.run("warm-up", lambda: self._load(workspace))
         checked = ("mirror checked", has_place(store.config.spare_folder))  # It makes that copy.
         if check_mirror and checked not in store.cache:

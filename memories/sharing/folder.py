@@ -1,4 +1,4 @@
-"""The memory files of one checkout. While none changes, a look costs a few `stat`s."""
+"""The memory files of one checkout, and which of them have changed."""
 
 import hashlib
 import logging
@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 
 from memories import git, limits
 from memories.files import stamp_of
+from memories.sharing.watching import Watch
 
 logger = logging.getLogger(__name__)
 
@@ -18,6 +19,7 @@ MARKERS: Final = "erased"
 MOST_BYTES: Final = limits.CONTENT_BYTES + limits.FRONTMATTER_BYTES
 TOO_LARGE: Final = "It is larger than the limit of 1 MiB. Split it."
 IS_A_LINK: Final = "It is a link, which may lead out of the repository. Put the file in its place."
+_UNREADABLE = "unreadable"
 _SUFFIXES = (".md", ".markdown")
 _SWEEP_SECONDS = 1.9  # A file that is edited in place leaves no sign in its folder.
 _RECENT_NANOSECONDS = 50_000_000  # A file this new can change again within its clock's tick.
@@ -43,9 +45,15 @@ def is_memory(path: str) -> bool:
     return path.lower().endswith(_SUFFIXES) and not (is_other or hidden)
 
 
+def _may_hold_memories(prefix: str) -> bool:
+    return is_memory(f"{prefix}any.md")
+
+
 def read_entry(path: Path) -> Entry | None:
     try:
         found = path.lstat()
+        if stat.S_ISDIR(found.st_mode):
+            return None
         if not stat.S_ISREG(found.st_mode):
             return Entry("link", problem=IS_A_LINK)
         if found.st_size > MOST_BYTES:
@@ -54,7 +62,7 @@ def read_entry(path: Path) -> Entry | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        return Entry("unreadable", problem=f"It cannot be read: {error.strerror}.")
+        return Entry(_UNREADABLE, problem=f"It cannot be read: {error.strerror}.")
     return Entry(blob_of(data), data)
 
 
@@ -70,13 +78,34 @@ class Folder:
         self._seen: object = None
         self._swept_at = 0.0
         self._changed: set[str] = set()
+        self._watch = Watch()
+        self._watched_inode = 0  # The folder's, while every change in it is told.
+        self.may_watch = False  # That pays only in a process that serves many requests.
 
     def changes(self, *, look: bool = True) -> set[str]:
         """The paths that have come, gone or changed since the last call."""
-        if look and (time.monotonic() > self._swept_at + _SWEEP_SECONDS or not self.is_still()):
-            self.sweep()
+        if look:
+            self._look()
         changed, self._changed = self._changed, set()
         return changed
+
+    def _look(self) -> None:
+        if not self._watched_inode:
+            if time.monotonic() > self._swept_at + _SWEEP_SECONDS or not self.is_still():
+                self._sweep()
+            return
+        told = set(self._watch.events())
+        has_other_folders = any(path.endswith("/") and _may_hold_memories(path) for path in told)
+        if "" in told or has_other_folders or self._watched_inode != self._inode():
+            self._sweep()
+        else:
+            for path in filter(is_memory, told):
+                self.read_again(path)
+
+    def _inode(self) -> int:
+        """No event tells that a folder above has been replaced."""
+        [stamp] = stamp_of([self.path])
+        return stamp[0] if stamp else 0
 
     def expire(self) -> None:
         """Have the next look see every edit."""
@@ -85,18 +114,25 @@ class Folder:
     def is_still(self) -> bool:
         return self._seen == stamp_of([*self._index, *self._folders])
 
-    def sweep(self) -> None:
+    def _sweep(self) -> None:
         self._swept_at, seen = time.monotonic(), stamp_of(self._index)
         folders, stamps = [("", str(self.path))], dict[str, object]()
+        self._watched_inode = self._inode()
+        self._watch.clear()
         for prefix, folder in folders:
+            if not (self.may_watch and self._watch.add(folder, prefix)):
+                self._watched_inode = 0
             seen += stamp_of([folder])
             folders += _list(folder, prefix, stamps)
         if stamps != self._stamps:
             old = self._stamps
             differing = [path for path, stamp in stamps.items() if old.get(path) != stamp]
             self._stamps = stamps
-            for path in (*differing, *(old.keys() - stamps.keys())):
+            for path in differing:
                 self.read_again(path)
+            for path in self.entries.keys() - stamps.keys():  # Its folder may be a link by now.
+                del self.entries[path]
+                self._changed.add(path)
         self._folders, self._seen = [folder for _, folder in folders], seen
 
     def read_again(self, path: str) -> None:
@@ -107,6 +143,8 @@ class Folder:
             self.entries.pop(path, None)
             return
         self.entries[path] = entry
+        if entry.blob == _UNREADABLE:  # The cause may pass with no event.
+            self._watched_inode = 0
         stamp = self._stamps.get(path)
         is_settled = isinstance(stamp, tuple) and time.time_ns() > stamp[0] + _RECENT_NANOSECONDS
         if entry.problem or not is_settled:
@@ -135,7 +173,7 @@ def _list(folder: str, prefix: str, stamps: dict[str, object]) -> list[tuple[str
     for entry in entries:
         path = prefix + entry.name
         if entry.is_dir(follow_symlinks=False):
-            if is_memory(f"{path}/any.md"):
+            if _may_hold_memories(f"{path}/"):
                 subfolders.append((f"{path}/", entry.path))
             continue
         try:

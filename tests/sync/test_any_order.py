@@ -42,6 +42,7 @@ class Day:
     def __init__(self, seed, ana, ben):
         self.chance = random.Random(seed)
         self.checkouts = [ana, ben, ana.worktree("tree", "-b", "tree")]
+        self.polled = self.checkouts[seed % 3]
         self.count = 0
         self.acknowledged = []
         self.approved = set()
@@ -119,6 +120,7 @@ class Day:
             action(self.chance.choice(self.checkouts))
 
     def check(self, clone):
+        clone.workspace.served.folder.may_watch = clone is not self.polled
         before, stated = clone.git("status", "--porcelain"), files_say(clone)
         request.resolve(clone.workspace, clone.actor)
         served = {m.file_name: m for m in lookup.records(clone.workspace, clone.actor) if m.served}
