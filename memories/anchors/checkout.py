@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Final
 
 from memories.anchors import diffs, fingerprints, staleness
 from memories.anchors.diffs import Evidence
@@ -28,13 +27,13 @@ from memories.git import GitError
 from memories.types import Anchor
 
 # Lost code can come back in any file, and watching them all would cost more than asking again.
-_GONE_SECONDS: Final = 60.0
+_GONE_SECONDS = 60.0
 # The cache has no size limit, which a large store would hit at every pass. Unused entries expire.
-_UNUSED_SECONDS: Final = 3600.0
+_UNUSED_SECONDS = 3600.0
 # A survey holds the files that it reads, so this bounds its memory.
-_SURVEY_ANCHORS: Final = 2000
-_NEVER: Final = float("inf")
-_FRESH: Final = Assessment()
+_SURVEY_ANCHORS = 2000
+_NEVER = float("inf")
+_FRESH = Assessment()
 
 Stamp = Callable[[str | None], Hashable]  # Of a path, or of git's state for None.
 

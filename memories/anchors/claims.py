@@ -3,25 +3,24 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Final
 
 from memories.types import Revision
 
-_SPAN: Final = re.compile(r"(?<!`)`++([^`]{1,200})`+|\"([^\"\n]{1,200})\"|[“«]([^”»\n]{1,200})[”»]")
-_THOUSANDS: Final = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
-_TERM: Final = re.compile(r"\d+(?:[._]\d+)*|[^\W\d]\w*")
-_PART: Final = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
-_SENTENCE_END: Final = re.compile(r"(?<=[.;!?])\s+|\n+")
+_SPAN = re.compile(r"(?<!`)`++([^`]{1,200})`+|\"([^\"\n]{1,200})\"|[“«]([^”»\n]{1,200})[”»]")
+_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
+_TERM = re.compile(r"\d+(?:[._]\d+)*|[^\W\d]\w*")
+_PART = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
+_SENTENCE_END = re.compile(r"(?<=[.;!?])\s+|\n+")
 # `snake_case`, `camelCase` and `CAPITALS` are names even outside a code span.
-_LOOKS_LIKE_A_NAME: Final = re.compile(r".*(?:_|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d)")
-_ABOUT_COMMENTS: Final = re.compile(r"(?i)\b(?:comment|comentario|doc-?string|[jt]sdoc|javadoc)")
+_LOOKS_LIKE_A_NAME = re.compile(r".*(?:_|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d)")
+_ABOUT_COMMENTS = re.compile(r"(?i)\b(?:comment|comentario|doc-?string|[jt]sdoc|javadoc)")
 
-_ROOT_LETTERS: Final = 7
-_MAX_DIGITS: Final = 15
+_ROOT_LETTERS = 7
+_MAX_DIGITS = 15
 # Code holds 900 for "15 minutes", 65536 for "64 KB" and 0.2 for "20%".
-_UNIT_FACTORS: Final = (60, 3600, 86_400, 1000, 60_000, 1024, 1024**2, 0.01, 0.001)
+_UNIT_FACTORS = (60, 3600, 86_400, 1000, 60_000, 1024, 1024**2, 0.01, 0.001)
 
-_NUMBER_WORDS: Final = {
+_NUMBER_WORDS = {
     word: str(number)
     for words in (
         "two three four five six seven eight nine ten",
@@ -29,19 +28,19 @@ _NUMBER_WORDS: Final = {
     )
     for number, word in enumerate(words.split(), start=2)
 }
-_COMMON_WORDS: Final = """
+_COMMON_WORDS = """
     a an and any are as at be but by can do does each else for from has have if in into is it its
     new no not of on one only or so than that the then there this to use uses was when which with
     al como con de del el en es esta este la las lo los para por que se si sin su un una y o
     const def end fn func function let mut pub return self var import
 """
-_COMMON: Final = frozenset(_COMMON_WORDS.split())
+_COMMON = frozenset(_COMMON_WORDS.split())
 # These words make a claim that new code can break without removing anything.
-_EXCLUSIVE: Final = re.compile(
+_EXCLUSIVE = re.compile(
     r"(?i)\b(?:always|every|only|just|exactly|solely|unconditionally|regardless"
     r"|siempre|s[oó]lo|solamente|[uú]nicamente|exactamente|tod[oa]s)\b"
 )
-_NEGATIVE: Final = re.compile(
+_NEGATIVE = re.compile(
     r"(?i)\b(?:no|not|never|nor|neither|without|cannot|ignor\w+|lacks?|unsupported|\w+n't"
     r"|nunca|sin|ni|ning[uú]n\w*|tampoco)\b"
 )

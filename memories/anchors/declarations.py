@@ -3,7 +3,7 @@
 `v2` fingerprints depend on these tables, so a row may be added but not changed.
 """
 
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from memories.anchors.grammars import text_of
 
@@ -15,13 +15,13 @@ def _table(**types_by_holder: str) -> dict[str, str]:
     return {kind: holder for holder, kinds in types_by_holder.items() for kind in kinds.split()}
 
 
-_C: Final = _table(
+_C = _table(
     name="""struct_specifier union_specifier enum_specifier class_specifier enumerator preproc_def
         preproc_function_def namespace_definition alias_declaration concept_definition""",
     declarator="function_definition declaration field_declaration type_definition",
 )
 # For each type of declaration, the field (or else the type of child) that holds its name.
-_DECLARATIONS: Final = {
+_DECLARATIONS = {
     "rust": _table(
         name="""function_item function_signature_item struct_item enum_item union_item trait_item
             type_item const_item static_item mod_item macro_definition enum_variant
@@ -48,15 +48,15 @@ _DECLARATIONS: Final = {
     "cpp": _C,
 }
 # These hold a name together with something else, such as `*name`, `name[2]` or `Name<T>`.
-_AROUND_A_NAME: Final = frozenset(
+_AROUND_A_NAME = frozenset(
     {
         "reference_declarator", "parenthesized_declarator", "variable_declaration", "generic_type",
         "pattern",
     }
 )  # fmt: skip
-_WRAPPERS: Final = frozenset({"template_declaration", "const_declaration", "type_definition"})
-_MAX_DEPTH: Final = 100
-_MAX_NAME_DEPTH: Final = 8
+_WRAPPERS = frozenset({"template_declaration", "const_declaration", "type_definition"})
+_MAX_DEPTH = 100
+_MAX_NAME_DEPTH = 8
 
 
 def declared_at(word: "Node", language: str) -> "Node | None":

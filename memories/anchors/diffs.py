@@ -2,7 +2,6 @@
 
 import difflib
 from dataclasses import dataclass, replace
-from typing import Final
 
 from memories.anchors import fingerprints, originals
 from memories.anchors.entries import printable
@@ -16,12 +15,12 @@ from memories.git import GitError
 from memories.redaction.redact import redact
 from memories.types import Anchor
 
-_MAX_VERSIONS: Final = 20
-_MAX_COMPARED_LINES: Final = 3000  # difflib is quadratic at worst.
-_MAX_SHOWN_LINES: Final = 200
-_MAX_LINE_CHARS: Final = 300
-_SHORT_LINES: Final = 8
-_SHORT_LINE_CHARS: Final = 120
+_MAX_VERSIONS = 20
+_MAX_COMPARED_LINES = 3000  # difflib is quadratic at worst.
+_MAX_SHOWN_LINES = 200
+_MAX_LINE_CHARS = 300
+_SHORT_LINES = 8
+_SHORT_LINE_CHARS = 120
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,18 +2,17 @@
 
 import posixpath
 import re
-from typing import Final
 
 from memories.errors import InvalidInput
 from memories.types import Anchor
 
-MAX_ENTRY_CHARS: Final = 1000
+MAX_ENTRY_CHARS = 1000
 
-_UNPRINTABLE: Final = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_ABSOLUTE: Final = re.compile(r"/|[A-Za-z]:|~(?:/|\Z)")
-_LINE_NUMBERS: Final = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)\Z")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:|~(?:/|\Z)")
+_LINE_NUMBERS = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)\Z")
 # Windows ignores a name's trailing dots and spaces, and knows `.git` as `git~1` too.
-_FORBIDDEN_PART: Final = re.compile(r"(?:\.git|git~1|\.\.)[. ]*\Z", re.IGNORECASE)
+_FORBIDDEN_PART = re.compile(r"(?:\.git|git~1|\.\.)[. ]*\Z", re.IGNORECASE)
 
 
 def parse_entry(entry: str) -> Anchor:

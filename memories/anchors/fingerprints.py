@@ -6,18 +6,17 @@ They hold no source. `v1` and `v2` hash alike: the language decides which a symb
 import hashlib
 import re
 from functools import lru_cache
-from typing import Final
 
 from memories.anchors import grammars
 from memories.anchors.symbols import Definition, definitions, names_in
 from memories.anchors.tokens import essence
 from memories.types import Anchor
 
-FOLDER: Final = "v1:folder"
-_FILE: Final = "v1:file:"
-_SYMBOL: Final = "v1:symbol:"
-_SYMBOL_V2: Final = "v2:symbol:"
-_KNOWN: Final = re.compile(r"v1:folder|(?:v1:file|v[12]:symbol):[0-9a-f]{16}")
+FOLDER = "v1:folder"
+_FILE = "v1:file:"
+_SYMBOL = "v1:symbol:"
+_SYMBOL_V2 = "v2:symbol:"
+_KNOWN = re.compile(r"v1:folder|(?:v1:file|v[12]:symbol):[0-9a-f]{16}")
 
 
 def is_known(fingerprint: str) -> bool:

@@ -6,22 +6,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, pairwise, takewhile
-from typing import Final
 
 from memories.anchors import claims
 from memories.anchors.claims import Claim, is_number, root, stem, terms
 from memories.anchors.syntax import Reading, Token
 
-_MAX_COMPARISONS: Final = 4_000_000  # difflib is quadratic at worst.
-_QUOTED_CHARACTERS: Final = 80
-_CONSTANTS: Final = frozenset({"true", "false", "none", "null", "nil"})
-_OPERATORS: Final = frozenset(
+_MAX_COMPARISONS = 4_000_000  # difflib is quadratic at worst.
+_QUOTED_CHARACTERS = 80
+_CONSTANTS = frozenset({"true", "false", "none", "null", "nil"})
+_OPERATORS = frozenset(
     {"==", "!=", "===", "!==", "<", "<=", ">", ">=", "&&", "||", "??", "!", "not", "and", "or"}
 )
-_ASSIGNS: Final = frozenset({"=", ":", ":=", "=>"})
-_CONDITIONS: Final = frozenset({"if", "elif", "elsif", "unless", "case", "when", "guard", "?"})
-_LIST_SIGNS: Final = frozenset({",", "|", "||", "or", "-", "case"})
-_UNITS: Final = {
+_ASSIGNS = frozenset({"=", ":", ":=", "=>"})
+_CONDITIONS = frozenset({"if", "elif", "elsif", "unless", "case", "when", "guard", "?"})
+_LIST_SIGNS = frozenset({",", "|", "||", "or", "-", "case"})
+_UNITS = {
     spelling: unit
     for unit, spellings in enumerate(
         (

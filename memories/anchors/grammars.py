@@ -2,14 +2,14 @@
 
 import importlib
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from memories.anchors.tokens import suffix
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-_SUFFIXES: Final = {
+_SUFFIXES = {
     "python": ".py .pyi .pyw",
     "javascript": ".js .jsx .mjs .cjs",
     "typescript": ".ts .mts .cts",
@@ -28,16 +28,14 @@ _SUFFIXES: Final = {
     "toml": ".toml",
     "json": ".json .jsonc",
 }
-_LANGUAGES: Final = {ending: name for name, all_ in _SUFFIXES.items() for ending in all_.split()}
+_LANGUAGES = {ending: name for name, all_ in _SUFFIXES.items() for ending in all_.split()}
 # The package and function of each grammar that is not `tree_sitter_NAME.language`.
-_ENTRY_POINTS: Final = {
+_ENTRY_POINTS = {
     "typescript": ("typescript", "language_typescript"),
     "tsx": ("typescript", "language_tsx"),
     "php": ("php", "language_php"),
 }
-FIRST_RELEASE: Final = frozenset(
-    {"python", "javascript", "typescript", "tsx", "go", "java", "c_sharp"}
-)
+FIRST_RELEASE = frozenset({"python", "javascript", "typescript", "tsx", "go", "java", "c_sharp"})
 
 
 def language_of(path: str) -> str:

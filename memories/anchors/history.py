@@ -3,11 +3,10 @@
 import re
 from collections.abc import Collection, Hashable
 from pathlib import Path
-from typing import Final
 
 from memories import files, git
 
-COMMIT: Final = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+COMMIT = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 
 
 class History:

@@ -1,31 +1,29 @@
 """Split import statements into single imports, so that their order and grouping do not count."""
 
 import re
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memories.anchors.grammars import text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_STATEMENTS: Final = frozenset(
+_STATEMENTS = frozenset(
     {
         "import_statement", "import_from_statement", "future_import_statement", "import",
         "import_declaration", "use_declaration", "namespace_use_declaration", "using_directive",
         "preproc_include",
     }
 )  # fmt: skip
-_FILES: Final = frozenset(
-    {"module", "program", "source_file", "compilation_unit", "translation_unit"}
-)
+_FILES = frozenset({"module", "program", "source_file", "compilation_unit", "translation_unit"})
 # In these languages an import binds the names that it spells out, so an unused one is plain to see.
-_BINDS_NAMES: Final = frozenset(
+_BINDS_NAMES = frozenset(
     {"python", "javascript", "typescript", "tsx", "java", "php", "rust", "kotlin"}
 )
-_COMMENT: Final = re.compile(r"(?s)(?<!\S)(?:#(?!\s*include)|//)[^\n]*|/\*.{0,2000}?\*/")
-_TOKEN: Final = re.compile(r"""["'][^"'\n]*["']|[\w$]+|[{},*\n]""")
-_REQUIRE: Final = re.compile(r"""require(?:_relative)?[ (]+["'][^"'\n]*["']\)?""")
-_NEVER_USED: Final = ("",)
+_COMMENT = re.compile(r"(?s)(?<!\S)(?:#(?!\s*include)|//)[^\n]*|/\*.{0,2000}?\*/")
+_TOKEN = re.compile(r"""["'][^"'\n]*["']|[\w$]+|[{},*\n]""")
+_REQUIRE = re.compile(r"""require(?:_relative)?[ (]+["'][^"'\n]*["']\)?""")
+_NEVER_USED = ("",)
 
 
 class Import(NamedTuple):

@@ -3,19 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from memories.anchors.grammars import text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-LANGUAGES: Final = frozenset({"yaml", "toml", "json"})
+LANGUAGES = frozenset({"yaml", "toml", "json"})
 
-_KEYED: Final = frozenset(
-    {"pair", "block_mapping_pair", "flow_pair", "table", "table_array_element"}
-)
-_LISTS: Final = frozenset({"array", "block_sequence", "flow_sequence"})
+_KEYED = frozenset({"pair", "block_mapping_pair", "flow_pair", "table", "table_array_element"})
+_LISTS = frozenset({"array", "block_sequence", "flow_sequence"})
 
 
 def find(root: "Node", symbol: str) -> Iterator["Node"]:

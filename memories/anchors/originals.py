@@ -5,7 +5,6 @@ import logging
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Final
 
 from memories.anchors import fingerprints
 from memories.anchors.survey import Asking, Survey
@@ -16,8 +15,8 @@ from memories.types import Anchor
 
 logger = logging.getLogger(__name__)
 
-MAX_BYTES: Final = 512 * 1024
-_MAX_VERSIONS: Final = 20
+MAX_BYTES = 512 * 1024
+_MAX_VERSIONS = 20
 
 
 class Originals:

@@ -1,35 +1,35 @@
 """What a formatter, a linter or a typing pass may write in another way, in each language."""
 
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from memories.anchors.grammars import text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-SCRIPTS: Final = frozenset({"javascript", "typescript", "tsx"})
+SCRIPTS = frozenset({"javascript", "typescript", "tsx"})
 
-_OPTIONAL_SEMICOLONS: Final = SCRIPTS | {"python", "ruby", "go", "kotlin", "swift"}
-_TYPESCRIPT_ANNOTATIONS: Final = frozenset(
+_OPTIONAL_SEMICOLONS = SCRIPTS | {"python", "ruby", "go", "kotlin", "swift"}
+_TYPESCRIPT_ANNOTATIONS = frozenset(
     {"type_annotation", "type_predicate_annotation", "asserts_annotation", "type_parameters"}
 )
-_CASTS: Final = frozenset({"as_expression", "satisfies_expression"})
-_PHP_TYPES: Final = frozenset(
+_CASTS = frozenset({"as_expression", "satisfies_expression"})
+_PHP_TYPES = frozenset(
     {"primitive_type", "named_type", "optional_type", "union_type", "intersection_type"}
 )
-_PHP_TYPED: Final = frozenset(
+_PHP_TYPED = frozenset(
     {
         "simple_parameter", "variadic_parameter", "property_promotion_parameter",
         "property_declaration", "function_definition", "method_declaration", "anonymous_function",
         "arrow_function",
     }
 )  # fmt: skip
-_NUMBERS: Final = frozenset(
+_NUMBERS = frozenset(
     {"integer", "float", "number", "integer_literal", "int_literal", "number_literal"}
 )
-_BLOCKS: Final = frozenset({"block", "compound_statement", "statement_block"})
+_BLOCKS = frozenset({"block", "compound_statement", "statement_block"})
 # These take one statement with or without braces.
-_BRANCHES: Final = frozenset(
+_BRANCHES = frozenset(
     {
         "if_statement", "if_expression", "else_clause", "else_if_clause", "for_statement",
         "for_in_statement", "for_range_loop", "foreach_statement", "enhanced_for_statement",
@@ -37,7 +37,7 @@ _BRANCHES: Final = frozenset(
     }
 )  # fmt: skip
 # A token's usual spelling, by its language and its parent's type.
-_SYNONYMS: Final = {
+_SYNONYMS = {
     ("ruby", "do_block"): {"do": "{", "end": "}"},
     ("ruby", "pair"): {"=>": ":"},
     ("php", "array_creation_expression"): {"array": "", "(": "[", ")": "]"},

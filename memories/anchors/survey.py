@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, TypeVar
+from typing import Any, TypeVar
 
 from memories.anchors.history import History
 from memories.anchors.tokens import decoded
@@ -22,14 +22,14 @@ K = TypeVar("K", bound=Hashable)
 Fetch = Callable[[list[Any]], Sequence[Any]]  # Gives one answer for each key, in order.
 Asking = Generator[tuple[Fetch, Sequence[Hashable]], None, T]
 
-_RAW: Final = ("--raw", "-z", "--relative", "--no-ext-diff", "--no-textconv", "--no-color")
-_LOG: Final = (
+_RAW = ("--raw", "-z", "--relative", "--no-ext-diff", "--no-textconv", "--no-color")
+_LOG = (
     *("--literal-pathspecs", "log", "--stdin", "--format=%H %P%n%s", "--encoding=UTF-8", *_RAW),
     *("--root", "--full-history", "--no-renames", "--no-follow", "--no-show-signature"),
 )
-_SUBMODULE_MODE: Final = "160000"
+_SUBMODULE_MODE = "160000"
 # Git compares each file with each path that it is given, so past this many it gets their folders.
-_MAX_LOG_PATHS: Final = 100
+_MAX_LOG_PATHS = 100
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from memories.anchors import declarations, grammars, keys
 from memories.anchors.grammars import text_of
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # The tables below serve the languages of `grammars.FIRST_RELEASE`, and released fingerprints
 # depend on them. The other languages have theirs in `declarations`.
 # Node types that define a name, and the field that holds it.
-_NAMED_TYPES: Final = """
+_NAMED_TYPES = """
     function_definition class_definition function_declaration function_signature
     generator_function_declaration class_declaration abstract_class_declaration method_definition
     method_signature abstract_method_signature property_signature public_field_definition
@@ -25,7 +25,7 @@ _NAMED_TYPES: Final = """
     annotation_type_declaration struct_declaration property_declaration delegate_declaration
     event_declaration enum_member_declaration local_function_statement
 """
-_NAME_FIELDS: Final = dict.fromkeys(_NAMED_TYPES.split(), "name") | {
+_NAME_FIELDS = dict.fromkeys(_NAMED_TYPES.split(), "name") | {
     "assignment": "left",
     "assignment_expression": "left",
     "type_alias_statement": "left",
@@ -33,17 +33,17 @@ _NAME_FIELDS: Final = dict.fromkeys(_NAMED_TYPES.split(), "name") | {
     "pair": "key",
 }
 # What belongs to a definition although the grammar puts it outside: decorators, modifiers, types.
-_WRAPPERS: Final = frozenset(
+_WRAPPERS = frozenset(
     {
         "decorated_definition", "export_statement", "lexical_declaration", "variable_declaration",
         "field_declaration", "event_field_declaration", "constant_declaration",
     }
 )  # fmt: skip
-_NAME: Final = re.compile(r"[\w$]+")
-_IMPLIED_SCOPES: Final = ("module", "exports", "prototype", "crate")
-_MAX_MENTIONS: Final = 5000
-_MAX_DEFINITIONS: Final = 100
-_MAX_DEPTH: Final = 100
+_NAME = re.compile(r"[\w$]+")
+_IMPLIED_SCOPES = ("module", "exports", "prototype", "crate")
+_MAX_MENTIONS = 5000
+_MAX_DEFINITIONS = 100
+_MAX_DEPTH = 100
 
 
 @dataclass(frozen=True, slots=True)

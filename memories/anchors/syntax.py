@@ -7,7 +7,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memories.anchors import grammars, imports, spelling
 from memories.anchors.grammars import text_of
@@ -16,9 +16,9 @@ from memories.anchors.tokens import essence, suffix
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_SAME_QUOTES: Final = spelling.SCRIPTS | {"python"}
-_ANY_QUOTES: Final = _SAME_QUOTES | {"ruby", "php", "yaml", "toml", "json"}
-_STRINGS: Final = frozenset(
+_SAME_QUOTES = spelling.SCRIPTS | {"python"}
+_ANY_QUOTES = _SAME_QUOTES | {"ruby", "php", "yaml", "toml", "json"}
+_STRINGS = frozenset(
     {
         "string", "concatenated_string", "encapsed_string", "string_literal", "raw_string_literal",
         "interpreted_string_literal", "line_string_literal", "single_quote_scalar",
@@ -26,22 +26,22 @@ _STRINGS: Final = frozenset(
     }
 )  # fmt: skip
 # YAML writes these on one line with brackets, or on several with dashes and indentation.
-_YAML_GROUPS: Final = {
+_YAML_GROUPS = {
     "block_sequence": "\0[", "flow_sequence": "\0[", "block_mapping": "\0{", "flow_mapping": "\0{",
 }  # fmt: skip
 # These signs need not change the program, but they help to tell where an edit starts and ends.
-_LAYOUT: Final = {"yaml": frozenset({*"[]{},-", "---"}), "ruby": frozenset("()")}
+_LAYOUT = {"yaml": frozenset({*"[]{},-", "---"}), "ruby": frozenset("()")}
 # A compiler or interpreter obeys these comments.
-_DIRECTIVE: Final = re.compile(r"#!/|//go:|// ?\+build|#\s*frozen_string_literal|#\s*syntax=")
-_QUOTED: Final = re.compile(r"(?s)([A-Za-z]*)(\"{3}|'{3}|[\"'])(.*)\2")
-_WORD: Final = re.compile(r"\w+")
+_DIRECTIVE = re.compile(r"#!/|//go:|// ?\+build|#\s*frozen_string_literal|#\s*syntax=")
+_QUOTED = re.compile(r"(?s)([A-Za-z]*)(\"{3}|'{3}|[\"'])(.*)\2")
+_WORD = re.compile(r"\w+")
 
-_STRING: Final = r"""(?<!\\)(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
-_PLAIN_TOKEN: Final = re.compile(rf"\d+(?:\.\d+)+|\w+(?:'\w+)?|{_STRING}|\S")
-_MACRO_TOKEN: Final = re.compile(rf"//.*|{_STRING}|[\w.]+|[<>=!]=|&&|\|\||\+\+|--|[^\s\\]")
-_BLOCK: Final = r"/\*[\s\S]*?(?:\*/|\Z)"
+_STRING = r"""(?<!\\)(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
+_PLAIN_TOKEN = re.compile(rf"\d+(?:\.\d+)+|\w+(?:'\w+)?|{_STRING}|\S")
+_MACRO_TOKEN = re.compile(rf"//.*|{_STRING}|[\w.]+|[<>=!]=|&&|\|\||\+\+|--|[^\s\\]")
+_BLOCK = r"/\*[\s\S]*?(?:\*/|\Z)"
 # Comments in files that have no grammar, by suffix or by name.
-_COMMENTS: Final = {
+_COMMENTS = {
     kind: re.compile(rf"{_STRING}|(?P<comment>{pattern})")
     for kinds, pattern in (
         (".sh .bash .zsh .ps1 .r .pl .ex .exs .graphql .cmake gemfile", r"(?<!\S)#.*"),

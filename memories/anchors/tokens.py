@@ -8,28 +8,27 @@ import codecs
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Final
 
-_PYTHON: Final = frozenset({".py", ".pyi", ".pyw"})
-_JAVASCRIPT: Final = frozenset({".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"})
-_OUTLINES: Final = frozenset({".yml", ".yaml"})
-_PROSE: Final = frozenset({".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc"})
+_PYTHON = frozenset({".py", ".pyi", ".pyw"})
+_JAVASCRIPT = frozenset({".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"})
+_OUTLINES = frozenset({".yml", ".yaml"})
+_PROSE = frozenset({".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc"})
 
-_WORD_OR_SIGN: Final = rb"[\w\x80-\xff]+|\S"
-_STRING: Final = rb"""\\["'\\]|"(?:[^"\\\n]|\\.){0,500}"|'(?:[^'\\\n]|\\.){0,500}'"""
-_PROSE_TOKEN: Final = re.compile(_WORD_OR_SIGN)
+_WORD_OR_SIGN = rb"[\w\x80-\xff]+|\S"
+_STRING = rb"""\\["'\\]|"(?:[^"\\\n]|\\.){0,500}"|'(?:[^'\\\n]|\\.){0,500}'"""
+_PROSE_TOKEN = re.compile(_WORD_OR_SIGN)
 # Spacing counts inside a one-line string. The apostrophe of `don't` does not open a string.
-_CODE_TOKEN: Final = re.compile(rb"[\w\x80-\xff]+(?:'\w+)?|" + _STRING + rb"|\S")
-_PYTHON_TOKEN: Final = re.compile(
+_CODE_TOKEN = re.compile(rb"[\w\x80-\xff]+(?:'\w+)?|" + _STRING + rb"|\S")
+_PYTHON_TOKEN = re.compile(
     rb"""[\w\x80-\xff]+|\n[ \t]*+|\\\n|#[^\n]*|"{3}(?:[^"\\]+|\\[\s\S]|"(?!""))*+(?:"{3})?"""
     rb"""|'{3}(?:[^'\\]+|\\[\s\S]|'(?!''))*+(?:'{3})?|""" + _STRING + rb"|\S"
 )
-_LAST_COMMA: Final = re.compile(rb"\0,(?=\0[)\]}])")
-_BARE_RETURN: Final = re.compile(rb"return(?=[ \t]*+(?:[\n;}]|//|\Z))")
-_ESCAPED_QUOTE: Final = re.compile(rb"""(\\\\)|\\(["'])""")
-_MAX_TUPLE_TOKENS: Final = 100
-_OPENING: Final = frozenset({b"(", b"[", b"{"})
-_CLOSING: Final = frozenset({b")", b"]", b"}"})
+_LAST_COMMA = re.compile(rb"\0,(?=\0[)\]}])")
+_BARE_RETURN = re.compile(rb"return(?=[ \t]*+(?:[\n;}]|//|\Z))")
+_ESCAPED_QUOTE = re.compile(rb"""(\\\\)|\\(["'])""")
+_MAX_TUPLE_TOKENS = 100
+_OPENING = frozenset({b"(", b"[", b"{"})
+_CLOSING = frozenset({b")", b"]", b"}"})
 
 
 def suffix(path: str) -> str:

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, islice
-from typing import Final
 
 from memories.anchors import fingerprints, grammars
 from memories.anchors.survey import Asking, Survey
@@ -15,12 +14,12 @@ from memories.anchors.worktree import Worktree
 from memories.git import GitError
 from memories.types import Anchor
 
-_MAX_RENAMES: Final = 10
-_MAX_CANDIDATES: Final = 200
+_MAX_RENAMES = 10
+_MAX_CANDIDATES = 200
 # A file's versions are read in growing pages, since the one that is wanted is usually recent.
-_PAGES: Final = (slice(0, 2), slice(2, 20), slice(20, 200))
-_IDENTIFIER: Final = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*")
-_WORD: Final = re.compile(rb"[\w\x80-\xff]+")
+_PAGES = (slice(0, 2), slice(2, 20), slice(20, 200))
+_IDENTIFIER = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*")
+_WORD = re.compile(rb"[\w\x80-\xff]+")
 
 
 class AnchorState(enum.Enum):

@@ -5,15 +5,14 @@ import stat
 import time
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Final
 
 from memories.anchors.entries import is_valid, printable
 from memories.anchors.tokens import decoded
 from memories.types import Anchor
 
-MAX_FILE_BYTES: Final = 4 * 1024 * 1024
+MAX_FILE_BYTES = 4 * 1024 * 1024
 # Some file systems round times to two seconds, so the stamp of a newer file includes its content.
-_SETTLED_NS: Final = 2_100_000_000
+_SETTLED_NS = 2_100_000_000
 
 
 class Worktree:

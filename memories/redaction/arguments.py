@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Final
 
 from memories.redaction.spans import Span
 
-_COMMENT: Final = r"(?:[ \t]{1,80}+(?:#|//)[^\r\n]{0,200}+)?"
-_BETWEEN: Final = (
+_COMMENT = r"(?:[ \t]{1,80}+(?:#|//)[^\r\n]{0,200}+)?"
+_BETWEEN = (
     rf"""(?:\\?["'])?(?:,{_COMMENT}\s{{0,80}}+|{_COMMENT}\r?\n[ \t]{{0,80}}+- """
     r"""|\)\s{0,80}+\.arg\()(?:\\?["'])?+"""
 )
-_OPTION_AND_VALUE: Final = re.compile(
+_OPTION_AND_VALUE = re.compile(
     rf"""(?<=[\s\["'])--?[A-Za-z][\w-]{{0,60}}+(?={_BETWEEN}(?!-)"""
     r"""((?<=")[^"\\\n]{4,512}+|(?<=')[^'\n]{4,512}+|[^\s"',\[\]]{4,512}+))"""
 )
-_OPEN_LIST: Final = re.compile(r"\[[^\[\]]*\Z|- \S+\Z")
+_OPEN_LIST = re.compile(r"\[[^\[\]]*\Z|- \S+\Z")
 
 
 def listed_secrets(text: str, find: Callable[[str], list[Span]]) -> Iterator[Span]:

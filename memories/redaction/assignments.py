@@ -4,16 +4,16 @@ import re
 import string
 from collections.abc import Iterator
 from functools import cache
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from memories.redaction import expressions, sentences, values
 from memories.redaction.spans import MARK, Span
 
-_HINTS: Final = (
+_HINTS = (
     "pass", "pwd", "contrase", "clave", "llave", "secret", "token", "key", "credenti", "sess",
     "senha", "segredo", "chave", "kennwort", "geheimnis", "schl", "pat", "bearer",
 )  # fmt: skip
-_NAMES: Final = (
+_NAMES = (
     r"(?P<password>pass(?:wor[dt]|wd|phrase)?|pwd|contrase(?:ñ|n\u0303?|ni)a"
     r"|(?<!re)(?<!de)senha|palavra[_ -]?passe|kennwort|mot[_ ]de[_ ]passe)"
     r"|(?P<key>(?:api|access|secret|private|account|signing|encryption|master|app|auth|license"
@@ -24,22 +24,22 @@ _NAMES: Final = (
     r"|(?P<token>token|(?<=[_?&-])key|(?<=[\w-])bearer|sess(?:ion)?id"
     r"|(?<=[_-])pat(?=\W{1,6}\w{20,200}+(?![.\\-])))"  # In code, it is also short for "pattern".
 )
-_KINDS: Final = {"key": "API key", "clave": "password"}
-_QUALIFIER: Final = r"(?:_(?:prod|production|dev|staging|test|db|bd|banco|admin|root|\d{1,2}))?"
-_SIGN: Final = r"[ \t\xa0]{0,40}+(?::=|=>|=(?!=)|:(?![:/]))[ \t\xa0]{0,40}+"
-_NEXT_LINE: Final = (
+_KINDS = {"key": "API key", "clave": "password"}
+_QUALIFIER = r"(?:_(?:prod|production|dev|staging|test|db|bd|banco|admin|root|\d{1,2}))?"
+_SIGN = r"[ \t\xa0]{0,40}+(?::=|=>|=(?!=)|:(?![:/]))[ \t\xa0]{0,40}+"
+_NEXT_LINE = (
     r":(?:\*\*| [|>]-?)?(?:\r?\n){1,2}(?:[ \t]{0,40}+```\w{0,20}\r?\n)?[ \t]{0,40}+"
     r"(?![\w.\"'-]{1,200}+ ?[:=])"
 )
-_FALLBACK: Final = (
+_FALLBACK = (
     r"""[\"']?[\])]{0,2}!?\s{0,20}+"""
     r"""(?:\|\|=?|\?\?=?|\?:|or|\{|\.(?:unwrap_or|orElse)\(|, default ?=)"""
     r"""\s{0,20}+(?=[\"'])|:[-=](?=[^\s}]{1,200}+\})"""
 )
-_TERRAFORM_DEFAULT: Final = r'"? \{(?:[^{}]|\{[^{}]{0,300}+\}){0,400}?\sdefault {0,20}+= ?(?=")'
+_TERRAFORM_DEFAULT = r'"? \{(?:[^{}]|\{[^{}]{0,300}+\}){0,400}?\sdefault {0,20}+= ?(?=")'
 # What can stand between a name and its value, besides a sentence. After the looser links, "line"
 # and "beside", a value must look more like a secret.
-_LINKS: Final = {
+_LINKS = {
     "fallback": _FALLBACK,
     "default": _TERRAFORM_DEFAULT,
     "typed": r": ?(?:str|string|String) ?= ?| string = ",
@@ -48,7 +48,7 @@ _LINKS: Final = {
     "markup": r">(?=[^<>\n]{1,200}+</)|\" value=|\n[ \t]{1,40}+value: ",
     "beside": r" (?:\| )?|(?:(?<=[A-Z])[\"'], ?|[\"'] |\()(?=[\"'])",
 }
-_VALUE: Final = (
+_VALUE = (
     r"""[bru@]?"(?P<double>(?:[^"\\\n]|\\.){1,512})"|[bru]?'(?P<single>[^'\n]{1,512}+)'"""
     r"""|\\"(?P<escaped>[^"\\\n]{1,512}+)\\"|[«“](?P<curly>[^«“»”\n]{1,512}+)[»”]"""
     r"""|`(?P<ticks>[^`\n]{1,512}+)`"""
@@ -56,38 +56,38 @@ _VALUE: Final = (
     r"""|["'`]?(?P<bare>(?:(?![;&,?][A-Za-z_][A-Za-z_ ]{0,30}=|</|\\n)"""
     r"""(?:[^\s"'`]|(?<=\w)["'](?=\w\w))){1,200})"""
 )
-_REST_OF_VALUE: Final = re.compile(r"[\w+/=-]*")
-_LONG_VALUE: Final = 40
-_LOOK_BACK: Final = 40
-_LOOK_AHEAD: Final = 80
-_VARIABLE_LETTERS: Final = string.ascii_uppercase + "_"
-_LINK_TEXT: Final = re.compile(r"\[[^\[\]\n]{1,200}+\][(\[]")
-_VERSION: Final = re.compile(r"[~^>=]{0,2}\d{1,3}\.\d{1,3}\.\d{1,3}")
-_BEFORE_THE_VERB: Final = re.compile(r"(?i)\b(?:must|should|to|will|all|now|not|\w+s) \Z")
-_TEST_NAME: Final = re.compile(r"test|spec\b", re.IGNORECASE)
-_NOT_A_PASSWORD: Final = re.compile(
-    r"(?:by|com|sur|tres|over|under|first.|second.|render.|--no-)\Z"
-)
-_NOT_A_SECRET: Final = re.compile(
+_REST_OF_VALUE = re.compile(r"[\w+/=-]*")
+_LONG_VALUE = 40
+_LOOK_BACK = 40
+_LOOK_AHEAD = 80
+_VARIABLE_LETTERS = string.ascii_uppercase + "_"
+_LINK_TEXT = re.compile(r"\[[^\[\]\n]{1,200}+\][(\[]")
+_VERSION = re.compile(r"[~^>=]{0,2}\d{1,3}\.\d{1,3}\.\d{1,3}")
+_BEFORE_THE_VERB = re.compile(r"(?i)\b(?:must|should|to|will|all|now|not|\w+s) \Z")
+_TEST_NAME = re.compile(r"test|spec\b", re.IGNORECASE)
+_NOT_A_PASSWORD = re.compile(r"(?:by|com|sur|tres|over|under|first.|second.|render.|--no-)\Z")
+_NOT_A_SECRET = re.compile(
     r"(?:public|publishable|primary|foreign|partition|sort|cache|idempotency|topic|object|page"
     r"|next|continuation|palabra|host|decisi[oó]n|punto|cambio|dato|idea|paso|commit|recv"
     r"|\btun)[_ -]?\Z"
 )
-_OTHER_KEY: Final = re.compile(
+_OTHER_KEY = re.compile(
     r" (?:(?:de|del) (?:la )?(?:idempotencia|cach[eé]|partici[oó]n|ordenaci[oó]n|objeto"
     r"|traducci[oó]n)|primaria|for[aá]nea|ajena|p[uú]blica|compuesta|[uú]nica)\b",
     re.IGNORECASE,
 )
-_RULES: Final = re.compile(r"(?:[a-z_]+(?::[\w,.]+)?\|)+[a-z_]+(?::[\w,.]+)?|(?:min|max):\d+")
-_RESOURCE: Final = re.compile(r"(?:[a-z]{2,}-){2,}(?:\d{1,4}|v\d)")
-_CONSTANT: Final = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
-_OPTION: Final = re.compile(r"(?<![\w-])--[\w-]*\Z")
-_SQL_PARAMETER: Final = re.compile(r"(?i)@(?:\w*(?:password|pwd|token|secret|key)|p|param)\d{1,2}")
-_SQL: Final = re.compile(r"(?i)\b(?:set|where|and|or) [\w.\[]*\Z|@\w*(?:, ?[\w.\[]*)?\Z")
-_KEY_TYPE: Final = re.compile(r"[\w.]*(?:Private|Public|Secret)Key")
-_PIN_OR_JOINED_WORDS: Final = re.compile(r"\d{4,}|(?:[A-ZÑ][a-zñ]{2,}){2,}!?")
-_COMMIT: Final = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
-_LABEL: Final = re.compile(
+_RULES = re.compile(r"(?:[a-z_]+(?::[\w,.]+)?\|)+[a-z_]+(?::[\w,.]+)?|(?:min|max):\d+")
+_RESOURCE = re.compile(r"(?:[a-z]{2,}-){2,}(?:\d{1,4}|v\d)")
+_CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
+_OPTION = re.compile(r"(?<![\w-])--[\w-]*\Z")
+# Docker's `--secret` says where a secret is kept: `id=npmrc,src=.npmrc`.
+_MOUNT = re.compile(r"(?:id|src|source|type|env|target)=[^=]")
+_SQL_PARAMETER = re.compile(r"(?i)@(?:\w*(?:password|pwd|token|secret|key)|p|param)\d{1,2}")
+_SQL = re.compile(r"(?i)\b(?:set|where|and|or) [\w.\[]*\Z|@\w*(?:, ?[\w.\[]*)?\Z")
+_KEY_TYPE = re.compile(r"[\w.]*(?:Private|Public|Secret)Key")
+_PIN_OR_JOINED_WORDS = re.compile(r"\d{4,}|(?:[A-ZÑ][a-zñ]{2,}){2,}!?")
+_COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
+_LABEL = re.compile(
     r"(?i:pass|contrase|clave|secret|senha|kennwort)| > |^[A-Z][a-z]+ [a-z]|^[ ,+)]|[ (]$"
 )
 
@@ -201,6 +201,8 @@ def _trimmed(value: str) -> str:
 
 def _is_code(found: _Assignment) -> bool:
     value = found.value
+    if found.name == "secret" and _OPTION.search(found.before) and _MOUNT.match(value):
+        return True
     if found.quoting == "ticks":
         # A span of several words is a command, unless it is called a passphrase.
         is_command = " " in value and not found.name.lower().startswith("passphrase")

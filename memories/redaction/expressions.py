@@ -1,16 +1,15 @@
 """Recognise a value that is plainly code: a type, a variable, an expression or a link."""
 
 import re
-from typing import Final
 
 from memories.redaction import values
 
-_TYPE: Final = (
+_TYPE = (
     r"(?i:string|str|text|bytes?|char|int|uuid|id|any|object|password|secret|token)"
     r"|[A-Z][a-z]{2}[A-Za-z]*\d{0,2}(?:Input|Type|Scalar|Field|String|Str|Ref|Dto|Array|Buffer|V\d)"
 )
-_NUMBER: Final = r"(?:0x[0-9a-fA-F]{1,16}|\d{1,5})"
-_FORMS: Final = (
+_NUMBER = r"(?:0x[0-9a-fA-F]{1,16}|\d{1,5})"
+_FORMS = (
     rf"[&*?\[]*(?:'\w+ )?(?:{_TYPE})[!?*\[\]]*(?:\|[\w|\[\]]+)?",  # String!, char*, str|None
     r"(?:[A-Z][a-z]{2,})+\|(?:string|str|bytes|Buffer|null|None|undefined)",  # KeyObject|Buffer
     r"(?:<<|@@?)[A-Za-z]+(?:[._-][A-Za-z]+)+(?:>>|@@?)|%\{[a-z_]+\}?",  # A template's slot.
@@ -25,21 +24,21 @@ _FORMS: Final = (
     r"![01](?:[,;})].*)?",  # Minified booleans.
     r"/(?:[\^\[(]|\\[a-zA-Z]).*/[a-z]{0,4}",  # A regular expression.
 )
-_FORM: Final = re.compile("|".join(_FORMS))
+_FORM = re.compile("|".join(_FORMS))
 # A name or a chain of members, with the operators that may stand around it.
-_OPERAND: Final = re.compile(
+_OPERAND = re.compile(
     r"(?P<before>[!&*{(\[@$]{0,3}|\.{3})"
     r"(?P<chain>[A-Za-z_]\w*+(?:(?:[!?]?\.|->|::)[#$]?[A-Za-z_]\w*+)*+)"
     r"(?P<after>!{0,2}|\??|\{(?:[A-Z][a-z]\w*:.*)?|(?:\|\||\?\?|&&).*)"
 )
-_BETWEEN_MEMBERS: Final = re.compile(r"[!?]?\.[#$]?|->\$?|::\$?")
-_WELL_KNOWN_OBJECTS: Final = frozenset(
+_BETWEEN_MEMBERS = re.compile(r"[!?]?\.[#$]?|->\$?|::\$?")
+_WELL_KNOWN_OBJECTS = frozenset(
     ("args", "cfg", "conf", "config", "ctx", "data", "env", "import", "local", "module", "opts",
      "options", "os", "params", "process", "props", "req", "secrets", "self", "settings", "this",
      "var")
 )  # fmt: skip
-_SETTINGS_OBJECT: Final = re.compile(r"[a-z][a-z0-9]*(?:Config|Settings|Options|Props|Properties)")
-_VARIABLE: Final = re.compile(r"_?[a-z]{2,}(?:(?:[A-Z][a-z]{2,})+|(?:_[a-z]{2,})+)\d?")
+_SETTINGS_OBJECT = re.compile(r"[a-z][a-z0-9]*(?:Config|Settings|Options|Props|Properties)")
+_VARIABLE = re.compile(r"_?[a-z]{2,}(?:(?:[A-Z][a-z]{2,})+|(?:_[a-z]{2,})+)\d?")
 
 
 def is_expression(value: str) -> bool:

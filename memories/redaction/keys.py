@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from typing import Final
 
 from memories.redaction.spans import Span
 
-_LABEL: Final = r"(?:[A-Z0-9]{1,12} ){0,3}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
-_BEGIN: Final = re.compile(rf"-{{4,5}} ?BEGIN {_LABEL}")
-_END: Final = re.compile(rf"-{{4,5}} ?END {_LABEL}")
+_LABEL = r"(?:[A-Z0-9]{1,12} ){0,3}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+_BEGIN = re.compile(rf"-{{4,5}} ?BEGIN {_LABEL}")
+_END = re.compile(rf"-{{4,5}} ?END {_LABEL}")
 # What stands between a key's lines: white space, escaped line ends, quoting and concatenation.
-_GAP: Final = r"(?:[\s>#\"',]|\\{1,2}[nr]|\+\s){0,80}"
-_HEADER: Final = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,120}"
-_HEADERS: Final = re.compile(rf"(?:{_GAP}{_HEADER}){{0,5}}")
-_LINE: Final = re.compile(rf"{_GAP}[A-Za-z0-9+/=]{{20,}}")
-_LAST_LINE: Final = re.compile(rf"{_GAP}[A-Za-z0-9+/]{{1,19}}={{1,2}}")
-_MATERIAL: Final = re.compile(r"[A-Za-z0-9+/=]{20}")
-_PROSE: Final = re.compile(r" [a-z]{2,12} [a-z]{2,12} ")
+_GAP = r"(?:[\s>#\"',]|\\{1,2}[nr]|\+\s){0,80}"
+_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,120}"
+_HEADERS = re.compile(rf"(?:{_GAP}{_HEADER}){{0,5}}")
+_LINE = re.compile(rf"{_GAP}[A-Za-z0-9+/=]{{20,}}")
+_LAST_LINE = re.compile(rf"{_GAP}[A-Za-z0-9+/]{{1,19}}={{1,2}}")
+_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{20}")
+_PROSE = re.compile(r" [a-z]{2,12} [a-z]{2,12} ")
 
 
 def private_keys(text: str) -> Iterator[Span]:

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import Final
 
 from memories.redaction.spans import Span
 from memories.redaction.values import looks_chosen
 
-_TAG: Final = re.compile(r"<(/?)private(?:[ \t][^<>\n]{0,200})?(?<!/)>", re.IGNORECASE)
-_PAIR: Final = re.compile(r"<private>([^<>]{1,4000}+)</private>", re.IGNORECASE)
-_FENCE_OR_TICKS: Final = re.compile(r"^[ \t]*+(`{3,}+(?![^`\n]*+`)|~{3,}+)|(`++)", re.MULTILINE)
+_TAG = re.compile(r"<(/?)private(?:[ \t][^<>\n]{0,200})?(?<!/)>", re.IGNORECASE)
+_PAIR = re.compile(r"<private>([^<>]{1,4000}+)</private>", re.IGNORECASE)
+_FENCE_OR_TICKS = re.compile(r"^[ \t]*+(`{3,}+(?![^`\n]*+`)|~{3,}+)|(`++)", re.MULTILINE)
 
 
 def private_spans(text: str) -> Iterator[Span]:

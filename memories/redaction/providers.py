@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Final
 
 from memories.redaction.spans import Span
 from memories.redaction.values import is_dummy_token, is_random_run
 
-_ALNUM: Final = "[A-Za-z0-9]"
-_URLSAFE: Final = "[A-Za-z0-9_-]"
-_BASE64: Final = "[A-Za-z0-9+/=]"
-_HEX: Final = "[a-f0-9]"
+_ALNUM = "[A-Za-z0-9]"
+_URLSAFE = "[A-Za-z0-9_-]"
+_BASE64 = "[A-Za-z0-9+/=]"
+_HEX = "[a-f0-9]"
 
 # Kind, lower-case hints (one must be in the text for the pattern to run), prefix, body.
 # Every body is bounded or ends the pattern, so a failed attempt costs a bounded time.
-_SHAPES: Final = (
+_SHAPES = (
     ("AWS access key", "akia asia abia", "(?:AKIA|ASIA|ABIA)", "[A-Z0-9]{16}(?![A-Za-z0-9])"),
     ("AWS Bedrock key", "absk", "ABSK", f"{_BASE64}{{60,}}"),
     ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", "gh[pousr]_", f"{_ALNUM}{{20,}}"),
@@ -93,15 +92,15 @@ _SHAPES: Final = (
     ("New Relic key", "nrak-", "NRAK-", "[A-Z0-9]{27,}"),
     ("SonarQube token", "squ_ sqp_ sqa_", "sq[upa]_", f"{_HEX}{{40,}}"),
 )
-_HINTS: Final = tuple((hint, shape) for shape in _SHAPES for hint in shape[1].split())
+_HINTS = tuple((hint, shape) for shape in _SHAPES for hint in shape[1].split())
 # The start may not follow a character of the token's own alphabet, which keeps this linear.
-_JWT: Final = re.compile(
+_JWT = re.compile(
     rf"eyJ(?:(?<!{_URLSAFE}eyJ)|(?<=%3DeyJ)|(?<=%20eyJ)|(?<=\\neyJ)){_URLSAFE}{{8,}}+"
     rf"\.{_URLSAFE}*+\.{_URLSAFE}{{8,}}+(?:\.{_URLSAFE}{{16,}}+){{0,2}}"
 )
-_AFTER_DOTS: Final = rf"(?:\.(?=[a-z_-]*+[A-Z0-9]){_URLSAFE}{{16,}}+)*+"
+_AFTER_DOTS = rf"(?:\.(?=[a-z_-]*+[A-Z0-9]){_URLSAFE}{{16,}}+)*+"
 # Most issuers put a short prefix before a long random run. Digests and publishable keys do too.
-_PREFIXED: Final = re.compile(
+_PREFIXED = re.compile(
     r"(?<![\w./+-])(?!sha\d|pk_|phc_)[a-z][a-z0-9]{1,7}+[_-]"
     rf"({_URLSAFE}{{32,200}}+)(?![\w/+=-]|\.[a-z]{{2,5}}\b){_AFTER_DOTS}"
 )

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Final
 
 from memories.redaction.arguments import listed_secrets
 from memories.redaction.assignments import assigned_secrets
-from memories.redaction.carriers import carried_secrets
+from memories.redaction.formats import carried_secrets
 from memories.redaction.keys import private_keys
 from memories.redaction.private import private_spans
 from memories.redaction.providers import provider_tokens
@@ -15,7 +14,7 @@ from memories.redaction.tables import tabled_secrets
 
 # Replacing one secret can reveal another that touched it, so the text is searched again.
 # The limit keeps the time linear.
-_MAX_PASSES: Final = 6
+_MAX_PASSES = 6
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,39 +3,38 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Final
 
-_REACH: Final = 160
-_MAX_LINKS: Final = 3
-_NEAR_WORDS: Final = 6
-_IS: Final = "is|was|es|era|será|sería|é|ist|war|lautet|wurde auf"
-_NOW: Final = "now|ahora|agora|jetzt"
+_REACH = 160
+_MAX_LINKS = 3
+_NEAR_WORDS = 6
+_IS = "is|was|es|era|será|sería|é|ist|war|lautet|wurde auf"
+_NOW = "now|ahora|agora|jetzt"
 # The plain words that follow a name, up to a full stop or a colon.
-_CLAUSE: Final = re.compile(r"[`*]{0,2},?(?: \(?[\w.@/`'-]{1,40}+(?<!\.)\)?,?){0,14}[`*]{0,2}")
-_LINK: Final = re.compile(
+_CLAUSE = re.compile(r"[`*]{0,2},?(?: \(?[\w.@/`'-]{1,40}+(?<!\.)\)?,?){0,14}[`*]{0,2}")
+_LINK = re.compile(
     rf"(?: (?:{_IS}|to|a|por|(?<=ada )para):?|:(?:\*\*)?)(?: (?:{_NOW}|still))? "
     r"(?![a-zß-ü]++[.,]?(?:\s|\Z))"  # A plain word is never taken for a secret.
 )
 # After these words the sentence is still about the password: "password for", not "password hasher".
-_COMPLEMENT: Final = re.compile(
+_COMPLEMENT = re.compile(
     r"[`*,]* (?:\(|(?:for|of|on|in|at|to|used|de|del|para|en|nueva|actual|temporal|inicial"
     r"|d[oa]s?|n[oa]|padrão|für|von|vom|de[rs]|zu[mr]) )"
 )
-_NEW_CLAUSE: Final = re.compile(
+_NEW_CLAUSE = re.compile(
     r" (?:and|but|so|that|which|whose|is|was|y|pero|que|cuy[oa]|se|es|e|mas|é|und|aber|wird|ist) "
 )
-_BARE_LINK: Final = re.compile(rf"[`*]*(?: (?:{_NOW}))?(?: (?:{_IS})|:)\W")
-_MOVE: Final = re.compile(r" (?:to|a|por|(?<=ada )para):? (?:\w+ )?\Z")
-_OF: Final = re.compile(r"\b(?:de|da|of) (?:(?:la|the|a|una) )?\Z")
-_CHANGE_BEFORE: Final = re.compile(r"\b(?:chang|(?:re)?set|cambi|resete)\w* (?:\w+ ){1,2}\Z")
-_CHANGE_AFTER: Final = re.compile(
+_BARE_LINK = re.compile(rf"[`*]*(?: (?:{_NOW}))?(?: (?:{_IS})|:)\W")
+_MOVE = re.compile(r" (?:to|a|por|(?<=ada )para):? (?:\w+ )?\Z")
+_OF = re.compile(r"\b(?:de|da|of) (?:(?:la|the|a|una) )?\Z")
+_CHANGE_BEFORE = re.compile(r"\b(?:chang|(?:re)?set|cambi|resete)\w* (?:\w+ ){1,2}\Z")
+_CHANGE_AFTER = re.compile(
     r"(?: (?:was|is|has been|se|fue|foi))? (?:chang|(?:re)?set|cambi|alterad|trocad)\w* \w+ "
 )
-_LOGIN_BEFORE: Final = re.compile(r"\b(?:usuario|user|login):? (?:es )?\S+\s+(?:[y/-] )?(?:la )?\Z")
-_LOGIN_AFTER: Final = re.compile(
+_LOGIN_BEFORE = re.compile(r"\b(?:usuario|user|login):? (?:es )?\S+\s+(?:[y/-] )?(?:la )?\Z")
+_LOGIN_AFTER = re.compile(
     r" (?:de|del|para) (?:acceso|wifi|usuario|admin|administrador|root|entrar|acceder)\b"
 )
-_SYSTEM: Final = re.compile(
+_SYSTEM = re.compile(
     r"\b(?:staging|producci[oó]n|prod|pruebas|desarrollo|base de datos|bd|db|servidor|vpn|router"
     r"|panel|correo|cuenta|ftp|postgres|mysql)\b",
     re.IGNORECASE,

@@ -1,8 +1,8 @@
 """What every finder of secrets returns."""
 
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
-MARK: Final = "[REDACTED]"
+MARK = "[REDACTED]"
 
 
 class Span(NamedTuple):

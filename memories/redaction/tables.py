@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from typing import Final
 
 from memories.redaction import expressions, values
 from memories.redaction.spans import Span
 
-_ROW: Final = re.compile(r"^[ \t]*+\|.*", re.MULTILINE)
-_RULE: Final = re.compile(r"\r?\n[ \t]*+\|[ :]*+-")
-_CELL: Final = re.compile(r"\|[ \t]*+([^|\n]*+)")
-_HEADING: Final = re.compile(
+_ROW = re.compile(r"^[ \t]*+\|.*", re.MULTILINE)
+_RULE = re.compile(r"\r?\n[ \t]*+\|[ :]*+-")
+_CELL = re.compile(r"\|[ \t]*+([^|\n]*+)")
+_HEADING = re.compile(
     r"(?P<password>(?:login_)?password|contraseña|pwd|senha|passwort|kennwort)"
     r"|(?P<secret>secreto?|token|api key|secret access key|client[ _]secret)|clave",
     re.IGNORECASE,
 )
-_CSV_LINE: Final = re.compile(r"^[^\n,;\t]*+([,;\t]).*", re.MULTILINE)
-_CSV_HEADINGS: Final = re.compile(r'\ufeff?[\w ,;\t"-]{1,400}+\r?')
+_CSV_LINE = re.compile(r"^[^\n,;\t]*+([,;\t]).*", re.MULTILINE)
+_CSV_HEADINGS = re.compile(r'\ufeff?[\w ,;\t"-]{1,400}+\r?')
 
 
 def tabled_secrets(text: str) -> Iterator[Span]:

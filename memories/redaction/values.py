@@ -1,14 +1,13 @@
 """Tell a secret value from a placeholder, a name or a piece of code."""
 
 import re
-from typing import Final
 
 from memories.redaction.spans import MARK
 
-LONGEST: Final = 512  # Longer values are not judged, which keeps the time linear.
+LONGEST = 512  # Longer values are not judged, which keeps the time linear.
 
 # Words that stand where a secret would: stand-ins, types, states and stock development logins.
-_STAND_INS: Final = frozenset(
+_STAND_INS = frozenset(
     re.findall(
         r"\w+",
         """
@@ -24,7 +23,7 @@ _STAND_INS: Final = frozenset(
         """,
     )
 )
-_TELLTALES: Final = frozenset(
+_TELLTALES = frozenset(
     re.findall(
         r"\w+",
         """
@@ -34,7 +33,7 @@ _TELLTALES: Final = frozenset(
         """,
     )
 )
-_TEMPLATE: Final = re.compile(
+_TEMPLATE = re.compile(
     r"\\?\$?\$[{(]|\$env:|%env\(|\(\([a-z_./-]+\)*\Z|@Microsoft\.KeyVault\("
     r"|os\.environ|process\.env\."
     r"|\{\{|\{[a-z_.]+(?:![rs])?\Z|#\{|<%|ENC\[|!(?:vault|Ref|Sub|secret)\b"
@@ -42,24 +41,24 @@ _TEMPLATE: Final = re.compile(
     r"|%(?:\(\w+\))?[sv]|[:@][A-Za-z_]+|__\w+__"
     r"|<[^<>]*>?|\{[\w.\[\]'\"()]*\}|\[[\w -]*\])\Z"
 )
-_MASK: Final = re.compile(r"\*{3}|•{3}|x{5}|X{5}|\.{3}|…")
-_WORD: Final = re.compile(r"[A-Z]?[a-záéíóúñü]+|[A-Z]+(?![a-z])|\d+")
-_VOWEL: Final = re.compile("[aeiouyáéíóú]", re.IGNORECASE)
-_TERM: Final = re.compile(
+_MASK = re.compile(r"\*{3}|•{3}|x{5}|X{5}|\.{3}|…")
+_WORD = re.compile(r"[A-Z]?[a-záéíóúñü]+|[A-Z]+(?![a-z])|\d+")
+_VOWEL = re.compile("[aeiouyáéíóú]", re.IGNORECASE)
+_TERM = re.compile(
     r"(?:(?:sha|md|aes|rsa|hs|rs|es|ps|ed|x|p|utf|base|argon|pbkdf|oauth|uuid|uuidv|v|u?int|bytes"
     r"|float|blake|chacha|poly|pkcs|ipv|tls|tlsv|http|iso|rfc|secp|varchar|char|s|k|i|l|ec|e)"
     r"-?\d{1,5}(?:\.\d)?(?:id|[a-z]\d?)?|[a-z]{2,8}-\d{1,5}|\d{1,4}-?[a-z]{1,10}|1password)\Z",
     re.IGNORECASE,
 )
-_REFERENCE: Final = re.compile(
+_REFERENCE = re.compile(
     r"[a-z][a-z0-9+]{1,15}://|arn:|(?:env|file|vault|ssm|secret|keyring):|[A-Za-z]:\\|~/|\.{1,2}/"
     r"|projects/|\d{4}-\d\d-\d\d(?:T|\Z)|0x[0-9a-fA-F]{40}\Z"
     r"|/[a-z.][a-z0-9_.-]*/|[\w.+-]{1,64}@[\w-]{1,63}\.[a-z]{2,6}\Z"
 )
-_CALL: Final = re.compile(r"[&*!(\[{]{0,2}([A-Za-z_$][\w$.:>?-]*)[(\[<]")
-_SEPARATOR: Final = re.compile(r"::|->|\?\.|[_./:-]")
-_UUID: Final = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z", re.IGNORECASE)
-_VERSIONED: Final = re.compile(
+_CALL = re.compile(r"[&*!(\[{]{0,2}([A-Za-z_$][\w$.:>?-]*)[(\[<]")
+_SEPARATOR = re.compile(r"::|->|\?\.|[_./:-]")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z", re.IGNORECASE)
+_VERSIONED = re.compile(
     r"(?:python|node|java|php|django|rails|angular|react|vue|dotnet|windows|win|office|ubuntu|debian"
     r"|postgres|postgresql|mysql|mariadb|sqlserver|oracle|redis|keycloak|log4j|utf8mb|base64url"
     r"|chrome|firefox|safari|android|pbkdf2|argon2(?:id?)?|md5crypt)[\d.]*"
@@ -67,16 +66,16 @@ _VERSIONED: Final = re.compile(
     re.IGNORECASE,
 )
 # Punctuation, an extension or a version marks a path, a rule, an expression or a file.
-_STRUCTURE: Final = re.compile(r"[/\\|:,<>=(){}\[\]]|\.[a-z]{2,5}\Z|\d\.\d|\A[A-Z]+[-#][\d-]+\Z")
-_HASHED_NAME: Final = re.compile(r"[:{]|\.[a-z]{2,5}\Z|\A[a-z_-]{3,}/")
+_STRUCTURE = re.compile(r"[/\\|:,<>=(){}\[\]]|\.[a-z]{2,5}\Z|\d\.\d|\A[A-Z]+[-#][\d-]+\Z")
+_HASHED_NAME = re.compile(r"[:{]|\.[a-z]{2,5}\Z|\A[a-z_-]{3,}/")
 # A value that holds an algorithm's name or is a class's name: `OAuth2Client`, `LoginFormV2`.
-_TECHNICAL: Final = re.compile(
+_TECHNICAL = re.compile(
     r"(?i:sha-?(?:256|384|512)|pbkdf|argon2|bcrypt|chacha20|oauth|unicode)"
     r"|\A(?:[A-Z]{1,4}[a-z]{0,8}\d{1,2}(?:[A-Z][a-z]{3,12}){1,4}|(?:[A-Z][a-z]{1,12}){2,6}V\d)\Z"
 )
-_INNER_SYMBOL: Final = re.compile(r"\w[@#$%&*!]+\w")
-_DIGIT_BORDER: Final = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d")
-_WORD_AND_NUMBER: Final = re.compile(r"[A-ZÑ]?[a-záéíóúñ]{3,}\d{3,}[!#$*@.]*|\w+\d[!#$*@]+")
+_INNER_SYMBOL = re.compile(r"\w[@#$%&*!]+\w")
+_DIGIT_BORDER = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d")
+_WORD_AND_NUMBER = re.compile(r"[A-ZÑ]?[a-záéíóúñ]{3,}\d{3,}[!#$*@.]*|\w+\d[!#$*@]+")
 
 
 def is_placeholder(value: str) -> bool:

@@ -3,13 +3,12 @@
 import logging
 import re
 from pathlib import Path
-from typing import Final
 
 from memories.errors import Misconfigured
 
 logger = logging.getLogger(__name__)
 
-_VARIABLE: Final = re.compile(
+_VARIABLE = re.compile(
     r"\$\{[^}]*\}?|\$\(\w+\)|\{(?:env|file):[^}]*\}|\{\{[^}]*\}\}"
     r"|%(?![0-9A-Fa-f]{2}%)[A-Za-z_][\w()]+%"  # Not `%C3%`, which is percent-encoding.
     r"|(?<![^/\\])\$(?:env:)?[A-Za-z_]\w*\$?(?![^/\\])"

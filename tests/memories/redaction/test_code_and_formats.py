@@ -121,6 +121,12 @@ UPDATE users SET Password = @Password1 WHERE Id = @Id
 UPDATE users SET Name=@Name1,Password=@Password1 WHERE Id=@Id
 ["--password", "--host", "db1.example", "-p", "8080:8080"]
 ["--api-key", "${API_KEY}", "--key", "server.key", "--token-file", "/run/a1"]
+["--auth", "none", "--auth", "oauth2", "--auth", "scram-sha-256", "--auth", "auth.json"]
+serve --auth https://login.example/v2 --auth=$TOKEN --no-auth build2024x
+docker build --secret id=npmrc .
+docker build --secret=id=npmrc,src=$HOME/.npmrc --secret "id=aws2,env=AWS_KEY" .
+["docker", "build", "--secret", "id=npmrc", "--secret", "type=env,id=TOKEN2"]
+docker service create --secret source=db2024,target=db redis
 program.option("--password", "What you log in with")
 Pass --password, otherwise it asks.
 <li data-key="x7QmP2vR9sLk4TzB8nWc">
@@ -221,6 +227,11 @@ test: ["CMD", "mysqladmin", "ping", "-p§"]
 args:\n  - --token  # staging\n  - §
 "args": ["--api-key", // staging\n  "§"]
 "args": ["--pat", "§"]
+"args": ["--auth", "§", "--verbose"]
+args: [--basic-auth, "ana:§"]
+http --auth ana:§ example.com
+server --auth=§
+"args": ["--secret", "§"]
 "args": ["--oauth2Bearer", "§"]
 "env": {"AZURE_DEVOPS_EXT_PAT": "§"}
 command.arg("--token").arg("§")
