@@ -5,17 +5,19 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from memories import runtime
 from memories.errors import AIMemoryError
+from memories.markdown.dates import DateOrder
 from memories.rules import names, validation
+from memories.runtime import vectors
 from memories.runtime.view import View
 from memories.runtime.workspace import Workspace
 from memories.serving import request, stores
@@ -28,7 +30,27 @@ FINDINGS = 3
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+class Argument:
+    """One of a command's arguments, in the terms of `argparse`."""
+
+    def __init__(self, name: str, meaning: str | None = None, **how: Any) -> None:
+        self.name, self.how = name, {"help": meaning, **how}
+
+
+def flag(name: str, meaning: str) -> Argument:
+    return Argument(name, meaning, action="store_true")
+
+
+APPLY = flag("--apply", "Write. Default: show the plan.")
+FILE_NAME = Argument("file_name", metavar="FILENAME")
+PROJECT = Argument("--project", "Default: this workspace's project.")
+DATE_ORDER = Argument(
+    "--date-order", "How to read a date like 03/04/2026.", choices=get_args(DateOrder)
+)
+
+
 class MemoryCommand(BaseCommand):
+    arguments: Sequence[Argument] = ()  # `handle` gets them by name.
     requires_system_checks: list[str] = []  # They would import the whole web site.
     suppressed_base_arguments = {
         "--version",
@@ -53,6 +75,10 @@ class MemoryCommand(BaseCommand):
             told = "`user`: your own memory, in place of this repository's."
             parser.add_argument("--scope", choices=SCOPES, help=told)
         return parser
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        for argument in self.arguments:
+            parser.add_argument(argument.name, **argument.how)
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         self.as_json = bool(options.get("json"))
@@ -90,11 +116,13 @@ class MemoryCommand(BaseCommand):
     def actor(self) -> Actor:
         return self.workspace.local_actor(self.door)
 
+    def project(self, named: str | None) -> str:
+        return validation.project(named) if named else self.workspace.config.project
+
     def resolve(self) -> View:
         """What is recalled here, with the user's own store and the includes."""
         view, left_out = request.resolve(self.workspace, self.actor)
-        for notice in (*self.workspace.store.take_notices(self.actor), *left_out):
-            self.warn(notice)
+        self.warn(*self.workspace.store.take_notices(self.actor), *left_out)
         return view
 
     def handle_of(self, name: str) -> str:
@@ -116,22 +144,21 @@ class MemoryCommand(BaseCommand):
         """Print text, showing control characters rather than letting the terminal obey them."""
         self.stdout.write(_TERMINAL_CONTROLS.sub(lambda c: f"\\x{ord(c[0]):02x}", text))
 
-    def warn(self, text: str) -> None:
-        self.stderr.write(_TERMINAL_CONTROLS.sub("?", text), style_func=self.style.WARNING)
+    def warn(self, *notices: str) -> None:
+        for text in filter(None, notices):
+            self.stderr.write(_TERMINAL_CONTROLS.sub("?", text), style_func=self.style.WARNING)
 
     def warn_of(self, receipt: Receipt) -> None:
         if receipt.redacted:
-            kinds = ", ".join(f"{n} {kind}" for kind, n in Counter(receipt.redacted).items())
-            self.warn(f"Redacted before saving: {kinds}.")
-        for notice in receipt.notices:
-            self.warn(notice)
+            self.warn(f"Redacted before saving: {tally(receipt.redacted)}.")
+        self.warn(*receipt.notices)
 
-    def report(self, data: object, text: str) -> None:
+    def report(self, data: object, *lines: str) -> None:
         """Print the result in the form that was asked for."""
         if self.as_json:
             self.stdout.write(json.dumps(data, indent=2, default=str))
         else:
-            self.say(text)
+            self.say("\n".join(lines))
 
     def exit_with_findings(self) -> None:
         sys.exit(FINDINGS)
@@ -148,6 +175,22 @@ class MemoryCommand(BaseCommand):
         with Bar(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(label, total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
+
+    def embed(self, done: str) -> None:
+        """Make the vectors that new memories lack. `done` says how they came, as in "Imported"."""
+        with self.progress("Embedding (Ctrl+C is safe: the server finishes it)") as progress:
+            notice = vectors.fill_vectors(self.workspace, progress)
+        if notice:
+            self.warn(f"{done} without vectors for now; text search finds it all. {notice}")
+
+
+def tally(kinds: Iterable[str]) -> str:
+    return ", ".join(f"{count} {kind}" for kind, count in Counter(kinds).items())
+
+
+def some(items: Sequence[str], most: int = 3) -> str:
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
 
 
 def add_project_argument(parser: CommandParser) -> None:

@@ -3,35 +3,46 @@
 import argparse
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandError
 
 from memories.import_export import importer
 from memories.import_export.importer import ERROR, Item, Report
 from memories.import_export.notes import Reading
 from memories.import_export.staging import UNCHANGED
-from memories.management.base import MemoryCommand
-from memories.runtime import vectors
+from memories.management.base import (
+    APPLY,
+    Argument,
+    MemoryCommand,
+    some,
+    tally,
+)
 from memories.runtime.workspace import Workspace
 
 
+def _rename(text: str) -> tuple[str, str]:
+    old, _, new = text.partition("=")
+    if not (old.strip() and new.strip()):
+        raise argparse.ArgumentTypeError("write it as OLD=NEW, such as my_shop=shop")
+    return old, new
+
+
 class ImportCommand(MemoryCommand):
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--apply", action="store_true", help="Write. Default: show the plan.")
-        parser.add_argument(
-            "--project", help="Project of the notes that name none. Default: this workspace's."
-        )
-        parser.add_argument(
+    arguments: Sequence[Argument] = (
+        APPLY,
+        Argument("--project", "Project of the notes that name none. Default: this workspace's."),
+        Argument(
             "--rename-project",
+            "Import the notes of project OLD into NEW. Repeatable.",
             action="append",
             type=_rename,
             metavar="OLD=NEW",
-            help="Import the notes of project OLD into NEW. Repeatable.",
-        )
+        ),
+    )
 
     def import_notes(self, found: Reading, options: dict[str, Any]) -> None:
         with self.progress("Importing") as progress:
@@ -46,36 +57,18 @@ class ImportCommand(MemoryCommand):
             )
         items = [_as_json(item) for item in report.items]
         data = {"applied": report.applied, "counts": report.counts, "items": items}
-        self.report(data, "\n".join(_lines(self.workspace, report)))
-        for notice in report.notices:
-            self.warn(notice)
-        if report.applied and self.workspace.config.use_vectors:
-            self._embed(report)
+        self.report(data, *_lines(self.workspace, report))
+        self.warn(*report.notices)
+        has_memories = any(item.file_name for item in report.items)
+        if report.applied and has_memories and self.workspace.config.use_vectors:
+            self.embed("Imported")
         if failed := [item.source for item in report.items if item.action == ERROR]:
-            more = f" and {len(failed) - 3} more" if len(failed) > 3 else ""
-            raise CommandError(
-                f"Not imported, for the reasons above: {', '.join(failed[:3])}{more}."
-            )
-
-    def _embed(self, report: Report) -> None:
-        if not any(item.file_name for item in report.items):
-            return
-        with self.progress("Embedding (Ctrl+C is safe: the server finishes it)") as progress:
-            notice = vectors.fill_vectors(self.workspace, progress)
-        if notice:
-            self.warn(f"Imported without vectors for now; text search finds it all. {notice}")
+            raise CommandError(f"Not imported, for the reasons above: {some(failed)}.")
 
 
 def user_path(text: str) -> Path:
     """Windows' shells leave `~` to us. Path.expanduser would raise on a file named `~notes.md`."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
-
-
-def _rename(text: str) -> tuple[str, str]:
-    old, _, new = text.partition("=")
-    if not (old.strip() and new.strip()):
-        raise argparse.ArgumentTypeError("write it as OLD=NEW, such as my_shop=shop")
-    return old, new
 
 
 def _as_json(item: Item) -> dict[str, Any]:
@@ -111,6 +104,5 @@ def _item_lines(item: Item) -> Iterator[str]:
             facts += " · personal"
         details.insert(0, f"{item.title} (fileName: `{item.file_name}`) · {facts}".lstrip())
     if item.redacted:
-        kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(item.redacted).items())
-        details.append(f"Redacted: {kinds}. The source still holds them.")
+        details.append(f"Redacted: {tally(item.redacted)}. The source still holds them.")
     yield from (f"       {detail}" for detail in details if detail)

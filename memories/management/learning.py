@@ -9,6 +9,10 @@ from memories.import_export.importer import ACTIONS, ERROR, Item
 from memories.import_export.staging import CREATE, DELETE, SKIP, UNCHANGED, UPDATE
 from memories.learning.learner import Report
 from memories.learning.lesson import COMMIT, RECORD, RULE
+from memories.management.base import (
+    some,
+    tally,
+)
 
 _EXAMPLES = 3
 _FILES_NAMED = 4
@@ -39,11 +43,8 @@ def _item_json(kind: str, item: Item) -> dict[str, Any]:
 
 def lines(report: Report) -> Iterator[str]:
     """A count and a few examples of each kind, then whatever needs attention."""
-    groups: dict[str, list[Item]] = {}
-    for kind, item in report.items:
-        groups.setdefault(kind, []).append(item)
     for kind, label in ((RULE, "Rules"), (RECORD, "Decision records"), (COMMIT, "History")):
-        if items := groups.get(kind):
+        if items := [item for its_kind, item in report.items if its_kind == kind]:
             counts = Counter(item.action for item in items)
             told = ", ".join(f"{counts[a]:,} {verb}" for a, verb in _VERBS.items() if counts[a])
             yield f"{label}: {told}{_origin(report, kind, items)}"
@@ -57,8 +58,7 @@ def lines(report: Report) -> Iterator[str]:
     )
     yield from dict.fromkeys(remarks)
     if report.redacted:
-        kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(report.redacted).items())
-        yield f"Redacted: {kinds}. The repository still holds them."
+        yield f"Redacted: {tally(report.redacted)}. The repository still holds them."
     yield from report.notices
 
 
@@ -66,6 +66,4 @@ def _origin(report: Report, kind: str, items: list[Item]) -> str:
     if kind == COMMIT:
         return f", from {report.commits_read:,} commits" if report.commits_read else ""
     places = (item.source if kind == RULE else item.source.rpartition("/")[0] for item in items)
-    named = list(dict.fromkeys(places))
-    rest = len(named) - _FILES_NAMED
-    return f", from {', '.join(named[:_FILES_NAMED])}" + (f" and {rest} more" if rest > 0 else "")
+    return f", from {some(list(dict.fromkeys(places)), _FILES_NAMED)}"

@@ -31,12 +31,16 @@ def review(
     file_name: str,
     status: str,
     *,
+    also: Sequence[str] = (),
     note: str = "",
     expected_revision: int | None = None,
     expected_code: str | None = None,
     drop_gone: bool = False,
 ) -> Receipt:
-    """`expected_code` is the version of the anchored code that the reviewer saw."""
+    """Review a memory, and those in `also`, in one commit: all of them, or none.
+
+    What is expected is of one memory: its revision, and the version of its anchored code.
+    """
     fingerprints = Fingerprints(workspace.checkout)
     if expected_code is not None and validation.status(status) == APPROVED:
         seen = lookup.get(workspace, actor, file_name)
@@ -48,36 +52,16 @@ def review(
             )
 
     def stage(batch: Batch) -> list[Written]:
-        memory = batch.current(file_name, expected_revision)
-        return [_written(memory, stage_review(batch, memory, status, note, drop_gone=drop_gone))]
+        # A memory that is named twice is reviewed once: a second rejection would go too far.
+        names = {batch.current(name, expected_revision).id: name for name in (file_name, *also)}
+        written = []
+        for name in names.values():
+            before = batch.current(name)
+            after = stage_review(batch, before, status, note, drop_gone=drop_gone)
+            written.append(Written(after, UNCHANGED if after.number == before.number else UPDATED))
+        return written
 
     return review_receipt(*transact(workspace, actor, stage, fingerprints=fingerprints))
-
-
-def review_all(
-    workspace: Workspace,
-    actor: Actor,
-    file_names: Sequence[str],
-    status: str,
-    *,
-    note: str = "",
-    drop_gone: bool = False,
-) -> Receipt:
-    """Review several memories in one commit: all of them, or none."""
-
-    def stage(batch: Batch) -> list[Written]:
-        # A memory that is named twice is reviewed once: a second rejection would go too far.
-        names = dict.fromkeys(batch.current(name).file_name for name in file_names)
-        return [
-            _written(memory, stage_review(batch, memory, status, note, drop_gone=drop_gone))
-            for memory in map(batch.current, names)
-        ]
-
-    return review_receipt(*transact(workspace, actor, stage))
-
-
-def _written(before: Memory, after: Memory) -> Written:
-    return Written(after, UNCHANGED if after.number == before.number else UPDATED)
 
 
 def code_version(workspace: Workspace, memory: Memory, fingerprints: Fingerprints) -> str:

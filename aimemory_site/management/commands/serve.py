@@ -5,41 +5,42 @@ import socket
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandParser
 from django.db import connection
 
 from aimemory_site.web import addresses
 from memories import runtime
 from memories.auth import accounts
 from memories.errors import Unavailable
-from memories.management.base import MemoryCommand
+from memories.management.base import (
+    Argument,
+    MemoryCommand,
+    flag,
+)
 
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 _KEEP_ALIVE_SECONDS = 130  # Longer than proxies keep theirs, or one would reuse it as it closes.
 _SHUTDOWN_SECONDS = 30
 
 
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) <= 65535):
+        raise argparse.ArgumentTypeError("must be a number from 0 to 65535")
+    return int(text)
+
+
 class Command(MemoryCommand):
     help = "Serve the admin, the REST API and /mcp on one port."
     reports = False
+    arguments = (
+        Argument("--host", "Default: 127.0.0.1, this machine only.", default="127.0.0.1"),
+        Argument("--port", "Default: 8000. With 0, any free port.", type=_port, default=8000),
+        flag("--access-log", "Log each request to standard error, without what it asked for."),
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "--host", default="127.0.0.1", help="Default: 127.0.0.1, this machine only."
-        )
-        parser.add_argument(
-            "--port", type=_port, default=8000, help="Default: 8000. With 0, any free port."
-        )
-        parser.add_argument(
-            "--access-log",
-            action="store_true",
-            help="Log each request to standard error, without what it asked for.",
-        )
-
-    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+    def handle(self, host: str, port: int, access_log: bool, **options: object) -> None:
         workspace = self.workspace  # Refuses bad settings before anything else.
         host = host.strip("[]") or "127.0.0.1"
-        if options.get("access_log"):
+        if access_log:
             _start_access_log()
         with _listen(host, port) as listener:
             from aimemory_site.asgi import build_application  # `help` imports every command.
@@ -85,12 +86,6 @@ def _start_access_log() -> None:
     log.propagate = False
 
 
-def _port(text: str) -> int:
-    if not (text.isdecimal() and int(text) <= 65535):
-        raise argparse.ArgumentTypeError("must be a number from 0 to 65535")
-    return int(text)
-
-
 def _listen(host: str, port: int) -> socket.socket:
     """Bound before the first administrator is made, whose password a failure would bury."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -109,18 +104,17 @@ def _listen(host: str, port: int) -> socket.socket:
 def _run(application: Any, listener: socket.socket) -> None:
     import uvicorn
 
-    server = uvicorn.Server(
-        uvicorn.Config(
-            application,
-            log_config=None,
-            access_log=False,  # Addresses hold searches and slugs, which are not for logs.
-            proxy_headers=bool(settings.PUBLIC_ORIGINS),
-            server_header=False,
-            ws="none",
-            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
-        )
+    config = uvicorn.Config(
+        application,
+        log_config=None,
+        access_log=False,  # Addresses hold searches and slugs, which are not for logs.
+        proxy_headers=bool(settings.PUBLIC_ORIGINS),
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
+    server = uvicorn.Server(config)
     # Uvicorn raises the signal again when it has stopped, and being asked to stop is no failure.
     before = {s: signal.signal(s, server.handle_exit) for s in (signal.SIGINT, signal.SIGTERM)}
     try:

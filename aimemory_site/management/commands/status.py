@@ -2,7 +2,9 @@ from typing import Any
 
 from aimemory_site.client import control
 from aimemory_site.client.address import Address, NoResident
-from memories.management.base import MemoryCommand
+from memories.management.base import (
+    MemoryCommand,
+)
 from memories.read import statistics
 from memories.serving import lost, request
 from sync.reports import sharing
@@ -12,10 +14,9 @@ class Command(MemoryCommand):
     has_scope = True
     help = "Show the workspace, its counts and the resident process. It starts none."
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, **options: object) -> None:
         config = self.workspace.config
-        for problem in request.refresh(self.workspace):
-            self.warn(problem)
+        self.warn(*request.refresh(self.workspace))
         counts = statistics.of(self.workspace, self.actor, config.project)
         resident, told = self._resident()
         data = {
@@ -39,14 +40,9 @@ class Command(MemoryCommand):
         ]
         if sharing.applies(self.workspace, self.actor):
             found = sharing.status(self.workspace)
-            data["sharing"] = {
-                "auto": found.auto,
-                "outgoing": found.outgoing,
-                "incoming": found.incoming,
-            }
+            data["sharing"] = {key: getattr(found, key) for key in ("auto", "outgoing", "incoming")}
             lines.insert(-1, f"Sharing:   {found.summary}")
-            for notice in filter(None, (found.failure, *found.obstacles)):
-                self.warn(notice)
+            self.warn(found.failure, *found.obstacles)
             if found.erased:
                 self.warn(sharing.erase_advice(found.erased))
             missing = [] if found.failure else lost.lost(self.workspace, self.actor)
@@ -55,12 +51,9 @@ class Command(MemoryCommand):
                 for m in missing
             ]
             if missing:
-                lines += [
-                    "",
-                    "Not in this checkout (`aimemory recover FILENAME` writes it):",
-                ]
+                lines += ["", "Not in this checkout (`aimemory recover FILENAME` writes it):"]
                 lines += [f"  {m.file_name}  revision {m.number}  {m.head.title}" for m in missing]
-        self.report(data, "\n".join(lines))
+        self.report(data, *lines)
 
     def _resident(self) -> tuple[dict[str, Any] | None, str]:
         try:

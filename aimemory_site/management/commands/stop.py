@@ -1,5 +1,3 @@
-from typing import Any
-
 from aimemory_site.client import control
 from aimemory_site.client.address import Address, NoResident
 from memories.errors import Unavailable
@@ -9,7 +7,7 @@ from memories.management.base import MemoryCommand
 class Command(MemoryCommand):
     help = "End the resident process. An open editor starts another at its next call."
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, **options: object) -> None:
         stopped = stop_residents()
         lines = [f"Stopped the resident process {pid}." for pid in stopped]
         self.report({"stopped": stopped}, "\n".join(lines) or "No resident process is running.")

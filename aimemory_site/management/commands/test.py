@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.core.management.base import BaseCommand, CommandError
 
 
@@ -12,5 +10,5 @@ class Command(BaseCommand):
     help = "Run the tests, in a checkout: python manage.py test [-m critical] [pytest's arguments]"
     requires_system_checks: list[str] = []
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, **options: object) -> None:
         raise CommandError("The tests are not installed. In a checkout: python manage.py test")

@@ -1,7 +1,6 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-from django.core.management.base import CommandParser
 
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.hooks import has_hooks
@@ -9,24 +8,27 @@ from mcp_bridge.editors.registration import team_server
 from mcp_bridge.hooks.events import TRIAL, Event, read_event
 from mcp_bridge.hooks.moments import MOMENTS, NO_BRIEFING, is_set_up, reply, run_hook
 from memories.errors import InvalidInput
-from memories.management.base import MemoryCommand
+from memories.management.base import (
+    Argument,
+    MemoryCommand,
+)
 
 
 class Command(MemoryCommand):
     help = "Answer an assistant's hook, whose event is on standard input. It always exits 0."
     reports = False
-
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("moment", choices=list(MOMENTS), help="What has just happened.")
-        parser.add_argument(
+    arguments: Sequence[Argument] = (
+        Argument("moment", "What has just happened.", choices=list(MOMENTS)),
+        Argument(
             "--client",
+            "Whose form the input and the output have. Default: claude.",
             type=str.lower,
             choices=list(CLIENTS),
             default="claude",
-            help="Whose form the input and the output have. Default: claude.",
-        )
+        ),
+    )
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, **options: Any) -> None:
         event = self._event(options["client"])
         if event.name == TRIAL:
             self._print(TRIAL)

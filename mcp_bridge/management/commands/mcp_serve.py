@@ -1,5 +1,3 @@
-from typing import Any
-
 from memories.management.base import MemoryCommand
 
 
@@ -7,7 +5,7 @@ class Command(MemoryCommand):
     help = "Run the MCP server on standard input and output."
     reports = False
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, **options: object) -> None:
         from mcp_bridge import stdio
 
         stdio.serve(self.workspace)

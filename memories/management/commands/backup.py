@@ -1,26 +1,22 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from django.core.management.base import CommandParser
-
-from memories.management.base import MemoryCommand
+from memories.management.base import (
+    Argument,
+    MemoryCommand,
+)
 
 
 class Command(MemoryCommand):
     has_scope = True
     help = "Write all memories, history, audit trail, users and tokens to one file."
+    arguments = (Argument("file", "The ZIP file to write.", metavar="FILE"),)
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", metavar="FILE", help="The ZIP file to write.")
-
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, file: str, **options: object) -> None:
         from memories.recovery.backup import back_up
 
-        path = Path(options["file"]).expanduser().resolve()
+        path = Path(file).expanduser().resolve()
         with self.progress("Backing up"):
             totals = back_up(self.workspace.store, self.actor, path)
-        self.report(
-            {"file": path, **asdict(totals)},
-            f"Wrote {path} ({totals}).\nIt holds personal memories too: keep it out of git.",
-        )
+        told = f"Wrote {path} ({totals}).\nIt holds personal memories too: keep it out of git."
+        self.report({"file": path, **asdict(totals)}, told)

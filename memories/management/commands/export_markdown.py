@@ -1,41 +1,38 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandError
 
 from memories.import_export import exporter
-from memories.management.base import MemoryCommand
+from memories.management.base import (
+    Argument,
+    MemoryCommand,
+    flag,
+)
 from memories.management.importing import user_path
 
 
 class Command(MemoryCommand):
     has_scope = True
     help = "Write each memory as a Markdown file that import_markdown reads back."
+    arguments = (
+        Argument("folder", metavar="DIR"),
+        flag("--include-personal", "Also prompts, session summaries and personal notes."),
+        Argument("--project", "Only this project. Default: all."),
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("folder", metavar="DIR")
-        parser.add_argument(
-            "--include-personal",
-            action="store_true",
-            help="Also prompts, session summaries and personal notes.",
-        )
-        parser.add_argument("--project", help="Only this project. Default: all.")
-
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, project: str | None, **options: Any) -> None:
         folder = user_path(options["folder"])
+        personal = options["include_personal"] or self.workspace.is_users_own
         with self.progress("Exporting"):
             done = exporter.export(
-                self.workspace,
-                self.actor,
-                folder,
-                project=options["project"],
-                include_personal=options["include_personal"] or self.workspace.is_users_own,
+                self.workspace, self.actor, folder, project=project, include_personal=personal
             )
         lines = [f"{folder}: {len(done.written)} written, {len(done.unchanged)} unchanged."]
         if done.personal:
             lines.append(f"Personal memories left out: {done.personal}. See --include-personal.")
         lines += [f"{name} holds a memory deleted since. Remove it." for name in done.outdated]
         lines += [f"{item.source} was left alone. {item.reason}" for item in done.failed]
-        self.report(asdict(done), "\n".join(lines))
+        self.report(asdict(done), *lines)
         if done.failed:
             raise CommandError(f"Memories not exported, for the reasons above: {len(done.failed)}.")

@@ -1,28 +1,26 @@
 import glob
 from pathlib import Path
-from typing import Any, get_args
-
-from django.core.management.base import CommandParser
+from typing import Any
 
 from memories.errors import NotFound
 from memories.import_export.folders import read_paths
+from memories.management.base import (
+    DATE_ORDER,
+    Argument,
+)
 from memories.management.importing import ImportCommand, user_path
 from memories.markdown.dates import DateOrder
 
 
 class Command(ImportCommand):
     help = "Import Markdown: our own form, ADRs, basic-memory and Claude Code notes, or plain text."
+    arguments = (
+        Argument("paths", "Files or folders. Default: MEMORY_PATH.", nargs="*", metavar="PATH"),
+        *ImportCommand.arguments,
+        DATE_ORDER,
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "paths", nargs="*", metavar="PATH", help="Files or folders. Default: MEMORY_PATH."
-        )
-        super().add_arguments(parser)
-        parser.add_argument(
-            "--date-order", choices=get_args(DateOrder), help="How to read a date like 03/04/2026."
-        )
-
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, date_order: DateOrder | None, **options: Any) -> None:
         config = self.workspace.config
         paths = [path for text in options["paths"] for path in _matching(user_path(text))]
         if not paths and not config.memory_path.is_dir():
@@ -31,9 +29,7 @@ class Command(ImportCommand):
                 "folders to import, as in `import_markdown docs/adr`."
             )
         with self.progress("Reading"):
-            found = read_paths(
-                paths or [config.memory_path], config.workspace, options["date_order"]
-            )
+            found = read_paths(paths or [config.memory_path], config.workspace, date_order)
         self.import_notes(found, options)
 
 

@@ -1,23 +1,24 @@
 from typing import Any
 
-from django.core.management.base import CommandParser
-
-from memories.management.base import MemoryCommand
-from memories.rules import validation
+from memories.management.base import (
+    APPLY,
+    Argument,
+    MemoryCommand,
+)
 from memories.write.move import move
 
 
 class Command(MemoryCommand):
     help = "Move memories to another project, with their history. A plan by default."
+    arguments = (
+        Argument("file_names", "Default: all.", nargs="*", metavar="FILENAME"),
+        Argument("--from", dest="source", required=True, metavar="PROJECT"),
+        Argument("--to", "Default: this workspace's project.", metavar="PROJECT"),
+        APPLY,
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file_names", nargs="*", metavar="FILENAME", help="Default: all.")
-        parser.add_argument("--from", dest="source", required=True, metavar="PROJECT")
-        parser.add_argument("--to", metavar="PROJECT", help="Default: this workspace's project.")
-        parser.add_argument("--apply", action="store_true", help="Write. Default: show the plan.")
-
-    def handle(self, *args: Any, source: str, apply: bool, **options: Any) -> None:
-        target = validation.project(options["to"] or self.workspace.config.project)
+    def handle(self, source: str, to: str | None, apply: bool, **options: Any) -> None:
+        target = self.project(to)
         done = move(self.workspace, self.actor, source, target, options["file_names"], apply=apply)
         data = {
             "applied": apply,
@@ -32,8 +33,7 @@ class Command(MemoryCommand):
         ]
         if done.moved and not apply:
             lines.append("Nothing was written. Run it again with --apply.")
-        self.report(data, "\n".join(lines))
-        for notice in done.notices:
-            self.warn(notice)
+        self.report(data, *lines)
+        self.warn(*done.notices)
         if done.left:
             self.exit_with_findings()

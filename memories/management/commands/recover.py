@@ -1,21 +1,17 @@
-from typing import Any
-
-from django.core.management.base import CommandParser
-
-from memories.management.base import MemoryCommand
+from memories.management.base import Argument, MemoryCommand
 from memories.read import shapes
 from memories.serving import lost
 
 
 class Command(MemoryCommand):
     help = "Write again the file of a memory that is not in this checkout. `status` lists them."
+    arguments = (
+        Argument("file_name", "The memory's fileName.", metavar="FILENAME"),
+        Argument("--revision", "Its number. Default: the last.", type=int),
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file_name", metavar="FILENAME", help="The memory's fileName.")
-        parser.add_argument("--revision", type=int, help="Its number. Default: the last.")
-
-    def handle(self, *args: Any, **options: Any) -> None:
-        done = lost.recover(self.workspace, self.actor, options["file_name"], options["revision"])
+    def handle(self, file_name: str, revision: int | None, **options: object) -> None:
+        done = lost.recover(self.workspace, self.actor, file_name, revision)
         self.warn_of(done)
         file = done.memory.file
         told = f"Wrote {file.path}. Commit it to share it." if file else "It is served again."

@@ -1,7 +1,8 @@
 from dataclasses import asdict
-from typing import Any
 
-from memories.management.base import MemoryCommand
+from memories.management.base import (
+    MemoryCommand,
+)
 from memories.recovery.reindex import reindex
 
 
@@ -9,7 +10,7 @@ class Command(MemoryCommand):
     has_scope = True
     help = "Rebuild all that is derived: the text index, the vectors and the SQL mirror."
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, **options: object) -> None:
         with self.progress("Reindexing") as progress:
             done = reindex(self.workspace, self.actor, progress)
         how = f"with {done.model}." if done.model else f"by their text alone. {done.notice}"

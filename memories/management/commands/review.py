@@ -1,14 +1,18 @@
 from typing import Any
 
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandError
 
 from memories.errors import InvalidInput, worded
 from memories.management import terminal
-from memories.management.base import MemoryCommand
+from memories.management.base import (
+    FILE_NAME,
+    Argument,
+    MemoryCommand,
+    flag,
+)
 from memories.read import lookup, shapes
 from memories.types import STATUSES, Memory
-from memories.write import review
-from memories.write.receipts import Receipt
+from memories.write.review import review
 
 _ADVICE = {
     "lost_symbol": "Give it another anchor (edit its files in the admin, or ask your assistant), "
@@ -18,46 +22,30 @@ _ADVICE = {
 
 class Command(MemoryCommand):
     help = "Approve, reject or deprecate memories: all that are named, or none."
+    arguments = (
+        FILE_NAME,
+        Argument("more", metavar="FILENAME", nargs="*", default=[]),
+        Argument("--status", required=True, type=str.lower, choices=STATUSES),
+        Argument("--note", "Why, for the history.", default=""),
+        Argument("--expected-revision", "Refuse if the memory is at another revision.", type=int),
+        flag("--drop-gone", "Approve without the anchors whose symbol is gone."),
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file_name", metavar="FILENAME")
-        parser.add_argument("more", metavar="FILENAME", nargs="*", default=[])
-        parser.add_argument("--status", required=True, type=str.lower, choices=STATUSES)
-        parser.add_argument("--note", default="", help="Why, for the history.")
-        parser.add_argument(
-            "--expected-revision", type=int, help="Refuse if the memory is at another revision."
-        )
-        parser.add_argument(
-            "--drop-gone",
-            action="store_true",
-            help="Approve without the anchors whose symbol is gone.",
-        )
-
-    def handle(self, *args: Any, **options: Any) -> None:
-        self.go_to_store_of(options["file_name"])
+    def handle(self, file_name: str, more: list[str], status: str, **options: Any) -> None:
+        self.go_to_store_of(file_name)
+        if more and options["expected_revision"] is not None:
+            raise CommandError("--expected-revision is of one memory. Name only that one.")
+        how = {name: options[name] for name in ("note", "expected_revision", "drop_gone")}
+        also = [self.handle_of(name) for name in more]
         try:
-            receipt = self._review(options)
+            receipt = review(self.workspace, self.actor, file_name, status, also=also, **how)
         except InvalidInput as error:
             raise CommandError(worded(error, _ADVICE)) from error
         self.warn_of(receipt)
         memories = [written.memory for written in receipt.written]
         items = [shapes.summary(self.workspace, memory) for memory in memories]
-        self.report(
-            {"items": items} if options["more"] else items[0],
-            "\n".join(self._outcome(memory, options["status"]) for memory in memories),
-        )
-
-    def _review(self, options: dict[str, Any]) -> Receipt:
-        name, status, seen = options["file_name"], options["status"], options["expected_revision"]
-        rest = {"note": options["note"], "drop_gone": options["drop_gone"]}
-        if not options["more"]:
-            return review.review(
-                self.workspace, self.actor, name, status, expected_revision=seen, **rest
-            )
-        if seen is not None:
-            raise CommandError("--expected-revision is of one memory. Name only that one.")
-        names = [name, *map(self.handle_of, options["more"])]
-        return review.review_all(self.workspace, self.actor, names, status, **rest)
+        lines = [self._outcome(memory, status) for memory in memories]
+        self.report({"items": items} if more else items[0], *lines)
 
     def _outcome(self, memory: Memory, status: str) -> str:
         text = terminal.heading(self.workspace, memory)

@@ -1,11 +1,15 @@
+from functools import partial
 from typing import Any
 
-from django.core.management.base import CommandParser
-
 from memories.management import terminal
-from memories.management.base import MemoryCommand, add_project_argument, project_option
+from memories.management.base import (
+    PROJECT,
+    Argument,
+    MemoryCommand,
+    flag,
+)
 from memories.read import shapes, usage
-from memories.read.search import Hit, Results, search
+from memories.read.search import Hit, search
 from memories.runtime.view import View
 from memories.types import TYPES
 
@@ -13,26 +17,22 @@ from memories.types import TYPES
 class Command(MemoryCommand):
     has_scope = True
     help = "Search the memory, as an assistant would."
+    arguments = (
+        Argument("query", nargs="+", metavar="QUERY"),
+        Argument("--type", f"One of: {', '.join(TYPES)}."),
+        PROJECT,
+        flag("--all-projects", "Search every project."),
+        Argument("--limit", type=int, default=5),
+        Argument("--offset", type=int, default=0),
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("query", nargs="+", metavar="QUERY")
-        parser.add_argument("--type", help=f"One of: {', '.join(TYPES)}.")
-        add_project_argument(parser)
-        parser.add_argument("--all-projects", action="store_true", help="Search every project.")
-        parser.add_argument("--limit", type=int, default=5)
-        parser.add_argument("--offset", type=int, default=0)
-
-    def handle(self, *args: Any, **options: Any) -> None:
-        view = self.workspace if options["scope"] else self.resolve()
-        query = " ".join(options["query"])
-        project = None if options["all_projects"] else project_option(self.workspace, options)
+    def handle(self, offset: int, **options: Any) -> None:
+        workspace, actor, query = self.workspace, self.actor, " ".join(options["query"])
+        view = workspace if options["scope"] else self.resolve()
+        project = None if options["all_projects"] else self.project(options["project"])
         wanted = {"memory_type": options["type"], "limit": options["limit"], "deleted": True}
-
-        def found(*, use_model: bool) -> Results:
-            paging = {"offset": options["offset"], "use_model": use_model}
-            return search(view, self.actor, query, project=project, **wanted, **paging)
-
-        models = self.workspace.models
+        found = partial(search, view, actor, query, project=project, offset=offset, **wanted)
+        models = workspace.models
         ready = not models.enabled or bool(models.ready())
         results = found(use_model=ready)
         if not (ready or results.exact):  # A name needs no model.
@@ -44,7 +44,7 @@ class Command(MemoryCommand):
             where = f" in project {project}. Try --all-projects" if project else ""
             blocks.append(f"Nothing relevant{where}.")
         if results.more:
-            blocks.append(f"More with --offset {options['offset'] + len(results.hits)}.")
+            blocks.append(f"More with --offset {offset + len(results.hits)}.")
         data = {
             "items": [shapes.hit(view, hit) for hit in results.hits],
             "count": len(results.hits),
@@ -54,15 +54,7 @@ class Command(MemoryCommand):
         }
         text = "\n\n".join(filter(None, [results.notice, *blocks]))
         self.report(data, text)
-        usage.record_search(
-            self.workspace,
-            self.actor,
-            query,
-            results,
-            text,
-            project=project,
-            offset=options["offset"],
-        )
+        usage.record_search(workspace, actor, query, results, text, project=project, offset=offset)
 
 
 def _block(view: View, hit: Hit) -> str:

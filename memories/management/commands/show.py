@@ -1,9 +1,5 @@
-from typing import Any
-
-from django.core.management.base import CommandParser
-
 from memories.management import terminal
-from memories.management.base import MemoryCommand
+from memories.management.base import FILE_NAME, MemoryCommand
 from memories.read import code_changes, lookup, shapes
 from memories.read.lookup import Past
 from memories.serving import lost
@@ -11,19 +7,14 @@ from memories.serving import lost
 
 class Command(MemoryCommand):
     help = "Print one memory with its history."
+    arguments = (FILE_NAME,)
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file_name", metavar="FILENAME")
-
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, file_name: str, **options: object) -> None:
         view = self.resolve()
-        memory = lookup.get(view, self.actor, options["file_name"])
+        memory = lookup.get(view, self.actor, file_name)
         history = lookup.history(view, memory)
         head = memory.head
-        blocks = [
-            terminal.heading(view, memory, *filter(None, [head.topic_key])),
-            head.content,
-        ]
+        blocks = [terminal.heading(view, memory, *filter(None, [head.topic_key])), head.content]
         if head.files:
             blocks.append("Files: " + ", ".join(anchor.entry for anchor in head.files))
         stale = view.stale_for_review(memory)

@@ -1,25 +1,26 @@
 from typing import Any
 
-from django.core.management.base import CommandParser
-
 from memories import limits
-from memories.management.base import MemoryCommand
+from memories.management.base import (
+    Argument,
+    MemoryCommand,
+)
 from memories.read import questions, usage, usage_shape
 from memories.rules import validation
 
 
 class Command(MemoryCommand):
     help = "Report what assistants recalled in the last 90 days, and what they did not find."
+    arguments = (
+        Argument("--project", "Default: every project."),
+        Argument("--limit", "Lines in each list.", type=int, default=10),
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--project", help="Default: every project.")
-        parser.add_argument("--limit", type=int, default=10, help="Lines in each list.")
-
-    def handle(self, *args: Any, **options: Any) -> None:
-        validation.count(options["limit"], "limit", 1, limits.SEARCH_HITS)
-        about = (self.workspace, self.actor, options["project"])
+    def handle(self, project: str | None, limit: int, **options: object) -> None:
+        validation.count(limit, "limit", 1, limits.SEARCH_HITS)
+        about = (self.workspace, self.actor, project)
         unanswered = questions.unanswered(*about, reviewer=True)
-        data = usage_shape.of(usage.report(*about), unanswered, options["limit"])
+        data = usage_shape.of(usage.report(*about), unanswered, limit)
         self.report(data, _text(data))
 
 
