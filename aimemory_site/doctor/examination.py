@@ -1,29 +1,25 @@
 """Runs the checks in order, and mends what each one finds when asked to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from aimemory_site.doctor import installation, repository, resident, search, storage
-from aimemory_site.doctor.findings import PROBLEM, SKIPPED, Finding
+from aimemory_site.doctor import editors, installation, repository, search, storage
+from aimemory_site.doctor.findings import Finding, Findings, problem, skipped
 from memories.errors import AIMemoryError
 from memories.runtime.workspace import Workspace
 from memories.types import Progress
 
-Opener = Callable[[], Workspace]
-"""Raises if the settings are bad, which is a finding like any other."""
 
-
-@dataclass(frozen=True)
-class Check:
+class Check(NamedTuple):
     name: str
-    run: Callable[..., list[Finding]]
+    run: Callable[..., Findings]
     needs: tuple[str, ...] = ()  # Earlier checks, without which this one can say nothing.
 
 
 CHECKS = (
     Check("python", installation.check_python),
     Check("dependencies", installation.check_dependencies),
-    Check("resident", resident.check_resident),
+    Check("resident", installation.check_resident),
     Check("settings", installation.check_settings),
     Check("folder", storage.check_folder, ("settings",)),
     Check("store", storage.check_store, ("settings", "dependencies")),
@@ -35,54 +31,44 @@ CHECKS = (
     Check("git", repository.check_git, ("settings",)),
     Check("project", storage.check_project, ("store",)),
     Check("other_stores", storage.check_other_stores, ("store",)),
-    Check("editors", repository.check_editors, ("settings",)),
+    Check("editors", editors.check_editors, ("settings",)),
     Check("sync", repository.check_sync, ("settings",)),
     Check("sharing", repository.check_sharing, ("store", "git", "sync")),
 )
 
 
-@dataclass
-class Examination:
-    findings: dict[str, list[Finding]] = field(default_factory=dict)
-    repairs: list[str] = field(default_factory=list)
+def examine(
+    workspace: Callable[[], Workspace], progress: Progress, *, repair: bool
+) -> tuple[dict[str, list[Finding]], list[str]]:
+    """Each check's findings, and what was repaired. Bad settings are a finding like any other."""
 
-    @property
-    def problems(self) -> int:
-        return sum(f.status == PROBLEM for found in self.findings.values() for f in found)
+    def run(check: Check) -> list[Finding]:
+        takes_workspace = check.needs or check.name == "settings"
+        try:
+            return list(check.run(workspace()) if takes_workspace else check.run())
+        except AIMemoryError as error:
+            return [problem(error.problem, error.advice or "Correct that, and run this again.")]
 
-    def passed(self, name: str) -> bool:
-        return all(finding.status not in (PROBLEM, SKIPPED) for finding in self.findings[name])
+    def mend(check: Check) -> list[Finding]:
+        for finding in found[check.name]:
+            try:
+                repairs.extend(finding.mend(progress) if finding.mend else [])
+            except AIMemoryError as error:
+                return [finding._replace(fix=f"The repair failed. {error}")]
+        return run(check)
 
-
-def examine(workspace: Opener, progress: Progress, *, repair: bool) -> Examination:
-    result = Examination()
+    found: dict[str, list[Finding]] = {}
+    repairs: list[str] = []
     for done, check in enumerate(CHECKS):
         progress(done, len(CHECKS))
-        if failed := [name for name in check.needs if not result.passed(name)]:
-            findings = [Finding(SKIPPED, f"It needs the {failed[0]} check to pass.")]
+        if failed := [name for name in check.needs if not _passed(found[name])]:
+            found[check.name] = [skipped(f"It needs the {failed[0]} check to pass.")]
         else:
-            findings = _run(workspace, check)
-        if repair and any(finding.mend for finding in findings):
-            findings = _mend(workspace, check, findings, result.repairs, progress)
-        result.findings[check.name] = findings
-    return result
+            found[check.name] = run(check)
+        if repair and any(finding.mend for finding in found[check.name]):
+            found[check.name] = mend(check)
+    return found, repairs
 
 
-def _run(workspace: Opener, check: Check) -> list[Finding]:
-    try:
-        return check.run(workspace()) if check.needs or check.name == "settings" else check.run()
-    except AIMemoryError as error:
-        return [
-            Finding(PROBLEM, error.problem, error.advice or "Correct that, and run this again.")
-        ]
-
-
-def _mend(
-    workspace: Opener, check: Check, findings: list[Finding], repairs: list[str], progress: Progress
-) -> list[Finding]:
-    for finding in findings:
-        try:
-            repairs += finding.mend(progress) if finding.mend else []
-        except AIMemoryError as error:
-            return [replace(finding, fix=f"The repair failed. {error}")]
-    return _run(workspace, check)
+def _passed(findings: list[Finding]) -> bool:
+    return all(finding.status in ("ok", "note") for finding in findings)

@@ -1,22 +1,23 @@
 """What a check can say."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Final
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 from memories.types import Progress
 
-OK: Final = "ok"
-NOTE: Final = "note"  # Worth knowing, and no reason to fail.
-PROBLEM: Final = "problem"
-SKIPPED: Final = "skipped"
-
-REPAIR: Final = "Run `aimemory doctor --repair`"
+REPAIR = "Run `aimemory doctor --repair`"
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     status: str
     message: str
     fix: str = ""
     mend: Callable[[Progress], list[str]] | None = None  # For `--repair`: says what it did.
+
+
+Findings = Iterator[Finding]
+ok = partial(Finding, "ok")
+note = partial(Finding, "note")  # Worth knowing, and no reason to fail.
+problem = partial(Finding, "problem")
+skipped = partial(Finding, "skipped")

@@ -1,8 +1,6 @@
 """Checks of the repository, and of the files that it commits."""
 
-from aimemory_site.doctor import hooks
-from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, Finding
-from mcp_bridge.editors.registration import registrations
+from aimemory_site.doctor.findings import Finding, Findings, note, ok, problem
 from memories import git
 from memories.runtime.workspace import Workspace
 from memories.serving import request
@@ -11,77 +9,59 @@ from sync.files import git_hook, inspection
 from sync.reports import sharing
 
 
-def check_git(workspace: Workspace) -> list[Finding]:
+def check_git(workspace: Workspace) -> Findings:
     root = workspace.config.workspace
-    if not git.find_root(root):
-        return [Finding(NOTE, "This is not a git checkout, so no memory is marked stale.")]
     try:
         git.verify(root)
     except git.GitError as error:
         fix = "Make `git status` work in this folder. Until then, anchors cannot be checked."
-        return [Finding(PROBLEM, str(error), fix)]
-    return [Finding(OK, "Git can read this checkout.")]
+        yield problem(str(error), fix)
+    else:
+        outside = note("This is not a git checkout, so no memory is marked stale.")
+        yield ok("Git can read this checkout.") if git.find_root(root) else outside
 
 
-def check_editors(workspace: Workspace) -> list[Finding]:
-    findings = [
-        Finding(PROBLEM, f"{entry.path}: {entry.problem}", entry.fix)
-        if entry.problem
-        else Finding(OK, f"Registered in {entry.path}.")
-        for entry in registrations(workspace.config.workspace)
-    ]
-    # No problem in itself: it may be in the user's own settings, or this may be a team server.
-    absent = Finding(NOTE, "No editor is set up in this repository.", "Run `aimemory init`.")
-    return (findings or [absent]) + hooks.findings(workspace.config)
-
-
-def check_sync(workspace: Workspace) -> list[Finding]:
+def check_sync(workspace: Workspace) -> Findings:
     health = inspection.check_files(workspace.config)
-    findings = [Finding(PROBLEM, f"{d.file} {d.fault}.", d.advice) for d in health.damaged]
-    return findings or [Finding(OK, f"Sync files, all whole: {health.files}.")]
+    damaged = [problem(f"{d.file} {d.fault}.", d.advice) for d in health.damaged]
+    yield from damaged or [ok(f"Sync files, all whole: {health.files}.")]
 
 
-def check_sharing(workspace: Workspace) -> list[Finding]:
+def check_sharing(workspace: Workspace) -> Findings:
     if not sharing.applies(workspace, workspace.local_actor()):
-        return [Finding(OK, "This store is not shared through git.")]
-    findings = [
-        Finding(PROBLEM, notice.problem, notice.values.get("cause", notice.advice))
-        for notice in request.refresh(workspace)
-        if notice.code in ("not_stored", "without_file")
-    ]
-    findings += _of_files(workspace)
+        yield ok("This store is not shared through git.")
+        return
+    for notice in request.refresh(workspace):
+        if notice.code in ("not_stored", "without_file"):
+            yield problem(notice.problem, notice.values.get("cause", notice.advice))
+    yield from _of_files(workspace)
     found = sharing.status(workspace)
     if found.failure:
-        uncounted = "What waits to be shared could not be counted."
-        return [*findings, Finding(NOTE, uncounted, found.failure)]
+        yield note("What waits to be shared could not be counted.", found.failure)
+        return
+    summary = f"Sharing is {found.summary}."
     if found.incoming or (found.outgoing and not found.auto):
-        fix = "Run `aimemory sync --apply`, and commit."
+        yield note(summary, "Run `aimemory sync --apply`, and commit.")
     else:
-        fix = "Commit them." if found.outgoing else ""
-    findings.append(Finding(NOTE if fix else OK, f"Sharing is {found.summary}.", fix))
+        yield note(summary, "Commit them.") if found.outgoing else ok(summary)
     # Ignoring the exports is one way to work alone, unless sharing is asked for.
     is_asked_for = workspace.config.auto_sync or workspace.config.memory_path.exists()
-    findings += [_split(PROBLEM if is_asked_for else NOTE, text) for text in found.obstacles]
+    yield from (_split("problem" if is_asked_for else "note", text) for text in found.obstacles)
     if found.erased:
-        findings.append(_split(PROBLEM, sharing.erase_advice(found.erased)))
-    return findings
+        yield _split("problem", sharing.erase_advice(found.erased))
 
 
-def _of_files(workspace: Workspace) -> list[Finding]:
+def _of_files(workspace: Workspace) -> Findings:
     found = memory_files.inspect(workspace.served)
-    findings = [Finding(PROBLEM, f"{p.path}:{p.line} is left out.", p.message) for p in found.bad]
-    findings += [
-        Finding(PROBLEM, f"{p.path}:{p.line} has a bad pattern.", p.message)
-        for p in found.bad_patterns
-    ]
-    findings += [Finding(NOTE, f"{p.path} has a slip.", p.message) for p in found.slips]
+    for faults, what in ((found.bad, "is left out"), (found.bad_patterns, "has a bad pattern")):
+        yield from (problem(f"{p.path}:{p.line} {what}.", p.message) for p in faults)
+    yield from (note(f"{p.path} has a slip.", p.message) for p in found.slips)
     if doubt := workspace.served.doubt:
-        findings.append(_split(PROBLEM, doubt))
+        yield _split("problem", doubt)
     if git_hook.remove(workspace.config.workspace, apply=False):
-        findings.append(Finding(NOTE, "Our old git hook is installed.", "Run `aimemory init`."))
-    return findings
+        yield note("Our old git hook is installed.", "Run `aimemory init`.")
 
 
 def _split(status: str, text: str) -> Finding:
-    problem, _, fix = text.rpartition(": ")
-    return Finding(status, f"{problem}.", fix[:1].upper() + fix[1:])
+    message, _, fix = text.rpartition(": ")
+    return Finding(status, f"{message}.", fix[:1].upper() + fix[1:])

@@ -1,12 +1,11 @@
 """Checks of what search needs: the text index, the model and the vectors."""
 
 import sys
-from collections.abc import Callable
+from collections import defaultdict
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING
 
-from aimemory_site.doctor.findings import NOTE, OK, PROBLEM, REPAIR, SKIPPED, Finding
+from aimemory_site.doctor.findings import REPAIR, Findings, note, ok, problem, skipped
 from memories.embedding import loading
 from memories.embedding.base import ModelMissing
 from memories.index import indexer
@@ -15,93 +14,81 @@ from memories.index.indexer import Text
 from memories.recovery.reindex import reindex
 from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
-from memories.store.rows import INDEX, Cursor, Row
+from memories.store.rows import INDEX, Cursor
 from memories.types import Progress
 
 if TYPE_CHECKING:
     from memories.store.table import Table
 
 
-def check_model(workspace: Workspace) -> list[Finding]:
+def check_model(workspace: Workspace) -> Findings:
+    def download(progress: Progress) -> list[str]:
+        workspace.models.download(progress=sys.stderr.isatty())
+        return ["Downloaded the embedding model."]
+
     config = workspace.config
     if not config.use_vectors:
-        return [Finding(NOTE, "Search is by text only.", "Set USE_VECTOR_SEARCH=true for hybrid.")]
+        yield note("Search is by text only.", "Set USE_VECTOR_SEARCH=true for hybrid.")
+        return
     try:
         # Not through the provider, which would start a download that nobody asked for.
         embedder = loading.load_embedder(config.model, config.embedder)
         embedder.embed_query("doctor")
+        yield note(embedder.notice) if embedder.notice else ok(f"{config.model} loads and embeds.")
     except ModelMissing as error:
         fix = f"{REPAIR}, which downloads it. Until then search is by text only."
-        return [Finding(PROBLEM, str(error), fix, partial(_download, workspace))]
-    if embedder.notice:
-        return [Finding(NOTE, embedder.notice)]
-    return [Finding(OK, f"{config.model} loads and embeds.")]
+        yield problem(str(error), fix, download)
 
 
-def check_text_index(workspace: Workspace) -> list[Finding]:
-    if lacking := _count_unindexed(workspace, lambda row: True):
+def check_text_index(workspace: Workspace) -> Findings:
+    def index_again(progress: Progress) -> list[str]:
+        done = reindex(workspace, workspace.local_actor(), progress)
+        return [f"Indexed the memories again: {done.memories}."]
+
+    if lacking := _count_unindexed(workspace):
         message = f"Memories whose index terms are missing, dated or damaged: {lacking}."
         fix = f"{REPAIR} or `aimemory reindex`. Until then each start works them out again."
-        return [Finding(PROBLEM, message, fix, partial(_reindex, workspace))]
-    return [Finding(OK, "Every memory has its terms.")]
+        yield problem(message, fix, index_again)
+    else:
+        yield ok("Every memory has its terms.")
 
 
-def check_vectors(workspace: Workspace) -> list[Finding]:
+def check_vectors(workspace: Workspace) -> Findings:
+    def embed(progress: Progress) -> list[str]:
+        notice = vectors.fill_vectors(workspace, progress)
+        return [notice or "Embedded the memories that lacked vectors."]
+
     embedder = workspace.models.get()
     if embedder is None:
-        return [Finding(SKIPPED, "No model is in use.")]
-    if lacking := _count_unindexed(workspace, lambda row: row.model == embedder.name):
+        yield skipped("No model is in use.")
+    elif lacking := _count_unindexed(workspace, embedder.name):
         message = f"Memories with no vectors of this model, found by their words only: {lacking}."
-        return [
-            Finding(
-                PROBLEM,
-                message,
-                f"{REPAIR}, or leave a server running.",
-                partial(_fill_vectors, workspace),
-            )
-        ]
-    return [Finding(OK, "Every memory has its vectors.")]
+        yield problem(message, f"{REPAIR}, or leave a server running.", embed)
+    else:
+        yield ok("Every memory has its vectors.")
 
 
-def _count_unindexed(workspace: Workspace, counts: Callable[[Row], bool]) -> int:
-    """How many memories have no such index row that search can load for their current text."""
+def _count_unindexed(workspace: Workspace, model: str | None = None) -> int:
+    """How many memories have no index row, of that model or any, that search can load."""
     from memories.index import document
     from memories.index.search_index import SearchIndex
 
     with workspace.catalog() as catalog:
-        memories = {memory.id: memory for memory in catalog.records() if memory.exists}
-    lacking = set(memories)
+        lacking = {memory.id: memory for memory in catalog.records() if memory.exists}
+    # Each model's vectors have a width of their own.
+    indexes: dict[str, SearchIndex] = defaultdict(lambda: SearchIndex(workspace.config.model))
 
     def strike_off(table: "Table") -> None:
-        indexes: dict[str, SearchIndex] = {}  # Each model's vectors have a width of their own.
         for row in table.changes(Cursor(), INDEX).rows:
-            if row.memory_id not in lacking or not counts(row):
+            memory = lacking.get(row.memory_id)
+            if memory is None or model not in (None, row.model):
                 continue
-            text = Text.of(memories[row.memory_id].head)
+            text = Text.of(memory.head)
             if document.upgraded(row, *text).details == text.stamp:
-                if row.model not in indexes:
-                    indexes[row.model] = SearchIndex(workspace.config.model)
-                group = Group.of(memories[row.memory_id])
                 with suppress(ValueError):
-                    vectors = indexer.vectors_of(row, row.model)
-                    indexes[row.model].put(row.memory_id, row.terms, vectors, group)
-                    lacking.remove(row.memory_id)
+                    embedded = indexer.vectors_of(row, row.model)
+                    indexes[row.model].put(memory.id, row.terms, embedded, Group.of(memory))
+                    del lacking[memory.id]
 
     workspace.store.read(strike_off)
     return len(lacking)
-
-
-def _download(workspace: Workspace, progress: Progress) -> list[str]:
-    workspace.models.download(progress=sys.stderr.isatty())
-    return ["Downloaded the embedding model."]
-
-
-def _reindex(workspace: Workspace, progress: Progress) -> list[str]:
-    done = reindex(workspace, workspace.local_actor(), progress)
-    return [f"Indexed the memories again: {done.memories}."]
-
-
-def _fill_vectors(workspace: Workspace, progress: Progress) -> list[str]:
-    return [
-        vectors.fill_vectors(workspace, progress) or "Embedded the memories that lacked vectors."
-    ]

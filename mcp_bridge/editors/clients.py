@@ -49,6 +49,10 @@ class ServerFile:
     def name_in(self, root: Path) -> str:
         return self.preferred if self.preferred and (root / self.preferred).exists() else self.name
 
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.section, SERVER_NAME
+
     def command_keys(self, command: list[str]) -> dict[str, Any]:
         if self.one_array:
             return {"command": command}
@@ -74,8 +78,8 @@ class Hook:
 @dataclass(frozen=True, slots=True)
 class HookFile:
     name: str
-    options: dict[str, Any]
     hooks: tuple[Hook, ...]  # The start comes first.
+    options: dict[str, Any] = field(default_factory=lambda: {"timeout": HOOK_SECONDS})
     flat: bool = False  # The file has a version, and lists hooks with no group around them.
     powershell_key: str = ""  # The key for the line that Windows runs, if there is one.
     shows_errors: bool = False  # It shows a hook's standard error even when the hook succeeds.
@@ -91,9 +95,9 @@ class HookFile:
 class Client:
     servers: tuple[ServerFile, ...]
     hook: HookFile | None
-    skills: str  # The folder that it reads skills from.
     next_step: str  # What `init` cannot do for the user. Until it is done, no hook runs.
     signs: tuple[str, ...]  # Files that show that a repository uses it.
+    skills: str = ".agents/skills"  # The folder that it reads skills from.
     agents: str = ""  # The folder that it reads our agents from, if it can.
     plugin: str = ""  # The file that holds its hooks, if it takes them as code.
 
@@ -107,6 +111,34 @@ _HTTP, _STDIO = {"type": "http"}, {"type": "stdio"}
 # Without `alwaysLoad`, Claude Code hides the tools until the model searches for them.
 SHARED_FILE = ServerFile(
     ".mcp.json", "mcpServers", _HTTP | _bearer("${NAME}"), _STDIO, always={"alwaysLoad": True}
+)
+# VS Code reads .mcp.json too, but expands no variable there, such as a token's.
+_VSCODE_FILE = ServerFile(
+    ".vscode/mcp.json",
+    "servers",
+    _HTTP | _bearer("${env:NAME}"),
+    _STDIO,
+    starts_in_root=True,
+    team_only=True,
+)
+_CURSOR_FILE = ServerFile(
+    ".cursor/mcp.json", "mcpServers", _bearer("${env:NAME}"), starts_in_root=True
+)
+_CODEX_FILE = ServerFile(
+    ".codex/config.toml",
+    "mcp_servers",
+    {"bearer_token_env_var": TOKEN_VARIABLE},
+    headers_key="http_headers",
+    after={"startup_timeout_sec": _START_SECONDS, "env_vars": list(_CODEX_VARIABLES)},
+)
+_OPENCODE_FILE = ServerFile(
+    "opencode.json",
+    "mcp",
+    {"type": "remote", "enabled": True, "oauth": False} | _bearer("{env:NAME}"),
+    {"type": "local"},
+    {"enabled": True, "timeout": _START_SECONDS * 1000},
+    one_array=True,
+    preferred="opencode.jsonc",
 )
 _START = Hook("SessionStart", "start", "startup|clear|compact")
 _PROMPT, _STOP = Hook("UserPromptSubmit", "prompt"), Hook("Stop", "stop")
@@ -135,22 +167,9 @@ def _only(tools: str) -> str:
 
 CLIENTS = {
     "vscode": Client(
-        (
-            # VS Code reads .mcp.json too, but expands no variable there, such as a token's.
-            ServerFile(
-                ".vscode/mcp.json",
-                "servers",
-                _HTTP | _bearer("${env:NAME}"),
-                _STDIO,
-                starts_in_root=True,
-                team_only=True,
-            ),
-            SHARED_FILE,
-        ),
+        (_VSCODE_FILE, SHARED_FILE),
         HookFile(
             ".github/hooks/aimemory.json",
-            # VS Code reads `timeout`, and Copilot's own runtime reads `timeoutSec`.
-            {"timeout": HOOK_SECONDS, "timeoutSec": HOOK_SECONDS},
             (
                 Hook("SessionStart", "start"),
                 _PROMPT,
@@ -159,20 +178,21 @@ CLIENTS = {
                 Hook("PreCompact", "compact"),
                 _STOP,
             ),
+            # VS Code reads `timeout`, and Copilot's own runtime reads `timeoutSec`.
+            options={"timeout": HOOK_SECONDS, "timeoutSec": HOOK_SECONDS},
             flat=True,
             powershell_key="powershell",
         ),
-        ".github/skills",
         "In VS Code, trust the workspace and the aimemory server when asked. In Copilot CLI, trust "
         "this folder: until then it loads no server and no hook, and does not say so.",
         (".vscode", ".github/copilot-instructions.md", ".github/instructions"),
+        skills=".github/skills",
         agents=".github/agents",
     ),
     "claude": Client(
         (SHARED_FILE,),
         HookFile(
             ".claude/settings.json",
-            {"timeout": HOOK_SECONDS},
             (
                 _START,
                 _PROMPT,
@@ -184,19 +204,14 @@ CLIENTS = {
             # Started in a subfolder, Claude Code reads this file of the root, but not the other.
             personal=".claude/settings.local.json",
         ),
-        ".claude/skills",
         "In Claude Code, trust this folder and approve the aimemory server when asked.",
         (".claude", "CLAUDE.md"),
+        skills=".claude/skills",
     ),
     "cursor": Client(
-        (
-            ServerFile(
-                ".cursor/mcp.json", "mcpServers", _bearer("${env:NAME}"), starts_in_root=True
-            ),
-        ),
+        (_CURSOR_FILE,),
         HookFile(
             ".cursor/hooks.json",
-            {"timeout": HOOK_SECONDS},
             # Cursor documents no way for a prompt's hook to reach the model. It gets no hook
             # before a command either, since nothing shows that one which fails refuses nothing.
             (
@@ -207,23 +222,13 @@ CLIENTS = {
             ),
             flat=True,
         ),
-        ".agents/skills",
         "In Cursor, trust the workspace, and switch the aimemory server on in the MCP settings.",
         (".cursor", ".cursorrules"),
     ),
     "codex": Client(
-        (
-            ServerFile(
-                ".codex/config.toml",
-                "mcp_servers",
-                {"bearer_token_env_var": TOKEN_VARIABLE},
-                headers_key="http_headers",
-                after={"startup_timeout_sec": _START_SECONDS, "env_vars": list(_CODEX_VARIABLES)},
-            ),
-        ),
+        (_CODEX_FILE,),
         HookFile(
             ".codex/hooks.json",
-            {"timeout": HOOK_SECONDS},
             (
                 _START,
                 _PROMPT,
@@ -233,7 +238,6 @@ CLIENTS = {
             ),
             powershell_key="commandWindows",
         ),
-        ".agents/skills",
         "In Codex, trust this project, then type /hooks and trust the aimemory hooks, now and "
         "whenever they change: until then it skips them, and does not say so.",
         (".codex",),
@@ -242,7 +246,6 @@ CLIENTS = {
         (ServerFile(".gemini/settings.json", "mcpServers", _bearer("${NAME}"), url_key="httpUrl"),),
         HookFile(
             ".gemini/settings.json",
-            {"timeout": HOOK_SECONDS * 1000},
             (
                 Hook("SessionStart", "start"),
                 Hook("BeforeAgent", "prompt"),
@@ -252,26 +255,15 @@ CLIENTS = {
                 Hook("PreCompress", "compact", "manual"),
                 Hook("AfterAgent", "stop"),
             ),
+            options={"timeout": HOOK_SECONDS * 1000},
             shows_errors=True,
         ),
-        ".agents/skills",
         "In Gemini CLI, trust this folder: it reads .gemini/ only then.",
         (".gemini", "GEMINI.md"),
     ),
     "opencode": Client(
-        (
-            ServerFile(
-                "opencode.json",
-                "mcp",
-                {"type": "remote", "enabled": True, "oauth": False} | _bearer("{env:NAME}"),
-                {"type": "local"},
-                {"enabled": True, "timeout": _START_SECONDS * 1000},
-                one_array=True,
-                preferred="opencode.jsonc",
-            ),
-        ),
+        (_OPENCODE_FILE,),
         None,
-        ".agents/skills",
         "Restart OpenCode.",
         (".opencode", "opencode.json", "opencode.jsonc"),
         plugin=".opencode/plugins/aimemory.js",

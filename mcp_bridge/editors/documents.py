@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Concatenate, Literal, ParamSpec
 
 import tomlkit
 
@@ -19,6 +19,7 @@ from mcp_bridge.editors.jsonc import Unreadable
 from memories.files import atomic_write
 
 State = Literal["created", "updated", "removed", "unchanged", "kept", "failed"]
+P = ParamSpec("P")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +40,14 @@ class Outcome:
 class Document:
     """Raises Unreadable, and then writes nothing, for a file that it cannot change safely."""
 
-    def __init__(self, root: Path, name: str) -> None:
-        self.name, self._root = name, root.resolve()
+    def __init__(self, root: Path, name: str, *, blank: bool = False) -> None:
+        """A `blank` one ignores what the file holds, and is not for saving."""
+        self.name, self.root, self.is_toml = name, root.resolve(), name.endswith(".toml")
         self._path = Path(os.path.realpath(root / name))
-        if not self._path.is_relative_to(self._root):
+        if not (blank or self._path.is_relative_to(self.root)):
             raise Unreadable("it is a link that leaves the repository")
         with _explained():
-            self.exists = self._path.exists()
+            self.exists = not blank and self._path.exists()
             data = self._path.read_bytes() if self.exists else b""
             original = data.decode("utf-8-sig")
         self._encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
@@ -53,11 +55,13 @@ class Document:
         is_crlf = original.count("\r\n") == original.count("\n") > 0
         self._newline = "\r\n" if is_crlf else "\n"
         self.text = self._original = original.replace(self._newline, "\n")
+        comment = "<!-- aimemory:{} -->" if name.endswith(".md") else "# aimemory:{}"
+        self._marks = comment.format("start"), comment.format("end")
 
     def get(self, path: jsonc.Path) -> Any:
         """The value at `path`, or None."""
         with _explained():
-            value: Any = tomllib.loads(self.text) if _is_toml(self.name) else jsonc.loads(self.text)
+            value: Any = tomllib.loads(self.text) if self.is_toml else jsonc.loads(self.text)
         for key in path:
             try:
                 value = value[key]
@@ -68,20 +72,38 @@ class Document:
     def put(self, path: jsonc.Path, value: Any) -> None:
         if self.get(path) == value:
             return
-        with _explained():
-            self.text = (_put_toml if _is_toml(self.name) else jsonc.put)(self.text, path, value)
+        if self.is_toml:
+            self._change_toml(lambda table: _assign(table, path, value))
+        else:
+            self.text = jsonc.put(self.text, path, value)
 
     def remove(self, path: jsonc.Path) -> None:
         """Undoes `put`."""
         if self.get(path) is None:
             return
+        if self.is_toml:
+            self._change_toml(lambda table: _delete(table, path))
+        else:
+            self.text = jsonc.remove(self.text, path)
+
+    def _change_toml(self, change: Callable[[Any], None]) -> None:
+        """The result is checked: among dotted keys, tomlkit's new table can swallow a key."""
         with _explained():
-            self.text = (_remove_toml if _is_toml(self.name) else jsonc.remove)(self.text, path)
+            wanted, document = tomllib.loads(self.text), tomlkit.parse(self.text)
+            change(wanted)
+            change(document)
+            body = tomlkit.dumps(document).rstrip("\r\n")
+        # The file ends as it did, so that a removal gives back the bytes that were there.
+        ending = self.text[len(self.text.rstrip("\r\n")) :] if self.text else "\n"
+        with suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(body) == wanted:
+                self.text = body + ending if body else ""
+                return
+        raise Unreadable("its layout is one that cannot be changed safely")
 
     def put_block(self, lines: str) -> None:
         """Keeps the lines between two marks, at the end of a text file unless they were moved."""
-        start, end = self._marks()
-        block = f"{start}\n{lines}\n{end}"
+        block = f"{self._marks[0]}\n{lines}\n{self._marks[1]}"
         if found := self._find_block():
             self.text = self.text[: found.start(1)] + block + self.text[found.end() :]
         elif self.text:
@@ -95,12 +117,8 @@ class Document:
             before, after = self.text[: found.start()], self.text[found.end() :]
             self.text = before + after if before else after.lstrip("\n")
 
-    def _marks(self) -> tuple[str, str]:
-        comment = "<!-- aimemory:{} -->" if self.name.endswith(".md") else "# aimemory:{}"
-        return comment.format("start"), comment.format("end")
-
     def _find_block(self) -> re.Match[str] | None:
-        start, end = self._marks()
+        start, end = self._marks
         found = re.search(rf"(?ms)\n{{0,2}}^({start}\r?$.*?^{end})", self.text)
         starts = len(re.findall(rf"(?m)^{start}\r?$", self.text))
         if starts != (1 if found else 0):
@@ -111,27 +129,23 @@ class Document:
     def changed(self) -> bool:
         return self.text != self._original
 
-    @property
-    def state(self) -> State:
-        """What saving it will do. A file that is left with no text is removed."""
+    def save(self, remark: str | None = None, *, apply: bool = True) -> Outcome:
+        """`remark` says what stays as the user has it. A file left with no text is removed."""
         if not self.changed:
-            return "unchanged"
-        if not self.exists:
-            return "created"
-        return "updated" if self.text else "removed"
-
-    def save(self) -> State:
-        with _explained():
-            if self.state == "removed":
-                self._delete()
-            elif self.changed:
-                self._write()
-        return self.state
+            return Outcome(self.name, "kept" if remark else "unchanged", remark or "")
+        if apply:
+            with _explained():
+                if self.text:
+                    self._write()
+                else:
+                    self._delete()
+        state: State = "updated" if self.text else "removed"
+        return Outcome(self.name, state if self.exists else "created", remark or "")
 
     def _delete(self) -> None:
         self._path.unlink()
         for folder in self._path.parents:
-            if folder == self._root or any(folder.iterdir()):
+            if folder == self.root or any(folder.iterdir()):
                 return
             folder.rmdir()
 
@@ -144,36 +158,27 @@ class Document:
             file.write(data)
 
 
-def left_alone(name: str, error: Unreadable, path: jsonc.Path, value: Any) -> Outcome:
-    entry = (_put_toml if _is_toml(name) else jsonc.put)("", path, value)
-    detail = f"Left alone: {error}. Correct it and run `init` again, or add this by hand:"
-    return Outcome(name, "failed", detail, entry.strip())
-
-
-def _is_toml(name: str) -> bool:
-    return name.endswith(".toml")
-
-
-def _put_toml(text: str, path: jsonc.Path, value: Any) -> str:
-    return _changed_toml(text, lambda table: _assign(table, path, value))
-
-
-def _remove_toml(text: str, path: jsonc.Path) -> str:
-    return _changed_toml(text, lambda table: _delete(table, path))
-
-
-def _changed_toml(text: str, change: Callable[[Any], None]) -> str:
-    """The result is checked: among dotted keys, tomlkit's new table can swallow the next key."""
-    wanted, document = tomllib.loads(text), tomlkit.parse(text)
-    change(wanted)
-    change(document)
-    # The file ends as it did, so that a removal gives back the bytes that were there.
-    ending = text[len(text.rstrip("\r\n")) :] if text else "\n"
-    body = tomlkit.dumps(document).rstrip("\r\n")
-    with suppress(tomllib.TOMLDecodeError):
-        if tomllib.loads(body) == wanted:
-            return body + ending if body else ""
-    raise Unreadable("its layout is one that cannot be changed safely")
+def edit(
+    root: Path,
+    name: str,
+    step: Callable[Concatenate[Document, P], str | None],
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> Outcome:
+    """Runs one of `init`'s steps on a file. The step returns its remark, if it has one."""
+    try:
+        document = Document(root, name)
+        return document.save(step(document, *args, **kwargs))
+    except Unreadable as error:
+        advice = f"Left alone: {error}. Correct it and run `init` again"
+    if not name.endswith((".json", ".jsonc", ".toml")):
+        return Outcome(name, "failed", f"{advice}.")
+    # What to add by hand is what the step makes of an empty file.
+    blank = Document(root, name, blank=True)
+    step(blank, *args, **kwargs)
+    if not blank.changed:
+        return Outcome(name, "unchanged")
+    return Outcome(name, "failed", f"{advice}, or add this by hand:", blank.text.strip())
 
 
 def _delete(table: Any, path: jsonc.Path) -> None:

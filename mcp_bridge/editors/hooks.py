@@ -1,15 +1,13 @@
-"""The entries, or the plugin, that make a client run `aimemory hook`."""
+"""The entries that make a client run `aimemory hook`."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from mcp_bridge.editors import jsonc, shells
 from mcp_bridge.editors.clients import CLIENTS, Hook, HookFile
-from mcp_bridge.editors.documents import Document, Outcome, left_alone
+from mcp_bridge.editors.documents import Document
 from mcp_bridge.editors.jsonc import Unreadable
 from mcp_bridge.editors.launch import Launch, parse_launch
 from mcp_bridge.editors.registration import should_replace
@@ -23,52 +21,39 @@ NOT_INSTALLED = (
 # Committed files may also have `briefing --hook CLIENT`, or `--needs-1.1` before `hook`.
 _OURS = re.compile(r" hook \w+ --client \w+| briefing( .{0,400})? --hook\b")
 _AS_WRITTEN = re.compile(r"(.+?) (?:(?:--needs-1\.1 )?hook \w+ --client|briefing --hook) \w+")
-_PLUGIN_COMMAND = re.compile(r"ARGUMENTS\] = (\[.*\])")
-_PLUGIN_MARK = "// `aimemory init` rewrites this file."
 
 
-def install_hook(root: Path, client: str, file: HookFile, launch: Launch, replace: bool) -> Outcome:
+def put_hooks(
+    document: Document, client: str, file: HookFile, launch: Launch, replace: bool
+) -> None:
     """Adds the missing hooks and upgrades ours. A line that the user has extended stays."""
     program: Launch | str = launch.from_any_folder
-    beside_copilot = client == "claude" and has_hooks(root, "vscode")
-    try:
-        document = Document(root, file.name)
-        if file.flat and not document.get(()):
-            document.put(("version",), 1)
-        for hook in file.hooks:
-            ours = _our_entry(document, hook.event)
-            if ours and not replace:
-                call = shells.call_in(document.get((*ours, "command")))
-                if not (written := _AS_WRITTEN.fullmatch(call)):
-                    continue
-                program = _kept_program(written[1], launch, root)
-            matcher = _hidden_from_copilot(hook.matcher) if beside_copilot else hook.matcher
-            _put(document, file, hook.event, lines_for(program, hook, client, file), matcher)
-        return Outcome(file.name, document.save())
-    except Unreadable as error:
-        entries = {
-            hook.event: [file.entry(lines_for(program, hook, client, file), hook.matcher)]
-            for hook in file.hooks
-        }
-        return left_alone(file.name, error, ("hooks",), entries)
+    beside_copilot = client == "claude" and has_hooks(document.root, "vscode")
+    if file.flat and not document.get(()):
+        document.put(("version",), 1)
+    for hook in file.hooks:
+        ours = _our_entry(document, hook.event)
+        if ours and not replace:
+            call = shells.call_in(document.get((*ours, "command")))
+            if not (written := _AS_WRITTEN.fullmatch(call)):
+                continue
+            program = _kept_program(written[1], launch, document.root)
+        matcher = _hidden_from_copilot(hook.matcher) if beside_copilot else hook.matcher
+        _put(document, file, hook.event, lines_for(program, hook, client, file), matcher)
 
 
-def copy_to_personal_file(root: Path, file: HookFile) -> list[Outcome]:
+def copy_hooks(personal: Document, file: HookFile) -> None:
     """The lines are the same, so Claude Code runs each once when it reads both files."""
-    name = PurePosixPath(file.personal).name
-    try:
-        shared, copy = Document(root, file.name), Document(root, file.personal)
-        ignored = Document(root, ignore_file_of(file))
-        if name not in ignored.text.splitlines():
-            ignored.put_block(name)
-        for hook in file.hooks:
-            if ours := _our_entry(shared, hook.event):
-                lines = {"command": shared.get((*ours, "command"))}
-                _put(copy, file, hook.event, lines, _hidden_from_copilot(hook.matcher))
-        return [Outcome(document.name, document.save()) for document in (ignored, copy)]
-    except Unreadable as error:
-        detail = f"Left alone: {error}. Correct it and run `init` again."
-        return [Outcome(file.personal, "failed", detail)]
+    shared = installed_hooks(personal.root, file.name)
+    for hook in file.hooks:
+        if hook.event in shared:
+            lines = {"command": shared[hook.event]["command"]}
+            _put(personal, file, hook.event, lines, _hidden_from_copilot(hook.matcher))
+
+
+def ignore_personal_file(ignored: Document, file: HookFile) -> None:
+    if (name := PurePosixPath(file.personal).name) not in ignored.text.splitlines():
+        ignored.put_block(name)
 
 
 def ignore_file_of(file: HookFile) -> str:
@@ -83,32 +68,6 @@ def remove_hooks(document: Document) -> None:
         document.remove(("version",))
 
 
-def remove_plugin(document: Document) -> str | None:
-    if document.text.startswith(_PLUGIN_MARK):
-        document.text = ""
-    return "It has your edits." if document.text else None
-
-
-def install_plugin(
-    root: Path, templates: Path, client: str, launch: Launch, replace: bool
-) -> Outcome:
-    name = CLIENTS[client].plugin
-    template = (templates / "plugins" / f"{client}.js").read_text(encoding="utf-8")
-    try:
-        document = Document(root, name)
-        if document.exists and not document.text.startswith(_PLUGIN_MARK):
-            return Outcome(name, "kept", "It has your edits. Delete it to get the current version.")
-        if not replace and (written := _PLUGIN_COMMAND.search(document.text)):
-            with suppress(ValueError):
-                present = [str(word) for word in json.loads(written[1])]
-                launch = launch if should_replace(present, launch, root) else Launch((*present,))
-        template = template.replace('INSTALLED = ""', f"INSTALLED = {json.dumps(NOT_INSTALLED)}")
-        document.text = template.replace('["aimemory"]', json.dumps(launch.from_any_folder.words))
-        return Outcome(name, document.save())
-    except Unreadable as error:
-        return Outcome(name, "failed", f"Left alone: {error}. Correct it and run `init` again.")
-
-
 def has_hooks(root: Path, client: str) -> bool:
     file = CLIENTS[client].hook
     if file is None:
@@ -120,7 +79,8 @@ def installed_hooks(root: Path, name: str) -> dict[str, dict[str, Any]]:
     """Our entry in that file for each event that has one."""
     try:
         document = Document(root, name)
-        return {str(path[1]): document.get(path) for path in _our_entries(document)}
+        paths = reversed(list(_our_entries(document)))  # Of several, the first counts.
+        return {str(path[1]): document.get(path) for path in paths}
     except Unreadable:
         return {}
 
@@ -193,6 +153,5 @@ def _kept_program(written: str, launch: Launch, root: Path) -> Launch | str:
         return written
     if re.search(r"[$=&|~]", re.sub(r"'[^']*'|\"[^\"$]*\"", "", written)):
         return written  # The user's own shell syntax cannot be checked.
-    return (
-        launch if should_replace(list(present.words), launch, root) else present
-    ).from_any_folder
+    kept = launch if should_replace(list(present.words), launch, root) else present
+    return kept.from_any_folder

@@ -1,20 +1,19 @@
-"""All that `init` writes in a repository."""
+"""Which files `init` changes for each client, and how `uninstall` changes them back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from mcp_bridge.editors.clients import CLIENTS, DEFAULT_CLIENT
-from mcp_bridge.editors.documents import Outcome
-from mcp_bridge.editors.hooks import copy_to_personal_file, has_hooks, install_hook, install_plugin
+from mcp_bridge.editors import hooks, registration, repository, texts
+from mcp_bridge.editors.clients import CLIENTS, DEFAULT_CLIENT, SERVER_NAME
+from mcp_bridge.editors.documents import Document, Outcome, edit
+from mcp_bridge.editors.jsonc import Unreadable
 from mcp_bridge.editors.launch import Launch
-from mcp_bridge.editors.registration import (
-    is_registered,
-    register,
-    register_remote,
-    registered_launch,
-)
 from mcp_bridge.editors.remote import Remote
-from mcp_bridge.editors.texts import install_texts
+from memories.config import REPOSITORY_FILE
+
+_Removal = Callable[[Document], str | None]  # It returns a remark about what stays, if it has one.
 
 
 def install(
@@ -27,32 +26,46 @@ def install(
     replace: bool = False,
 ) -> list[Outcome]:
     """Set up the clients. `replace` overrides the command in entries that are already there."""
-    outcomes: list[Outcome] = []
+    done: list[Outcome] = []
     # In the table's order, since Claude Code's hooks depend on whether VS Code has its own.
-    for name in sorted(clients, key=list(CLIENTS).index):
-        client = CLIENTS[name]
-        for file in client.servers:
+    for client in sorted(clients, key=list(CLIENTS).index):
+        for file in CLIENTS[client].servers:
             if remote:
-                outcomes.append(register_remote(root, file, remote))
-                continue
-            outcome = register(root, file, target, replace=replace)
-            if not (file.team_only and outcome.state == "unchanged"):
-                outcomes.append(outcome)
-        launch = registered_launch(root, name) or target
-        if client.hook:
-            outcomes.append(install_hook(root, name, client.hook, launch, replace))
-            if client.hook.personal and outcomes[-1].state != "failed":
-                outcomes += copy_to_personal_file(root, client.hook)
-        if client.plugin:
-            follows_entry = replace or launch is not target
-            outcomes.append(install_plugin(root, templates, name, launch, follows_entry))
-    outcomes += install_texts(root, templates, clients)
-    return _one_per_file(outcomes)
+                outcome = edit(root, file.name_in(root), registration.register_remote, file, remote)
+            else:
+                outcome = edit(
+                    root, file.name_in(root), registration.register, file, target, replace
+                )
+            if remote or not file.team_only or outcome.state != "unchanged":
+                done.append(outcome)
+        registered = registration.registered_launch(root, client)
+        follows_entry = replace or bool(registered and CLIENTS[client].plugin)
+        done += install_hooks(root, templates, client, registered or target, follows_entry)
+    for name, template in texts.templates_for(templates, clients).items():
+        done.append(edit(root, name, texts.put_text, template))
+    if (prompt := edit(root, texts.PROMPT_FILE, texts.remove_text)).state == "removed":
+        done.append(prompt)
+    return _one_per_file(done)
+
+
+def install_hooks(
+    root: Path, templates: Path, client: str, launch: Launch, replace: bool
+) -> list[Outcome]:
+    file = CLIENTS[client].hook
+    if file is None:
+        template = templates / "plugins" / f"{client}.js"
+        return [edit(root, CLIENTS[client].plugin, texts.put_plugin, template, launch, replace)]
+    done = [edit(root, file.name, hooks.put_hooks, client, file, launch, replace)]
+    if file.personal and done[-1].state != "failed":
+        done.append(edit(root, hooks.ignore_file_of(file), hooks.ignore_personal_file, file))
+    if file.personal and done[-1].state != "failed":  # Only once git ignores it.
+        done.append(edit(root, file.personal, hooks.copy_hooks, file))
+    return done
 
 
 def clients_set_up(root: Path) -> list[str]:
     """Those that have our hooks, or our server in a file that no other client reads."""
-    return [name for name in CLIENTS if has_hooks(root, name) or is_registered(root, name)]
+    return [n for n in CLIENTS if hooks.has_hooks(root, n) or registration.is_registered(root, n)]
 
 
 def default_clients(root: Path) -> list[str]:
@@ -70,3 +83,44 @@ def _one_per_file(outcomes: Iterable[Outcome]) -> list[Outcome]:
         if earlier == "unchanged" or (earlier == "kept" and outcome.state == "updated"):
             by_file[key] = outcome
     return list(by_file.values())
+
+
+def uninstall(root: Path, templates: Path, *, apply: bool) -> list[Outcome]:
+    """Takes out what `init` wrote, and nothing else."""
+    steps: dict[str, list[_Removal]] = {}
+    for name, step in _removals(root, templates):
+        if (root / name).is_file():
+            steps.setdefault(name, []).append(step)
+    outcomes = (_undo(root, name, its_steps, apply) for name, its_steps in steps.items())
+    return [outcome for outcome in outcomes if outcome.state != "unchanged"]
+
+
+def _removals(root: Path, templates: Path) -> Iterator[tuple[str, _Removal]]:
+    """In a file that has both, hooks were added after the server, so they go before it."""
+    for client in CLIENTS.values():
+        if client.hook:
+            yield client.hook.name, hooks.remove_hooks
+        if client.hook and client.hook.personal:
+            yield client.hook.personal, hooks.remove_hooks
+            yield hooks.ignore_file_of(client.hook), Document.remove_block
+        if client.plugin:
+            yield client.plugin, texts.remove_text
+        for file in client.servers:
+            yield file.name_in(root), partial(Document.remove, path=file.place)
+    for name in (*texts.templates_for(templates, CLIENTS), texts.PROMPT_FILE):
+        yield name, texts.remove_text
+    yield repository.AGENTS_FILE, Document.remove_block
+    yield REPOSITORY_FILE, repository.remove_settings
+
+
+def _undo(root: Path, name: str, steps: list[_Removal], apply: bool) -> Outcome:
+    try:
+        document = Document(root, name)
+        remarks = [step(document) for step in steps]
+        return document.save(remarks[-1], apply=apply)
+    except Unreadable as error:
+        with suppress(OSError):  # Zero bytes are dropped, for a file in UTF-16.
+            data = (root / name).read_bytes().replace(b"\0", b"")
+            if SERVER_NAME not in name and SERVER_NAME.encode() not in data:
+                return Outcome(name, "unchanged")
+        return Outcome(name, "failed", f"Left alone: {error}. Take out any aimemory entry by hand.")

@@ -1,9 +1,11 @@
 """The command that starts this installation, in the form most likely to work for a teammate."""
 
+import filecmp
 import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -20,7 +22,6 @@ _FROM_ANY_FOLDER = (
     "s=sys.argv[0]=next(filter(os.path.isfile,('../'*n+s for n in range(40))));"
     "sys.path[0]=os.path.dirname(os.path.abspath(s));import manage;manage.main()"
 )
-_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["$`\\!]')
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +50,9 @@ class Launch:
         return [*self.words, "mcp_serve"]
 
     def line(self, *arguments: str) -> str:
-        """The command as a shell line. Windows shells accept only double quotes."""
-        return " ".join(map(_quoted, (*self.words, *arguments)))
+        """The command as the user would type it in this system's shell."""
+        words = (*self.words, *arguments)
+        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
     def notices(self) -> Iterator[str]:
         if not self.portable:
@@ -64,14 +66,6 @@ class Launch:
                 "`aimemory` is on the PATH only through this virtual environment, so an editor "
                 "may not find it. Install AI Memory with `uv tool install` or `pipx install`."
             )
-
-
-def _quoted(word: str) -> str:
-    if os.name == "nt":
-        return f'"{word}"' if " " in word else word
-    if shlex.quote(word) == word or _SPECIAL_IN_DOUBLE_QUOTES.search(word):
-        return shlex.quote(word)
-    return f'"{word}"'  # The line is committed, and a teammate may be on Windows.
 
 
 def parse_launch(text: str) -> Launch:
@@ -96,7 +90,8 @@ def find_launch(root: Path) -> Launch:
     if in_checkout and python and _MANAGE_PY.is_relative_to(root.resolve()):
         return Launch((python, _MANAGE_PY.relative_to(root.resolve()).as_posix()))
     script, on_path = _own_script(), shutil.which("aimemory")
-    if script and on_path and _same_program(script, Path(on_path)):
+    # The contents are compared, because on Windows pipx and uv copy the script and do not link it.
+    if script and on_path and filecmp.cmp(script, on_path, shallow=False):
         return Launch(("aimemory",))
     if script and not in_checkout:
         return Launch((script.as_posix(),))
@@ -131,8 +126,3 @@ def _own_script() -> Path | None:
         folders.append(sysconfig.get_path("scripts", user_scheme))
     script = shutil.which("aimemory", path=os.pathsep.join(folders))
     return Path(script) if script else None
-
-
-def _same_program(ours: Path, other: Path) -> bool:
-    # The contents are compared, because on Windows pipx and uv copy the script and do not link it.
-    return ours.stat().st_size == other.stat().st_size and ours.read_bytes() == other.read_bytes()

@@ -1,73 +1,45 @@
-"""The server's entry in each client's settings: writing it, and reporting on it."""
+"""The server's entry in each client's settings: writing it, and reading it."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from mcp_bridge.editors.clients import CLIENTS, SERVER_NAME, SHARED_FILE, ServerFile
-from mcp_bridge.editors.documents import Document, Outcome, left_alone
+from mcp_bridge.editors.clients import CLIENTS, SHARED_FILE, ServerFile
+from mcp_bridge.editors.documents import Document
 from mcp_bridge.editors.jsonc import Unreadable
 from mcp_bridge.editors.launch import Launch, can_start
-from mcp_bridge.editors.remote import PROJECT_HEADER, TOKEN_VARIABLE, Remote, parse_remote
+from mcp_bridge.editors.remote import PROJECT_HEADER, Remote, parse_remote
 from memories.config import Config
 from memories.errors import InvalidInput, Misconfigured
 
 
-@dataclass(frozen=True, slots=True)
-class Registration:
-    """One settings file that names the server, or that cannot be read."""
-
-    client: str
-    path: str
-    command: tuple[str, ...] = ()
-    problem: str = ""
-    fix: str = ""
-    url: str = ""  # Set, in place of a command, for a team server.
-
-
-def register(root: Path, file: ServerFile, launch: Launch, *, replace: bool) -> Outcome:
+def register(document: Document, file: ServerFile, launch: Launch, replace: bool) -> str | None:
     """Adds the entry. One that is there keeps its settings, and its command too if that works."""
-    name, path = file.name_in(root), (file.section, SERVER_NAME)
-    command = _as_written(launch.server, file)
-    try:
-        document = Document(root, name)
-        entry = document.get(path)
-        if file.team_only and _is_spare(entry, root, replace):
-            document.remove(path)
-            return Outcome(name, document.save())
-        present = _command_of(entry)
-        url = _url_of(entry, file)
-        if not isinstance(entry, dict) or (url and replace):
-            document.put(path, file.entry(command))
-            return Outcome(name, document.save())
-        replace = replace or (not url and should_replace(present, launch, root))
+    command, entry = _as_written(launch.server, file), document.get(file.place)
+    present, url = command_of(entry), url_of(entry, file)
+    if file.team_only and _is_spare(entry, document.root, replace):
+        document.remove(file.place)
+    elif not isinstance(entry, dict) or (url and replace):
+        document.put(file.place, file.entry(command))
+    else:
+        replace = replace or (not url and should_replace(present, launch, document.root))
         wanted = command if replace else _as_written(present, file)
         for key, value in file.command_keys(wanted).items() if wanted != present else ():
-            document.put((*path, key), value)
-        _add_missing(document, path, file.always if url else file.after | file.always)
-        state = document.save()
-        if state == "unchanged" and wanted != command:
-            detail = "Its own aimemory entry stays, and was not checked. --command replaces it."
-            return Outcome(name, "kept", detail)
-        return Outcome(name, state)
-    except Unreadable as error:
-        if file.team_only:
-            return Outcome(name, "unchanged")
-        return left_alone(name, error, path, file.entry(command))
+            document.put((*file.place, key), value)
+        _add_missing(document, file, file.always if url else file.after | file.always)
+        if wanted != command and not document.changed:
+            return "Its own aimemory entry stays, and was not checked. --command replaces it."
+    return None
 
 
 def _is_spare(entry: Any, root: Path, replace: bool) -> bool:
     """Whether VS Code's own entry adds nothing to the shared one, and would be listed beside it."""
     if not isinstance(entry, dict) or (replace and "url" in entry):
         return True
-    shared = next((_command_of(found) for found, _ in _entries(root, "claude")), [])
-    is_same = replace or _as_written(_command_of(entry), SHARED_FILE) == _as_written(
-        shared, SHARED_FILE
-    )
+    own, shared = command_of(entry), _registered_command(root, "claude")
+    is_same = replace or _as_written(own, SHARED_FILE) == _as_written(shared, SHARED_FILE)
     return is_same and set(entry) <= {"type", "command", "args"}
 
 
@@ -77,41 +49,36 @@ def _as_written(command: list[str], file: ServerFile) -> list[str]:
     return Launch(tuple(command[:-1])).from_any_folder.server
 
 
-def _add_missing(document: Document, path: tuple[str, str], settings: dict[str, Any]) -> None:
+def _add_missing(document: Document, file: ServerFile, settings: dict[str, Any]) -> None:
     """An entry gets the settings that it lacks, and keeps the values that it has."""
     for key, value in settings.items():
-        present = document.get((*path, key))
+        path = (*file.place, key)
+        present = document.get(path)
         if present is None:
-            document.put((*path, key), value)
+            document.put(path, value)
         elif isinstance(present, list) and isinstance(value, list):
-            document.put((*path, key), present + [item for item in value if item not in present])
+            document.put(path, present + [item for item in value if item not in present])
 
 
-def register_remote(root: Path, file: ServerFile, remote: Remote) -> Outcome:
-    name, path = file.name_in(root), (file.section, SERVER_NAME)
-    try:
-        document = Document(root, name)
-        if _url_of(document.get(path), file):
-            document.put((*path, file.url_key), remote.url)
-            document.put((*path, file.headers_key, PROJECT_HEADER), remote.project_header)
-            _add_missing(document, path, file.always)
-        else:
-            document.put(path, file.remote_entry(remote))
-        return Outcome(name, document.save())
-    except Unreadable as error:
-        return left_alone(name, error, path, file.remote_entry(remote))
+def register_remote(document: Document, file: ServerFile, remote: Remote) -> None:
+    if url_of(document.get(file.place), file):
+        document.put((*file.place, file.url_key), remote.url)
+        document.put((*file.place, file.headers_key, PROJECT_HEADER), remote.project_header)
+        _add_missing(document, file, file.always)
+    else:
+        document.put(file.place, file.remote_entry(remote))
 
 
 def team_server(root: Path, client: str) -> str:
     """The address that the client is set up with, if it uses no local server."""
-    return next((_url_of(entry, file) for entry, file in _entries(root, client)), "")
+    return next((url_of(entry, file) for entry, file in _entries(root, client)), "")
 
 
 def remote_for_hooks(config: Config, client: str) -> Remote:
     """A pull request can change an entry, so hooks send the token only where the editor would."""
     found: set[Remote | None] = set()
     for entry, file in _entries(config.workspace, client):
-        url, headers = _url_of(entry, file), entry.get(file.headers_key)
+        url, headers = url_of(entry, file), entry.get(file.headers_key)
         named = headers.get(PROJECT_HEADER) if isinstance(headers, dict) else ""
         is_used = entry.get("enabled", True) and not (entry.get("disabled") or "command" in entry)
         remote = None
@@ -135,10 +102,14 @@ def _has(entry: Any, wanted: Any) -> bool:
 
 def registered_launch(root: Path, client: str) -> Launch | None:
     """The command in the client's entry, unless only the client itself could run it."""
-    command = next((_command_of(entry) for entry, _ in _entries(root, client)), [])
+    command = _registered_command(root, client)
     if len(command) < 2 or command[-1] != "mcp_serve" or "{" in "".join(command):
         return None
     return Launch(tuple(command[:-1]))
+
+
+def _registered_command(root: Path, client: str) -> list[str]:
+    return next((command_of(entry) for entry, _ in _entries(root, client)), [])
 
 
 def entry_variables(root: Path, client: str) -> list[str]:
@@ -150,7 +121,7 @@ def entry_variables(root: Path, client: str) -> list[str]:
 def _entries(root: Path, client: str) -> Iterator[tuple[dict[str, Any], ServerFile]]:
     for file in CLIENTS[client].servers if client in CLIENTS else ():
         with suppress(Unreadable):
-            entry = Document(root, file.name_in(root)).get((file.section, SERVER_NAME))
+            entry = Document(root, file.name_in(root)).get(file.place)
             if isinstance(entry, dict):
                 yield entry, file
 
@@ -167,45 +138,11 @@ def should_replace(present: list[str], launch: Launch, root: Path) -> bool:
     return not can_start(present, root) and (launch.portable or not Launch((*present,)).portable)
 
 
-def registrations(root: Path) -> list[Registration]:
-    """What `doctor` reports. Empty when no client is set up. No command is run."""
-    files: dict[str, tuple[str, ServerFile]] = {}
-    for client, described in CLIENTS.items():
-        for file in described.servers:
-            files.setdefault(file.name_in(root), (client, file))
-    found = (_inspect(root, name, client, file) for name, (client, file) in files.items())
-    return [registration for registration in found if registration]
-
-
-def _inspect(root: Path, name: str, client: str, file: ServerFile) -> Registration | None:
-    again = f"run `aimemory init --client {client}`"
-    try:
-        entry = Document(root, name).get((file.section, SERVER_NAME))
-    except Unreadable as error:
-        return Registration(
-            client, name, (), f"It cannot be read: {error}.", f"Fix it and {again}."
-        )
-    if entry is None:
-        return None
-    if url := _url_of(entry, file):
-        if TOKEN_VARIABLE in str(entry) and not os.environ.get(TOKEN_VARIABLE):
-            problem = f"It names a team server, and {TOKEN_VARIABLE} is not set here."
-            fix = "Set it where the editor starts, to a token from the server's `create_token`."
-            return Registration(client, name, (), problem, fix, url)
-        return Registration(client, name, url=url)
-    command = _command_of(entry)
-    if can_start(command, root):
-        return Registration(client, name, tuple(command))
-    problem = f"Its command, `{' '.join(command)}`, is not found on this machine."
-    fix = f"Put that program on the PATH, or {again} with --command."
-    return Registration(client, name, tuple(command), problem, fix)
-
-
-def _url_of(entry: Any, file: ServerFile) -> str:
+def url_of(entry: Any, file: ServerFile) -> str:
     return str(entry.get(file.url_key, "")) if isinstance(entry, dict) else ""
 
 
-def _command_of(entry: Any) -> list[str]:
+def command_of(entry: Any) -> list[str]:
     if not isinstance(entry, dict) or not entry.get("command"):
         return []
     parts = (entry["command"], entry.get("args", []))

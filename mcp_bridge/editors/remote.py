@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
-from memories.errors import InvalidInput, Unavailable
+from memories.errors import InvalidInput
 
 TOKEN_VARIABLE = "AIMEMORY_TOKEN"
 PROJECT_HEADER = "AIMemory-Project"
-_TIMEOUT_SECONDS = 30
 # The URL is committed and editors expand it, so it may hold no user, query or variable.
 _URL = re.compile(
     r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?(?:/[\w.~%/-]*)?", re.IGNORECASE
@@ -46,41 +45,6 @@ def parse_remote(text: str, project: str) -> Remote:
             "url",
         )
     return Remote(url if url.endswith("/mcp") else f"{url}/mcp", project)
-
-
-def check_remote(remote: Remote, token: str) -> list[str]:
-    """The names of the server's tools. Raises Unavailable unless they are ours."""
-    # The SDK takes a second to import, and hooks and `doctor` load this module too.
-    import anyio
-    import httpx2
-    from mcp import Client
-    from mcp.client.streamable_http import streamable_http_client
-
-    from mcp_bridge.tools.registry import TOOLS
-
-    statuses: list[int] = []
-
-    async def note_status(response: httpx2.Response) -> None:
-        statuses.append(response.status_code)
-
-    async def tool_names() -> list[str]:
-        headers = {"Authorization": f"Bearer {token}", PROJECT_HEADER: remote.project_header}
-        with anyio.fail_after(_TIMEOUT_SECONDS):
-            async with (
-                httpx2.AsyncClient(
-                    headers=headers, event_hooks={"response": [note_status]}
-                ) as http,
-                Client(streamable_http_client(remote.url, http_client=http), mode="legacy") as mcp,
-            ):
-                return [tool.name for tool in (await mcp.list_tools()).tools]
-
-    try:
-        names = anyio.run(tool_names)
-    except Exception as error:  # The error's text is hidden, because it may quote the token.
-        raise Unavailable(f"{remote.url} {failure_of(statuses)}") from error
-    if set(names) != set(TOOLS):
-        raise Unavailable(f"{remote.url} is another MCP server. Check the address.")
-    return names
 
 
 def failure_of(statuses: list[int]) -> str:

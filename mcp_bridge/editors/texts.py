@@ -1,32 +1,29 @@
-"""Installs the agents and the skills, and upgrades those that nobody has edited."""
+"""The files that are ours until someone edits them: the agents, the skills and a plugin."""
 
 import hashlib
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from mcp_bridge.editors.clients import CLIENTS
-from mcp_bridge.editors.documents import Document, Outcome
-from mcp_bridge.editors.jsonc import Unreadable
+from mcp_bridge.editors.documents import Document
+from mcp_bridge.editors.hooks import NOT_INSTALLED
+from mcp_bridge.editors.launch import Launch
+from mcp_bridge.editors.registration import should_replace
 
 # A repository may still have it. It doubles the skill, and leaves the chat in another agent.
 PROMPT_FILE = ".github/prompts/session-start.prompt.md"
 # The seal is a checksum inside the file, so teammates get it and no list of versions is needed.
 _SEAL = re.compile(r"\n<!-- aimemory kit [0-9a-f]{12}: .* -->\n?\Z")
-
-
-def install_texts(root: Path, templates: Path, clients: Iterable[str]) -> Iterator[Outcome]:
-    for name, template in templates_for(templates, clients).items():
-        yield _install(root, name, template.read_text(encoding="utf-8"))
-    with suppress(Unreadable):
-        remove_text(prompt := Document(root, PROMPT_FILE))
-        if prompt.changed:
-            yield Outcome(PROMPT_FILE, prompt.save())
+_PLUGIN_MARK = "// `aimemory init` rewrites this file."
+_PLUGIN_COMMAND = re.compile(r"ARGUMENTS\] = (\[.*\])")
+_EDITED = "It has your edits."
 
 
 def templates_for(templates: Path, clients: Iterable[str]) -> dict[str, Path]:
-    """The template of each file that these clients read."""
+    """The template of each agent and skill that these clients read."""
     found = {}
     for client in (CLIENTS[name] for name in clients):
         for source, target in (("agents", client.agents), ("skills", client.skills)):
@@ -35,10 +32,36 @@ def templates_for(templates: Path, clients: Iterable[str]) -> dict[str, Path]:
     return found
 
 
+def put_text(document: Document, template: Path) -> str | None:
+    return _replace(document, sealed(template.read_text(encoding="utf-8")))
+
+
+def put_plugin(document: Document, template: Path, launch: Launch, replace: bool) -> str | None:
+    if not replace and (written := _PLUGIN_COMMAND.search(document.text)):
+        with suppress(ValueError):
+            present = [str(word) for word in json.loads(written[1])]
+            if not should_replace(present, launch, document.root):
+                launch = Launch(tuple(present))
+    text = template.read_text(encoding="utf-8")
+    text = text.replace('INSTALLED = ""', f"INSTALLED = {json.dumps(NOT_INSTALLED)}")
+    return _replace(
+        document, text.replace('["aimemory"]', json.dumps(launch.from_any_folder.words))
+    )
+
+
+def _replace(document: Document, text: str) -> str | None:
+    if document.exists and not _is_as_written(document.text):
+        return f"{_EDITED} Delete it to get the current version."
+    document.text = text
+    return None
+
+
 def remove_text(document: Document) -> str | None:
-    if _is_as_written(document):
+    if _is_as_written(document.text):
         document.text = ""
-    return "It has your edits." if "<!-- aimemory kit " in document.text else None
+    # A text with no seal is the user's own, which only has the same name.
+    was_ours = document.name.endswith(".js") or "<!-- aimemory kit " in document.text
+    return _EDITED if was_ours and document.text else None
 
 
 def sealed(text: str) -> str:
@@ -46,16 +69,5 @@ def sealed(text: str) -> str:
     return f"{text}\n<!-- aimemory kit {digest}: `init` upgrades this file until you edit it. -->\n"
 
 
-def _is_as_written(document: Document) -> bool:
-    return document.text == sealed(_SEAL.sub("", document.text))
-
-
-def _install(root: Path, name: str, text: str) -> Outcome:
-    try:
-        document = Document(root, name)
-        if document.exists and not _is_as_written(document):
-            return Outcome(name, "kept", "It has your edits. Delete it to get the current version.")
-        document.text = sealed(text)
-        return Outcome(name, document.save())
-    except Unreadable as error:
-        return Outcome(name, "failed", f"Left alone: {error}. Correct it and run `init` again.")
+def _is_as_written(text: str) -> bool:
+    return text.startswith(_PLUGIN_MARK) or text == sealed(_SEAL.sub("", text))

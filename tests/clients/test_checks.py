@@ -5,9 +5,7 @@ import os
 import pytest
 
 from mcp_bridge.answers.checks import AFTER_EDIT, REFUSED, SENT_BACK
-from mcp_bridge.editors.clients import CLIENTS
-from mcp_bridge.editors.hooks import copy_to_personal_file, install_hook, install_plugin
-from mcp_bridge.editors.installing import install
+from mcp_bridge.editors.installing import install, install_hooks
 from mcp_bridge.editors.launch import Launch
 from tests.clients.assistants import ASSISTANTS
 from tests.clients.isolated import ROOT, Turn, converse
@@ -53,12 +51,7 @@ def test_a_hook_that_cannot_run_refuses_nothing(shop, name, words):
     does, templates = ASSISTANTS[name], ROOT / "templates/assistant"
     install(shop, templates, does.clients, LAUNCH)  # Codex waits for its server.
     for client in does.clients:
-        if file := CLIENTS[client].hook:
-            install_hook(shop, client, file, Launch(words), replace=True)
-            if file.personal:
-                copy_to_personal_file(shop, file)
-        else:
-            install_plugin(shop, templates, client, Launch(words), replace=True)
+        install_hooks(shop, templates, client, Launch(words), replace=True)
 
     converse(name, shop, [Turn("ok, go on", (does.shell(f"touch {shop / 'forbidden'}"),))])
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from mcp_bridge.editors.sharing import set_up_sharing
+from mcp_bridge.editors.repository import set_up_sharing
 from memories.read import lookup
 from tests.sync.conftest import SETTINGS
 from tests.sync.team import FOLDER, Team, rewrite
@@ -34,7 +34,7 @@ def team(tmp_path):
 def upgraded(clone):
     """The part of `init` that concerns sharing."""
     clone.write(".aimemory.toml", SETTINGS)
-    outcomes, _ = set_up_sharing(clone.workspace, is_new=False, manual=False)
+    outcomes = set_up_sharing(clone.workspace)
     assert "failed" not in [outcome.state for outcome in outcomes]
     clone.search("anything")
     return clone

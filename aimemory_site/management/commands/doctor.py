@@ -1,44 +1,28 @@
-from collections.abc import Iterator
-from typing import Any
-
-from django.core.management.base import CommandParser
-
-from aimemory_site.doctor.examination import Examination, examine
-from memories.management.base import MemoryCommand
+from aimemory_site.doctor.examination import examine
+from memories.management.base import MemoryCommand, flag
 
 
 class Command(MemoryCommand):
     has_scope = True
     help = "Check the installation and the store, and give the fix for each problem."
+    arguments = (
+        flag("--repair", "Mend what can be mended. Damaged files are moved aside, never deleted."),
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "--repair",
-            action="store_true",
-            help="Mend what can be mended. Damaged files are moved aside, never deleted.",
-        )
-
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, repair: bool, **options: object) -> None:
         with self.progress("Examining") as progress:
-            result = examine(lambda: self.workspace, progress, repair=options["repair"])
-        checks = [
-            {"check": name, "status": found.status, "message": found.message, "fix": found.fix}
-            for name, findings in result.findings.items()
-            for found in findings
-        ]
-        data = {"problems": result.problems, "checks": checks, "repairs": result.repairs}
-        self.report(data, "\n".join(_lines(result)))
-        if result.problems:
+            found, repairs = examine(lambda: self.workspace, progress, repair=repair)
+        checks, lines = [], []
+        for name, findings in found.items():
+            for status, message, fix, _ in findings:
+                checks.append({"check": name, "status": status, "message": message, "fix": fix})
+                lines.append(f"{status:<8} {name.replace('_', ' '):<13} {message}")
+                if fix:
+                    lines.append(f"{'':<22} Fix: {fix}")
+        if repairs:
+            lines += ["", "Repairs:", *(f"  {line}" for line in repairs)]
+        problems = sum(check["status"] == "problem" for check in checks)
+        lines += ["", f"Problems: {problems}." if problems else "No problems."]
+        self.report({"problems": problems, "checks": checks, "repairs": repairs}, *lines)
+        if problems:
             self.exit_with_findings()
-
-
-def _lines(result: Examination) -> Iterator[str]:
-    for name, findings in result.findings.items():
-        for finding in findings:
-            yield f"{finding.status:<8} {name.replace('_', ' '):<13} {finding.message}"
-            if finding.fix:
-                yield f"{'':<22} Fix: {finding.fix}"
-    if result.repairs:
-        yield "\nRepairs:"
-        yield from (f"  {line}" for line in result.repairs)
-    yield f"\nProblems: {result.problems}." if result.problems else "\nNo problems."

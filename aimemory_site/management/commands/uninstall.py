@@ -1,36 +1,31 @@
 import shutil
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandError
 
 from aimemory_site.client.address import user_folder
 from aimemory_site.management.commands.stop import stop_residents
 from mcp_bridge.editors.documents import Outcome
-from mcp_bridge.editors.uninstalling import uninstall
+from mcp_bridge.editors.installing import uninstall
 from memories.config import Config
 from memories.embedding.files import cache_folder
 from memories.errors import InvalidInput
-from memories.management.base import MemoryCommand
+from memories.management.base import MemoryCommand, flag
 from sync.files import git_hook
 
 
 class Command(MemoryCommand):
     help = "Take out of this repository what `init` put in. Without --apply, it shows the plan."
+    arguments = (
+        flag("--apply", "Make the changes."),
+        flag("--delete-data", "Also delete this repository's store and its spare copy, for good."),
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--apply", action="store_true", help="Make the changes.")
-        parser.add_argument(
-            "--delete-data",
-            action="store_true",
-            help="Also delete this repository's store and its spare copy, for good.",
-        )
-
-    def handle(self, *args: Any, **options: Any) -> None:
-        config, apply = self.workspace.config, options["apply"]
-        doomed = _data_folders(config) if options["delete_data"] else []
+    def handle(self, apply: bool, delete_data: bool, **options: object) -> None:
+        config = self.workspace.config
+        doomed = _data_folders(config) if delete_data else []
         files = uninstall(config.workspace, Path(settings.TEMPLATES_DIR) / "assistant", apply=apply)
         if hook := git_hook.remove(config.workspace, apply=apply):
             files.append(Outcome(str(hook), "updated"))
@@ -47,9 +42,7 @@ class Command(MemoryCommand):
             "The model, in a cache that other programs share": cache_folder(),
         }
         staying = {
-            what: path
-            for what, path in places.items()
-            if path and path.exists() and path not in doomed
+            what: at for what, at in places.items() if at and at.exists() and at not in doomed
         }
         lines = [file.line for file in files] or ["Nothing of AI Memory is set up here."]
         lines += [f"Stopped the resident process {pid}." for pid in stopped]
@@ -59,7 +52,7 @@ class Command(MemoryCommand):
         else:
             lines.append("This is a plan. Run it again with --apply.")
         data = {"applied": apply, "files": list(map(asdict, files)), "stopped": stopped}
-        self.report(data | {"stays": list(staying.values())}, "\n".join(lines))
+        self.report(data | {"stays": list(staying.values())}, *lines)
         if left := [file.path for file in files if file.state == "failed"]:
             raise CommandError(f"Not changed, as explained above: {', '.join(left)}.")
 

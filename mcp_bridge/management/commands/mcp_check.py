@@ -1,6 +1,3 @@
-from pathlib import Path
-from typing import Any
-
 from memories.errors import Unavailable
 from memories.management.base import MemoryCommand
 
@@ -8,30 +5,21 @@ from memories.management.base import MemoryCommand
 class Command(MemoryCommand):
     help = "Start the server as an editor would, list its tools and call three of them."
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        from mcp_bridge.editors import connection_check
+    def handle(self, **options: object) -> None:
+        from mcp_bridge.editors.connection_check import CALLS, check_local, own_command
 
-        config = self.workspace.config
+        project, store = self.workspace.config.project, self.workspace.config.store_uri
         model, model_ready = self._fetch_model()
-        command, *arguments = connection_check.own_command()
         with self.progress("Starting the server"):
-            connection = connection_check.check_connection(command, arguments, Path.cwd())
-        lines = [
-            f"ok  tools/list: {len(connection.tools)} tools in {connection.seconds_to_tools:.1f} s",
-            *(f"ok  {name}" for name in connection.answers),
+            tools, seconds = check_local(own_command(), self.folder)
+        data = {"ok": True, "tools": tools, "called": CALLS, "project": project, "store": store}
+        self.report(
+            data | {"model": model, "modelReady": model_ready},
+            f"ok  tools/list: {len(tools)} tools in {seconds:.1f} s",
+            *(f"ok  {name}" for name in CALLS),
             f"{'ok' if model_ready else '--'}  model: {model}",
-            f"Project {config.project}, stored in {config.store_uri}. Ready for an editor.",
-        ]
-        data = {
-            "ok": True,
-            "tools": connection.tools,
-            "called": list(connection.answers),
-            "project": config.project,
-            "store": config.store_uri,
-            "model": model,
-            "modelReady": model_ready,
-        }
-        self.report(data, "\n".join(lines))
+            f"Project {project}, stored in {store}. Ready for an editor.",
+        )
 
     def _fetch_model(self) -> tuple[str, bool]:
         """Fetch it now, where someone is watching. The server works without it."""

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from aimemory_site.doctor.editors import registrations
 from mcp_bridge.editors import jsonc, launch, shells
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.installing import clients_set_up, default_clients, install
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
-from mcp_bridge.editors.registration import registrations
 from mcp_bridge.editors.repository import point_to_memories, record_settings
 from mcp_bridge.editors.texts import PROMPT_FILE, sealed
 
@@ -228,13 +228,11 @@ def test_one_machines_path_does_not_replace_the_teams_command(tmp_path):
 def test_a_dead_path_is_mended_and_the_entrys_settings_stay(tmp_path):
     entry = {"command": str(tmp_path / "gone"), "args": ["mcp_serve"], "env": {"A": "1"}}
     write(tmp_path, ".mcp.json", json.dumps({"mcpServers": {"aimemory": entry}}))
-    assert "not found" in registrations(tmp_path)[0].problem
+    assert "not found" in next(registrations(tmp_path)).message
     states(tmp_path, command=LOCAL)
     mended = json.loads(text(tmp_path, ".mcp.json"))["mcpServers"]["aimemory"]
     assert mended == entry | {"command": sys.executable, "alwaysLoad": True}
-    assert [(r.path, r.problem) for r in registrations(tmp_path)] == [
-        (".mcp.json", ""),
-    ]
+    assert [found[:2] for found in registrations(tmp_path)] == [("ok", "Registered in .mcp.json.")]
 
 
 def test_a_kit_file_is_upgraded_until_someone_edits_it(tmp_path):

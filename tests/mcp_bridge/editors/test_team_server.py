@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
+from aimemory_site.doctor.editors import registrations
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.installing import install
 from mcp_bridge.editors.launch import Launch
-from mcp_bridge.editors.registration import registrations
 from mcp_bridge.editors.remote import parse_remote
 from memories.errors import InvalidInput
 from tests.mcp_bridge.editors.test_commands import ENTRIES, settings_in
@@ -49,7 +49,7 @@ def test_a_local_setup_moves_to_a_team_server_and_back(sandbox):
         "opencode": {"type": "remote", "url": URL, "enabled": True, "oauth": False}
         | bearer("{env:AIMEMORY_TOKEN}"),
     }
-    warned = [r for r in registrations(sandbox.root) if "AIMEMORY_TOKEN is not set" in r.problem]
+    warned = [r for r in registrations(sandbox.root) if "AIMEMORY_TOKEN is not set" in r.message]
     assert len(warned) == len(ENTRIES)
     in_vscode = settings_in(sandbox.root / ".vscode/mcp.json")["servers"]["aimemory"]
     assert in_vscode == {"type": "http", "url": URL} | bearer("${env:AIMEMORY_TOKEN}")
