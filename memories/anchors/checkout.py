@@ -3,21 +3,13 @@
 import posixpath
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from memories.anchors import diffs, fingerprints, staleness
+from memories.anchors import diffs, entries, fingerprints, history, staleness
 from memories.anchors.diffs import Evidence
-from memories.anchors.entries import (
-    is_valid,
-    outside_workspace,
-    parse_entry,
-    printable,
-    split_entry,
-)
-from memories.anchors.history import History
 from memories.anchors.originals import Originals
 from memories.anchors.staleness import Assessment, Stale, Unchecked
 from memories.anchors.survey import Asking, Survey
@@ -32,8 +24,6 @@ _GONE_SECONDS = 60.0
 _UNUSED_SECONDS = 3600.0
 # A survey holds the files that it reads, so this bounds its memory.
 _SURVEY_ANCHORS = 2000
-_NEVER = float("inf")
-_FRESH = Assessment()
 
 Stamp = Callable[[str | None], Hashable]  # Of a path, or of git's state for None.
 
@@ -42,9 +32,12 @@ Stamp = Callable[[str | None], Hashable]  # Of a path, or of git's state for Non
 class _Verdict:
     trace: Trace
     stamps: dict[str | None, Hashable]  # It holds while these stay the same.
-    expires: float = _NEVER
+    expires: float = float("inf")
     grades: dict[str, Stale | None] = field(default_factory=dict)  # By the memory's text.
     evidence: tuple[Hashable, Evidence] | None = None  # With git's stamp at the time.
+
+    def ungraded(self, texts: Iterable[str]) -> set[str]:
+        return set(texts) - self.grades.keys() if self.trace.state is AnchorState.CHANGED else set()
 
 
 class Checkout:
@@ -54,17 +47,20 @@ class Checkout:
         self, root: Path, originals: Path | None = None, *, may_fetch: bool = False
     ) -> None:
         """`originals` is the folder for local copies of anchored code. None keeps no copies."""
-        self._worktree = Worktree(root)
-        self._history = History(self._worktree.root, may_fetch=may_fetch)
+        self.worktree = Worktree(root)
+        self._root, self._may_fetch = self.worktree.root, may_fetch
         self.originals = Originals(originals)
         self._verdicts: dict[Anchor, _Verdict] = {}
         self._older_verdicts: dict[Anchor, _Verdict] = {}
         self._next_sweep = time.monotonic() + _UNUSED_SECONDS
         self._lock = threading.Lock()
 
-    def capture(self, entries: Sequence[str]) -> tuple[Anchor, ...]:
+    def survey(self) -> Survey:
+        return Survey(self._root, may_fetch=self._may_fetch)
+
+    def capture(self, files: Sequence[str]) -> tuple[Anchor, ...]:
         """Anchors for the entries of `files`. Code that is not there gets no fingerprint."""
-        places = dict.fromkeys(self._place(entry) for entry in entries)
+        places = dict.fromkeys(map(self._place, files))
         return tuple(self._fingerprinted(place.path, place.symbol) for place in places)
 
     def refresh_each(self, anchors: Iterable[Anchor]) -> dict[Anchor, Anchor]:
@@ -74,31 +70,31 @@ class Checkout:
 
     def keep_originals(self, anchors: Iterable[Anchor]) -> None:
         """Copy the code of anchors that were just taken, since git may never get that version."""
-        head = self._history.head()
+        head = history.head(self._root)
         for anchor in anchors:
             if anchor.commit == head and fingerprints.is_known(anchor.fingerprint):
-                source = self._worktree.read(anchor.path) if self._can_look_at(anchor) else None
+                source = self.worktree.read(anchor.path) if self._can_look_at(anchor) else None
                 if source is not None:
                     self.originals.keep(anchor, source)
 
     def assess(self, memories: Sequence[tuple[Sequence[Anchor], str]]) -> list[Assessment]:
         """How each memory stands, given its anchors and its text. Git is asked for all at once."""
-        verdicts = self._judge([(anchor, text) for anchors, text in memories for anchor in anchors])
+        texts: dict[Anchor, set[str]] = {}
+        for anchors, text in memories:
+            for anchor in anchors:
+                texts.setdefault(anchor, set()).add(text)
+        verdicts = self._judge(texts)
         return [_assessment(anchors, text, verdicts) for anchors, text in memories]
 
-    def trace(self, anchor: Anchor) -> Trace:
-        """What became of the anchored code, and where it is now."""
-        return self.traces([anchor])[anchor]
-
     def traces(self, anchors: Iterable[Anchor]) -> dict[Anchor, Trace]:
-        wanted = [(anchor, None) for anchor in anchors]
-        verdicts = self._judge(wanted)
-        return {anchor: verdicts[anchor].trace for anchor, _ in wanted}
+        """What became of each anchor's code, and where it is now."""
+        verdicts = self._judge(dict.fromkeys(anchors, ()))
+        return {anchor: verdict.trace for anchor, verdict in verdicts.items()}
 
     def evidence(self, anchors: Sequence[Anchor]) -> dict[Anchor, Evidence]:
         """The diff and the commit of each anchor's change."""
-        verdicts = self._judge([(anchor, None) for anchor in anchors])
-        git, stamp = Survey(self._history), self._history.stamp()
+        verdicts = self._judge(dict.fromkeys(anchors, ()))
+        git, stamp = self.survey(), history.stamp(self._root)
         found = git.each({a: self._evidence(git, a, v, stamp) for a, v in verdicts.items()})
         return {a: Evidence() if isinstance(e, GitError) else e for a, e in found.items()}
 
@@ -110,44 +106,35 @@ class Checkout:
             return Evidence()
         if verdict.evidence and verdict.evidence[0] == stamp:
             return verdict.evidence[1]
-        after = self._worktree.read(trace.path) or b""
+        after = self.worktree.read(trace.path) or b""
         found = yield from diffs.evidence(git, self.originals, anchor, trace, after)
         if not found.partial:
             verdict.evidence = stamp, found
         return found
 
-    def _judge(self, wanted: Sequence[tuple[Anchor, str | None]]) -> dict[Anchor, _Verdict]:
-        """A verdict on each anchor, graded for each text that is given with it."""
+    def _judge(self, texts: Mapping[Anchor, Collection[str]]) -> dict[Anchor, _Verdict]:
+        """A verdict on each anchor, in order, graded for each text that is given with it."""
         stamp: Stamp = cache(self._stamp)
         verdicts: dict[Anchor, _Verdict] = {}
-        texts: dict[Anchor, list[str]] = {}
-        for anchor, text in wanted:
-            texts.setdefault(anchor, []).extend(() if text is None else (text,))
-        unsettled = []
         for anchor, its_texts in texts.items():
-            verdict = self._cached(anchor, stamp)
-            if verdict and not any(_needs_grade(verdict, text) for text in its_texts):
+            if (verdict := self._cached(anchor, stamp)) and not verdict.ungraded(its_texts):
                 verdicts[anchor] = verdict
-            else:
-                unsettled.append(anchor)
         # Sorting brings the anchors of one file together, so that it is parsed once.
-        queue = sorted(unsettled, key=lambda anchor: anchor.path)
+        queue = sorted(texts.keys() - verdicts.keys(), key=lambda anchor: anchor.path)
         for start in range(0, len(queue), _SURVEY_ANCHORS):
             with self._lock:
-                git = Survey(self._history)
-                tracer = AnchorTracer(self._worktree, git)
-                tasks = {
-                    anchor: self._settle(git, tracer, anchor, texts[anchor], stamp)
-                    for anchor in queue[start : start + _SURVEY_ANCHORS]
-                }
-                for anchor, result in git.each(tasks).items():
+                git = self.survey()
+                tracer = AnchorTracer(self.worktree, git)
+                some = queue[start : start + _SURVEY_ANCHORS]
+                tasks = {a: self._settle(git, tracer, a, texts[a], stamp) for a in some}
+                for anchor, found in git.each(tasks).items():
                     verdicts[anchor] = (
-                        _failure(anchor, result) if isinstance(result, GitError) else result
+                        _failure(anchor, found) if isinstance(found, GitError) else found
                     )
-        return verdicts
+        return {anchor: verdicts[anchor] for anchor in texts}
 
     def _stamp(self, path: str | None) -> Hashable:
-        return self._history.stamp() if path is None else self._worktree.stamp(path)
+        return history.stamp(self._root) if path is None else self.worktree.stamp(path)
 
     def _cached(self, anchor: Anchor, stamp: Stamp) -> _Verdict | None:
         now = time.monotonic()
@@ -162,12 +149,16 @@ class Checkout:
         return verdict if all(stamp(path) == was for path, was in verdict.stamps.items()) else None
 
     def _settle(
-        self, git: Survey, tracer: AnchorTracer, anchor: Anchor, texts: list[str], stamp: Stamp
+        self,
+        git: Survey,
+        tracer: AnchorTracer,
+        anchor: Anchor,
+        texts: Collection[str],
+        stamp: Stamp,
     ) -> Asking[_Verdict]:
         # Another thread may have traced it while this one waited for the lock.
         verdict = self._cached(anchor, stamp) or (yield from self._traced(tracer, anchor, stamp))
-        texts = [text for text in set(texts) if _needs_grade(verdict, text)]
-        trace = verdict.trace
+        trace, texts = verdict.trace, verdict.ungraded(texts)
         if not texts:
             return verdict
         try:
@@ -177,7 +168,7 @@ class Checkout:
             return _Verdict(trace, {}, grades={**dict.fromkeys(texts, stale), **verdict.grades})
         if before is None:  # A fetch may bring the earlier code.
             verdict.expires = min(verdict.expires, time.monotonic() + _GONE_SECONDS)
-        after = self._worktree.read(trace.path) or b""
+        after = self.worktree.read(trace.path) or b""
         for text in texts:
             verdict.grades[text] = staleness.of_edit(anchor, trace, text, before, after)
         return verdict
@@ -201,32 +192,26 @@ class Checkout:
         return verdict
 
     def _can_look_at(self, anchor: Anchor) -> bool:
-        return (
-            self._history.exists() and is_valid(anchor) and bool(self._worktree.inside(anchor.path))
-        )
+        is_inside = entries.is_valid(anchor) and self.worktree.inside(anchor.path)
+        return bool(is_inside) and history.exists(self._root)
 
     def _place(self, entry: str) -> Anchor:
-        path, symbol = split_entry(entry)
+        path, symbol = entries.split_entry(entry)
         # A path on another drive is not resolved: for a network share, Windows would send the
         # user's login to that machine.
-        if (
-            not Path(path).is_absolute()
-            or Path(path).drive.lower() != self._worktree.root.drive.lower()
-        ):
-            path = parse_entry(entry).path
-        inside = self._worktree.inside(path)
-        if inside is None or printable(inside) != inside:
-            raise outside_workspace()
-        return parse_entry(Anchor(inside, symbol).entry)
+        if not Path(path).is_absolute() or Path(path).drive.lower() != self._root.drive.lower():
+            path = entries.parse_entry(entry).path
+        inside = self.worktree.inside(path)
+        if inside is None or entries.printable(inside) != inside:
+            raise entries.outside_workspace()
+        return entries.parse_entry(Anchor(inside, symbol).entry)
 
     def _fingerprinted(self, path: str, symbol: str, stored_as: str = "") -> Anchor:
-        source = self._worktree.read(path)
-        if source is None:
-            if self._worktree.is_folder(path):
-                return Anchor(stored_as or path, symbol, fingerprints.FOLDER, self._history.head())
+        source = self.worktree.read(path)
+        if source is None and not self.worktree.is_folder(path):
             return Anchor(stored_as or path, symbol)
-        fingerprint = fingerprints.take(path, source, symbol)
-        return Anchor(stored_as or path, symbol, fingerprint, self._history.head())
+        taken = fingerprints.FOLDER if source is None else fingerprints.take(path, source, symbol)
+        return Anchor(stored_as or path, symbol, taken, history.head(self._root))
 
     def _refreshed(self, anchor: Anchor, trace: Trace) -> Anchor:
         if not anchor.fingerprint and self._can_look_at(anchor):
@@ -234,14 +219,10 @@ class Checkout:
         if trace.state in (AnchorState.UNSEEN, AnchorState.FAILED) or trace.file_remains:
             return anchor
         # A name that is not UTF-8 cannot be stored, so such a file is followed from its old name.
-        path = trace.path if is_valid(Anchor(trace.path)) else anchor.path
+        path = trace.path if entries.is_valid(Anchor(trace.path)) else anchor.path
         if trace.state is AnchorState.SAME and path == anchor.path:
             return anchor
         return self._fingerprinted(trace.path, trace.symbol, stored_as=path)
-
-
-def _needs_grade(verdict: _Verdict, text: str) -> bool:
-    return verdict.trace.state is AnchorState.CHANGED and text not in verdict.grades
 
 
 def _failure(anchor: Anchor, error: GitError) -> _Verdict:
@@ -263,7 +244,5 @@ def _assessment(
             stale += filter(None, [verdicts[anchor].grades[text]])
         elif trace.state in (AnchorState.FAILED, AnchorState.UNPARSED):
             unchecked.append(Unchecked(anchor, trace))
-    if not (stale or unchecked):
-        return _FRESH
     stale.sort(key=lambda item: not item.likely_wrong)
     return Assessment(tuple(stale), tuple(unchecked))

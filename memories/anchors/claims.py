@@ -46,20 +46,26 @@ _NEGATIVE = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
 class Claim:
-    names: frozenset[str]  # Written as code or as a number, so they surely speak of the code.
-    words: frozenset[str]  # The stems of all its words but the commonest.
-    phrases: tuple[str, ...]  # What stands in code spans and quotes.
-    # The clause that denies each word, by its root: the word follows a "not" or a "never".
-    denied: dict[str, str]
-    exclusive: str  # The first clause with a word such as "always" or "only", if there is one.
-    about_comments: bool
-
-    @property
-    def limits(self) -> bool:
-        """Whether its exclusive clause says "only", and not "always"."""
-        return bool(re.match(r"(?i)only|just|exact|s[oó]l|[uú]nica", self.exclusive))
+    def __init__(self, text: str) -> None:
+        text = _THOUSANDS.sub(lambda number: f"{number[0]} {number[0].replace(',', '')}", text)
+        every = terms(text)
+        self.words = _stems(every)  # Of all its words but the commonest.
+        # What stands in code spans and quotes.
+        self.phrases = tuple(dict.fromkeys("".join(span).strip() for span in _SPAN.findall(text)))
+        # These are written as code or as a number, so they surely speak of the code.
+        self.names = {term for phrase in self.phrases for term in terms(phrase)} - _COMMON
+        self.names.update(t for t in every if is_number(t) or _LOOKS_LIKE_A_NAME.match(t))
+        self.names.update(_NUMBER_WORDS[t] for t in map(str.lower, every) if t in _NUMBER_WORDS)
+        # The clause that denies each word, by its root: the word follows a "not" or a "never".
+        self.denied: dict[str, str] = {}
+        for clause in _clauses(_NEGATIVE, text):
+            for word in _stems(terms(clause)[1:]):
+                self.denied.setdefault(root(word), clause)
+        # The first clause with a word such as "always" or "only", and whether that word is "only".
+        self.exclusive = next(_clauses(_EXCLUSIVE, text), "")
+        self.limits = bool(re.match(r"(?i)only|just|exact|s[oó]l|[uú]nica", self.exclusive))
+        self.about_comments = bool(_ABOUT_COMMENTS.search(text))
 
     def states_number(self, number: str) -> str:
         """The memory's number that equals this one, perhaps in another unit. Empty if none does."""
@@ -74,30 +80,20 @@ class Claim:
         return term in self.names or stem(term) in self.words
 
 
+@dataclass(frozen=True, slots=True)
+class Contradiction:
+    said: str
+    now: str = ""  # What the code has instead. Empty if it only lost what was said.
+
+    def __str__(self) -> str:
+        if self.now:
+            return f"says {self.said}; the code now has {self.now}"
+        return f"says {self.said}; the code no longer has it"
+
+
 def text_of(revision: Revision) -> str:
     """All that a memory states about its anchors."""
     return f"{revision.title}\n{revision.content}" if revision.files else ""
-
-
-def read(text: str) -> Claim:
-    text = _THOUSANDS.sub(lambda number: f"{number[0]} {number[0].replace(',', '')}", text)
-    phrases = tuple(dict.fromkeys("".join(groups).strip() for groups in _SPAN.findall(text)))
-    every = terms(text)
-    names = {term for phrase in phrases for term in terms(phrase) if term not in _COMMON}
-    names.update(term for term in every if is_number(term) or _LOOKS_LIKE_A_NAME.match(term))
-    names.update(_NUMBER_WORDS[term.lower()] for term in every if term.lower() in _NUMBER_WORDS)
-    denied: dict[str, str] = {}
-    for clause in _clauses(_NEGATIVE, text):
-        for word in _stems(terms(clause)[1:]):
-            denied.setdefault(root(word), clause)
-    return Claim(
-        frozenset(names),
-        _stems(every),
-        phrases,
-        denied,
-        next(_clauses(_EXCLUSIVE, text), ""),
-        bool(_ABOUT_COMMENTS.search(text)),
-    )
 
 
 def terms(text: str) -> list[str]:
@@ -127,13 +123,10 @@ def root(word: str) -> str:
 def _clauses(opening: re.Pattern[str], text: str) -> Iterator[str]:
     """From each sentence's first such word to the next pause."""
     for sentence in _SENTENCE_END.split(text):
-        if found := opening.search(_outside_spans(sentence)):
+        prose = _SPAN.sub(lambda span: " " * len(span[0]), sentence)
+        if found := opening.search(prose):
             yield re.split(r"[,:] ", sentence[found.start() :])[0].rstrip(".;")
 
 
 def _stems(words: list[str]) -> frozenset[str]:
     return frozenset(stem(word) for word in words if len(word) > 1 and word.lower() not in _COMMON)
-
-
-def _outside_spans(text: str) -> str:
-    return _SPAN.sub(lambda span: " " * len(span[0]), text)

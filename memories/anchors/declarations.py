@@ -1,27 +1,45 @@
-"""What declares a name in Rust, Ruby, PHP, Kotlin, Swift, C and C++.
+"""What declares a name in each language, and how far the declaration reaches.
 
-`v2` fingerprints depend on these tables, so a row may be added but not changed.
+Fingerprints depend on these tables and rules, so a row may be added but not changed. The languages
+of `v1` fingerprints share one table, and each of those of `v2` has its own.
 """
 
-from typing import TYPE_CHECKING
+import re
 
-from memories.anchors.grammars import text_of
+from tree_sitter import Node
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from memories.anchors.grammars import V1_LANGUAGES, text_of, types, upwards
+from memories.anchors.symbols import names_in
+
+Declaration = tuple[tuple[str, ...], Node, Node]  # Its names, and its first and last node.
 
 
 def _table(**types_by_holder: str) -> dict[str, str]:
     return {kind: holder for holder, kinds in types_by_holder.items() for kind in kinds.split()}
 
 
+# For each type of declaration, the field that holds its name.
+_V1 = _table(
+    name="""function_definition class_definition function_declaration function_signature
+        generator_function_declaration class_declaration abstract_class_declaration
+        method_definition method_signature abstract_method_signature property_signature
+        public_field_definition variable_declarator interface_declaration enum_declaration
+        type_alias_declaration enum_assignment internal_module method_declaration type_spec
+        type_alias const_spec var_spec method_elem field_declaration record_declaration
+        constructor_declaration enum_constant annotation_type_declaration struct_declaration
+        property_declaration delegate_declaration event_declaration enum_member_declaration
+        local_function_statement""",
+    left="assignment assignment_expression type_alias_statement",
+    property="field_definition",
+    key="pair",
+)
 _C = _table(
     name="""struct_specifier union_specifier enum_specifier class_specifier enumerator preproc_def
         preproc_function_def namespace_definition alias_declaration concept_definition""",
     declarator="function_definition declaration field_declaration type_definition",
 )
-# For each type of declaration, the field (or else the type of child) that holds its name.
-_DECLARATIONS = {
+# Here, the holder of the name may be a type of child too.
+_V2 = {
     "rust": _table(
         name="""function_item function_signature_item struct_item enum_item union_item trait_item
             type_item const_item static_item mod_item macro_definition enum_variant
@@ -48,57 +66,78 @@ _DECLARATIONS = {
     "cpp": _C,
 }
 # These hold a name together with something else, such as `*name`, `name[2]` or `Name<T>`.
-_AROUND_A_NAME = frozenset(
-    {
-        "reference_declarator", "parenthesized_declarator", "variable_declaration", "generic_type",
-        "pattern",
-    }
-)  # fmt: skip
-_WRAPPERS = frozenset({"template_declaration", "const_declaration", "type_definition"})
+_AROUND_A_NAME = types(
+    "reference_declarator parenthesized_declarator variable_declaration generic_type pattern"
+)
+# What belongs to a declaration although the grammar puts it outside: decorators, modifiers, types.
+_V1_WRAPPERS = types("""decorated_definition export_statement lexical_declaration
+    variable_declaration field_declaration event_field_declaration constant_declaration""")
+_V2_WRAPPERS = types("template_declaration const_declaration type_definition")
 _MAX_DEPTH = 100
 _MAX_NAME_DEPTH = 8
 
 
-def declared_at(word: "Node", language: str) -> "Node | None":
-    """The declaration that this word names, if it names one."""
-    node: Node | None = word
-    for _ in range(_MAX_NAME_DEPTH):
-        if node is None:
-            break
-        if any(_ends_with(name, word) for name in _names(node, language)):
-            return node
-        node = node.parent
+def named_by(word: Node, language: str) -> Declaration | None:
+    """The declaration that this word names, if it names one. Its outermost name comes first."""
+    if language in V1_LANGUAGES:
+        return _v1(word if word.is_named else word.parent)
+    for node in upwards(word, _MAX_NAME_DEPTH):
+        if own := [name for name in _v2_names(node, language) if _ends_with(name, word)]:
+            return _v2(node, own, word, language)
     return None
 
 
-def scopes(declaration: "Node", word: "Node", language: str) -> list[str]:
-    """The names of what encloses the declaration, outermost first, and then its own."""
-    found = [text_of(name) for name in _names(declaration, language) if _ends_with(name, word)]
+def _v1(name: Node | None) -> Declaration | None:
+    node = name.parent if name else None
+    if name and node and node.type in ("member_expression", "type"):
+        # `exports.name = …`, `Class.prototype.name = …` and `type Name = …`.
+        name, node = node, node.parent if name.end_byte == node.end_byte else None
+    if not (node and node.type in _V1 and name in node.children_by_field_name(_V1[node.type])):
+        return None
+    names: list[str] = []
+    for scope in upwards(node, _MAX_DEPTH):
+        names[:0] = _v1_names(scope) if scope.type in _V1 else ()
+    while node.parent and (node.parent.type in _V1_WRAPPERS or _counts_with_iota(node.parent)):
+        node = node.parent
+    first = node
+    while first.prev_named_sibling and first.prev_named_sibling.type == "decorator":
+        first = first.prev_named_sibling
+    return tuple(names), first, node
+
+
+def _v1_names(node: Node) -> list[str]:
+    held = node.children_by_field_name(_V1[node.type])
+    names = [word for name in held for word in names_in(text_of(name))]
+    if node.type in ("const_spec", "var_spec", "field_declaration"):
+        return [",".join(names)] if names else []  # Go's `var a, b int`.
+    names = [name for name in names if name not in ("prototype", "module", "exports")] or names
+    receiver = node.child_by_field_name("receiver")
+    return [*names_in(text_of(receiver))[-1:], *names] if receiver else names
+
+
+def _counts_with_iota(node: Node) -> bool:
+    """A Go constant in a group with `iota` takes its value from its place in the group."""
+    return node.type == "const_declaration" and bool(re.search(r"\biota\b", text_of(node)))
+
+
+def _v2(node: Node, scopes: list[Node], word: Node, language: str) -> Declaration | None:
     if language == "kotlin":  # An extension, as in `fun String.slug()`.
-        before = (n for n in declaration.named_children if n.end_byte < word.start_byte)
-        found[:0] = [text_of(node) for node in before if node.type == "user_type"]
-    node = declaration.parent
-    for _ in range(_MAX_DEPTH):
-        if node is None:
-            break
-        found[:0] = map(text_of, _names(node, language)[:1])
+        before = (child for child in node.named_children if child.end_byte < word.start_byte)
+        scopes[:0] = [child for child in before if child.type == "user_type"]
+    for outer in upwards(node.parent, _MAX_DEPTH):
+        scopes[:0] = _v2_names(outer, language)[:1]
+    names = tuple(name.lstrip("$") for scope in scopes for name in names_in(text_of(scope)))
+    while node.parent and (node.parent.type in _V2_WRAPPERS or node.type == "property_element"):
         node = node.parent
-    return found
+    first, above = node, node.prev_named_sibling
+    while above and (above.type == "attribute_item" or above.is_extra):
+        first = first if above.is_extra else above
+        above = above.prev_named_sibling
+    return (names, first, node) if names else None
 
 
-def extent(node: "Node") -> tuple["Node", "Node"]:
-    """The first and last node of a declaration, with its attributes and modifiers."""
-    while node.parent and (node.parent.type in _WRAPPERS or node.type == "property_element"):
-        node = node.parent
-    first, before = node, node.prev_named_sibling
-    while before and (before.type == "attribute_item" or before.is_extra):
-        first = first if before.is_extra else before
-        before = before.prev_named_sibling
-    return first, node
-
-
-def _names(node: "Node", language: str) -> list["Node"]:
-    holder = _DECLARATIONS[language].get(node.type)
+def _v2_names(node: Node, language: str) -> list[Node]:
+    holder = _V2[language].get(node.type)
     if holder is None:
         return []
     if node.type.endswith("_specifier") and not node.child_by_field_name("body"):
@@ -110,7 +149,7 @@ def _names(node: "Node", language: str) -> list["Node"]:
     return [_bare(name) for name in (held if several else held[:1])]
 
 
-def _bare(name: "Node") -> "Node":
+def _bare(name: Node) -> Node:
     for _ in range(_MAX_NAME_DEPTH):
         inner = name.child_by_field_name("declarator")
         if inner is None and name.type in _AROUND_A_NAME and name.named_child_count:
@@ -121,7 +160,7 @@ def _bare(name: "Node") -> "Node":
     return name
 
 
-def _ends_with(name: "Node", word: "Node") -> bool:
+def _ends_with(name: Node, word: Node) -> bool:
     """Whether the word is the last part of a name such as `Shop::Cart` or Ruby's `total=`."""
     end = name.end_byte - (name.type == "setter")
     return name.start_byte <= word.start_byte and word.end_byte == end

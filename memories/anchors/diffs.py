@@ -4,11 +4,11 @@ import difflib
 from dataclasses import dataclass, replace
 
 from memories.anchors import fingerprints, originals
+from memories.anchors.claims import Contradiction
 from memories.anchors.entries import printable
-from memories.anchors.grading import Contradiction, shared_start
 from memories.anchors.originals import Originals
 from memories.anchors.survey import Asking, Commit, Survey
-from memories.anchors.symbols import definitions
+from memories.anchors.symbols import definitions, outermost
 from memories.anchors.tokens import is_binary
 from memories.anchors.tracing import Trace
 from memories.git import GitError
@@ -48,7 +48,7 @@ class Evidence:
             sought = (about.now or about.said).strip('"…')
             hunks.sort(key=lambda hunk: not any(sought in line for line in hunk))
         lines = [line for hunk in hunks for line in hunk if line[1:].strip()]
-        shown = [_cut(f"{line[0]} {line[1:].strip()}", _SHORT_LINE_CHARS) for line in lines]
+        shown = [cut(f"{line[0]} {line[1:].strip()}", _SHORT_LINE_CHARS) for line in lines]
         if len(shown) > _SHORT_LINES:
             shown[_SHORT_LINES:] = [f"… and {len(shown) - _SHORT_LINES} more"]
         return "\n".join(shown)
@@ -67,25 +67,22 @@ def evidence(
         return replace(found, partial=True)
     if commit is None:
         return replace(found, uncommitted=uncommitted)
-    subject = _cut(redact(printable(commit.subject)).text, _SHORT_LINE_CHARS)
+    subject = cut(redact(printable(commit.subject)).text, _SHORT_LINE_CHARS)
     return replace(found, commit=commit.id, subject=subject)
 
 
 def _last_change(git: Survey, now: Anchor, after: bytes) -> Asking[tuple[Commit | None, bool]]:
     """The commit that made the code what it is, or whether no commit has done so yet."""
-    symbol = fingerprints.watched_symbol(now)
+    current = fingerprints.of_version(now, now.path, after or None)
 
-    def state(source: bytes | None) -> str:
-        absent = not source or (symbol and not definitions(now.path, source, symbol))
-        return "" if absent else fingerprints.take(now.path, source or b"", symbol)
+    def differs(source: bytes | None) -> bool:
+        return fingerprints.of_version(now, now.path, source or None) != current
 
-    current = state(after)
-    if not git.head or state((yield from git.source(git.head, now.path))) != current:
+    if not git.head or differs((yield from git.source(git.head, now.path))):
         return None, True
     commits = [c for c in (yield from git.commits(now.path))[:_MAX_VERSIONS] if c.parent]
-    earlier = yield from git.sources([commit.parent for commit in commits], now.path)
-    changed = (c for c, source in zip(commits, earlier, strict=True) if state(source) != current)
-    return next(changed, None), False
+    parent = yield from git.find([commit.parent for commit in commits], now.path, differs)
+    return next((commit for commit in commits if commit.parent == parent), None), False
 
 
 def unified_diff(then: Anchor, before: bytes, now: Anchor, after: bytes) -> str:
@@ -97,7 +94,7 @@ def unified_diff(then: Anchor, before: bytes, now: Anchor, after: bytes) -> str:
     window = slice(skipped, skipped + _MAX_COMPARED_LINES)
     names = then.entry, printable(now.entry)
     diff = list(difflib.unified_diff(old[window], new[window], *names, lineterm=""))
-    shown = [_cut(line, _MAX_LINE_CHARS) for line in diff[:_MAX_SHOWN_LINES]]
+    shown = [cut(line, _MAX_LINE_CHARS) for line in diff[:_MAX_SHOWN_LINES]]
     if len(diff) > len(shown) or max(len(old), len(new)) > _MAX_COMPARED_LINES:
         shown.append("… only a part is shown: `git diff` has the rest.")
     return "\n".join(shown)
@@ -105,10 +102,15 @@ def unified_diff(then: Anchor, before: bytes, now: Anchor, after: bytes) -> str:
 
 def _lines(anchor: Anchor, source: bytes) -> list[str]:
     if fingerprints.is_of_symbol(anchor.fingerprint):
-        found = fingerprints.outermost(definitions(anchor.path, source, anchor.symbol))
+        found = outermost(definitions(anchor.path, source, anchor.symbol))
         source = b"\n".join(definition.source for definition in found)
     return originals.redacted(source).decode(errors="replace").splitlines()
 
 
-def _cut(line: str, length: int) -> str:
+def shared_start(old: list[str], new: list[str]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((number for number, (a, b) in pairs if a != b), min(len(old), len(new)))
+
+
+def cut(line: str, length: int) -> str:
     return line if len(line) <= length else f"{line[:length]}…"

@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 
 from memories.anchors import grammars
-from memories.anchors.symbols import Definition, definitions, names_in
+from memories.anchors.symbols import Definition, definitions, last_name, outermost
 from memories.anchors.tokens import essence
 from memories.types import Anchor
 
@@ -39,8 +39,21 @@ def watched_symbol(anchor: Anchor) -> str:
     return anchor.symbol if is_of_symbol(anchor.fingerprint) else ""
 
 
+def of_version(anchor: Anchor, path: str, source: bytes | None) -> str:
+    """Of the anchored code in some version of its file. Empty where that code is absent."""
+    if source is None or (watched_symbol(anchor) and not definitions(path, source, anchor.symbol)):
+        return ""
+    if holds(anchor, source, path):
+        return anchor.fingerprint
+    return take(path, source, watched_symbol(anchor) if anchor.fingerprint else anchor.symbol)
+
+
+def holds(anchor: Anchor, source: bytes, path: str = "") -> bool:
+    """Whether the source, of the anchor's file or of `path`, has the code as it was anchored."""
+    return matches(anchor.fingerprint, path or anchor.path, source, anchor.symbol)
+
+
 def matches(fingerprint: str, path: str, source: bytes, symbol: str) -> bool:
-    """Whether the source still holds the code that was fingerprinted."""
     if not is_of_symbol(fingerprint):
         return fingerprint == _of_file(path, source)
     found = definitions(path, source, symbol)
@@ -52,12 +65,6 @@ def matches(fingerprint: str, path: str, source: bytes, symbol: str) -> bool:
     return any(_of_definitions(path, meaning, symbol) == fingerprint for meaning in meanings)
 
 
-def outermost(found: list[Definition]) -> list[Definition]:
-    """The least nested definitions: a class and not its constructor, or all of some overloads."""
-    depth = min((len(definition.names) for definition in found), default=0)
-    return [definition for definition in found if len(definition.names) == depth]
-
-
 @lru_cache(maxsize=4)
 def _of_file(path: str, source: bytes) -> str:
     return _FILE + _digest(essence(path, source))
@@ -65,8 +72,8 @@ def _of_file(path: str, source: bytes) -> str:
 
 def _of_definitions(path: str, found: list[Definition], symbol: str) -> str:
     # The name is in the anchor already. Leaving it out lets a renamed symbol be recognised.
-    name = "".join(names_in(symbol)[-1:]).encode()
-    version = _SYMBOL if grammars.language_of(path) in grammars.FIRST_RELEASE else _SYMBOL_V2
+    name = last_name(symbol).encode()
+    version = _SYMBOL if grammars.language_of(path) in grammars.V1_LANGUAGES else _SYMBOL_V2
     bodies = (essence(path, definition.source).split(b"\0") for definition in found)
     masked = (b"\0".join(b"" if token == name else token for token in body) for body in bodies)
     return version + _digest(b"\0\0\0".join(sorted(masked)))

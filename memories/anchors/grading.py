@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import chain, groupby, pairwise, takewhile
 
 from memories.anchors import claims
-from memories.anchors.claims import Claim, is_number, root, stem, terms
+from memories.anchors.claims import Claim, Contradiction, is_number, root, stem, terms
+from memories.anchors.diffs import cut, shared_start
 from memories.anchors.syntax import Reading, Token
 
 _MAX_COMPARISONS = 4_000_000  # difflib is quadratic at worst.
@@ -20,29 +21,14 @@ _OPERATORS = frozenset(
 _ASSIGNS = frozenset({"=", ":", ":=", "=>"})
 _CONDITIONS = frozenset({"if", "elif", "elsif", "unless", "case", "when", "guard", "?"})
 _LIST_SIGNS = frozenset({",", "|", "||", "or", "-", "case"})
+_UNIT_WORDS = """ns nanos nanosecond, us micros microsecond, ms milli millisecond, s sec second,
+    m min minute, h hour, d day, w week, month, year, k kb ki kib, mb mi mib, g gb gi gib"""
 _UNITS = {
     spelling: unit
-    for unit, spellings in enumerate(
-        (
-            "ns nanos nanosecond", "us micros microsecond", "ms milli millisecond", "s sec second",
-            "m min minute", "h hour", "d day", "w week", "month", "year",
-            "k kb ki kib", "mb mi mib", "g gb gi gib",
-        )
-    )
-    for word in spellings.split()
+    for unit, words in enumerate(_UNIT_WORDS.split(","))
+    for word in words.split()
     for spelling in ((word, f"{word}s") if len(word) > 2 else (word,))
-}  # fmt: skip
-
-
-@dataclass(frozen=True, slots=True)
-class Contradiction:
-    said: str
-    now: str = ""  # What the code has instead. Empty if it only lost what was said.
-
-    def __str__(self) -> str:
-        if self.now:
-            return f"says {self.said}; the code now has {self.now}"
-        return f"says {self.said}; the code no longer has it"
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,8 +63,8 @@ def contradiction(claim: Claim, old: Reading, new: Reading) -> Contradiction | N
         change.lost_choice,
         change.lost_note,
     ):
-        for said, now in rule():
-            return Contradiction(_short(said), _short(now))
+        for quotes in rule():
+            return Contradiction(*(cut(" ".join(q.split()), _QUOTED_CHARACTERS) for q in quotes))
     return None
 
 
@@ -309,11 +295,6 @@ def _replacement(term: str, edit: _Edit) -> str:
     return alike[0] if len(alike) == 1 else edit.now
 
 
-def _short(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
-
-
 def _edits(old: Reading, new: Reading) -> Iterator[_Edit]:
     """Compare by lines first, which is quick, and then by tokens within the lines that differ."""
     lines = [
@@ -360,8 +341,3 @@ def _differences(old: list[str], new: list[str]) -> Iterator[tuple[slice, slice]
     for tag, a, b, c, d in difflib.SequenceMatcher(None, old, new).get_opcodes():
         if tag != "equal":
             yield slice(start + a, start + b), slice(start + c, start + d)
-
-
-def shared_start(old: list[str], new: list[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((number for number, (a, b) in pairs if a != b), min(len(old), len(new)))

@@ -1,6 +1,7 @@
 """The languages that tree-sitter parses for us, each from a package that ships its binary."""
 
 import importlib
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -35,7 +36,7 @@ _ENTRY_POINTS = {
     "tsx": ("typescript", "language_tsx"),
     "php": ("php", "language_php"),
 }
-FIRST_RELEASE = frozenset({"python", "javascript", "typescript", "tsx", "go", "java", "c_sharp"})
+V1_LANGUAGES = frozenset({"python", "javascript", "typescript", "tsx", "go", "java", "c_sharp"})
 
 
 def language_of(path: str) -> str:
@@ -48,6 +49,18 @@ def parse(language: str, source: bytes) -> "Node":
     from tree_sitter import Parser  # Most processes never look at a symbol.
 
     return Parser(_grammar(language)).parse(source).root_node
+
+
+def types(names: str) -> frozenset[str]:
+    """The node types that a text lists."""
+    return frozenset(names.split())
+
+
+def upwards(node: "Node | None", most: int) -> Iterator["Node"]:
+    """The node and those that enclose it, from the innermost."""
+    while node and most:
+        yield node
+        node, most = node.parent, most - 1
 
 
 def text_of(node: "Node") -> str:

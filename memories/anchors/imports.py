@@ -1,21 +1,15 @@
 """Split import statements into single imports, so that their order and grouping do not count."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from memories.anchors.grammars import text_of
+from tree_sitter import Node
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from memories.anchors.grammars import text_of, types
 
-_STATEMENTS = frozenset(
-    {
-        "import_statement", "import_from_statement", "future_import_statement", "import",
-        "import_declaration", "use_declaration", "namespace_use_declaration", "using_directive",
-        "preproc_include",
-    }
-)  # fmt: skip
-_FILES = frozenset({"module", "program", "source_file", "compilation_unit", "translation_unit"})
+_STATEMENTS = types("""import_statement import_from_statement future_import_statement import
+    import_declaration use_declaration namespace_use_declaration using_directive preproc_include""")
+_FILES = types("module program source_file compilation_unit translation_unit")
 # In these languages an import binds the names that it spells out, so an unused one is plain to see.
 _BINDS_NAMES = frozenset(
     {"python", "javascript", "typescript", "tsx", "java", "php", "rust", "kotlin"}
@@ -31,7 +25,7 @@ class Import(NamedTuple):
     names: tuple[str, ...] = ()  # The code uses it by one of these. Empty if we cannot tell.
 
 
-def read(node: "Node", language: str) -> list[Import] | None:
+def read(node: Node, language: str) -> list[Import] | None:
     """The imports that a top-level statement makes, or None if the node is something else."""
     candidate = node.type in _STATEMENTS or node.type in ("call", "if_statement")
     if not (candidate and node.parent and _is_top_level(node.parent, language)):
@@ -57,7 +51,7 @@ def read(node: "Node", language: str) -> list[Import] | None:
     return [_import(words, own, language) for words, own in _expanded(tokens)]
 
 
-def _is_top_level(holder: "Node", language: str) -> bool:
+def _is_top_level(holder: Node, language: str) -> bool:
     """Whether it is a file, the body of a module or namespace, or a header's include guard."""
     if holder.type == "preproc_ifdef":
         name, *rest = (child for child in holder.named_children if not child.is_extra)
@@ -70,7 +64,7 @@ def _is_top_level(holder: "Node", language: str) -> bool:
     return holder.type in _FILES
 
 
-def _for_type_checking(node: "Node") -> list[Import] | None:
+def _for_type_checking(node: Node) -> list[Import] | None:
     """Python's `if TYPE_CHECKING:` block never runs."""
     condition = node.child_by_field_name("condition")
     if condition is None or not text_of(condition).endswith("TYPE_CHECKING"):

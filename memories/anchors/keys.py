@@ -3,20 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from memories.anchors.grammars import text_of
+from tree_sitter import Node
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from memories.anchors.grammars import text_of, types
 
 LANGUAGES = frozenset({"yaml", "toml", "json"})
 
-_KEYED = frozenset({"pair", "block_mapping_pair", "flow_pair", "table", "table_array_element"})
-_LISTS = frozenset({"array", "block_sequence", "flow_sequence"})
+_KEYED = types("pair block_mapping_pair flow_pair table table_array_element")
+_LISTS = types("array block_sequence flow_sequence")
 
 
-def find(root: "Node", symbol: str) -> Iterator["Node"]:
+def find(root: Node, symbol: str) -> Iterator[Node]:
     """The nodes that make up the key's value, in the order of the file.
 
     A key is written from the top of the file. Without an index, it looks into every item of a list.
@@ -32,7 +30,7 @@ def find(root: "Node", symbol: str) -> Iterator["Node"]:
             yield node
 
 
-def _steps(node: "Node", rest: str) -> Iterator[tuple["Node", str]]:
+def _steps(node: Node, rest: str) -> Iterator[tuple[Node, str]]:
     children = [child for child in node.named_children if child.type != "comment"]
     if node.type in _LISTS and (indexed := _index(rest)):
         yield from ((child, indexed[1]) for child in children[indexed[0] : indexed[0] + 1])
@@ -60,6 +58,6 @@ def _index(rest: str) -> tuple[int, str] | None:
     return (int(first), others) if first.isdecimal() else None
 
 
-def _key(node: "Node") -> str:
+def _key(node: Node) -> str:
     text = re.sub("[\"']", "", text_of(node))
     return ".".join(map(str.strip, text.split("."))) if node.type == "dotted_key" else text

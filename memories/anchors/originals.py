@@ -4,6 +4,7 @@ import hashlib
 import logging
 import zlib
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from memories.anchors import fingerprints
@@ -16,7 +17,6 @@ from memories.types import Anchor
 logger = logging.getLogger(__name__)
 
 MAX_BYTES = 512 * 1024
-_MAX_VERSIONS = 20
 
 
 class Originals:
@@ -33,7 +33,7 @@ class Originals:
             return
         path = self._folder / _name(anchor)
         try:
-            if self._copy(anchor) is None and is_exact(anchor, source):
+            if self._copy(anchor) is None and fingerprints.holds(anchor, source):
                 self._folder.mkdir(exist_ok=True)
                 path.write_bytes(zlib.compress(redacted(source)))
         except OSError as error:
@@ -52,7 +52,7 @@ class Originals:
         # An ignored file such as `.env` is private to this machine, and a diff would show it.
         if copy is not None and (yield from git.is_ignored(anchor.path)):
             copy = None
-        if copy is not None and is_exact(anchor, copy):
+        if copy is not None and fingerprints.holds(anchor, copy):
             return copy
         try:
             committed = yield from _committed(git, anchor)
@@ -71,26 +71,18 @@ class Originals:
             return None
 
 
-def is_exact(anchor: Anchor, source: bytes) -> bool:
-    return fingerprints.matches(anchor.fingerprint, anchor.path, source, anchor.symbol)
-
-
 def redacted(source: bytes) -> bytes:
     return redact(source.decode(errors="surrogateescape")).text.encode(errors="surrogateescape")
 
 
 def _committed(git: Survey, anchor: Anchor) -> Asking[bytes | None]:
+    holds, commit = partial(fingerprints.holds, anchor), ""
     if (yield from git.knows(anchor.commit)):
-        source = yield from git.source(anchor.commit, anchor.path)
-        if source is not None and is_exact(anchor, source):
-            return source
-    # A memory is often saved before its code is committed, so a later commit may have it.
-    commits = [commit.id for commit in (yield from git.commits(anchor.path, anywhere=True))]
-    for page in (commits[:_MAX_VERSIONS], commits[_MAX_VERSIONS : _MAX_VERSIONS * 10]):
-        for source in (yield from git.sources(page, anchor.path)):
-            if source is not None and is_exact(anchor, source):
-                return source
-    return None
+        commit = yield from git.find([anchor.commit], anchor.path, holds)
+    if not commit:  # A memory is often saved before its code is committed.
+        later = yield from git.commits_anywhere(anchor.path)
+        commit = yield from git.find([each.id for each in later], anchor.path, holds)
+    return ((yield from git.source(commit, anchor.path)) or b"") if commit else None
 
 
 def _name(anchor: Anchor) -> str:

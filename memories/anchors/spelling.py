@@ -1,41 +1,25 @@
 """What a formatter, a linter or a typing pass may write in another way, in each language."""
 
-from typing import TYPE_CHECKING
+from tree_sitter import Node
 
-from memories.anchors.grammars import text_of
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from memories.anchors.grammars import text_of, types
 
 SCRIPTS = frozenset({"javascript", "typescript", "tsx"})
 
 _OPTIONAL_SEMICOLONS = SCRIPTS | {"python", "ruby", "go", "kotlin", "swift"}
-_TYPESCRIPT_ANNOTATIONS = frozenset(
-    {"type_annotation", "type_predicate_annotation", "asserts_annotation", "type_parameters"}
-)
-_CASTS = frozenset({"as_expression", "satisfies_expression"})
-_PHP_TYPES = frozenset(
-    {"primitive_type", "named_type", "optional_type", "union_type", "intersection_type"}
-)
-_PHP_TYPED = frozenset(
-    {
-        "simple_parameter", "variadic_parameter", "property_promotion_parameter",
-        "property_declaration", "function_definition", "method_declaration", "anonymous_function",
-        "arrow_function",
-    }
-)  # fmt: skip
-_NUMBERS = frozenset(
-    {"integer", "float", "number", "integer_literal", "int_literal", "number_literal"}
-)
-_BLOCKS = frozenset({"block", "compound_statement", "statement_block"})
+_TYPESCRIPT_ANNOTATIONS = types("""type_annotation type_predicate_annotation asserts_annotation
+    type_parameters""")
+_CASTS = types("as_expression satisfies_expression")
+_PHP_TYPES = types("primitive_type named_type optional_type union_type intersection_type")
+_PHP_TYPED = types("""simple_parameter variadic_parameter property_promotion_parameter
+    property_declaration function_definition method_declaration anonymous_function
+    arrow_function""")
+_NUMBERS = types("integer float number integer_literal int_literal number_literal")
+_BLOCKS = types("block compound_statement statement_block")
 # These take one statement with or without braces.
-_BRANCHES = frozenset(
-    {
-        "if_statement", "if_expression", "else_clause", "else_if_clause", "for_statement",
-        "for_in_statement", "for_range_loop", "foreach_statement", "enhanced_for_statement",
-        "while_statement", "match_arm", "closure_expression", "when_entry",
-    }
-)  # fmt: skip
+_BRANCHES = types("""if_statement if_expression else_clause else_if_clause for_statement
+    for_in_statement for_range_loop foreach_statement enhanced_for_statement while_statement
+    match_arm closure_expression when_entry""")
 # A token's usual spelling, by its language and its parent's type.
 _SYNONYMS = {
     ("ruby", "do_block"): {"do": "{", "end": "}"},
@@ -50,7 +34,7 @@ _SYNONYMS = {
 }
 
 
-def is_annotation(node: "Node", language: str) -> bool:
+def is_annotation(node: Node, language: str) -> bool:
     """Whether it is a type that the language lets the author leave out."""
     kind = node.type
     if language == "python":
@@ -71,7 +55,7 @@ def is_annotation(node: "Node", language: str) -> bool:
     return kind in _TYPESCRIPT_ANNOTATIONS or (parent.type in _CASTS and node != parent.child(0))
 
 
-def of_leaf(node: "Node", language: str) -> str:
+def of_leaf(node: Node, language: str) -> str:
     """A token's usual text, or nothing for punctuation that comes and goes."""
     kind, text = node.type, text_of(node)
     if node.is_named:
@@ -89,7 +73,7 @@ def of_leaf(node: "Node", language: str) -> str:
     return _SYNONYMS.get((family, _parent_type(node)), {}).get(kind, text)
 
 
-def of_branch(node: "Node", language: str) -> str:
+def of_branch(node: Node, language: str) -> str:
     """The one word that a node of several tokens is the same as, if there is one."""
     if language == "go" and node.type == "interface_type" and not node.named_child_count:
         return "any"
@@ -99,7 +83,7 @@ def of_branch(node: "Node", language: str) -> str:
     return ""
 
 
-def _is_optional(sign: "Node", language: str) -> bool:
+def _is_optional(sign: Node, language: str) -> bool:
     kind, group = sign.type, sign.parent
     if group is None:
         return False
@@ -123,19 +107,19 @@ def _is_optional(sign: "Node", language: str) -> bool:
     return group.type in ("parenthesized_expression", "parenthesized_type")
 
 
-def _is_trailing(comma: "Node", group: "Node") -> bool:
+def _is_trailing(comma: Node, group: Node) -> bool:
     """Whether a comma ends a list. In `(x,)` it makes the tuple, and so it counts."""
     if not _is_followed_by(comma, ")", "]", "}", ">"):
         return False
     return not group.type.startswith("tuple") or sum(c.type == "," for c in group.children) > 1
 
 
-def _is_followed_by(node: "Node", *kinds: str) -> bool:
+def _is_followed_by(node: Node, *kinds: str) -> bool:
     following = node.next_sibling
     while following and following.is_extra:
         following = following.next_sibling
     return following is not None and following.type in kinds
 
 
-def _parent_type(node: "Node") -> str:
+def _parent_type(node: Node) -> str:
     return node.parent.type if node.parent else ""

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from memories.anchors import claims, fingerprints, grading, originals, syntax
+from memories.anchors import claims, fingerprints, originals
+from memories.anchors.claims import Contradiction
 from memories.anchors.entries import printable
-from memories.anchors.grading import Contradiction
-from memories.anchors.symbols import definitions, names_in
+from memories.anchors.symbols import last_name
 from memories.anchors.tokens import is_binary
 from memories.anchors.tracing import AnchorState, Trace
 from memories.types import Anchor
@@ -85,7 +85,7 @@ def code_version(now: Iterable[Anchor]) -> str:
 
 
 def of_rename(anchor: Anchor, trace: Trace, text: str) -> Stale:
-    old, new = ("".join(names_in(symbol)[-1:]) for symbol in (anchor.symbol, trace.symbol))
+    old, new = last_name(anchor.symbol), last_name(trace.symbol)
     stated = old in claims.terms(text)
     return Stale(anchor, trace, Contradiction(old, new) if stated else None)
 
@@ -94,6 +94,8 @@ def of_edit(
     anchor: Anchor, trace: Trace, text: str, before: bytes | None, after: bytes
 ) -> Stale | None:
     """None if only comments, annotations or layout changed, and the text names none of it."""
+    from memories.anchors import grading, syntax  # Most processes never compare code.
+
     stale = Stale(anchor, trace)
     if is_binary(after) or anchor.fingerprint == fingerprints.FOLDER:
         return stale
@@ -102,18 +104,13 @@ def of_edit(
     if before is None:
         return replace(stale, ungraded="this clone does not have the earlier code")
     symbol = fingerprints.watched_symbol(anchor)
-    old, new = _reading(anchor.path, before, symbol), _reading(trace.path, after, symbol)
+    old, new = syntax.read(anchor.path, before, symbol), syntax.read(trace.path, after, symbol)
     # A redacted original cannot show that the secret in it stayed the same.
-    same_program = old.shape == new.shape and originals.is_exact(anchor, before)
+    same_program = old.shape == new.shape and fingerprints.holds(anchor, before)
     # A contradiction quotes the code, so it is worked out from code without secrets.
     if (safe := originals.redacted(before)) != before:
-        old = _reading(anchor.path, safe, symbol)
+        old = syntax.read(anchor.path, safe, symbol)
     if (safe := originals.redacted(after)) != after:
-        new = _reading(trace.path, safe, symbol)
-    found = grading.contradiction(claims.read(text), old, new)
+        new = syntax.read(trace.path, safe, symbol)
+    found = grading.contradiction(claims.Claim(text), old, new)
     return None if same_program and not found else replace(stale, contradiction=found)
-
-
-def _reading(path: str, source: bytes, symbol: str) -> syntax.Reading:
-    found = fingerprints.outermost(definitions(path, source, symbol))
-    return syntax.read(path, source, [d.span for d in found] if symbol else [(0, len(source))])

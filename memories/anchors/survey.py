@@ -9,31 +9,36 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
-from memories.anchors.history import History
+from memories import git
+from memories.anchors import history
 from memories.anchors.tokens import decoded
 from memories.git import GitError
 
-_COMMIT = re.compile(r"[0-9a-f]{7,64}")  # A memory's file abbreviates it.
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
-Fetch = Callable[[list[Any]], Sequence[Any]]  # Gives one answer for each key, in order.
+Fetch = Callable[["Survey", list[Any]], Sequence[Any]]  # Gives one answer for each key, in order.
 Asking = Generator[tuple[Fetch, Sequence[Hashable]], None, T]
 
+MAX_VERSIONS = 200
+# A file's versions are read in growing pages, since the one that is wanted is usually recent.
+_PAGES = (slice(0, 2), slice(2, 20), slice(20, MAX_VERSIONS))
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")  # A memory's file abbreviates it.
 _RAW = ("--raw", "-z", "--relative", "--no-ext-diff", "--no-textconv", "--no-color")
 _LOG = (
     *("--literal-pathspecs", "log", "--stdin", "--format=%H %P%n%s", "--encoding=UTF-8", *_RAW),
     *("--root", "--full-history", "--no-renames", "--no-follow", "--no-show-signature"),
 )
+_DIFF_TREE = ("diff-tree", "--stdin", "--always", "-r", *_RAW)
 _SUBMODULE_MODE = "160000"
 # Git compares each file with each path that it is given, so past this many it gets their folders.
 _MAX_LOG_PATHS = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Commit:
+class Commit(NamedTuple):
     """A commit that changed a path."""
 
     id: str
@@ -42,20 +47,32 @@ class Commit:
     deletes: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Changes:
+class Changes(NamedTuple):
     names: dict[str, str | None]  # Each changed path's new name, or None if it was deleted.
     # Set when git could match only identical files, so that a deletion may be a rename.
     doubt: GitError | None = None
 
 
+def _batched(fetch: Callable[["Survey", list[K]], list[T]]) -> Callable[["Survey", K], Asking[T]]:
+    """Turn a method that answers for many keys into a question that a task asks about one."""
+
+    def ask(survey: "Survey", key: K) -> Asking[T]:
+        answers: list[T] = yield from survey._ask(fetch, [key])
+        return answers[0]
+
+    return ask
+
+
 class Survey:
     """One look at the repository. It remembers every answer, so it must be short-lived."""
 
-    def __init__(self, history: History) -> None:
-        self._history = history
-        self.head = history.head()
+    def __init__(self, root: Path, *, may_fetch: bool) -> None:
+        self._root = root
+        # A partial clone fetches old versions on demand, and recall must not use the network.
+        self._offline = not may_fetch
+        self.head = history.head(root)
         self._answers: dict[Fetch, dict[Hashable, Any]] = defaultdict(dict)
+        self._failures: dict[Hashable, GitError] = {}
 
     def each(self, tasks: Mapping[K, Asking[T]]) -> dict[K, T | GitError]:
         """The result of each task, or the failure of git that stopped it."""
@@ -74,67 +91,101 @@ class Survey:
                     results[name] = error
             for fetch, asked in questions.items():
                 try:
-                    self._answers[fetch].update(zip(asked, fetch(list(asked)), strict=True))
+                    self._answers[fetch].update(zip(asked, fetch(self, list(asked)), strict=True))
                 except GitError as error:
                     self._answers[fetch].update(dict.fromkeys(asked, error))
         return results
 
-    def one(self, task: Asking[T]) -> T:
-        result = self.each({0: task})[0]
-        if isinstance(result, GitError):
-            raise result
-        return result
-
-    def knows(self, commit: str) -> Asking[bool]:
-        return bool(_COMMIT.fullmatch(commit)) and (yield from self._ask(self._known, commit))
+    @_batched
+    def knows(self, commits: list[str]) -> list[bool]:
+        """Whether the repository has a commit. An anchor from elsewhere may name anything."""
+        names = [name for name in commits if _COMMIT.fullmatch(name)]
+        listed = self._run("cat-file", "--batch-check", stdin=_lines(names)) if names else ""
+        kinds = dict(zip(names, (line.split()[1] for line in listed.splitlines()), strict=True))
+        return [kinds.get(name) == "commit" for name in commits]
 
     def source(self, commit: str, path: str) -> Asking[bytes | None]:
-        """A file as it was. `commit` comes from git, or has passed `knows`."""
-        return (yield from self.sources([commit], path))[0]
+        """A file as it was. `commit` comes from git or has passed `knows`, or else is empty."""
+        return (yield from self._ask(Survey._blobs, [f"{commit}:./{path}"]))[0] if commit else None
 
-    def sources(self, commits: Sequence[str], path: str) -> Asking[list[bytes | None]]:
-        return self._ask_all(self._blobs, [f"{commit}:./{path}" for commit in commits])
+    def find(self, commits: list[str], path: str, test: Callable[[bytes], object]) -> Asking[str]:
+        """The first of the commits in which the file passes the test. A missing file is empty."""
+        commits = list(filter(None, commits))
+        for page in _PAGES:
+            sources = yield from self._ask(Survey._blobs, [f"{c}:./{path}" for c in commits[page]])
+            for commit, source in zip(commits[page], sources, strict=True):
+                if test(source or b""):
+                    return commit
+        return ""
 
-    def commits(self, path: str, *, anywhere: bool = False) -> Asking[list[Commit]]:
-        """The commits of this branch, or of any, that changed the path. Newest first."""
-        return self._ask(self._log_of_all if anywhere else self._log_of_head, path)
+    @_batched
+    def commits(self, paths: list[str]) -> list[list[Commit]]:
+        """The commits of this branch that changed a path. Newest first."""
+        return self._log(paths, self.head) if self.head else [[] for _ in paths]
 
-    def changes_in(self, commit: Commit) -> Asking[Changes]:
-        return self._ask(self._renames, f"{commit.id} {commit.parent}")
+    @_batched
+    def commits_anywhere(self, paths: list[str]) -> list[list[Commit]]:
+        return self._log(paths, "--all")
 
-    def written_since(self, commit: str) -> Asking[list[str]]:
-        """The files that were added or edited between the commit and HEAD."""
-        return self._ask(self._written, f"{self.head} {commit}")
+    @_batched
+    def changes_in(self, commits: list[Commit]) -> list[Changes]:
+        return self._with_renames(
+            *_DIFF_TREE, stdin=_lines([f"{c.id} {c.parent}" for c in commits])
+        )
 
-    def uncommitted(self, since: str = "") -> Asking[Changes]:
-        """How the tracked files differ from HEAD, or from another commit."""
-        return self._ask(self._worktree_changes, since or self.head)
+    @_batched
+    def written_since(self, commits: list[str]) -> list[list[str]]:
+        """The files that were added or edited between a commit and HEAD."""
+        pairs = _lines([f"{self.head} {commit}" for commit in commits])
+        output = self._run(*_DIFF_TREE, "--no-renames", "--diff-filter=d", stdin=pairs)
+        return [[path for _, path, _ in entries] for _, entries in _records(output)]
 
-    def untracked(self) -> Asking[list[str]]:
-        return self._ask(self._untracked, None)
-
-    def tree(self) -> Asking[dict[str, str]]:
-        """The mode of each file and folder in HEAD."""
-        return self._ask(self._tree, None)
+    @_batched
+    def is_ignored(self, paths: list[str]) -> list[bool]:
+        """Whether a rule of `.gitignore` matches a path, be it tracked or not."""
+        asked = "".join(f"{path}\0{path}/\0" for path in paths)
+        output = self._run("check-ignore", "--no-index", "--stdin", "-z", stdin=asked, no=(1,))
+        ignored = {name.removesuffix("/") for name in output.split("\0")}
+        return [path in ignored for path in paths]
 
     def is_left_out(self, path: str) -> Asking[bool]:
         """Whether a checkout may lack the path by design: ignored, sparse or in a submodule."""
-        tree = yield from self.tree()
-        if any(tree.get(folder) == _SUBMODULE_MODE for folder in _with_folders(path)):
+        if any(self.tree.get(folder) == _SUBMODULE_MODE for folder in _with_folders(path)):
             return True
-        index = yield from self._ask(self._index, None)
-        if path in index:
-            return bool(index[path] == "S")
+        if path in self._index:
+            return self._index[path] == "S"
         return (yield from self.is_ignored(path))
 
-    def is_ignored(self, path: str) -> Asking[bool]:
-        """Whether a rule of `.gitignore` matches the path, be it tracked or not."""
-        return any((yield from self._ask_all(self._ignored, [path, f"{path}/"])))
+    def changes_since(self, commit: str) -> Changes:
+        """How the tracked files differ from a commit."""
+        return next(iter(self._with_renames("diff", *_RAW, commit)), Changes({}))
 
-    def _ask(self, fetch: Fetch, key: Hashable) -> Asking[Any]:
-        return (yield from self._ask_all(fetch, [key]))[0]
+    @cached_property
+    def uncommitted(self) -> Changes:
+        return self.changes_since(self.head) if self.head else Changes({})
 
-    def _ask_all(self, fetch: Fetch, keys: Sequence[Hashable]) -> Asking[list[Any]]:
+    @cached_property
+    def untracked(self) -> list[str]:
+        return self._run("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+
+    @cached_property
+    def tree(self) -> dict[str, str]:
+        """The mode of each file and folder in HEAD."""
+        listed = self._run("ls-tree", "-r", "-t", "-z", self.head) if self.head else ""
+        return {entry.partition("\t")[2]: entry[:6] for entry in listed.split("\0")[:-1]}
+
+    @cached_property
+    def _index(self) -> dict[str, str]:
+        """Git's tag for each tracked file. A folder is tagged `S` if all its files are."""
+        tags: dict[str, str] = {}
+        for entry in self._run("ls-files", "-t", "-z").split("\0"):
+            for name in _with_folders(entry[2:]):
+                if tags.get(name, "S") != "S":
+                    break
+                tags[name] = entry[0]
+        return tags
+
+    def _ask(self, fetch: Fetch, keys: Sequence[Hashable]) -> Asking[list[Any]]:
         known = self._answers[fetch]
         if missing := [key for key in keys if key not in known]:
             yield fetch, missing
@@ -143,29 +194,28 @@ class Survey:
                 raise known[key].with_traceback(None)
         return [known[key] for key in keys]
 
-    def _fields(self, *arguments: str, lines: Sequence[str] = ()) -> list[str]:
-        return os.fsdecode(self._history.ask(*arguments, stdin=_lines(lines))).split("\0")[:-1]
-
-    def _known(self, commits: list[str]) -> list[bool]:
-        listed = self._history.ask("cat-file", "--batch-check", stdin=_lines(commits))
-        return [line.split()[1] == b"commit" for line in listed.splitlines()]
+    def _run(self, *arguments: str, stdin: str = "", no: Sequence[int] = ()) -> str:
+        """A command that has failed is not run again, or each anchor would wait for it."""
+        if (arguments, stdin) not in self._failures:
+            data, offline = os.fsencode(stdin), self._offline
+            try:
+                return os.fsdecode(
+                    git.ask(self._root, *arguments, stdin=data, no=no, offline=offline)
+                )
+            except GitError as error:
+                self._failures[arguments, stdin] = error
+        raise self._failures[arguments, stdin].with_traceback(None)
 
     def _blobs(self, names: list[str]) -> list[bytes | None]:
-        found = self._history.read(names)
+        found = git.read_objects(self._root, names, offline=self._offline)
         return [decoded(found[name]) if name in found else None for name in names]
-
-    def _log_of_head(self, paths: list[str]) -> list[list[Commit]]:
-        return self._log(paths, self.head) if self.head else [[] for _ in paths]
-
-    def _log_of_all(self, paths: list[str]) -> list[list[Commit]]:
-        return self._log(paths, "--all")
 
     def _log(self, paths: list[str], start: str) -> list[list[Commit]]:
         limits = set(paths)
         while len(limits) > _MAX_LOG_PATHS:
             limits = {path.rpartition("/")[0] or "." for path in limits}
         found: dict[str, dict[str, Commit]] = {path: {} for path in paths}
-        for header, entries in _records(self._fields(*_LOG, start, lines=["--", *limits])):
+        for header, entries in _records(self._run(*_LOG, start, stdin=_lines(["--", *limits]))):
             ids, _, subject = header.partition("\n")
             commit, parent, *_ = [*ids.split(), ""]
             for status, path, _ in entries:
@@ -174,62 +224,25 @@ class Survey:
                         found[name][commit] = Commit(commit, parent, subject, status == "D")
         return [list(found[path].values()) for path in paths]
 
-    def _renames(self, pairs: list[str]) -> list[Changes]:
-        return self._with_renames("diff-tree", "--stdin", "--always", "-r", *_RAW, lines=pairs)
-
-    def _worktree_changes(self, commits: list[str]) -> list[Changes]:
-        found = (self._with_renames("diff", *_RAW, commit) if commit else [] for commit in commits)
-        return [changes[0] if changes else Changes({}) for changes in found]
-
-    def _with_renames(self, command: str, *rest: str, lines: Sequence[str] = ()) -> list[Changes]:
+    def _with_renames(self, command: str, *rest: str, stdin: str = "") -> list[Changes]:
         doubt = None
         try:
-            fields = self._fields(command, "-M", *rest, "--", lines=lines)
+            output = self._run(command, "-M", *rest, "--", stdin=stdin)
         except GitError as error:
             # A partial clone lacks the old contents, which git needs only for inexact renames.
-            doubt, fields = error, self._fields(command, "-M100%", *rest, "--", lines=lines)
+            doubt, output = error, self._run(command, "-M100%", *rest, "--", stdin=stdin)
         return [
             Changes(
                 {path: None if status == "D" else new for status, path, new in entries},
                 doubt if any(status == "A" for status, _, _ in entries) else None,
             )
-            for _, entries in _records(fields)
+            for _, entries in _records(output)
         ]
 
-    def _written(self, pairs: list[str]) -> list[list[str]]:
-        arguments = ("--stdin", "--always", "-r", "--no-renames", *_RAW)
-        records = _records(self._fields("diff-tree", *arguments, "--diff-filter=d", lines=pairs))
-        return [[path for _, path, _ in entries] for _, entries in records]
 
-    def _untracked(self, _: list[None]) -> list[list[str]]:
-        return [self._fields("ls-files", "-z", "--others", "--exclude-standard")]
-
-    def _tree(self, _: list[None]) -> list[dict[str, str]]:
-        entries = self._fields("ls-tree", "-r", "-t", "-z", self.head) if self.head else []
-        return [{entry.partition("\t")[2]: entry[:6] for entry in entries}]
-
-    def _index(self, _: list[None]) -> list[dict[str, str]]:
-        """Git's tag for each tracked file. A folder is tagged `S` if all its files are."""
-        tags: dict[str, str] = {}
-        for entry in self._fields("ls-files", "-t", "-z"):
-            for name in _with_folders(entry[2:]):
-                if tags.get(name, "S") != "S":
-                    break
-                tags[name] = entry[0]
-        return [tags]
-
-    def _ignored(self, paths: list[str]) -> list[bool]:
-        stdin = os.fsencode("".join(f"{path}\0" for path in paths))
-        output = self._history.ask(
-            "check-ignore", "--no-index", "--stdin", "-z", stdin=stdin, no=(1,)
-        )
-        ignored = set(os.fsdecode(output).split("\0"))
-        return [path in ignored for path in paths]
-
-
-def _lines(lines: Sequence[str]) -> bytes:
+def _lines(lines: Sequence[str]) -> str:
     # A name with a line end would count as two questions, and shift every later answer.
-    return os.fsencode("".join(line.replace("\n", "?") + "\n" for line in lines))
+    return "".join(line.replace("\n", "?") + "\n" for line in lines)
 
 
 def _with_folders(path: str) -> Iterator[str]:
@@ -238,10 +251,10 @@ def _with_folders(path: str) -> Iterator[str]:
         path = path.rpartition("/")[0]
 
 
-def _records(fields: list[str]) -> list[tuple[str, list[tuple[str, str, str]]]]:
+def _records(output: str) -> list[tuple[str, list[tuple[str, str, str]]]]:
     """`--raw -z` output as headers, each with its files' status, path and new path."""
     records: list[tuple[str, list[tuple[str, str, str]]]] = []
-    remaining = iter(fields)
+    remaining = iter(output.split("\0")[:-1])
     for field in remaining:
         if not field.lstrip("\n").startswith(":"):
             records.append((field, []))

@@ -6,25 +6,22 @@ No fingerprint depends on this module: it only compares two versions that are bo
 import re
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from tree_sitter import Node
 
 from memories.anchors import grammars, imports, spelling
-from memories.anchors.grammars import text_of
+from memories.anchors.grammars import text_of, types
+from memories.anchors.symbols import definitions, outermost
 from memories.anchors.tokens import essence, suffix
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _SAME_QUOTES = spelling.SCRIPTS | {"python"}
 _ANY_QUOTES = _SAME_QUOTES | {"ruby", "php", "yaml", "toml", "json"}
-_STRINGS = frozenset(
-    {
-        "string", "concatenated_string", "encapsed_string", "string_literal", "raw_string_literal",
-        "interpreted_string_literal", "line_string_literal", "single_quote_scalar",
-        "double_quote_scalar", "string_scalar", "template_string",
-    }
-)  # fmt: skip
+_STRINGS = types("""string concatenated_string encapsed_string string_literal raw_string_literal
+    interpreted_string_literal line_string_literal single_quote_scalar double_quote_scalar
+    string_scalar template_string""")
 # YAML writes these on one line with brackets, or on several with dashes and indentation.
 _YAML_GROUPS = {
     "block_sequence": "\0[", "flow_sequence": "\0[", "block_mapping": "\0{", "flow_mapping": "\0{",
@@ -71,15 +68,14 @@ class Reading:
     annotations: list[str] = field(default_factory=list)  # With the imports that only they need.
 
 
-def read(path: str, source: bytes, spans: Sequence[tuple[int, int]]) -> Reading:
-    """The parts of a file that lie within `spans`, which count bytes."""
+def read(path: str, source: bytes, symbol: str = "") -> Reading:
+    """The definitions of a symbol, or else the whole file."""
+    found = outermost(definitions(path, source, symbol))
+    spans = [definition.span for definition in found] if symbol else [(0, len(source))]
     language = grammars.language_of(path)
     if language:
-        reader = _Reader(language, path, source)
-        try:
-            return reader.read(spans)
-        except RecursionError:  # Generated code can nest deeper than Python allows.
-            pass
+        with suppress(RecursionError):  # Generated code can nest deeper than Python allows.
+            return _Reader(language, path, source).read(spans)
     return _read_plainly(path, b"\n".join(source[start:end] for start, end in spans))
 
 
@@ -125,7 +121,7 @@ class _Reader:
                 reading.annotations.append(" ".join(item.words))
         return reading
 
-    def _visit(self, node: "Node") -> bool:
+    def _visit(self, node: Node) -> bool:
         """Add a node's tokens, and say whether it had any."""
         if node.end_byte <= self._start or node.start_byte >= self._end:
             return False
@@ -151,7 +147,7 @@ class _Reader:
             shape.append("\0)")
         return len(shape) > opened
 
-    def _add_leaf(self, node: "Node", kind: str) -> bool:
+    def _add_leaf(self, node: Node, kind: str) -> bool:
         text = spelling.of_leaf(node, self._language)
         if kind in _LAYOUT.get(self._language, ()) and (self._language == "yaml" or not text):
             self._reading.tokens.append(Token(kind, node.start_point.row))
@@ -166,7 +162,7 @@ class _Reader:
                 self._add(word, node)
         return True
 
-    def _set_aside(self, node: "Node", kind: str) -> bool:
+    def _set_aside(self, node: Node, kind: str) -> bool:
         if kind.endswith("comment") or self._is_docstring(node):
             if _DIRECTIVE.match(text := text_of(node)):
                 return False
@@ -179,12 +175,12 @@ class _Reader:
             return False
         return True
 
-    def _is_docstring(self, node: "Node") -> bool:
+    def _is_docstring(self, node: Node) -> bool:
         if self._language != "python" or node.type != "expression_statement":
             return False
         return node.child_count == 1 and node.children[0].type == "string"
 
-    def _string(self, node: "Node") -> str:
+    def _string(self, node: Node) -> str:
         text = text_of(node)
         if self._language not in _ANY_QUOTES:
             return text
@@ -205,12 +201,12 @@ class _Reader:
             content += re.sub(r"""(\\\\)|\\(["'])""", r"\1\2", quoted[3])
         return f'{"".join(sorted(prefixes))}"{content}"'
 
-    def _add_gap(self, start: int, end: int, near: "Node") -> bool:
+    def _add_gap(self, start: int, end: int, near: Node) -> bool:
         """Add the text between two nodes, which some grammars give no node of its own."""
         gap = self._source[max(start, self._start) : min(end, self._end)].strip(b" \t\n\\;")
         return bool(gap) and self._add(gap.decode(errors="replace"), near)
 
-    def _add(self, text: str, node: "Node") -> bool:
+    def _add(self, text: str, node: Node) -> bool:
         if text.strip("\n"):
             self._reading.tokens.append(Token(text, node.start_point.row))
             self._reading.shape.append(text)

@@ -4,11 +4,10 @@ import enum
 import re
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import chain, islice
 
 from memories.anchors import fingerprints, grammars
-from memories.anchors.survey import Asking, Survey
-from memories.anchors.symbols import definitions, names_in
+from memories.anchors.survey import MAX_VERSIONS, Asking, Survey
+from memories.anchors.symbols import definitions, last_name, names_in
 from memories.anchors.tokens import suffix
 from memories.anchors.worktree import Worktree
 from memories.git import GitError
@@ -16,8 +15,6 @@ from memories.types import Anchor
 
 _MAX_RENAMES = 10
 _MAX_CANDIDATES = 200
-# A file's versions are read in growing pages, since the one that is wanted is usually recent.
-_PAGES = (slice(0, 2), slice(2, 20), slice(20, 200))
 _IDENTIFIER = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*")
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 
@@ -72,33 +69,29 @@ class AnchorTracer:
         return moved or Trace(AnchorState.GONE, path, anchor.symbol, searched=True)
 
     def _compare(self, anchor: Anchor, path: str) -> Asking[Trace]:
-        symbol, fingerprint = anchor.symbol, anchor.fingerprint
+        source, state = self._worktree.read(path), AnchorState.CHANGED
         if self._worktree.is_folder(path):
-            same = fingerprint == fingerprints.FOLDER
-            return Trace(AnchorState.SAME if same else AnchorState.GONE, path, symbol)
-        source = self._worktree.read(path)
-        if source is None:
-            return Trace(AnchorState.UNSEEN, path, symbol)
-        if fingerprints.matches(fingerprint, path, source, symbol):
-            return Trace(AnchorState.SAME, path, symbol)
-        if not fingerprints.is_of_symbol(fingerprint):
+            was_folder = anchor.fingerprint == fingerprints.FOLDER
+            state = AnchorState.SAME if was_folder else AnchorState.GONE
+        elif source is None:
+            state = AnchorState.UNSEEN
+        elif fingerprints.holds(anchor, source, path):
+            state = AnchorState.SAME
+        elif not fingerprints.is_of_symbol(anchor.fingerprint):
             # A file is hashed by the rules of its suffix, which a rename may have changed.
-            same = path != anchor.path and fingerprints.matches(
-                fingerprint, anchor.path, source, ""
-            )
-            return Trace(AnchorState.SAME if same else AnchorState.CHANGED, path, symbol)
-        if not grammars.language_of(path):
-            return Trace(AnchorState.UNPARSED, path, symbol)
-        if definitions(path, source, symbol):
-            return Trace(AnchorState.CHANGED, path, symbol)
-        return (yield from self._lost_symbol(anchor, path, source))
+            state = AnchorState.SAME if fingerprints.holds(anchor, source) else state
+        elif not grammars.language_of(path):
+            state = AnchorState.UNPARSED
+        elif not definitions(path, source, anchor.symbol):
+            return (yield from self._lost_symbol(anchor, path, source))
+        return Trace(state, path, anchor.symbol)
 
     def _follow(self, path: str) -> Asking[tuple[str, str, GitError | None]]:
         """The path's latest name, the last commit that has it, and why a rename may be missed."""
         last_seen = ""
         for _ in range(_MAX_RENAMES):
-            if path in (yield from self._git.tree()):
-                changes = yield from self._git.uncommitted()
+            if path in self._git.tree:
+                changes = self._git.uncommitted
                 return _new_name(path, changes.names) or path, self._git.head, changes.doubt
             commits = yield from self._git.commits(path)
             if not (removal := next((commit for commit in commits if commit.deletes), None)):
@@ -114,84 +107,62 @@ class AnchorTracer:
 
     def _never_committed(self, anchor: Anchor) -> Asking[bool]:
         """Whether the file was written in this repository, yet is on none of its branches."""
-        if (yield from self._git.commits(anchor.path, anywhere=True)):
+        if (yield from self._git.commits_anywhere(anchor.path)):
             return False
         return (yield from self._git.knows(anchor.commit)) or not (anchor.commit or self._git.head)
 
     def _lost_symbol(self, anchor: Anchor, path: str, source: bytes) -> Asking[Trace]:
-        last_seen, mentioned = yield from self._last_defined(anchor, path)
-        if not mentioned and (yield from self._on_another_branch(anchor, path)):
+        def defines(version: bytes) -> bool:
+            return bool(definitions(path, version, anchor.symbol))
+
+        git = self._git
+        last_seen = yield from git.find([git.head], path, defines)
+        if not last_seen:
+            parents = [commit.parent for commit in (yield from git.commits(path))]
+            last_seen = yield from git.find(parents, path, defines)
+        if not last_seen and (yield from self._only_on_another_branch(anchor, path)):
             return Trace(AnchorState.UNSEEN, path, anchor.symbol, searched=True)
-        before = (yield from self._git.source(last_seen, path)) if last_seen else None
+        before = yield from git.source(last_seen, path)
         return (
             (_renamed_symbol(anchor, path, before, source) if before else None)
             or (yield from self._moved(anchor, last_seen))
             or Trace(AnchorState.GONE, path, anchor.symbol, searched=True, file_remains=True)
         )
 
-    def _last_defined(self, anchor: Anchor, path: str) -> Asking[tuple[str, bool]]:
-        """The last commit that defines the symbol, and whether this branch ever had its name."""
-        name, head = _last_name(anchor), self._git.head
-        source = (yield from self._git.source(head, path)) if head else None
-        if source and definitions(path, source, anchor.symbol):
-            return head, True
-        mentioned = name in (source or b"")
-        parents = [
-            commit.parent for commit in (yield from self._git.commits(path)) if commit.parent
-        ]
-        for page in _PAGES:
-            sources = yield from self._git.sources(parents[page], path)
-            for commit, source in zip(parents[page], sources, strict=True):
-                if source and definitions(path, source, anchor.symbol):
-                    return commit, True
-                mentioned = mentioned or name in (source or b"")
-        # A file with more versions than were read may have had the name in an older one.
-        return "", mentioned or len(parents) > _PAGES[-1].stop
+    def _only_on_another_branch(self, anchor: Anchor, path: str) -> Asking[bool]:
+        def mentions(version: bytes) -> bool:
+            return last_name(anchor.symbol).encode() in version
 
-    def _on_another_branch(self, anchor: Anchor, path: str) -> Asking[bool]:
-        ours = set((yield from self._git.commits(path)))
-        everywhere = yield from self._git.commits(path, anywhere=True)
-        others = [commit.id for commit in everywhere if commit not in ours][:_MAX_CANDIDATES]
-        sources = yield from self._git.sources(others, path)
-        return any(source and _last_name(anchor) in source for source in sources)
+        ours = yield from self._git.commits(path)
+        versions = [self._git.head, *(commit.parent for commit in ours)]
+        # A file with more versions than are read may have had the name in an older one.
+        if len(ours) > MAX_VERSIONS or (yield from self._git.find(versions, path, mentions)):
+            return False
+        others = [c.id for c in (yield from self._git.commits_anywhere(path)) if c not in ours]
+        return bool((yield from self._git.find(others, path, mentions)))
 
     def _moved(self, anchor: Anchor, since: str) -> Asking[Trace | None]:
         """The very same code in a file that did not have it: a move that git does not report."""
         if not since:
             since = anchor.commit if (yield from self._git.knows(anchor.commit)) else self._git.head
-        paths = yield from self._written_since(since, suffix(anchor.path))
-        for path in self._holding(anchor, paths):
-            before = (yield from self._git.source(since, path)) if since else None
-            if not (before and _has(anchor, path, before)):
+        git, kind = self._git, suffix(anchor.path)
+        if (since, kind) not in self._candidates:
+            committed = (yield from git.written_since(since)) if since and git.head else []
+            written = dict.fromkeys((*git.untracked, *git.uncommitted.names.values(), *committed))
+            self._candidates[since, kind] = [p for p in written if p and suffix(p) == kind]
+        for path in self._holding(anchor, self._candidates[since, kind][:_MAX_CANDIDATES]):
+            before = yield from git.source(since, path)
+            if not (before and fingerprints.holds(anchor, before, path)):
                 return Trace(AnchorState.SAME, path, anchor.symbol, searched=True)
         return None
 
-    def _written_since(self, since: str, kind: str) -> Asking[list[str]]:
-        """The files with a suffix that are new or edited, committed or not."""
-        untracked = yield from self._git.untracked()
-        edited = (yield from self._git.uncommitted()).names.values()
-        committed = (yield from self._git.written_since(since)) if since and self._git.head else []
-        if (since, kind) not in self._candidates:
-            paths = dict.fromkeys(chain(untracked, filter(None, edited), committed))
-            alike = (path for path in paths if suffix(path) == kind)
-            self._candidates[since, kind] = list(islice(alike, _MAX_CANDIDATES))
-        return self._candidates[since, kind]
-
     def _holding(self, anchor: Anchor, paths: list[str]) -> list[str]:
         if not fingerprints.is_of_symbol(anchor.fingerprint):
-            return [
-                p for p in paths if self._fingerprint(p) == anchor.fingerprint and self._read(p)
-            ]
-        words = set(_WORD.findall(_last_name(anchor)))
-        return [p for p in paths if words <= self._words(p) and _has(anchor, p, self._read(p))]
-
-
-def _has(anchor: Anchor, path: str, source: bytes) -> bool:
-    return fingerprints.matches(anchor.fingerprint, path, source, anchor.symbol)
-
-
-def _last_name(anchor: Anchor) -> bytes:
-    return "".join(names_in(anchor.symbol)[-1:]).encode()
+            alike = (path for path in paths if self._fingerprint(path) == anchor.fingerprint)
+            return list(filter(self._read, alike))
+        words = set(_WORD.findall(last_name(anchor.symbol).encode()))
+        alike = (path for path in paths if words <= self._words(path))
+        return [path for path in alike if fingerprints.holds(anchor, self._read(path), path)]
 
 
 def _renamed_symbol(anchor: Anchor, path: str, before: bytes, after: bytes) -> Trace | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from memories.anchors.branch import fork_point
-from memories.anchors.history import History
 from memories.checks import changes, engine
 from memories.checks.check import Check, has_check, in_force
 from memories.checks.engine import Finding
@@ -44,7 +43,7 @@ def check(
 ) -> Report:
     """Since the branch left `ref`, or in what is staged if there is none."""
     config, root = workspace.config, workspace.config.workspace
-    base = changes.head(root) if ref is None else fork_point(History(root), ref)
+    base = changes.head(root) if ref is None else fork_point(root, ref)
     changed = changes.since(root, base, _MOST_BYTES, staged=ref is None)
     # The report may be posted on a pull request, where nothing personal belongs.
     shared = [memory for memory in memories if not memory.head.personal]

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from memories import git
-from memories.anchors import claims
+from memories.anchors import claims, history
 from memories.anchors.branch import BranchDiff
 from memories.anchors.checkout import Checkout
-from memories.anchors.history import History
 from memories.anchors.staleness import Assessment
 from memories.checks.check import has_check
 from memories.read import lookup
@@ -130,15 +129,14 @@ def _with_exports(workspace: Workspace, actor: Actor, project: str) -> list[Memo
 
 def _warnings(workspace: Workspace, project: str, *, known: bool) -> list[str]:
     """Why a check that finds nothing may not have been able to."""
-    history = History(workspace.config.workspace)
     warnings = []
     if not known:
         others = [name for name in inspection.projects(workspace.config) if name != project]
         hint = f" The exports hold: {', '.join(others)}. Use --project." if others else ""
         warnings.append(f"There are no memories of project {project}, stored or exported.{hint}")
-    if not history.exists():
+    if not history.exists(workspace.config.workspace):
         warnings.append("This is not a git checkout, so nothing is called stale.")
-    elif history.is_shallow():
+    elif history.is_shallow(workspace.config.workspace):
         warnings.append(
             "This clone is shallow, so deleted and renamed code may go unnoticed. "
             "Fetch it whole (`fetch-depth: 0` in GitHub Actions)."

@@ -32,7 +32,7 @@ def test_a_subject_of_punctuation_is_noise():
 
 
 def test_a_memory_of_backticks_claims_nothing():
-    assert claims.read("`" * MANY).phrases == ()
+    assert claims.Claim("`" * MANY).phrases == ()
 
 
 def test_a_symbol_with_unclosed_brackets_keeps_its_names():
@@ -41,7 +41,7 @@ def test_a_symbol_with_unclosed_brackets_keeps_its_names():
 
 def test_code_with_an_unclosed_string_is_read():
     source = b'"' + b'\\"' * (MANY // 2)
-    assert len(syntax.read("a.sh", source, [(0, len(source))]).tokens) == len(source)
+    assert len(syntax.read("a.sh", source).tokens) == len(source)
 
 
 def test_a_field_is_found_below_a_line_of_dashes():
