@@ -3,19 +3,25 @@
 import json
 from typing import Any
 
+from mcp_bridge.editors.clients import CLIENTS
+from mcp_bridge.hooks.events import Event
+
 PLAIN_TEXT = "text"  # In place of a client that has no form of its own.
 
 
-def context_reply(client: str, event: str, text: str) -> str:
+def context_reply(moment: str, event: Event, text: str) -> str:
     """Adds the text to what the model sees."""
-    if client == PLAIN_TEXT:
+    if event.client == PLAIN_TEXT:
         return text
-    nested = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+    file = CLIENTS[event.client].hook
+    usual = (hook.event for hook in (file.hooks if file else ()) if hook.moment == moment)
+    name = event.name or next(usual, "")
+    nested = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
     shapes: dict[str, dict[str, Any]] = {
         "vscode": nested | {"additionalContext": text},  # Copilot reads the top-level key.
         "cursor": {"additional_context": text},
     }
-    return json.dumps(shapes.get(client, nested))
+    return json.dumps(shapes.get(event.client, nested))
 
 
 def notice_reply(client: str, text: str) -> str:

@@ -6,7 +6,8 @@ from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.hooks import has_hooks
 from mcp_bridge.editors.registration import team_server
 from mcp_bridge.hooks.events import TRIAL, Event, read_event
-from mcp_bridge.hooks.moments import MOMENTS, NO_BRIEFING, is_set_up, reply, run_hook
+from mcp_bridge.hooks.moments import MOMENTS, NO_BRIEFING, is_set_up, run_hook
+from mcp_bridge.hooks.replies import context_reply
 from memories.errors import InvalidInput
 from memories.management.base import (
     Argument,
@@ -46,7 +47,7 @@ class Command(MemoryCommand):
         except Exception as error:  # Nothing may fail the assistant's turn.
             self.warn(f"aimemory: the {moment} hook failed. {error} Run `aimemory doctor`.")
             if moment == "start":
-                self._print(reply(moment, event, NO_BRIEFING))
+                self._print(context_reply(moment, event, NO_BRIEFING))
 
     def _event(self, client: str) -> Event:
         try:
