@@ -21,24 +21,22 @@ WRITING_THREADS = 16  # Also the most writes that can share a commit.
 
 
 def build_application() -> ASGIApp:
-    django = cast(Any, WSGIHandler())
+    workspace, django = runtime.default_workspace(), cast(Any, WSGIHandler())
     reading = WSGIMiddleware(django, workers=READING_THREADS)
     writing = WSGIMiddleware(django, workers=WRITING_THREADS)
-    mcp = Endpoint(
-        runtime.default_workspace(),
-        readers=reading.executor,
-        writers=writing.executor,
-        checkers=ThreadPoolExecutor(CHECKING_THREADS),
-    )
+    checking = ThreadPoolExecutor(CHECKING_THREADS)
+    mcp = Endpoint(workspace, readers=reading.executor, writers=writing.executor, checkers=checking)
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        reads = scope["method"] in ("GET", "HEAD") or scope["path"].startswith("/api/v1/hooks/")
+        site = cast(ASGIApp, reading if reads else writing)
+        await (mcp if scope["path"] in ("/mcp", "/mcp/") else site)(scope, receive, send)
+
+    config = workspace.config
+    bounded = with_patience(route, config.store_uri) if config.on_s3 else route
+    http = observed(with_whole_bodies(bounded))
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"] in ("/mcp", "/mcp/"):
-            await mcp(scope, receive, send)
-        else:
-            reads = scope["method"] in ("GET", "HEAD") or scope["path"].startswith("/api/v1/hooks/")
-            site = reading if reads else writing
-            await cast(ASGIApp, site)(scope, receive, send)
+        await (http if scope["type"] == "http" else mcp)(scope, receive, send)
 
-    config = runtime.default_workspace().config
-    bounded = with_patience(application, config.store_uri) if config.on_s3 else application
-    return observed(with_whole_bodies(bounded))
+    return application

@@ -64,14 +64,14 @@ LOCALE_PATHS = [_PACKAGE.parent / "memories" / name for name in ("locale", "loca
 
 ROOT_URLCONF = "aimemory_site.urls"
 MIDDLEWARE = [
-    "aimemory_site.web.middleware.security_headers",
-    "aimemory_site.web.middleware.health",
+    "aimemory_site.web.middleware.SecurityHeaders",
+    "aimemory_site.web.middleware.Health",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "aimemory_site.web.middleware.json_for_wrong_methods",
+    "aimemory_site.web.middleware.JsonForWrongMethods",
     "aimemory_site.web.middleware.Storage",
     "aimemory_site.web.cookies.own_cookies",
     "aimemory_site.web.cookies.viewers_zone",

@@ -1,5 +1,6 @@
 """The addresses at which the server answers."""
 
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from memories.errors import Misconfigured
@@ -26,20 +27,14 @@ def bracketed(host: str) -> str:
 
 
 def _origin(url: str) -> str:
-    try:
+    with suppress(ValueError):
         parts = urlsplit(url)
         host, port = bracketed((parts.hostname or "").encode("idna").decode()), parts.port
-    except ValueError:
-        raise _unusable() from None
-    extras = parts.path.strip("/") or parts.query or parts.fragment or parts.username
-    if parts.scheme not in _DEFAULT_PORTS or not host or "*" in host or extras:
-        raise _unusable()
-    suffix = "" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}"
-    return f"{parts.scheme}://{host}{suffix}"
-
-
-def _unusable() -> Misconfigured:
-    return Misconfigured(
+        extras = parts.path.strip("/") or parts.query or parts.fragment or parts.username
+        if parts.scheme in _DEFAULT_PORTS and host and "*" not in host and not extras:
+            suffix = "" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}"
+            return f"{parts.scheme}://{host}{suffix}"
+    raise Misconfigured(
         "AIMEMORY_PUBLIC_URL must be an address with no path, such as "
         "https://memory.example.com, or several with commas between them."
     )

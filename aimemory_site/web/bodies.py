@@ -3,6 +3,7 @@
 import asyncio
 
 from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -12,19 +13,13 @@ from memories.api import problems
 BODY_SECONDS = 60
 
 
-class _TooLarge(Exception):
-    pass
-
-
 def with_whole_bodies(app: ASGIApp) -> ASGIApp:
     async def reading(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await app(scope, receive, send)
         most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         try:
             async with asyncio.timeout(BODY_SECONDS):
                 body = await _read(scope, receive, most)
-        except _TooLarge:
+        except RequestDataTooBig:
             message = f"The request's `body` is over the limit of {most >> 20} MiB. Send less."
             return await _refusal(413, message)(scope, receive, send)
         except TimeoutError:
@@ -47,12 +42,12 @@ def with_whole_bodies(app: ASGIApp) -> ASGIApp:
 async def _read(scope: Scope, receive: Receive, most: int) -> bytes | None:
     """The whole body, or None if the client disconnected before its end."""
     if int(Headers(scope=scope).get("content-length", 0)) > most:
-        raise _TooLarge
+        raise RequestDataTooBig
     body = bytearray()
     while (message := await receive())["type"] == "http.request":
         body += message.get("body", b"")
         if len(body) > most:
-            raise _TooLarge
+            raise RequestDataTooBig
         if not message.get("more_body"):
             return bytes(body)
     return None

@@ -1,10 +1,10 @@
 """What every Django request passes through."""
 
 import logging
-from collections.abc import Callable
 
 from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
 
 from aimemory_site.web import failures
 from memories import runtime
@@ -14,7 +14,6 @@ from memories.runtime.workspace import workspace_of
 from memories.serving.request import refresh
 
 logger = logging.getLogger(__name__)
-Handler = Callable[[HttpRequest], HttpResponse]
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -22,22 +21,19 @@ CONTENT_SECURITY_POLICY = (
 )
 
 
-def security_headers(get_response: Handler) -> Handler:
-    def middleware(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
+class SecurityHeaders(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         response.headers.setdefault("Cache-Control", "no-store")
         return response
 
-    return middleware
 
-
-def health(get_response: Handler) -> Handler:
+class Health(MiddlewareMixin):
     """Answers /healthz before the checks of host and TLS: load balancers probe by address."""
 
-    def middleware(request: HttpRequest) -> HttpResponse:
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if request.path != "/healthz":
-            return get_response(request)
+            return None
         try:
             workspace = runtime.default_workspace()
             with workspace.database.use(), connection.cursor() as cursor:
@@ -48,30 +44,22 @@ def health(get_response: Handler) -> Handler:
             return JsonResponse({"status": "unavailable"}, status=503)
         return JsonResponse({"status": "ok"})
 
-    return middleware
 
-
-def json_for_wrong_methods(get_response: Handler) -> Handler:
+class JsonForWrongMethods(MiddlewareMixin):
     """Ninja answers them in plain text, and has no hook for it."""
 
-    def middleware(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code == 405 and failures.is_for_a_program(request):
             allowed = ", ".join(sorted(response["Allow"].split(", ")))
             response = problems.response(405, f"This route takes only: {allowed}.")
             response["Allow"] = allowed
         return response
 
-    return middleware
 
-
-class Storage:
+class Storage(MiddlewareMixin):
     """Gives a request its workspace, with SQL ready. What is unavailable becomes a 503."""
 
-    def __init__(self, get_response: Handler) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
         try:
             workspace = vars(request)["workspace"] = runtime.default_workspace()
             if request.path.startswith("/admin/"):
@@ -81,7 +69,7 @@ class Storage:
             refresh(workspace)
         except (Unavailable, Misconfigured) as error:
             return failures.unavailable(request, error)
-        return self.get_response(request)
+        return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OperationalError | InterfaceError):

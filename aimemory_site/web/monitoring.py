@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -10,9 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 from django.views.decorators.http import require_GET
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
-from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
-from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memories.api import problems
@@ -41,8 +38,6 @@ _running = Gauge("aimemory_requests_running", "Requests at work or queued.", reg
 
 def observed(app: ASGIApp) -> ASGIApp:
     async def observing(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await app(scope, receive, send)
         started, status = time.monotonic(), 499  # What proxies log when a client has left.
 
         async def noting(message: Message) -> None:
@@ -79,25 +74,23 @@ def _route(path: str) -> str:
         return "/static/" if path.startswith("/static/") else "other"
 
 
-class _StoreCollector(Collector):
-    def __init__(self, store: OpenStore) -> None:
-        self._store = store
+def _gauges_of(store: OpenStore) -> CollectorRegistry:
+    gauges = CollectorRegistry()
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        store, found = self._store, {}
-        waiting = len(store.write_queue)
-        with suppress(Unavailable):  # What cannot be read is left out, and never given as zero.
-            with store.catalog() as catalog:
-                memories, rows = catalog.counts(lambda group: True).total(), store.table.cursor.rows
-            found = {
-                "store_memories": ("Memories that are not deleted.", memories),
-                "store_rows": ("Rows of the store's log.", rows),
-                "mirror_lag_rows": ("Rows that the SQL mirror has yet to see.", store.mirror.lag()),
-            }
-        found["store_up"] = ("Whether the store can be read.", int(bool(found)))
-        found["waiting_writes"] = ("Saves and edits that wait for their commit.", waiting)
-        for name, (meaning, value) in found.items():
-            yield GaugeMetricFamily(f"aimemory_{name}", meaning, value)
+    def gauge(name: str, meaning: str, value: int) -> None:
+        Gauge(f"aimemory_{name}", meaning, registry=gauges).set(value)
+
+    gauge("waiting_writes", "Saves and edits that wait for their commit.", len(store.write_queue))
+    is_up = False
+    with suppress(Unavailable):  # What cannot be read is left out, and never given as zero.
+        with store.catalog() as catalog:
+            memories, rows = catalog.counts(lambda group: True).total(), store.table.cursor.rows
+        gauge("mirror_lag_rows", "Rows that the SQL mirror has yet to see.", store.mirror.lag())
+        gauge("store_memories", "Memories that are not deleted.", memories)
+        gauge("store_rows", "Rows of the store's log.", rows)
+        is_up = True
+    gauge("store_up", "Whether the store can be read.", is_up)
+    return gauges
 
 
 @require_GET
@@ -108,5 +101,5 @@ def metrics(request: HttpRequest) -> HttpResponse:
         return problems.response(401, tokens.REFUSAL)
     if token.projects:
         return problems.response(403, "Metrics cover every project. Use a token that does too.")
-    text = generate_latest(_registry) + generate_latest(_StoreCollector(workspace.store))
+    text = generate_latest(_registry) + generate_latest(_gauges_of(workspace.store))
     return HttpResponse(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -19,8 +19,6 @@ _MESSAGE = (
 
 def with_patience(app: ASGIApp, store_uri: str) -> ASGIApp:
     async def waiting(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await app(scope, receive, send)
         began, is_answered, is_refused = time.monotonic(), False, False
 
         async def unless_refused(message: Message) -> None:
