@@ -33,21 +33,20 @@ def record(
     memory: Memory | None = None,
 ) -> None:
     """`detail` holds no memory's title or text. A failure only warns: the action is over."""
-    subject: dict[str, object] = {"project": project}
-    if memory:
-        head = memory.head
-        subject = {"project": head.project, "memory_id": memory.id, "revision": memory.number}
-        subject |= {"personal": head.personal, "owner": head.owner}
+    subject = {**subject_of(memory), "revision": memory.number} if memory else {"project": project}
     try:
-        with database.use():
-            AuditEntry.objects.create(
-                key=names.new_id(),
-                time=revisions.now(),
-                actor=actor.name,
-                door=actor.door,
-                action=action,
-                detail=detail,
-                **subject,
-            )
+        add(database, actor, action, detail=detail, **subject)
     except Unavailable as error:
         logger.warning("This %s is missing from the audit trail. %s", action, error)
+
+
+def add(database: Database, actor: Actor, action: str, **fields: object) -> None:
+    made = {"key": names.new_id(), "time": revisions.now(), "actor": actor.name, "door": actor.door}
+    with database.use():
+        AuditEntry.objects.create(action=action, **made, **fields)
+
+
+def subject_of(memory: Memory) -> dict[str, object]:
+    head = memory.head
+    visibility = {"project": head.project, "personal": head.personal, "owner": head.owner}
+    return {"memory_id": memory.id, **visibility}

@@ -1,7 +1,7 @@
 """Pairs that a reviewer found not to be duplicates. The audit trail holds them, as decisions."""
 
 from memories.models import AuditEntry
-from memories.rules import names, revisions
+from memories.sql import audit
 from memories.sql.database import Database
 from memories.types import Actor, Memory
 
@@ -22,16 +22,5 @@ def mark(database: Database, actor: Actor, one: Memory, other: Memory, *, distin
         return
     if other.head.personal:  # The entry is as hidden as the more private of the two.
         one, other = other, one
-    with database.use():
-        AuditEntry.objects.create(
-            key=names.new_id(),
-            time=revisions.now(),
-            actor=actor.name,
-            door=actor.door,
-            action=_DISMISSED if distinct else _RECONSIDERED,
-            project=one.head.project,
-            memory_id=one.id,
-            other_memory_id=other.id,
-            personal=one.head.personal,
-            owner=one.head.owner,
-        )
+    action = _DISMISSED if distinct else _RECONSIDERED
+    audit.add(database, actor, action, other_memory_id=other.id, **audit.subject_of(one))

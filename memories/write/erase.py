@@ -82,19 +82,14 @@ def _rewrite_without(workspace: Workspace, erased: list[str]) -> set[str]:
 
 def purge(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
     """Destroy one project's memories in this store. Returns what they were."""
+    project = validation.project(project)
     with workspace.store.write_lock.held():
         memories = purgeable(workspace, actor, project)
-        usage_log.forget_project(workspace.database, validation.project(project))
+        usage_log.forget_project(workspace.database, project)
         if memories:
             discard(workspace, [memory.id for memory in memories])
             detail = f"{len(memories)} memories"
-            audit.record(
-                workspace.database,
-                actor,
-                "purge",
-                project=validation.project(project),
-                detail=detail,
-            )
+            audit.record(workspace.database, actor, "purge", project=project, detail=detail)
     return memories
 
 

@@ -1,6 +1,7 @@
 """What people decide about a memory: its status, pin and deletion, and going back to older text."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from memories import limits
 from memories.anchors import staleness
@@ -10,16 +11,9 @@ from memories.rules import revisions, validation
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import APPROVED, DEPRECATED, GIT, PROPOSED, REJECTED, Actor, Memory, Revision
-from memories.write import anchoring
+from memories.write import anchoring, receipts
 from memories.write.batch import Batch, Fingerprints
-from memories.write.receipts import (
-    UNCHANGED,
-    UPDATED,
-    Receipt,
-    Written,
-    plain_receipt,
-    review_receipt,
-)
+from memories.write.receipts import UNCHANGED, UPDATED, Receipt, Written
 from memories.write.transaction import transact, transaction
 
 _HEADING_BYTES = 80
@@ -61,7 +55,7 @@ def review(
             written.append(Written(after, UNCHANGED if after.number == before.number else UPDATED))
         return written
 
-    return review_receipt(*transact(workspace, actor, stage, fingerprints=fingerprints))
+    return receipts.review_receipt(*transact(workspace, actor, stage, fingerprints=fingerprints))
 
 
 def code_version(workspace: Workspace, memory: Memory, fingerprints: Fingerprints) -> str:
@@ -249,7 +243,7 @@ def pin(
     if pinned and _pinned_bytes(workspace, memory.head.project) > limits.PINNED_BYTES:
         told = "The pinned memories are too long for one briefing, which only names some of them."
         batch.notices.append(Notice(told, "Shorten or unpin some.", "pins_too_long"))
-    return plain_receipt(batch, memory)
+    return receipts.plain_receipt(batch, memory)
 
 
 def _pinned_bytes(workspace: Workspace, project: str) -> int:
@@ -260,24 +254,17 @@ def _pinned_bytes(workspace: Workspace, project: str) -> int:
     return sum(len(text.encode()) + _HEADING_BYTES for text in texts)
 
 
-def delete(
-    workspace: Workspace, actor: Actor, file_name: str, *, expected_revision: int | None = None
-) -> Receipt:
-    """Hide a memory. Its text stays in the history."""
-    return _set_deleted(workspace, actor, file_name, True, expected_revision)
-
-
-def undelete(
-    workspace: Workspace, actor: Actor, file_name: str, *, expected_revision: int | None = None
-) -> Receipt:
-    return _set_deleted(workspace, actor, file_name, False, expected_revision)
-
-
 def _set_deleted(
-    workspace: Workspace, actor: Actor, file_name: str, deleted: bool, expected: int | None
+    workspace: Workspace,
+    actor: Actor,
+    file_name: str,
+    *,
+    deleted: bool,
+    expected_revision: int | None = None,
 ) -> Receipt:
+    """Hide a memory, whose text stays in the history, or bring it back."""
     with transaction(workspace, actor) as batch:
-        memory = batch.current(file_name, expected)
+        memory = batch.current(file_name, expected_revision)
         if memory.head.deleted != deleted:
             action = "delete" if deleted else "undelete"
             head = revisions.successor(memory, actor, action, deleted=deleted)
@@ -287,7 +274,11 @@ def _set_deleted(
                 _reinstate_predecessor(batch, memory)
             else:
                 retire_predecessor(batch, memory)
-    return plain_receipt(batch, memory)
+    return receipts.plain_receipt(batch, memory)
+
+
+delete = partial(_set_deleted, deleted=True)
+undelete = partial(_set_deleted, deleted=False)
 
 
 def restore(
@@ -311,7 +302,7 @@ def restore(
             head = revisions.rewrite(memory, actor, "restore", **revisions.text_of(old))
             refuse_taken_title(batch, memory, head)
             memory = batch.advance(head)
-    return plain_receipt(batch, memory)
+    return receipts.plain_receipt(batch, memory)
 
 
 def reads_alike(one: Revision, other: Revision) -> bool:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from memories import limits
@@ -15,57 +16,41 @@ from memories.rules import names, revisions, summaries, validation
 from memories.runtime.workspace import Workspace
 from memories.types import DURABLE_TYPES, PROMPT, SESSION_TYPES, SUMMARY, Actor, Memory
 from memories.write.batch import Batch, Fingerprints
+from memories.write.drafts import Checked, Draft, check
 from memories.write.index_rows import prepare
-from memories.write.receipts import receipt
-from memories.write.save import (
-    UNCHANGED,
-    Checked,
-    Draft,
-    Receipt,
-    Written,
-    check,
-    save,
-    stage,
-)
+from memories.write.receipts import UNCHANGED, Receipt, Written, receipt
+from memories.write.save import save, stage
 from memories.write.transaction import transact
 
 
-def _title(label: str, text: str) -> str:
-    return f"{label}: {names.preview(text)} ({revisions.now().astimezone():%Y-%m-%d %H:%M:%S})"
-
-
-def _summary(content: str, field: str, project: str | None, redactor: Redactor) -> Draft:
+def _draft(kind: str, content: str, field: str, project: str | None, redactor: Redactor) -> Draft:
+    """A summary or a prompt, with a title made from its text."""
     content = validation.content(content, field)
-    summaries.require_sections(content, field)
-    content = redactor.text(content)  # Before the title, whose preview could cut a secret in two.
-    goal = summaries.sections(content).get(summaries.GOAL) or "summary"
-    return Draft(title=_title("Session", goal), content=content, type=SUMMARY, project=project)
-
-
-def _prompt(content: str, field: str, project: str | None, redactor: Redactor) -> Draft:
-    content = validation.content(content, field)
-    if len(content) < limits.SHORTEST_PROMPT:
+    if kind == SUMMARY:
+        summaries.require_sections(content, field)
+    elif len(content) < limits.SHORTEST_PROMPT:
         raise InvalidInput(
             f"`{field}` is too trivial to keep: under {limits.SHORTEST_PROMPT} characters. "
             "Save the user's whole request, or no prompt.",
             field,
         )
-    content = redactor.text(content)
-    return Draft(title=_title("Prompt", content), content=content, type=PROMPT, project=project)
+    content = redactor.text(content)  # Before the title, whose preview could cut a secret in two.
+    label, gist = "Prompt", content
+    if kind == SUMMARY:
+        label, gist = "Session", summaries.sections(content).get(summaries.GOAL) or "summary"
+    title = f"{label}: {names.preview(gist)} ({revisions.now().astimezone():%Y-%m-%d %H:%M:%S})"
+    return Draft(title=title, content=content, type=kind, project=project)
 
 
-def save_summary(
-    workspace: Workspace, actor: Actor, content: str, project: str | None = None
+def _save(
+    kind: str, workspace: Workspace, actor: Actor, content: str, project: str | None = None
 ) -> Receipt:
     redactor = workspace.redactor()
-    return save(workspace, actor, _summary(content, "content", project, redactor), redactor)
+    return save(workspace, actor, _draft(kind, content, "content", project, redactor), redactor)
 
 
-def save_prompt(
-    workspace: Workspace, actor: Actor, content: str, project: str | None = None
-) -> Receipt:
-    redactor = workspace.redactor()
-    return save(workspace, actor, _prompt(content, "content", project, redactor), redactor)
+save_summary = partial(_save, SUMMARY)
+save_prompt = partial(_save, PROMPT)
 
 
 @contextmanager
@@ -90,7 +75,34 @@ def checkpoint(
 ) -> Receipt:
     """Save all the parts in one commit, or none. Repeating it adds nothing."""
     redactor = workspace.redactor()
-    parts = _check_parts(workspace, actor, project, summary, prompt, durable, redactor)
+    if len(durable) > limits.CHECKPOINT_MEMORIES:
+        raise InvalidInput(
+            f"`durableMemories` has {len(durable)} items; the limit is "
+            f"{limits.CHECKPOINT_MEMORIES}. Nothing was saved. Send them in several checkpoints.",
+            "durableMemories",
+        )
+    parts: dict[str, Checked] = {}
+    for name, kind, text in (("summary", SUMMARY, summary), ("prompt", PROMPT, prompt)):
+        if text is not None:
+            with _part(name):
+                draft = _draft(kind, text, name, project, redactor)
+                parts[name] = check(workspace, draft, actor, redactor)
+    for position, draft in enumerate(durable):
+        with _part(name := f"durableMemories[{position}]"):
+            validation.one_of(draft.type, "type", DURABLE_TYPES)
+            new = check(workspace, replace(draft, project=project), actor, redactor)
+            _refuse_clash(new, parts.values())
+            parts[name] = new
+    if not parts:
+        raise InvalidInput(
+            "There is nothing to save. Give a `summary`, a `prompt` or `durableMemories`."
+        )
+    return _commit(workspace, actor, parts, redactor)
+
+
+def _commit(
+    workspace: Workspace, actor: Actor, parts: dict[str, Checked], redactor: Redactor
+) -> Receipt:
     prepared = prepare(workspace, [draft.text for draft in parts.values()])
     # The summary and prompt remember the call, so a late repeat cannot undo edits made since.
     call = f"checkpoint:{_digest(parts)}"
@@ -138,40 +150,6 @@ def _saved_as(batch: Batch, draft: Checked) -> Memory | None:
     key = (draft.project, draft.type)
     found = batch.catalog.on_topic(*key, draft.topic_key) or batch.catalog.titled(*key, draft.title)
     return next(filter(batch.actor.sees, found), None)
-
-
-def _check_parts(
-    workspace: Workspace,
-    actor: Actor,
-    project: str | None,
-    summary: str | None,
-    prompt: str | None,
-    durable: Sequence[Draft],
-    redactor: Redactor,
-) -> dict[str, Checked]:
-    if len(durable) > limits.CHECKPOINT_MEMORIES:
-        raise InvalidInput(
-            f"`durableMemories` has {len(durable)} items; the limit is "
-            f"{limits.CHECKPOINT_MEMORIES}. Nothing was saved. Send them in several checkpoints.",
-            "durableMemories",
-        )
-    parts: dict[str, Checked] = {}
-    for name, text, to_draft in (("summary", summary, _summary), ("prompt", prompt, _prompt)):
-        if text is not None:
-            with _part(name):
-                draft = to_draft(text, name, project, redactor)
-                parts[name] = check(workspace, draft, actor, redactor)
-    for position, draft in enumerate(durable):
-        with _part(name := f"durableMemories[{position}]"):
-            validation.one_of(draft.type, "type", DURABLE_TYPES)
-            new = check(workspace, replace(draft, project=project), actor, redactor)
-            _refuse_clash(new, parts.values())
-            parts[name] = new
-    if not parts:
-        raise InvalidInput(
-            "There is nothing to save. Give a `summary`, a `prompt` or `durableMemories`."
-        )
-    return parts
 
 
 def _refuse_clash(new: Checked, earlier: Iterable[Checked]) -> None:
