@@ -15,24 +15,12 @@ from memories.models.access import REVIEW
 from memories.read import shapes
 from memories.read.shapes import MemorySummary
 from memories.rules import validation
-from memories.sql import visibility
 from sync.merge.conflict import KEEPS
-from sync.models import SyncArtifact
 from sync.operations import resolving
-from sync.sql import file_rows
+from sync.reports import artifacts
+from sync.reports.artifacts import Artifact
 
 routes = Routes("sync")
-
-
-class Artifact(BaseModel):
-    project: str
-    kind: str = Field(description="`snapshot` or `journal`.")
-    state: str = Field(description="`active`, `covered` or `manual`.")
-    path: str = Field(description="From MEMORY_PATH.")
-    checksum: str
-    records: int
-    size: int = Field(description="In bytes.")
-    changed_at: dt.datetime | None = Field(serialization_alias="changedAt")
 
 
 class ArtifactList(Listing):
@@ -42,12 +30,10 @@ class ArtifactList(Listing):
 @routes.add("GET", "/sync/artifacts", ArtifactList)
 def list_artifacts(request: Request, params: Query[ProjectPage]) -> dict[str, Any]:
     """List the snapshots and journals in the server's checkout."""
-    found = SyncArtifact.objects.filter(visibility.in_projects(request.auth))
-    if params.project:
-        found = found.filter(project=validation.project(params.project))
-    request.workspace.store.mirror.catch_up()
-    file_rows.refresh(request.workspace)
-    return {"items": list(found.values()[params.window]), "count": found.count()}
+    found, _faults = artifacts.find(request.workspace, request.auth)
+    if project := params.project and validation.project(params.project):
+        found = [artifact for artifact in found if artifact.project == project]
+    return {"items": found[params.window], "count": len(found)}
 
 
 class Side(BaseModel):

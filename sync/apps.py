@@ -9,10 +9,7 @@ class SyncConfig(AppConfig):
     def ready(self) -> None:
         from memories.serving.request import refreshed
         from memories.serving.stores import include_opened
-        from memories.sql.mirror import mirrored
-        from sync.sql.conflict_rows import mirror_conflicts
 
-        mirrored.connect(mirror_conflicts)
         include_opened.connect(_refresh_include)
         refreshed.connect(_look)
 

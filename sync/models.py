@@ -1,34 +1,7 @@
-"""What the admin and the REST API list. The store and the export files are the truth."""
+"""What each sync did. The store and the export files are the truth of all else."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
-
-
-class SyncArtifact(models.Model):
-    """A snapshot or journal in this checkout."""
-
-    project = models.TextField(_("project"))
-    kind = models.CharField(
-        _("kind"), max_length=20, choices=[("snapshot", _("snapshot")), ("journal", _("journal"))]
-    )
-    state = models.CharField(
-        _("state"),
-        max_length=20,
-        choices=[("active", _("active")), ("covered", _("covered")), ("manual", _("manual"))],
-    )
-    path = models.TextField(_("path"))  # From MEMORY_PATH, with forward slashes.
-    checksum = models.CharField(_("checksum"), max_length=80)
-    records = models.PositiveIntegerField(_("records"))
-    size = models.PositiveBigIntegerField(_("bytes"))
-    changed_at = models.DateTimeField(_("newest change"), null=True, blank=True)
-
-    class Meta:
-        verbose_name = _("sync file")
-        verbose_name_plural = _("sync files")
-        ordering = ("project", "-changed_at", "path")
-
-    def __str__(self) -> str:
-        return self.path
 
 
 class SyncRun(models.Model):
@@ -53,34 +26,3 @@ class SyncRun(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action} by {self.actor}"
-
-
-class ConflictRecord(models.Model):
-    """An open conflict. Both texts are in the store."""
-
-    id = models.CharField(primary_key=True, max_length=32)
-    memory_id = models.CharField(max_length=64, db_index=True)
-    project = models.TextField(_("project"))
-    type = models.CharField(_("type"), max_length=20)
-    kind = models.CharField(
-        _("kind"),
-        max_length=20,
-        choices=[
-            ("edit", _("both sides changed it")),
-            ("deletion", _("one side deleted it")),
-            ("topic", _("same topic, no shared history")),
-            ("title", _("same title, no shared history")),
-        ],
-    )
-    file_name = models.TextField(_("file name"))
-    title = models.TextField(_("title"))
-    incoming_author = models.TextField(_("incoming author"))
-    incoming_time = models.DateTimeField(_("incoming change"))
-
-    class Meta:
-        verbose_name = _("conflict")
-        verbose_name_plural = _("conflicts")
-        ordering = ("-incoming_time", "id")
-
-    def __str__(self) -> str:
-        return self.title

@@ -10,58 +10,47 @@ from memories.auth import accounts
 from memories.errors import NotFound
 from memories.models.access import REVIEW, WRITE
 from memories.read import lookup
-from memories.runtime.workspace import workspace_of
+from memories.runtime.workspace import Workspace, workspace_of
 from memories.types import Actor, Memory
+
+
+class Request(HttpRequest):
+    """A request that the site has let in."""
+
+    user: User
+    auth: Actor  # As for REST, so that a failure knows who is told of it.
+    workspace: Workspace
 
 
 @dataclass(frozen=True)
 class Access:
-    user: User
     actor: Actor
     scope: str
-
-    @property
-    def write(self) -> bool:
-        return accounts.includes(self.scope, WRITE)
-
-    @property
-    def review(self) -> bool:
-        return accounts.includes(self.scope, REVIEW)
+    write: bool
+    review: bool
 
 
 def of(request: HttpRequest) -> Access:
     """Worked out once for a request, since it costs queries."""
     if "_access" not in vars(request):
-        user = request.user
-        scope = accounts.scope_of(user)
+        user, scope = request.user, accounts.scope_of(request.user)
         if scope is None or not isinstance(user, User):
             raise PermissionDenied
         actor = accounts.actor_for_login(workspace_of(request).config, user, "admin", scope)
-        vars(request)["_access"] = Access(user, actor, scope)
-        vars(request)["auth"] = actor  # As for REST, so that a failure knows who is told of it.
+        may = (accounts.includes(scope, needed) for needed in (WRITE, REVIEW))
+        vars(request).update(auth=actor, _access=Access(actor, scope, *may))
     found: Access = vars(request)["_access"]
     return found
 
 
-def reader(request: HttpRequest) -> Actor:
-    return of(request).actor
-
-
-def writer(request: HttpRequest) -> Actor:
-    if not of(request).write:
+def require(request: Request, scope: str) -> None:
+    if not accounts.includes(of(request).scope, scope):
         raise PermissionDenied
-    return reader(request)
 
 
-def reviewer(request: HttpRequest) -> Actor:
-    if not of(request).review:
-        raise PermissionDenied
-    return reader(request)
-
-
-def memory(request: HttpRequest, memory_id: str) -> Memory:
+def memory(request: Request, memory_id: str) -> Memory:
     """One that is hidden from this user is not found, just as one that never was."""
-    found = lookup.by_ids(workspace_of(request), reader(request), [memory_id]).get(memory_id)
+    found = lookup.by_ids(request.workspace, request.auth, [memory_id]).get(memory_id)
     if found is None or found.head.erased:
         raise NotFound("No such memory.")
     return found

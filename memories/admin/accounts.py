@@ -1,12 +1,13 @@
 """What the site's own account pages share with those of the administrators."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.contrib.admin.forms import AdminAuthenticationForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from memories.admin import access
@@ -26,16 +27,15 @@ class LoginForm(AdminAuthenticationForm):
         super().confirm_login_allowed(user)
 
 
-def watched(request: HttpRequest, username: str, view: Callable[[], Any]) -> HttpResponse:
-    """Run a view that may change this account, and say what became of its tokens."""
-    response: HttpResponse
+@contextmanager
+def watched(request: HttpRequest, username: str) -> Iterator[None]:
+    """Put it round a view that may change this account. It says what became of the tokens."""
     if request.method != "POST" or not username.isprintable():
-        response = view()
-        return response
-    database, actor = workspace_of(request).database, access.reader(request)
+        yield
+        return
+    database, actor = workspace_of(request).database, access.of(request).actor
     with changes.watching(database, actor, username) as changed:
-        response = view()
+        yield
     for token in changed:
         text = _("The token %(token)s is revoked.") if token.revoked_at else _NARROWED
         messages.warning(request, text % {"token": token, "scope": token.scope})
-    return response

@@ -1,6 +1,6 @@
 """A memory as a reviewer needs it: what it says, what it would replace, and what the code did."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Final
@@ -8,6 +8,7 @@ from typing import Final
 from django.utils.translation import gettext as _
 
 from memories.admin import diffs
+from memories.admin.access import Request
 from memories.anchors.diffs import Evidence
 from memories.anchors.entries import printable
 from memories.anchors.staleness import Assessment, Stale, Unchecked
@@ -17,7 +18,7 @@ from memories.read import code_changes, lookup
 from memories.redaction.spans import MARK
 from memories.runtime.workspace import Workspace
 from memories.sharing.served import Problem
-from memories.types import APPROVED, FROM_FILE, FROM_HISTORY, GIT, PROPOSED, Actor, Memory, Revision
+from memories.types import APPROVED, FROM_FILE, FROM_HISTORY, GIT, PROPOSED, Memory, Revision
 from memories.write import review
 from memories.write.batch import Fingerprints
 
@@ -156,15 +157,11 @@ def learned_from(memory: Memory) -> str:
     return memory.head.learned or (kind and (FROM_HISTORY if kind == COMMIT else FROM_FILE))
 
 
-def of(workspace: Workspace, actor: Actor, memories: Sequence[Memory]) -> list[Card]:
-    older = lookup.by_ids(workspace, actor, {memory.head.supersedes for memory in memories} - {""})
+def of(request: Request, memories: Collection[Memory]) -> list[Card]:
+    workspace, replaced = request.workspace, {memory.head.supersedes for memory in memories}
+    older = lookup.by_ids(workspace, request.auth, replaced - {""})
     held = {key: memory for key, memory in older.items() if not memory.head.erased}
     return [Card(workspace, memory, held.get(memory.head.supersedes)) for memory in memories]
-
-
-def prefetch_code(workspace: Workspace, cards: Sequence[Card]) -> None:
-    """Ask git once for the diffs of a whole page, which each card then finds in the cache."""
-    workspace.checkout.evidence([stale.anchor for card in cards for stale in card.stale])
 
 
 def _reason(stale: Stale) -> str:

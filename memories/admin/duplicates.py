@@ -6,16 +6,18 @@ from typing import Final
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memories.admin import access, pages
+from memories.admin.access import Request
 from memories.admin.cards import Card
 from memories.learning.lesson import origin_of
+from memories.models.access import REVIEW
 from memories.read import lookup, search
-from memories.runtime.workspace import Workspace, workspace_of
+from memories.runtime.workspace import Workspace
 from memories.sql import distinct
 from memories.types import Actor, Memory
 
@@ -23,8 +25,8 @@ _PAIRS_A_PAGE: Final = 15
 _Pair = tuple[Memory, Memory, float]
 
 
-def view(request: HttpRequest) -> HttpResponse:
-    workspace, actor = workspace_of(request), access.reader(request)
+def view(request: Request) -> HttpResponse:
+    workspace, actor = request.workspace, request.auth
     apart = distinct.pairs(workspace.database)
     likely = search.likely_duplicates(workspace, actor, limit=sys.maxsize, apart=apart)
     likely = [pair for pair in likely if not _of_one_file(pair[0], pair[1])]
@@ -58,17 +60,15 @@ def _dismissed(workspace: Workspace, actor: Actor, apart: frozenset[frozenset[st
 
 
 @require_POST
-def dismiss(request: HttpRequest) -> HttpResponse:
-    actor = access.reviewer(request)
-    pair = {
-        m.id: m for m in (access.memory(request, key) for key in request.POST.getlist("id")[:3])
-    }
+def dismiss(request: Request) -> HttpResponse:
+    access.require(request, REVIEW)
+    named = [access.memory(request, key) for key in request.POST.getlist("id")[:3]]
+    pair = {memory.id: memory for memory in named}
     if len(pair) != 2:
         raise BadRequest("A pair is two memories.")
     one, other = pair.values()
     undo = "undo" in request.POST
-    distinct.mark(workspace_of(request).database, actor, one, other, distinct=not undo)
-    messages.success(
-        request, _("They are compared again.") if undo else _("Both stay, and the pair is hidden.")
-    )
+    distinct.mark(request.workspace.database, request.auth, one, other, distinct=not undo)
+    done = _("They are compared again.") if undo else _("Both stay, and the pair is hidden.")
+    messages.success(request, done)
     return pages.back(request, reverse("admin:duplicates"))

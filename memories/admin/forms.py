@@ -29,16 +29,14 @@ _ADVICE: Final = {
 _CHECKS: Final = ("forbid", "forbid_command", "requires_change", "example")
 
 
-def _lines(label: Any, placeholder: Any, help_text: Any) -> forms.CharField:
+def _lines(placeholder: Any, help_text: Any, label: Any = None) -> forms.CharField:
     widget = forms.Textarea({"rows": 2, "placeholder": placeholder, "spellcheck": "false"})
     return forms.CharField(label=label, required=False, widget=widget, help_text=help_text)
 
 
-def _line(label: Any, placeholder: str, help_text: Any) -> forms.CharField:
+def _line(placeholder: str, help_text: Any) -> forms.CharField:
     widget = forms.TextInput({"class": "code", "placeholder": placeholder, "spellcheck": "false"})
-    return forms.CharField(
-        label=label, required=False, strip=False, widget=widget, help_text=help_text
-    )
+    return forms.CharField(required=False, strip=False, widget=widget, help_text=help_text)
 
 
 class ExplainedForm(forms.Form):
@@ -46,8 +44,9 @@ class ExplainedForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
         # A browser would cut a pasted title at `maxlength` without a word.
-        for field in self.fields.values():
+        for name, field in self.fields.items():
             field.widget.attrs.pop("maxlength", None)
+            field.label = labels.GUIDANCE.get(name, field.label)
 
     def refuse(self, error: AIMemoryError, actor: Actor) -> None:
         if error.code in ("title_taken", "new_title_taken"):
@@ -69,15 +68,14 @@ class TextForm(ExplainedForm):
 
 class EditForm(TextForm):
     files = _lines(  # type: ignore[assignment]
-        _("Files"),
         "src/auth.py::login",
         _(
             "The code that it speaks of: one path or path::symbol a line. "
             "When that code changes, the memory comes back for review."
         ),
+        _("Files"),
     )
     applies_to = _lines(
-        labels.GUIDANCE["applies_to"],
         "src/api/**/*.py",
         _(
             "The files that it is a rule for: one glob a line. "
@@ -85,30 +83,18 @@ class EditForm(TextForm):
         ),
     )
     use_when = _lines(
-        labels.GUIDANCE["use_when"],
         _("adding an endpoint"),
         _("Tasks in which it should come up, as somebody would ask for them: one a line."),
     )
-    forbid = _line(
-        labels.GUIDANCE["forbid"],
-        r"\bprint\(",
-        _("A regular expression that no added line may match."),
-    )
+    forbid = _line(r"\bprint\(", _("A regular expression that no added line may match."))
     forbid_command = _line(
-        labels.GUIDANCE["forbid_command"],
-        r"\bnpm install\b",
-        _("A regular expression that no shell command may match."),
+        r"\bnpm install\b", _("A regular expression that no shell command may match.")
     )
     requires_change = _lines(
-        labels.GUIDANCE["requires_change"],
         "migrations/**",
         _("When a file that it applies to changes, one of these must too: one glob a line."),
     )
-    example = _line(
-        labels.GUIDANCE["example"],
-        "print(order)",
-        _("A line or command that the check must catch."),
-    )
+    example = _line("print(order)", _("A line or command that the check must catch."))
 
     @staticmethod
     def values_of(memory: Memory) -> dict[str, str]:
@@ -123,16 +109,14 @@ class EditForm(TextForm):
     def shows_checks(self) -> bool:
         return any(field.value() or field.errors for field in self.checks())
 
-    def entries(self) -> list[str]:
-        return [line.strip() for line in self.cleaned_data["files"].splitlines() if line.strip()]
-
-    def guidance(self) -> dict[str, Any]:
-        """As the write path takes it. A field that was not sent is left out, and so stays."""
-        sent = {name: self.cleaned_data[name] for name in labels.GUIDANCE if name in self.data}
-        return {
-            name: text.splitlines() if self[name].widget_type == "textarea" else text
-            for name, text in sent.items()
-        }
+    def given(self) -> dict[str, Any]:
+        """As the write path takes it. Guidance that was not sent is left out, and so stays."""
+        unsent = labels.GUIDANCE.keys() - self.data.keys()
+        given = {name: value for name, value in self.cleaned_data.items() if name not in unsent}
+        given["files"] = [line.strip() for line in given["files"].splitlines() if line.strip()]
+        for name in given.keys() & {"applies_to", "use_when", "requires_change"}:
+            given[name] = given[name].splitlines()
+        return given
 
 
 class AddForm(EditForm):

@@ -1,36 +1,28 @@
 """The figures, charts and short lists of the first page."""
 
-from dataclasses import dataclass
-from typing import Any, Final
+from typing import Final
 
-from memories.admin import audit, cards, queue
+from django.http import HttpResponse
+from django.utils.translation import gettext as _
+
+from memories.admin import audit, cards, pages, queue
+from memories.admin.access import Request
 from memories.read import statistics
-from memories.runtime.workspace import Workspace
 from memories.sql import visibility
-from memories.types import Actor
 
 _LINES_SHOWN: Final = 8
 
 
-@dataclass(frozen=True)
-class Bar:
-    key: object
-    count: int
-    percent: int  # Of the longest bar.
-
-
-def bars(counts: dict[Any, int]) -> list[Bar]:
-    longest = max([1, *counts.values()])
-    return [Bar(key, n, max(2, n * 100 // longest) if n else 0) for key, n in counts.items()]
-
-
-def context(workspace: Workspace, actor: Actor) -> dict[str, Any]:
+def view(request: Request) -> HttpResponse:
+    workspace, actor = request.workspace, request.auth
     figures, waiting = statistics.of(workspace, actor), queue.waiting(workspace, actor)
-    return {
+    context = {
+        "title": _("Home"),
         "figures": figures,
         "queue": waiting,
-        "first_waiting": cards.of(workspace, actor, waiting.every[:_LINES_SHOWN]),
-        "activity": audit.events(workspace, actor, visibility.audit_entries(actor)[:_LINES_SHOWN]),
-        "by_type": bars(figures.by_type),
-        "by_week": bars({period.start: period.count for period in figures.by_week}),
+        "first_waiting": cards.of(request, waiting.every[:_LINES_SHOWN]),
+        "activity": audit.events(request, list(visibility.audit_entries(actor)[:_LINES_SHOWN])),
+        "by_type": figures.by_type,
+        "by_week": {period.start: period.count for period in figures.by_week},
     }
+    return pages.render(request, "admin/home.html", context)

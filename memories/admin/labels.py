@@ -37,6 +37,48 @@ GUIDANCE: Final = {
     "example": _("Example that breaks it"),
 }
 
+FIELDS: Final = {
+    "action": _("action"),
+    "actor": _("who"),
+    "changed_at": _("newest change"),
+    "created_at": _("created"),
+    "date": _("date"),
+    "days": _("date"),
+    "door": _("door"),
+    "files": _("files"),
+    "incoming.author": _("incoming author"),
+    "incoming.time": _("incoming change"),
+    "kind": _("kind"),
+    "last_used_at": _("last use"),
+    "memory": _("memory"),
+    "name": _("name"),
+    "only": _("only"),
+    "path": _("path"),
+    "project": _("project"),
+    "records": _("records"),
+    "revoked_at": _("revoked"),
+    "scope": _("scope"),
+    "size": _("bytes"),
+    "state": _("state"),
+    "status": _("status"),
+    "time": _("time"),
+    "title": _("title"),
+    "type": _("type"),
+    "user": _("user"),
+}
+
+SYNC: Final = {
+    "snapshot": _("snapshot"),
+    "journal": _("journal"),
+    "active": _("active"),
+    "covered": _("covered"),
+    "manual": _("manual"),
+    "edit": _("both sides changed it"),
+    "deletion": _("one side deleted it"),
+    "topic": _("same topic, no shared history"),
+    "title": _("same title, no shared history"),
+}
+
 SCOPES: Final = {
     "read": _("Read"),
     "write": _("Read and write"),

@@ -1,21 +1,26 @@
-"""Django's change list, made read-only and drawn with a template for each row."""
+"""A list with menus that filter it, columns that sort it, and pages.
+
+Django's own needs an SQL table, and most of ours come from the catalog or from files.
+"""
 
 import datetime as dt
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any, Final
 
-from django.contrib import admin
-from django.contrib.admin.templatetags.admin_list import result_headers
-from django.contrib.admin.views.main import ChangeList
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
-from django.urls import URLPattern, path
 from django.utils import timezone
+from django.utils.http import urlencode
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-_PERIODS = {
+from memories.admin import labels, pages
+
+_PAGE_SIZE: Final = 50
+_PERIODS: Final = {
     "1": _("Today"),
     "7": _("Last 7 days"),
     "30": _("Last 30 days"),
@@ -24,93 +29,98 @@ _PERIODS = {
 }
 
 
-class Listing(admin.ModelAdmin):  # type: ignore[type-arg]
-    """None of Django's editing views: they run in an SQL transaction, and log titles."""
+class Listing:
+    """The address holds the search `q`, the order `o`, the page `p` and each menu's choice."""
 
-    change_list_template = "admin/listing.html"
-    row_template: ClassVar[str]
-    actions = None
-    list_per_page = 50
-    list_max_show_all = 50
-    show_full_result_count = False
-    show_facets = admin.ShowFacets.NEVER
+    def __init__(self, request: HttpRequest, fields: Sequence[str], order: str) -> None:
+        """`order` is how the items come, written as `o` is: "1.-0" numbers two of the `fields`."""
+        self.request, self.fields = request, fields
+        self.query = request.GET.get("q", "").strip()
+        self.menus: dict[str, tuple[Any, list[dict[str, Any]]]] = {}
+        self.notices: list[object] = []
+        columns = {f"{sign}{place}" for place in range(len(fields)) for sign in ("", "-")}
+        asked = request.GET.get("o", "" if self.query else order)
+        self._order = [column for column in asked.split(".") if column in columns]
 
-    def rows(self, request: HttpRequest, listing: ChangeList) -> Iterable[object]:
-        """What the row template gets for this page's objects."""
-        return list(listing.result_list)
+    def choose(self, name: str, choices: Mapping[str, Any]) -> str:
+        """Offer a menu of values, each with its label. Returns the one that is chosen."""
+        chosen = self.request.GET.get(name, "")
+        offered = {"": _("All"), **choices}
+        offered.setdefault(chosen, chosen)
+        links = [
+            {"display": label, "selected": value == chosen, "query_string": self._link(name, value)}
+            for value, label in offered.items()
+        ]
+        self.menus[name] = labels.FIELDS[name], links
+        return chosen
 
-    def route(self, pattern: str, view: Callable[..., HttpResponse], name: str) -> URLPattern:
-        prefix = f"{self.opts.app_label}_{self.opts.model_name}"
-        return path(pattern, self.admin_site.admin_view(view), name=f"{prefix}_{name}")
+    def narrow(self, items: list[Any], fields: Mapping[str, Mapping[str, Any]]) -> list[Any]:
+        """Offer the values that the items have in each field, with these labels, and filter."""
+        kept = items
+        for field, names in fields.items():
+            get, name = attrgetter(field), field.rpartition(".")[2]
+            values = sorted({*map(get, items), *filter(None, self.request.GET.getlist(name))})
+            if chosen := self.choose(name, {value: names.get(value, value) for value in values}):
+                kept = [item for item in kept if get(item) == chosen]
+        return kept
 
-    def get_urls(self) -> list[URLPattern]:
-        return [self.route("", self.changelist_view, "changelist")]
-
-    def changelist_view(
-        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
-    ) -> HttpResponse:
-        response = super().changelist_view(request, extra_context)
-        context = response.context_data if isinstance(response, TemplateResponse) else None
-        if context and "cl" in context:
-            context["title"] = capfirst(self.opts.verbose_name_plural)
-            context["headers"] = list(result_headers(context["cl"]))
-            context["rows"] = self.rows(request, context["cl"])
-            context["row_template"] = self.row_template
-        return response
-
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Django would let an address filter by any column, such as a token's hash."""
-        return any(lookup == getattr(spec, "parameter_name", None) for spec in self.list_filter)
-
-    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.admin_site.has_permission(request)
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-
-class ValueFilter(admin.SimpleListFilter):
-    """By the field that `parameter_name` names. It offers only values that the user may see."""
-
-    parameter_name: str
-    labels: ClassVar[Mapping[str, Any]] = {}
-
-    def values(self, request: HttpRequest, model_admin: Any) -> Sequence[str]:
-        column = model_admin.get_queryset(request).order_by().values_list(self.parameter_name)
-        return sorted(value for (value,) in column.distinct() if value)
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        values = [*self.values(request, model_admin), self.value()]
-        return [(value, self.labels.get(value, value)) for value in dict.fromkeys(values) if value]
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        if not (value := self.value()):
-            return queryset
-        return queryset.none() if "\0" in value else queryset.filter(**{self.parameter_name: value})
-
-
-def by_value(field: str, title: Any, labels: Mapping[str, Any] | None = None) -> type[ValueFilter]:
-    options = {"parameter_name": field, "title": title, "labels": labels or {}}
-    return type("ByValue", (ValueFilter,), options)
-
-
-class DateFilter(admin.SimpleListFilter):
-    title = _("date")
-    parameter_name = "days"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return list(_PERIODS.items())
-
-    @staticmethod
-    def first_day(days: str) -> dt.date | None:
+    def first_day(self) -> dt.date | None:
+        """Offer a menu of periods. Returns where the chosen one starts."""
+        days = self.choose("days", _PERIODS)
         return timezone.localdate() - dt.timedelta(days=int(days) - 1) if days in _PERIODS else None
 
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        first = self.first_day(self.value() or "")
-        return queryset.filter(time__date__gte=first) if first else queryset
+    def sorted(self, items: list[Any] | QuerySet[Any]) -> list[Any] | QuerySet[Any]:
+        """Call it after the menus: an address that names anything else is refused."""
+        if self.request.GET.keys() - {"q", "o", "p", *self.menus}:
+            raise BadRequest("Unknown filter.")
+        if "o" not in self.request.GET:
+            return items
+        order = [(self.fields[abs(int(column))], column[0] == "-") for column in self._order]
+        if isinstance(items, QuerySet):
+            return items.order_by(*(f"-{field}" if down else field for field, down in order), "-pk")
+        for field, down in reversed(order):
+            items = sorted(items, key=_by(field), reverse=down)
+        return items
+
+    def headers(self) -> list[dict[str, Any]]:
+        """A click on one sorts by it first, or turns its order round."""
+        found = []
+        for place, field in enumerate(self.fields):
+            ways = {f"{place}": "ascending", f"-{place}": "descending"}
+            first = f"-{place}" if f"{place}" in self._order else f"{place}"
+            order = ".".join([first, *(column for column in self._order if column not in ways)])
+            way = ways.get(self._order[0]) if self._order else None
+            label = labels.FIELDS.get(field) or labels.FIELDS[field.rpartition(".")[2]]
+            found.append({"label": label, "way": way, "link": self._link("o", order)})
+        return found
+
+    def render(
+        self,
+        title: Any,
+        template: str,
+        items: list[Any] | QuerySet[Any],
+        rows: Callable[[list[Any]], Sequence[object]] = list,
+    ) -> HttpResponse:
+        """`rows` makes what the template shows of one page's items."""
+        page = Paginator(self.sorted(items), _PAGE_SIZE).get_page(self.request.GET.get("p"))
+        context = {
+            "title": capfirst(title),
+            "listing": self,
+            "is_narrowed": any(self.request.GET.get(name) for name in ("q", *self.menus)),
+            "rows": rows(list(page)),
+            "page": page,
+            "numbers": page.paginator.get_elided_page_range(page.number),
+        }
+        return pages.render(self.request, template, context)
+
+    def _link(self, name: str, value: str) -> str:
+        asked = self.request.GET.dict() | {name: value, "p": ""}
+        return "?" + urlencode(sorted(pair for pair in asked.items() if pair[1]))
+
+
+def _by(field: str) -> Callable[[object], Any]:
+    def key(item: object) -> tuple[bool, Any]:
+        value = attrgetter(field)(item)
+        return value is not None, value.casefold() if isinstance(value, str) else value
+
+    return key

@@ -24,7 +24,7 @@ def render(
 
 
 def memory_url(memory_id: str, page: str = "detail") -> str:
-    return reverse(f"admin:memories_memoryrecord_{page}", args=[memory_id])
+    return reverse(f"admin:memory_{page}", args=[memory_id])
 
 
 def back(request: HttpRequest, otherwise: str) -> HttpResponseRedirect:

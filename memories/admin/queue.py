@@ -4,14 +4,15 @@ import time
 from dataclasses import dataclass
 from typing import Any, Final
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
-from memories.admin import access, cards, pages, places
+from memories.admin import cards, pages, places
+from memories.admin.access import Request
 from memories.index.catalog import Group, GroupFilter
 from memories.read import lookup, usage
-from memories.runtime.workspace import Workspace, workspace_of
+from memories.runtime.workspace import Workspace
 from memories.types import APPROVED, DURABLE_TYPES, PROPOSED, SERVED_STATUSES, Actor, Memory
 
 _MOST_CHECKED_ON_EVERY_PAGE: Final = 200
@@ -28,9 +29,18 @@ class Queue:
     """What is likely wrong comes first. Then by type, and by age."""
 
     every: list[Memory]
-    proposed: list[Memory]
     stale: list[Memory]
-    wrong: frozenset[str] = frozenset()  # The ids of those that are likely wrong.
+    wrong: set[str]  # The ids of those that are likely wrong.
+
+    @property
+    def proposed(self) -> list[Memory]:
+        return [memory for memory in self.every if memory.head.status == PROPOSED]
+
+    def tabs(self, project: str) -> dict[str, list[Memory]]:
+        return {
+            key: [memory for memory in memories if project in ("", memory.head.project)]
+            for key, memories in zip(_TABS, (self.every, self.proposed, self.stale), strict=True)
+        }
 
 
 def _shared(actor: Actor, statuses: tuple[str, ...]) -> GroupFilter:
@@ -40,15 +50,11 @@ def _shared(actor: Actor, statuses: tuple[str, ...]) -> GroupFilter:
     )
 
 
-def count_proposed(workspace: Workspace, actor: Actor) -> int:
-    with workspace.catalog() as catalog:
-        return catalog.counts(_shared(actor, (PROPOSED,))).total()
-
-
-def count_waiting(workspace: Workspace, actor: Actor) -> int:
+def count_waiting(request: Request) -> int:
     """For the navigation. With many anchors, it goes by a check of the code up to a minute old."""
+    workspace, actor = request.workspace, request.auth
     with workspace.catalog() as catalog:
-        tied = list(catalog.tied_to_files())
+        tied, proposed = catalog.tied_to_files(), catalog.counts(_shared(actor, (PROPOSED,)))
     admits = _shared(actor, (APPROVED,))
     heads = [m.head for m in tied if m.head.files and admits(Group.of(m))]
     checked_at, stale = workspace.store.cache.get(_last_check(workspace, actor), (0.0, None))
@@ -57,7 +63,7 @@ def count_waiting(workspace: Workspace, actor: Actor) -> int:
         assessed = zip(heads, workspace.assess(heads), strict=True)
         stale = {head.id for head, standing in assessed if standing.stale}
         workspace.store.cache[_last_check(workspace, actor)] = time.monotonic(), stale
-    return count_proposed(workspace, actor) + sum(head.id in stale for head in heads)
+    return proposed.total() + sum(head.id in stale for head in heads)
 
 
 def _last_check(workspace: Workspace, actor: Actor) -> tuple[object, ...]:
@@ -67,47 +73,34 @@ def _last_check(workspace: Workspace, actor: Actor) -> tuple[object, ...]:
 def waiting(workspace: Workspace, actor: Actor) -> Queue:
     with workspace.catalog() as catalog:
         served = list(catalog.newest(_shared(actor, SERVED_STATUSES)))
-    anchored = [memory for memory in served if memory.head.files]
-    found = dict(
-        zip((m.id for m in anchored), workspace.assess(m.head for m in anchored), strict=True)
-    )
-    edits = [(memory.id, memory.approved) for memory in served if memory.approved]
-    behind = zip(edits, workspace.assess(approved for _id, approved in edits), strict=True)
-    stale = {key for key, standing in found.items() if standing.stale}
-    wrong = {key for key in stale if found[key].likely_wrong}
-    stale |= {key for (key, _approved), standing in behind if standing.stale}
+    texts = [(m, text) for m in served for text in (m.head, m.approved) if text and text.files]
+    found = list(zip(texts, workspace.assess(text for _memory, text in texts), strict=True))
+    stale = {memory.id for (memory, _text), standing in found if standing.stale}
+    wrong = {m.id for (m, text), standing in found if text is m.head and standing.likely_wrong}
     every = [m for m in served if m.head.status == PROPOSED or m.id in stale]
     every.sort(key=lambda memory: places.place(memory, wrong=memory.id in wrong))
-    stale_heads = {memory.head.id for memory in every if memory.id in stale}
+    queue = Queue(every, [memory for memory in every if memory.id in stale], wrong)
+    stale_heads = {memory.head.id for memory in queue.stale}
     workspace.store.cache[_last_check(workspace, actor)] = time.monotonic(), stale_heads
-    proposed = [memory for memory in every if memory.head.status == PROPOSED]
-    return Queue(
-        every, proposed, [memory for memory in every if memory.id in stale], frozenset(wrong)
-    )
+    return queue
 
 
-def tabs(queue: Queue, project: str) -> dict[str, list[Memory]]:
-    return {
-        key: [memory for memory in memories if project in ("", memory.head.project)]
-        for key, memories in zip(_TABS, (queue.every, queue.proposed, queue.stale), strict=True)
-    }
-
-
-def view(request: HttpRequest) -> HttpResponse:
-    actor, project = access.reader(request), request.GET.get("project", "")
-    queue = waiting(workspace_of(request), actor)
-    lists = tabs(queue, project)
+def view(request: Request) -> HttpResponse:
+    workspace, project = request.workspace, request.GET.get("project", "")
+    queue = waiting(workspace, request.auth)
+    lists = queue.tabs(project)
     shown = request.GET["show"] if request.GET.get("show") in lists else "all"
     by_use = request.GET.get("sort") == "use"
-    uses = usage.by_memory(workspace_of(request), actor) if by_use else {}
+    uses = usage.by_memory(workspace, request.auth) if by_use else {}
     recalls = {m.id: uses[m.id].recalls if m.id in uses else 0 for m in lists[shown]}
     by_place = {
         places.place(memory, wrong=memory.id in queue.wrong, recalls=recalls[memory.id]): memory
         for memory in lists[shown]
     }
     page = places.page(by_place, request.GET)
-    shown_cards = cards.of(workspace_of(request), actor, page.memories)
-    cards.prefetch_code(workspace_of(request), shown_cards)
+    shown_cards = cards.of(request, page.memories)
+    # Git is asked once for the diffs of the whole page, which each card then finds in the cache.
+    workspace.checkout.evidence([stale.anchor for card in shown_cards for stale in card.stale])
     context: dict[str, Any] = {
         "title": _("Review queue"),
         "tabs": [(key, label, len(lists[key])) for key, label in _TABS.items()],

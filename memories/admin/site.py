@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial, wraps
-from typing import Any, Final
+from typing import Any, Final, cast
 from urllib.parse import urlsplit
 
 from django.contrib import admin
@@ -14,11 +14,10 @@ from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.i18n import set_language
 
-from memories.admin import access, duplicates, home, pages, queue, resending, usage, verdicts
+from memories.admin import access, home, pages, queue, resending
 from memories.admin.accounts import LoginForm, watched
 from memories.auth import accounts
 from memories.errors import Forbidden, NotFound
-from memories.runtime.workspace import workspace_of
 
 _PROBLEMS: Final = {
     400: (
@@ -38,12 +37,9 @@ class MemorySite(admin.AdminSite):
 
     def __init__(self, name: str = "admin") -> None:
         super().__init__(name)
-        # Apps that this one may not import add what the frame and the home page show of them.
-        self.extras: dict[str, Callable[[HttpRequest], object]] = {
-            "waiting_count": lambda request: queue.count_waiting(
-                workspace_of(request), access.reader(request)
-            )
-        }
+        # Apps that this one may not import add their pages, and what the frame shows of them.
+        self.pages: dict[str, tuple[str, Callable[..., HttpResponse]]] = {}  # Address and view.
+        self.extras: dict[str, Callable[[Any], object]] = {"waiting_count": queue.count_waiting}
 
     def has_permission(self, request: HttpRequest) -> bool:
         return super().has_permission(request) and accounts.scope_of(request.user) is not None
@@ -62,6 +58,7 @@ class MemorySite(admin.AdminSite):
         @wraps(view)
         def explained(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             try:
+                access.of(request)
                 return resending.once(request, lambda: view(request, *args, **kwargs))
             except BadRequest:
                 return _problem(request, 400)
@@ -85,26 +82,18 @@ class MemorySite(admin.AdminSite):
         return entered
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        context = home.context(workspace_of(request), access.reader(request)) | {"title": _("Home")}
-        return pages.render(request, "admin/home.html", context)
+        return home.view(cast(access.Request, request))
 
     def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        view = partial(super().password_change, request, extra_context)
-        return watched(request, request.user.get_username(), view)
+        with watched(request, request.user.get_username()):
+            return super().password_change(request, extra_context)
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return redirect("admin:index")
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
-        return [
-            path("language/", set_language, name="language"),
-            path("review/", self.admin_view(queue.view), name="review_queue"),
-            path("review/decide/", self.admin_view(verdicts.view), name="review"),
-            path("duplicates/", self.admin_view(duplicates.view), name="duplicates"),
-            path("duplicates/dismiss/", self.admin_view(duplicates.dismiss), name="dismiss_pair"),
-            path("usage/", self.admin_view(usage.view), name="usage"),
-            *super().get_urls(),
-        ]
+        ours = [path(at, self.admin_view(view), name=key) for key, (at, view) in self.pages.items()]
+        return [path("language/", set_language, name="language"), *ours, *super().get_urls()]
 
 
 def _problem(request: HttpRequest, status: int) -> HttpResponse:

@@ -4,17 +4,48 @@ from django.contrib import admin
 from django.contrib.auth.models import Group, User
 from django.urls import path
 
-from memories.admin.audit import AuditAdmin
-from memories.admin.records import MemoryAdmin
-from memories.admin.tokens import TokenAdmin
+from memories.admin import (
+    audit,
+    detail,
+    duplicates,
+    editing,
+    queue,
+    records,
+    tokens,
+    usage,
+    verdicts,
+)
+from memories.admin.site import MemorySite
 from memories.admin.users import AccountAdmin
-from memories.models import AuditEntry, MemoryRecord, Token
+
+_MEMORY = "memories/memoryrecord/<memory_id>/"
 
 admin.autodiscover()
-admin.site.unregister([User, Group])  # The three groups count by name: there is nothing to edit.
-admin.site.register(User, AccountAdmin)
-admin.site.register(MemoryRecord, MemoryAdmin)
-admin.site.register(AuditEntry, AuditAdmin)
-admin.site.register(Token, TokenAdmin)
+site = admin.site
+assert isinstance(site, MemorySite)
+site.unregister([User, Group])  # The three groups count by name: there is nothing to edit.
+site.register(User, AccountAdmin)
+site.pages |= {
+    "review_queue": ("review/", queue.view),
+    "review": ("review/decide/", verdicts.view),
+    "duplicates": ("duplicates/", duplicates.view),
+    "dismiss_pair": ("duplicates/dismiss/", duplicates.dismiss),
+    "usage": ("usage/", usage.view),
+    "memories": ("memories/memoryrecord/", records.view),
+    "memory_add": ("memories/memoryrecord/add/", editing.add),
+    "memory_preview": ("memories/memoryrecord/preview/", editing.preview),
+    "memory_detail": (_MEMORY, detail.view),
+    "memory_history": (f"{_MEMORY}history/", detail.history),
+    "memory_change": (f"{_MEMORY}change/", editing.change),
+    "memory_delete": (f"{_MEMORY}delete/", editing.delete),
+    "memory_undelete": (f"{_MEMORY}undelete/", editing.undelete),
+    "memory_pin": (f"{_MEMORY}pin/", editing.pin),
+    "memory_restore": (f"{_MEMORY}restore/", editing.restore),
+    "audit": ("memories/auditentry/", audit.view),
+    "audit_export": ("memories/auditentry/export/", audit.export),
+    "tokens": ("memories/token/", tokens.view),
+    "token_add": ("memories/token/add/", tokens.create),
+    "token_revoke": ("memories/token/<int:token_id>/revoke/", tokens.revoke),
+}
 
-urlpatterns = [path("", admin.site.urls)]
+urlpatterns = [path("", site.urls)]

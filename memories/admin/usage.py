@@ -3,19 +3,19 @@
 from typing import Final
 
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
-from memories.admin import access, home, pages
+from memories.admin import access, pages
+from memories.admin.access import Request
 from memories.read import questions, statistics, usage
-from memories.runtime.workspace import workspace_of
 from memories.sql.usage_log import KEPT_DAYS
 
 _LINES: Final = 10
 
 
-def view(request: HttpRequest) -> HttpResponse:
-    workspace, asker = workspace_of(request), access.of(request)
+def view(request: Request) -> HttpResponse:
+    workspace, asker = request.workspace, access.of(request)
     projects = statistics.of(workspace, asker.actor).by_project
     project = request.GET["project"] if request.GET.get("project") in projects else None
     report = usage.report(workspace, asker.actor, project)
@@ -25,7 +25,7 @@ def view(request: HttpRequest) -> HttpResponse:
         "projects": list(projects),
         "project": project,
         "usage": report,
-        "by_week": home.bars({week.start: week.recalls for week in report.by_week}),
+        "by_week": {week.start: week.recalls for week in report.by_week},
         "most_recalled": report.most_recalled[:_LINES],
         "page": Paginator(report.never_recalled, _LINES).get_page(request.GET.get("page")),
         "unanswered": questions.unanswered(workspace, asker.actor, project, reviewer=asker.review),

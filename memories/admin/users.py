@@ -1,6 +1,5 @@
 """Accounts, for superusers only. A group decides what an account may do."""
 
-from functools import partial
 from typing import Any
 
 from django import forms
@@ -113,19 +112,20 @@ class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
         if not self.has_add_permission(request):
             raise PermissionDenied
         username = User.normalize_username(request.POST.get("username", "").strip())
-        return watched(request, username, partial(super().add_view, request, *args, **kwargs))
+        with watched(request, username):
+            return super().add_view(request, *args, **kwargs)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
         username, seen = self._username(request, object_id), request.POST.get("seen")
         if username and seen and seen != _state(User.objects.get(username=username)):
             messages.error(request, _STALE)
             return redirect(request.get_full_path())
-        view = partial(super().change_view, request, object_id, *args, **kwargs)
-        return watched(request, username, view)
+        with watched(request, username):
+            return super().change_view(request, object_id, *args, **kwargs)
 
     def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> Any:
-        view = partial(super().user_change_password, request, id, form_url)
-        return watched(request, self._username(request, id), view)
+        with watched(request, self._username(request, id)):
+            return super().user_change_password(request, id, form_url)
 
     def _username(self, request: HttpRequest, object_id: str) -> str:
         if not self.has_change_permission(request):
@@ -145,7 +145,7 @@ class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
         obj.is_staff = obj.is_staff or not change
         super().save_model(request, obj, form, change)
         if form.cleaned_data.get("unlock"):
-            changes.unlock(workspace_of(request).database, access.reader(request), obj)
+            changes.unlock(workspace_of(request).database, access.of(request).actor, obj)
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return access.of(request).actor.superuser

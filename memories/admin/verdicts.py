@@ -1,23 +1,25 @@
 """Approving, rejecting and deprecating, for every form in the admin that offers it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memories import limits
-from memories.admin import access, cards, labels, pages, queue, verdict_notices
+from memories.admin import access, cards, labels, pages, queue
+from memories.admin.access import Request
+from memories.admin.outcomes import Outcome
 from memories.errors import Collision, InvalidInput
+from memories.models.access import REVIEW
 from memories.read import lookup
 from memories.rules import validation
-from memories.runtime.workspace import Workspace, workspace_of
+from memories.runtime.workspace import Workspace
 from memories.types import APPROVED, PROPOSED, REJECTED, STATUSES, Actor, Memory
 from memories.write import review
 from memories.write.batch import Batch, Fingerprints
@@ -34,17 +36,6 @@ class Shown(NamedTuple):
 
 
 Seen = dict[str, Shown]  # By id.
-
-
-@dataclass
-class Outcome:
-    reviewed: list[str] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)  # Since the reviewer saw them: left alone.
-    unseen: int = 0  # Not approved, because the page did not show how their code changed.
-    lost: int = 0  # Not approved, because the reviewer must first decide on a lost symbol.
-    reverted: int = 0  # Of those reviewed, the edits whose approved text is back.
-    postponed: int = 0  # Of those reviewed, duplicates that stay until the kept one is approved.
-    warnings: list[str] = field(default_factory=list)
 
 
 def apply(
@@ -97,13 +88,7 @@ def apply(
         return outcome
 
     batch, outcome = transact(workspace, actor, stage, fingerprints=fingerprints)
-    outcome.warnings = pages.warnings(batch.redactor.kinds, batch.notices)
-    if outcome.changed:
-        outcome.warnings.append(verdict_notices.changed(len(outcome.changed)))
-    if outcome.unseen:
-        outcome.warnings.append(verdict_notices.unseen(outcome.unseen))
-    if outcome.lost:
-        outcome.warnings.append(verdict_notices.lost(outcome.lost))
+    outcome.warnings = pages.warnings(batch.redactor.kinds, batch.notices) + outcome.refusals()
     return outcome
 
 
@@ -114,7 +99,7 @@ def _as_seen(batch: Batch, memory_id: str, shown: Shown) -> Memory | None:
     return None
 
 
-def _seen(request: HttpRequest, name: str) -> Seen:
+def _seen(request: Request, name: str) -> Seen:
     seen: Seen = {}
     for item in request.POST.getlist(name):
         memory_id, _colon, rest = item.partition(":")
@@ -124,51 +109,32 @@ def _seen(request: HttpRequest, name: str) -> Seen:
 
 
 @require_POST
-def view(request: HttpRequest) -> HttpResponse:
-    actor = access.reviewer(request)
+def view(request: Request) -> HttpResponse:
+    access.require(request, REVIEW)
     status, seen = request.POST.get("status", ""), _seen(request, "item")
     if status not in STATUSES or len(seen) > _MOST_AT_ONCE:
         raise BadRequest("Unknown status, or too many memories.")
-    in_place = request.headers.get("Accept") == "application/json"
-    before = (
-        cards.of(
-            workspace_of(request),
-            actor,
-            list(lookup.by_ids(workspace_of(request), actor, seen).values()),
-        )
-        if in_place
-        else []
-    )
-    reopenable = {card.memory.id for card in before if card.reopenable}
+    if request.headers.get("Accept") == "application/json":
+        return _in_place(request, seen, status)
     outcome = _attempt(request, seen, status)
-    if in_place:
-        return _redrawn(request, outcome, reopenable)
-    now = lookup.by_ids(workspace_of(request), actor, outcome.reviewed).values()
+    now = lookup.by_ids(request.workspace, request.auth, outcome.reviewed).values()
     if status == PROPOSED and all(memory.head.status == APPROVED for memory in now):
         status = APPROVED  # Their files are the default branch's again, which `on_merge` approves.
-    for text in verdict_notices.done(
-        status, len(outcome.reviewed), outcome.reverted, outcome.postponed
-    ):
+    for text in outcome.successes(status):
         messages.success(request, text)
     pages.warn(request, outcome.warnings)
     return pages.back(request, reverse("admin:review_queue"))
 
 
-def _attempt(request: HttpRequest, seen: Seen, status: str) -> Outcome:
+def _attempt(request: Request, seen: Seen, status: str) -> Outcome:
     if not seen:
         return Outcome(warnings=[_("Select at least one memory first.")])
     try:
         note = validation.note(request.POST.get("note", ""))
-        return apply(
-            workspace_of(request),
-            access.reviewer(request),
-            seen,
-            status,
-            note,
-            _seen(request, "kept"),
-            drop_gone="drop_gone" in request.POST,
-            notes={key: validation.note(request.POST.get(f"note-{key}", "")) for key in seen},
-        )
+        notes = {key: validation.note(request.POST.get(f"note-{key}", "")) for key in seen}
+        kept, drop = _seen(request, "kept"), "drop_gone" in request.POST
+        workspace, actor = request.workspace, request.auth
+        return apply(workspace, actor, seen, status, note, kept, drop_gone=drop, notes=notes)
     except (InvalidInput, Collision) as error:
         if error.field != "note":
             return Outcome(warnings=[labels.told(error)])
@@ -176,36 +142,28 @@ def _attempt(request: HttpRequest, seen: Seen, status: str) -> Outcome:
         return Outcome(warnings=[advice % {"most": limits.NOTE_CHARACTERS}])
 
 
-def _redrawn(request: HttpRequest, outcome: Outcome, reopenable: set[str]) -> JsonResponse:
-    """New HTML for each card, so that the queue goes on without a reload."""
-    actor = access.reader(request)
-    now = lookup.by_ids(workspace_of(request), actor, outcome.reviewed + outcome.changed)
-    html = dict.fromkeys(outcome.changed, "")
-    waiting = queue.waiting(workspace_of(request), actor)
+def _in_place(request: Request, seen: Seen, status: str) -> JsonResponse:
+    """Answers with new HTML for each card, so that the queue goes on without a reload."""
+    workspace, actor = request.workspace, request.auth
+    before = cards.of(request, lookup.by_ids(workspace, actor, seen).values())
+    reopenable = {card.memory.id for card in before if card.reopenable}
+    outcome = _attempt(request, seen, status)
+    now = lookup.by_ids(workspace, actor, outcome.reviewed + outcome.changed)
+    waiting = queue.waiting(workspace, actor)
     still_waiting = {memory.id for memory in waiting.every}
-    for card in cards.of(
-        workspace_of(request), actor, [m for key, m in now.items() if m.exists and m.id == key]
-    ):
-        changed = card.memory.id in outcome.changed
-        template = "card" if card.memory.id in still_waiting else "decided"
-        html[card.memory.id] = render_to_string(
-            f"admin/parts/{template}.html",
-            {
-                "card": card,
-                "changed": changed,
-                "reopenable": card.memory.id in reopenable and not changed,
-                "access": access.of(request),
-                "here": request.POST.get("next", ""),
-            },
-            request,
-        )
-    tabs = queue.tabs(waiting, request.POST.get("project", ""))
-    return JsonResponse(
-        {
-            "cards": html,
-            "warnings": outcome.warnings,
-            "proposed": len(waiting.proposed),
-            "waiting": len(waiting.every),
-            "tabs": {key: len(memories) for key, memories in tabs.items()},
-        }
-    )
+    html = dict.fromkeys(outcome.changed, "")
+    context: dict[str, Any] = {"access": access.of(request), "here": request.POST.get("next", "")}
+    for card in cards.of(request, [m for key, m in now.items() if m.exists and m.id == key]):
+        key, changed = card.memory.id, card.memory.id in outcome.changed
+        context.update(card=card, changed=changed, reopenable=key in reopenable and not changed)
+        template = "card" if key in still_waiting else "decided"
+        html[key] = render_to_string(f"admin/parts/{template}.html", context, request)
+    tabs = waiting.tabs(request.POST.get("project", ""))
+    answer = {
+        "cards": html,
+        "warnings": outcome.warnings,
+        "proposed": len(waiting.proposed),
+        "waiting": len(waiting.every),
+        "tabs": {key: len(memories) for key, memories in tabs.items()},
+    }
+    return JsonResponse(answer)

@@ -27,8 +27,6 @@ _LEFT_OUT = (
     *_LOCAL,
     "memories.memoryrecord",  # The mirror is rebuilt from the store.
     "memories.mirrorstate",
-    "sync.conflictrecord",
-    "sync.syncartifact",  # Listed again from the checkout's files.
     "sessions.session",
     "memories.loginattempt",
     "memories.sentform",

@@ -3,8 +3,6 @@
 import logging
 from typing import TYPE_CHECKING
 
-from django.dispatch import Signal
-
 from memories.errors import Unavailable
 from memories.models import MemoryRecord, MirrorState
 from memories.sql import trail
@@ -18,9 +16,6 @@ if TYPE_CHECKING:
     from memories.store.table import Table
 
 logger = logging.getLogger(__name__)
-
-mirrored = Signal()
-"""Sent inside the mirror's transaction, with the changed `memories` and whether it is a `reset`."""
 
 _UPDATED_FIELDS = [f.name for f in MemoryRecord._meta.concrete_fields if not f.primary_key]
 
@@ -122,7 +117,6 @@ def _apply(database: Database, changes: Changes) -> None:
         trail.add(new_rows, correcting=changes.reset)
         if not MirrorState.objects.update(**position):
             MirrorState.objects.create(**position)
-        mirrored.send(MemoryRecord, memories=list(newest.values()), reset=changes.reset)
 
 
 def record_of(memory: Memory) -> MemoryRecord:

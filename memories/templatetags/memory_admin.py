@@ -48,13 +48,15 @@ def door(name: str) -> str:
 
 
 @register.filter
-def scope_label(name: str) -> str:
-    return str(labels.SCOPES.get(name, name))
+def label(value: str, table: str) -> object:
+    return getattr(labels, table).get(value, value)
 
 
 @register.filter
-def occasion(name: str) -> str:
-    return str(labels.OCCASIONS.get(name, name))
+def bars(counts: dict[object, int]) -> list[tuple[object, int, int]]:
+    """Each key and its count, with its bar's length as a percentage of the longest."""
+    longest = max([1, *counts.values()])
+    return [(key, n, max(2, n * 100 // longest) if n else 0) for key, n in counts.items()]
 
 
 @register.filter
@@ -86,9 +88,8 @@ def matches_today(
     context: template.RequestContext, head: Revision, seconds: float
 ) -> dict[str, object]:
     workspace, asker = workspace_of(context.request), access.of(context.request)
-    return {
-        "matches": asker.review and checks.matching_today(workspace, asker.actor, head, seconds)
-    }
+    found = asker.review and checks.matching_today(workspace, asker.actor, head, seconds)
+    return {"matches": found}
 
 
 @register.inclusion_tag("admin/parts/section.html", takes_context=True)

@@ -1,4 +1,19 @@
-from sync.admin.conflicts import ConflictAdmin
-from sync.admin.files import ArtifactAdmin, RunAdmin
+from django.contrib.admin import site
 
-__all__ = ["ArtifactAdmin", "ConflictAdmin", "RunAdmin"]
+from memories.admin.site import MemorySite
+from sync.admin import conflicts, files, sharing
+
+assert isinstance(site, MemorySite)
+site.pages |= {
+    "conflicts": ("sync/conflictrecord/", conflicts.view),
+    "conflict": ("sync/conflictrecord/<conflict_id>/change/", conflicts.settle),
+    "sync_files": ("sync/syncartifact/", files.view),
+    "sync_runs": ("sync/syncrun/", files.runs),
+    "lost": ("sync/syncrun/lost/", sharing.view),
+}
+site.extras |= {
+    "open_conflicts": conflicts.every,
+    "sharing": sharing.status,
+    "checkout": sharing.checkout,
+    "not_in_checkout": sharing.not_in_checkout,
+}

@@ -167,13 +167,16 @@ class ExportFolder:
             )
         return path
 
-    def chain(self) -> Chain:
-        """Raises Damaged for any file that is part of it."""
-        self._refuse_if_sparse()
+    def baseline(self) -> File | None:
         # A merge may keep one side's manifest here and the other's there. Either will do.
         latest, spare = map(self.baseline_named_in, self.manifests)
         path = latest or spare
-        baseline = self.read(path) if path else None
+        return self.read(path) if path else None
+
+    def chain(self) -> Chain:
+        """Raises Damaged for any file that is part of it."""
+        self._refuse_if_sparse()
+        baseline = self.baseline()
         covered = {baseline.path.name, *baseline.document.covers} if baseline else set()
         snapshots = self._read_all([p for p in self.snapshots() if p.name not in covered])
         journals = self._read_all(

@@ -1,5 +1,6 @@
 """Snapshots, journals and manifests as bytes. Equal content gives equal bytes. No I/O."""
 
+import datetime as dt
 import hashlib
 import json
 import re
@@ -56,10 +57,13 @@ class Document:
     checksum: str = ""  # Known once it is encoded or decoded.
 
     @property
+    def changed_at(self) -> dt.datetime | None:
+        return max((r.revision.time for r in self.records if not r.revision.erased), default=None)
+
+    @property
     def file_name(self) -> str:
         """The name comes from the content, so two branches share one only for the same file."""
-        dated = (r.revision.time for r in self.records if not r.revision.erased)
-        day = max((f"{time:%Y%m%d}" for time in dated), default="0" * 8)
+        day = f"{self.changed_at:%Y%m%d}" if self.changed_at else "0" * 8
         prefix = "manual" if self.manual else self.kind
         return f"{prefix}-{day}-{self.checksum.removeprefix('sha256:')[:12]}.json"
 

@@ -1,12 +1,16 @@
-"""The store's side of a plan."""
+"""What a plan starts from: the store's memories, and what was read in the files."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import TypeVar
 
 from memories.index.catalog import Records
 from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.types import Revision
+from sync.files.folder import ExportFolder
 from sync.merge.local_state import Local
+
+T = TypeVar("T")
 
 
 def local_state(workspace: Workspace, catalog: Records | None = None) -> Local:
@@ -19,3 +23,14 @@ def local_state(workspace: Workspace, catalog: Records | None = None) -> Local:
         ]
 
     return Local(catalog or workspace.snapshot(), history)
+
+
+def while_unchanged(
+    workspace: Workspace, folder: ExportFolder, read: Callable[[ExportFolder], T]
+) -> T:
+    """What `read` makes of the folder. It is called again only when a file has changed."""
+    stamp, key, cache = folder.stamp(), (read, folder.path), workspace.store.cache
+    if cache.get(key, [None])[0] != stamp:
+        cache[key] = stamp, read(folder)
+    found: T = cache[key][1]
+    return found

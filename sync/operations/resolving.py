@@ -39,10 +39,10 @@ def open_conflicts(
     workspace: Workspace, actor: Actor, project: str | None = None
 ) -> list[Conflict]:
     """Those that the actor may see, the newest incoming change first."""
-    memories = [
-        memory for memory in lookup.records(workspace, actor, project) if memory.conflicting
-    ]
-    found = [conflict for memory in memories for conflict in conflicts_of(memory)]
+    name = validation.project(project) if project else None
+    with workspace.catalog() as catalog:
+        disputed = [m for m in catalog.records() if m.conflicting and actor.sees(m)]
+    found = [c for m in disputed if name in (None, m.head.project) for c in conflicts_of(m)]
     return sorted(found, key=lambda conflict: (conflict.incoming.time, conflict.id), reverse=True)
 
 

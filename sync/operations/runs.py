@@ -16,7 +16,6 @@ from memories.types import Actor
 from sync.files.folder import Chain, ExportFolder, File, exports_root, records_in
 from sync.models import SyncRun
 from sync.operations import shared_topics
-from sync.sql import file_rows
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +71,5 @@ def record(
                 files="\n".join(file.document.file_name for file in files),
                 **counts,
             )
-            if chain is not None:
-                file_rows.record(workspace, folder, chain)
     except Unavailable as error:
         logger.warning("This %s is missing from the list of sync runs. %s", action, error)

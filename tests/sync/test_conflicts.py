@@ -4,7 +4,6 @@ import pytest
 
 from memories.errors import InvalidInput, NotFound, StaleRevision
 from memories.runtime import default_workspace
-from sync.models import ConflictRecord
 from sync.operations import resolving
 from tests.sync.team import actions
 
@@ -117,17 +116,16 @@ def test_a_merge_by_hand_starts_to_watch_only_code_that_is_its_own(ben, disputed
     assert [bool(anchor.fingerprint) for anchor in done.memory.head.files] == [watched]
 
 
-def test_conflicts_are_mirrored_and_seen_only_within_ones_projects(ben, disputed):
+def test_conflicts_are_listed_and_seen_only_within_ones_projects(ben, disputed):
     [conflict] = ben.conflicts()
-    ConflictRecord.objects.all().delete()
-    default_workspace().store.mirror.rebuild()
-    assert list(ConflictRecord.objects.values_list("id", "project")) == [(conflict.id, "shop")]
+    assert resolving.open_conflicts(ben.workspace, ben.actor, "shop") == [conflict]
+    assert resolving.open_conflicts(ben.workspace, ben.actor, "other") == []
     stranger = replace(ben.actor, projects=frozenset({"other"}))
     assert resolving.open_conflicts(default_workspace(), stranger) == []
     with pytest.raises(NotFound):
         resolving.resolve(default_workspace(), stranger, conflict.id, keep="local")
     ben.resolve(disputed, "local")
-    assert not ConflictRecord.objects.exists()
+    assert ben.conflicts() == []
 
 
 def test_with_three_versions_the_incoming_one_must_be_named(team, ana, ben, shared):

@@ -8,10 +8,9 @@ import pytest
 from memories.models import AuditEntry
 from memories.runtime import default_workspace, vectors
 from sync.files.folder import ExportFolder
-from sync.models import SyncArtifact, SyncRun
+from sync.models import SyncRun
 from sync.operations import importing
-from sync.reports import pending_imports
-from sync.sql import file_rows
+from sync.reports import artifacts, pending_imports
 from tests.sync.team import Clone, actions
 
 
@@ -149,17 +148,27 @@ def test_a_copy_under_another_name_is_told_which_project_the_files_have(ana, sha
     assert "`aimemory sync --project shop`" in done["notices"][0]
 
 
+def listed(clone):
+    found, _faults = artifacts.find(clone.workspace, clone.actor)
+    return sorted((artifact.kind, artifact.state) for artifact in found)
+
+
+def test_a_damaged_file_is_named_and_the_others_are_listed(ana, shared):
+    ana.write(ana.exports / "journal" / "journal-20260101-0123456789ab.json", "{")
+
+    assert listed(ana) == [("snapshot", "active")]
+    assert "0123456789ab.json is cut short" in artifacts.find(ana.workspace, ana.actor)[1][0]
+
+
 def test_runs_and_files_are_listed_without_any_title(ana, shared):
     ana.edit(shared, "Second text.")
     ana.sync()
     ana.ok("sync_compact")
     states = [("journal", "covered"), ("snapshot", "active"), ("snapshot", "covered")]
-    assert sorted(SyncArtifact.objects.values_list("kind", "state")) == states
-    SyncArtifact.objects.all().delete()
-    file_rows.refresh(default_workspace())
-    assert sorted(SyncArtifact.objects.values_list("kind", "state")) == states
+    assert listed(ana) == states
+    assert listed(ana.restart()) == states
     ana.ok("sync_cleanup")
-    assert SyncArtifact.objects.count() == 2
+    assert listed(ana) == states[1:]
     done = ["cleanup", "compact", "export", "import", "export"]
     assert list(SyncRun.objects.values_list("action", flat=True)) == done
     audited = AuditEntry.objects.filter(door="sync", actor="ana", project="shop")
