@@ -72,6 +72,8 @@ def run_command(caller: "Caller") -> None:
 
 def serve_mcp(caller: "Caller") -> None:
     with _workspace(caller) as workspace:
+        if workspace.models.is_downloaded():
+            workspace.models.start()  # On another core, while the SDK is imported.
         from mcp_bridge import stdio
         from mcp_bridge.tools.registry import TOOLS
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memories.embedding.files import graph_file
+from memories.embedding.vocabulary import PADDING
 from memories.embedding.weights import WeightsFile
 
 # ONNX Runtime reports to Microsoft unless this is set before it is imported.
@@ -15,9 +16,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 WIDTH: Final = 384
-PADDING: Final = 1
 _WORDS: Final = "embeddings.word_embeddings.weight"
-_MOST_THREADS: Final = 4  # The editor and the compiler need the other cores.
+_MOST_THREADS: Final = 4
 # Seven bits. With eight, sums overflow on processors that lack VNNI, and vectors are noise.
 _LARGEST_WEIGHT: Final = 63
 
@@ -76,7 +76,8 @@ def _quantise(tensors: dict[str, NDArray[Any]]) -> None:
 
 def _options() -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    # The editor, the compiler and the commit of a save need the other cores.
+    options.intra_op_num_threads = min(max(1, (os.cpu_count() or 1) // 2), _MOST_THREADS)
     # Waking a thread for each step slows a query, so it spins, briefly and only within a run.
     options.add_session_config_entry("session.intra_op.allow_spinning", "1")
     options.add_session_config_entry("session.intra_op.spin_duration_us", "150")

@@ -54,21 +54,18 @@ class _Graph:
         product = self.add("FusedMatMul", state, matrix, transB=1, domain=_FUSED)
         return self.add("Add", product, bias)
 
-    def norm_weights(self, name: str) -> list[str]:
-        return [self.weight(f"{name}.LayerNorm.{part}", _WIDTH) for part in ("weight", "bias")]
-
-    def add_and_norm(self, state: str, residual: str, name: str) -> str:
-        inputs = (state, residual, *self.norm_weights(name))
-        return self.add("SkipLayerNormalization", *inputs, epsilon=_EPSILON, domain=_FUSED)
+    def add_and_norm(self, state: str, other: str, name: str) -> str:
+        # The fused SkipLayerNormalization takes five times as long as these two.
+        weights = [self.weight(f"{name}.LayerNorm.{part}", _WIDTH) for part in ("weight", "bias")]
+        total = self.add("Add", state, other)
+        return self.add("LayerNormalization", total, *weights, epsilon=_EPSILON)
 
     def embeddings(self) -> str:
         table = self.weight("embeddings.position_embeddings.weight", _POSITIONS, _WIDTH)
         state = self.add("Add", "words", self.add("Gather", table, "positions"))
         types = self.weight("embeddings.token_type_embeddings.weight", 2, _WIDTH)
         first_type = self.add("Gather", types, self.add("Constant", value_int=0))
-        state = self.add("Add", state, first_type)
-        norm = self.norm_weights("embeddings")
-        return self.add("LayerNormalization", state, *norm, epsilon=_EPSILON)
+        return self.add_and_norm(state, first_type, "embeddings")
 
     def layer(self, wanted: str, state: str, name: str) -> str:
         """The next state of the `wanted` tokens, which attend to all the tokens of `state`."""

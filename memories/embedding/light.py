@@ -2,35 +2,22 @@
 
 import logging
 import math
-import re
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
-from sentencepiece import SentencePieceProcessor
 
 from memories.embedding import files
 from memories.embedding.base import DEFAULT_MODEL, lower_if_capitals
-from memories.embedding.encoder import PADDING, WIDTH, Encoder
+from memories.embedding.encoder import WIDTH, Encoder
+from memories.embedding.vocabulary import Vocabulary
 from memories.embedding.weights import WeightsFile
 
 logger = logging.getLogger(__name__)
 
 _ENCODER_CRC32: Final = 0xBF3A4EF0
-_VOCABULARY_CRC32: Final = 0xDE7A1F7E
-_MOST_TOKENS: Final = 512
-_START, _END, _UNKNOWN = 0, 2, 3
-_SPECIAL: Final = {
-    "<s>": _START,
-    "<pad>": PADDING,
-    "</s>": _END,
-    "<unk>": _UNKNOWN,
-    "<mask>": 250_001,
-}
-_AT_SPECIAL: Final = re.compile(f"({'|'.join(_SPECIAL)})")
 # A text's tokens, and how its vector starts in float32.
 _KNOWN_TOKENS: Final = (0, 3731, 35745, 7, 6817, 12207, 40, 456, 15123, 678, 4420, 16713, 2)
 _KNOWN_START: Final = (
@@ -41,10 +28,10 @@ _MOST_DISTANCE: Final = 0.06  # Rounding alone gives about 0.02.
 
 
 class LightEmbedder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, vocabulary: Vocabulary) -> None:
         self.name = DEFAULT_MODEL
         self.notice = ""
-        # The encoder loads first, so that the vocabulary reuses the memory that it frees.
+        self._vocabulary = vocabulary
         self._encoder = _load_encoder(folder / files.WEIGHTS, quantised=True)
         start = self._encoder.encode(_KNOWN_TOKENS)[: len(_KNOWN_START)]
         if not math.dist(start, _KNOWN_START) < _MOST_DISTANCE:
@@ -54,34 +41,15 @@ class LightEmbedder:
             )
             logger.warning("%s", self.notice)
             self._encoder = _load_encoder(folder / files.WEIGHTS, quantised=False)
-        self._pieces = _load_vocabulary(folder / files.VOCABULARY)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         rows = np.empty((len(texts), WIDTH), np.float32)
         for number, text in enumerate(texts):
-            rows[number] = self._encoder.encode(self._tokens(text))
+            rows[number] = self._encoder.encode(self._vocabulary.tokens(text))
         return rows
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
-        return self._encoder.encode(self._tokens(lower_if_capitals(text)))
-
-    def _tokens(self, text: str) -> list[int]:
-        tokens: list[int] = []
-        for part in _AT_SPECIAL.split(text):
-            if part in _SPECIAL:
-                tokens.append(_SPECIAL[part])
-            else:
-                # The model's ids are sentencepiece's, shifted by one.
-                pieces = self._pieces.encode(part.encode("utf-8", "replace"))
-                tokens.extend(piece + 1 if piece else _UNKNOWN for piece in pieces)
-        return [_START, *tokens[: _MOST_TOKENS - 2], _END]
-
-
-def _load_vocabulary(path: Path) -> SentencePieceProcessor:
-    vocabulary = path.read_bytes()
-    if zlib.crc32(vocabulary) != _VOCABULARY_CRC32:
-        raise ValueError("the vocabulary has a wrong checksum")
-    return SentencePieceProcessor(model_proto=vocabulary)
+        return self._encoder.encode(self._vocabulary.tokens(lower_if_capitals(text)))
 
 
 def _load_encoder(path: Path, *, quantised: bool) -> Encoder:

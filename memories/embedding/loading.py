@@ -50,12 +50,18 @@ def load_embedder(model: str, backend: str) -> Embedder:
 
 def _load(model: str, *, light: bool) -> Embedder:
     # The runtimes are slow to import, and torch is optional.
+    folder = files.folder_of(model)
     if light:
+        from memories.embedding.vocabulary import Vocabulary
+
+        # It comes first because it frees the interpreter, for the imports of a starting server.
+        with _in_native_loader:
+            vocabulary = Vocabulary(folder / files.VOCABULARY)
         from memories.embedding.light import LightEmbedder
 
         with _in_native_loader:
-            return LightEmbedder(files.folder_of(model))
+            return LightEmbedder(folder, vocabulary)
     from memories.embedding.transformer import TransformerEmbedder
 
     with _in_native_loader:
-        return TransformerEmbedder(files.folder_of(model), name=files.space_name(model))
+        return TransformerEmbedder(folder, name=files.space_name(model))
