@@ -1,6 +1,5 @@
 """Scores documents by the words of a query: BM25, and literal matches."""
 
-import math
 from dataclasses import dataclass
 from typing import Final
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from memories.index import bigrams, terms
 from memories.index.corpus import Corpus
+from memories.index.postings import Found
 
 _K1: Final = 1.2
 _B: Final = 0.75
@@ -57,7 +57,7 @@ def anchored(corpus: Corpus, path: str, admitted: NDArray[np.bool_]) -> NDArray[
 
 def _holders(corpus: Corpus, codes: list[int], admitted: NDArray[np.bool_]) -> NDArray[np.intp]:
     """The documents that hold all these terms in one section."""
-    rows, held = np.unique(corpus.postings.rows(codes), return_counts=True)
+    rows, held = np.unique(corpus.postings.find(codes).rows, return_counts=True)
     holders: NDArray[np.intp] = np.unique(corpus.owner.values[rows[held == len(codes)]])
     return holders[admitted[holders]]
 
@@ -68,32 +68,29 @@ def _bm25(
     lengths = corpus.length.values
     population = int(np.count_nonzero(admitted))
     mean_length = max(1.0, float(lengths @ admitted) / population)
-    scores, coverage = np.zeros(len(admitted), np.float32), np.zeros(corpus.rows, np.float32)
-    total = 0.0
-    for term in query:
-        rows, counts = _occurrences(corpus, term)
-        owners = corpus.owner.values[rows]
-        inside = admitted[owners]
-        rows, counts, owners = rows[inside], counts[inside], owners[inside]
-        if term.compound and not len(rows):
-            continue  # No document has this term, so only its parts are scored.
-        starts = np.flatnonzero(np.diff(owners, prepend=-1))
-        holders, frequency = owners[starts], np.add.reduceat(counts, starts)
-        rarity = math.log((population + _UNSEEN_DOCUMENTS + 1) / (len(holders) + 0.5))
-        damping = _K1 * (1 - _B + _B / mean_length * lengths[holders])
-        scores[holders] += rarity * (_K1 + 1) * frequency / (frequency + damping)
-        coverage[rows] += rarity
-        total += rarity
-    if total:
-        scores /= total
-        coverage /= total
-    return scores, coverage
+    asked, rows, counts = _occurrences(corpus, query, admitted)
+    owners = corpus.owner.values[rows]
+    # From here on there is an entry for each term in each document, whatever its sections.
+    _, starts = np.unique(asked * len(admitted) + owners, return_index=True)
+    held, holders, frequency = asked[starts], owners[starts], np.add.reduceat(counts, starts)
+    popularity = np.bincount(held, minlength=len(query))
+    rarity = np.log((population + _UNSEEN_DOCUMENTS + 1) / (popularity + 0.5))
+    # Where no document has a compound term, only its parts are scored.
+    rarity *= (popularity > 0) | np.array([not term.compound for term in query], np.bool_)
+    shares = rarity / (rarity.sum() or 1)
+    damping = _K1 * (1 - _B + _B / mean_length * lengths[holders])
+    gains = shares[held] * (_K1 + 1) * frequency / (frequency + damping)
+    scores = np.bincount(holders, gains, minlength=len(admitted))
+    coverage = np.bincount(rows, shares[asked], minlength=corpus.rows)
+    return scores.astype(np.float32), coverage.astype(np.float32)
 
 
-def _occurrences(corpus: Corpus, term: terms.Term) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    rows, counts = corpus.postings.find(term.code)
-    if term.name is None:
-        return rows, counts
-    name_rows, name_counts = corpus.postings.find(term.name)
-    rows, firsts = np.unique(np.concatenate((rows, name_rows)), return_index=True)
-    return rows, np.concatenate((counts, name_counts))[firsts]
+def _occurrences(corpus: Corpus, query: list[terms.Term], admitted: NDArray[np.bool_]) -> Found:
+    """By term and then by row. A row that lacks a part of a name may hold the name whole."""
+    codes = [(number, term.code) for number, term in enumerate(query)]
+    codes += [(number, term.name) for number, term in enumerate(query) if term.name is not None]
+    found = corpus.postings.find([code for _, code in codes])
+    asked = np.array([number for number, _ in codes], np.intp)[found.terms]
+    _, firsts = np.unique(asked * corpus.rows + found.rows, return_index=True)
+    kept = firsts[admitted[corpus.owner.values[found.rows[firsts]]]]
+    return Found(asked[kept], found.rows[kept], found.counts[kept])

@@ -5,7 +5,7 @@ index. New postings make a small sorted run of their own, and runs of like size 
 """
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,12 @@ _TERM_SHIFT: Final = 32
 _LOW_HALF: Final = np.uint64(2**_TERM_SHIFT - 1)
 _MERGE_RATIO: Final = 4
 _LARGEST_MERGE: Final = 2**19  # In postings. A larger merge would slow the search that does it.
+
+
+class Found(NamedTuple):
+    terms: NDArray[np.intp]  # Positions among the terms that were asked for.
+    rows: NDArray[np.intp]
+    counts: NDArray[np.intp]
 
 
 class Postings:
@@ -34,14 +40,20 @@ class Postings:
         run.sort()
         self._runs.append(run)
 
-    def find(self, term: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The term's rows in order, and its count in each."""
-        low = self._low_halves([term])
-        return low >> _COUNT_BITS, low & (2**_COUNT_BITS - 1)
-
-    def rows(self, terms: Sequence[int]) -> NDArray[np.intp]:
-        """The rows that hold these terms. A row is repeated for each term that it holds."""
-        return self._low_halves(terms) >> _COUNT_BITS
+    def find(self, terms: Sequence[int]) -> Found:
+        """The postings of these terms, by term and then by row."""
+        lowest = np.array(terms, np.uint64) << _TERM_SHIFT
+        highest = lowest | _LOW_HALF
+        spans = [
+            (run, run.searchsorted(lowest).tolist(), run.searchsorted(highest, "right").tolist())
+            for run in self._runs
+        ]
+        pieces = [
+            run[starts[n] : ends[n]] for n in range(len(terms)) for run, starts, ends in spans
+        ]
+        low = (np.concatenate([lowest[:0], *pieces]) & _LOW_HALF).astype(np.intp)
+        owners = np.arange(len(terms)).repeat(len(spans)).repeat([len(piece) for piece in pieces])
+        return Found(owners, low >> _COUNT_BITS, low & (2**_COUNT_BITS - 1))
 
     def everything(self) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
         """The term and the row of each posting."""
@@ -55,13 +67,3 @@ class Postings:
         for number, run in enumerate(self._runs):
             rows = (run & _LOW_HALF) >> _COUNT_BITS
             self._runs[number] = (run - drop[rows])[kept[rows]]
-
-    def _low_halves(self, terms: Sequence[int]) -> NDArray[np.intp]:
-        lowest = np.array(terms, np.uint64)
-        lowest <<= _TERM_SHIFT
-        highest = lowest | _LOW_HALF
-        pieces = [lowest[:0]]
-        for run in self._runs:
-            starts, ends = run.searchsorted(lowest), run.searchsorted(highest, "right")
-            pieces += [run[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
-        return (np.concatenate(pieces) & _LOW_HALF).astype(np.intp)

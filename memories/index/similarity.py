@@ -76,7 +76,7 @@ def _cosines(corpus: Corpus, vectors: Floats) -> Floats:
 def _overlap(corpus: Corpus, postings: bytes) -> Floats:
     """Dice's coefficient. A term counts once in each section that holds it, on both sides."""
     own = np.frombuffer(postings, document.POSTING)["term"]
-    rows = corpus.postings.rows(np.unique(own).tolist())
+    rows = corpus.postings.find(np.unique(own).tolist()).rows
     shared = corpus.total(np.bincount(rows, minlength=corpus.rows).astype(np.float32))
     shared *= shared >= min(FEWEST_SHARED, len(own))
     sizes = corpus.total(corpus.chunks.values["terms"].astype(np.float32))
