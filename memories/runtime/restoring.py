@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from memories.errors import Notice, Unavailable
 from memories.store import locking
-from memories.store.merging import erased_in, merged
+from memories.store.merging import merged, with_text
 from memories.store.reader import reading_once
 from memories.store.rows import Cursor, Row
 from memories.store.spare import Spare, has_place
@@ -89,7 +89,9 @@ class Restorer:
     def _differences(self) -> tuple[list[Row], list[Row] | None]:
         """What the table holds, and what it should hold if that is something else."""
         held = self._store.read(lambda table: sorted(table.all_rows()))
-        wanted = merged(held, self._spare.rows())
+        kept = self._spare.rows()
+        purged = self._spare.purged() - {row.memory_id for row in kept}  # Unless imported again.
+        wanted = merged([row for row in held if row.memory_id not in purged], kept)
         return held, None if wanted == merged(held, []) else wanted
 
     def _restore(self) -> None:
@@ -103,11 +105,13 @@ class Restorer:
                 repair.replace_table(store.config, merged(self._spare.rows(), salvaged), Path(name))
         store.database.ensure()  # Its copy is taken only while the table is missing.
         held, wanted = self._differences()
-        store.notices += store.rewrite(lambda table: table.replace_all(wanted) if wanted else None)
+        store.notices += store.rewrite(
+            lambda table: None if wanted is None else table.replace_all(wanted)
+        )
         if wanted is None and not was_broken:
             return
         store.mirror.rebuild()
-        if erased := (erased_in(wanted or []) - erased_in(held)) & {row.memory_id for row in held}:
+        if erased := set() if wanted is None else with_text(held) - with_text(wanted):
             store.read(lambda table: table.drop_old_versions())
             usage_log.forget_questions(store.database)
             usage_log.forget_memories(store.database, erased)

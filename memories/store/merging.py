@@ -12,7 +12,7 @@ def merged(first: Sequence[Row], second: Sequence[Row]) -> list[Row]:
 
     Both come oldest first. Each row's `seq` is its position in the result.
     """
-    erased_first, erased_second = erased_in(first), erased_in(second)
+    erased_first, erased_second = _erased_in(first), _erased_in(second)
     gone = erased_second - erased_first
     first = [row for row in first if row.memory_id not in gone]
     known, present = _latest_numbers(first), {row._replace(seq=0) for row in first}
@@ -30,13 +30,17 @@ def merged(first: Sequence[Row], second: Sequence[Row]) -> list[Row]:
     return [row._replace(seq=seq) for seq, row in enumerate(filter(None, clean))]
 
 
-def erased_in(found: Sequence[Row]) -> set[str]:
+def with_text(found: Sequence[Row]) -> set[str]:
+    return {row.memory_id for row in found if row.title or row.content}
+
+
+def _erased_in(found: Sequence[Row]) -> set[str]:
     """The memories of which only a marker is left, and those that were merged into them."""
-    with_text = {row.memory_id for row in found if row.title or row.content}
-    textless = (row for row in found if row.kind == rows.MEMORY and row.memory_id not in with_text)
+    whole = with_text(found)
+    textless = (row for row in found if row.kind == rows.MEMORY and row.memory_id not in whole)
     markers = [memory for memory in map(rows.to_memory, textless) if memory.head.erased]
     links = {link.id for marker in markers for link in marker.links}
-    return ({marker.id for marker in markers} | links) - with_text
+    return ({marker.id for marker in markers} | links) - whole
 
 
 def _number(row: Row) -> int:

@@ -29,6 +29,7 @@ def has_place(folder: Path | None) -> bool:
 class Spare:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "store.jsonl"
+        self._purged = folder / "purged.txt"
 
     def cursor(self) -> Cursor | None:
         """How far it has got. It is None if there is no copy, and empty if its end is torn."""
@@ -62,6 +63,16 @@ class Spare:
             remove_drafts(self.path.parent)
             with atomic_write(self.path, 0o600) as file:
                 _write(file, new_rows, table.cursor)
+
+    def note_purge(self, memory_ids: Iterable[str]) -> None:
+        """A purge leaves no row, so nothing else would keep a popped stash from undoing it."""
+        if self.path.exists():
+            lines = "\n".join(sorted({*self.purged(), *memory_ids}))
+            with atomic_write(self._purged, 0o600) as file:
+                file.write(lines.encode())
+
+    def purged(self) -> set[str]:
+        return set(self._purged.read_text("utf-8").split()) if self._purged.exists() else set()
 
     def rows(self) -> list[Row]:
         """Those of its whole commits, oldest first."""

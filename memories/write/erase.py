@@ -87,17 +87,19 @@ def purge(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
         memories = purgeable(workspace, actor, project)
         usage_log.forget_project(workspace.database, project)
         if memories:
-            discard(workspace, [memory.id for memory in memories])
+            _destroy_unmarked(workspace, [memory.id for memory in memories])
             detail = f"{len(memories)} memories"
             audit.record(workspace.database, actor, "purge", project=project, detail=detail)
     return memories
 
 
-def discard(workspace: Workspace, memory_ids: list[str]) -> None:
-    """Destroy these memories and leave no marker. Call it under the write lock."""
-    if memory_ids:
-        workspace.store.mirror.forget_position()
-        _destroy(workspace, memory_ids, workspace.store.table.cursor.seq)
+def _destroy_unmarked(workspace: Workspace, memory_ids: list[str]) -> None:
+    store = workspace.store
+    store.mirror.catch_up()  # The audit trail outlives the rows.
+    store.mirror.forget_position()
+    if store.spare:
+        store.spare.note_purge(memory_ids)
+    _destroy(workspace, memory_ids, store.table.cursor.seq)
 
 
 def purgeable(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:

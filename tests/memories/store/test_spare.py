@@ -121,6 +121,22 @@ def test_an_old_folder_does_not_bring_erased_text_back(sandbox, tmp_path, how):
     assert holders(sandbox, "anzibarq") == []
 
 
+@pytest.mark.parametrize("others", [0, 1])
+def test_a_popped_stash_does_not_undo_a_purge(sandbox, others):
+    sandbox.commit()
+    for _ in range(others):
+        sandbox.save("Kept")
+    sandbox.save("Zanzibarq", "Zanzibarq.", project="other")
+    sandbox.restart()
+    stash(sandbox)
+    assert sandbox.command("purge_project", "--project", "other", "--apply").status == 0
+
+    sandbox.git("stash", "pop")
+
+    assert sandbox.tool("listar_memorias").startswith(f"Total: {others}")
+    assert holders(sandbox, "anzibarq") == []
+
+
 def test_a_store_that_cannot_be_brought_back_refuses_and_keeps_its_copy(sandbox, monkeypatch):
     sandbox.save("Acknowledged")
     copy = sandbox.config.spare_folder / "store.jsonl"
