@@ -94,6 +94,8 @@ def check_mirror(workspace: Workspace) -> Findings:
     migrated = _is_migrated(workspace)
     # Under the lock, or a write between the two reads would look like a difference.
     with workspace.store.write_lock.held() if migrated else nullcontext():
+        if migrated and workspace.store.mirror.lag():  # A server answers a save before it follows.
+            workspace.store.mirror.catch_up()
         with workspace.store.catalog() as catalog:
             memories = [memory for memory in catalog.records() if not memory.merged_into]
         with workspace.database.selected():

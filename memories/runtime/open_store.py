@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 COMMITS_PER_COMPACTION = 40
+ANSWER_SECONDS = 0.2  # An answer, and a save that follows at once, get the processor first.
 _VECTORS_WAIT_SECONDS = 0.5
 GRACE = dt.timedelta(seconds=20)
 
@@ -60,6 +61,7 @@ class OpenStore:
         self.notices: list[str] = []  # For the next answer, whichever call it is to.
         self._followers = Followers()
         self._spare_failure = ""
+        self._mirror_waits = False
 
     @property
     def table(self) -> "Table":
@@ -105,8 +107,11 @@ class OpenStore:
         with reading_once():
             self.read(lambda table: None)
 
-    def commit(self, new_rows: Sequence[Row]) -> list[str]:
-        """Append rows durably, inside `writing`, and update the mirror. Returns notices."""
+    def commit(self, new_rows: Sequence[Row], *, mirror_later: bool = False) -> list[str]:
+        """Append rows durably, inside `writing`, and update the mirror. Returns notices.
+
+        With `mirror_later`, the caller is answered first. Whoever reads the mirror catches it up.
+        """
         self.mirror.refuse_if_commits_lost()
         with self.reader.lock:
             self.write_lock.confirm()
@@ -116,14 +121,24 @@ class OpenStore:
         if version % COMMITS_PER_COMPACTION == 0:
             self.background.run("compaction", self.compact)
             self.background.run("clean-up", self.compact, after=GRACE.total_seconds() + 5)
-        notices = self.keep_spare()
+        if not mirror_later:
+            return self.keep_spare() + self._update_mirror()
+        self._mirror_waits = True
+        self.background.run("mirror", self._update_mirror_later, after=ANSWER_SECONDS)
+        return self.keep_spare()
+
+    def _update_mirror(self) -> list[str]:
+        self._mirror_waits = False
         try:
             self.mirror.follow()
         except Unavailable as error:
             logger.warning("The mirror is behind: %s", error)
-            behind = "Saved, but the admin's lists are behind."
-            notices.append(Notice(behind, str(error), "mirror_behind"))
-        return notices
+            return [Notice("Saved, but the admin's lists are behind.", str(error), "mirror_behind")]
+        return []
+
+    def _update_mirror_later(self) -> None:
+        if self._mirror_waits and self._exists():
+            self.notices += self._update_mirror()
 
     def take_notices(self, actor: Actor) -> list[str]:
         """They are about the whole store, so they wait for a caller who may see all of it."""
@@ -197,5 +212,6 @@ class OpenStore:
         self.background.close()
         with suppress(Unavailable):  # Whoever next needs these vectors makes them again.
             self.commit_vectors()
+        self._update_mirror_later()
         self.usage_log.flush()
         self.database.close()

@@ -48,6 +48,11 @@ class Workspace(View):
     def own(self) -> "Workspace":
         return self
 
+    @property
+    def is_local_server(self) -> bool:
+        """It answers a save once that is durable, and does what is derived from it afterwards."""
+        return self.long_lived and not self.config.on_s3
+
     @contextmanager
     def catalog(self) -> Iterator[Catalog]:
         with self.store.catalog() as stored:
@@ -62,7 +67,7 @@ class Workspace(View):
     def writing(self, waiting_since: float | None = None) -> Iterator[Catalog]:
         """Take the write lock and the newest state, which then only our own commits change."""
         if self.config.memory_prefix:
-            with reading_once(), self.catalog():  # Git is asked before the lock is taken.
+            with self.catalog():  # Git is asked before the lock is taken.
                 pass
         with self.store.writing(waiting_since):
             with reading_once(), self.catalog() as catalog:

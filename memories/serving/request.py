@@ -35,6 +35,7 @@ def resolve(workspace: Workspace, actor: Actor) -> tuple[View, list[Notice]]:
     return view, notices + left_out
 
 
+@reading_once()
 def refresh(workspace: Workspace) -> list[Notice]:
     """Bring the store level with the checkout. It may write, so never call it in a transaction."""
     if workspace.is_users_own:

@@ -8,6 +8,7 @@ from memories.embedding.base import Embedder
 from memories.index import indexer
 from memories.index.indexer import Text
 from memories.runtime import vectors
+from memories.runtime.open_store import ANSWER_SECONDS
 from memories.runtime.workspace import Workspace
 from memories.store.rows import Row
 from memories.write.batch import Batch
@@ -15,7 +16,6 @@ from memories.write.batch import Batch
 logger = logging.getLogger(__name__)
 
 _CHARACTERS_EMBEDDED_AT_ONCE = 5000  # Longer text gets its vectors in the background.
-_ANSWER_SECONDS = 0.2  # The answer, and a save that follows at once, get the processor first.
 
 
 class Prepared(dict[Text, Row]):
@@ -31,7 +31,7 @@ def prepare(workspace: Workspace, texts: Sequence[Text]) -> Prepared:
     memories. The full vectors follow the answer.
     """
     embedder = workspace.models.ready()
-    if embedder and workspace.long_lived and not workspace.config.on_s3:
+    if embedder and workspace.is_local_server:
         prepared = Prepared(_index_rows(texts, None))
         thread = ThreadPoolExecutor(1)
         prepared.openings = thread.submit(_with_openings, dict(prepared), embedder)
@@ -84,6 +84,6 @@ def _rows_of(batch: Batch, made: dict[Text, Row]) -> list[Row]:
 
 def see_to_vectors(batch: Batch, prepared: dict[Text, Row]) -> None:
     if sum(bool(row.model) for row in _rows_of(batch, prepared)) < len(batch.new_texts):
-        vectors.fill_vectors_soon(batch.workspace, after=_ANSWER_SECONDS)
+        vectors.fill_vectors_soon(batch.workspace, after=ANSWER_SECONDS)
     if isinstance(prepared, Prepared) and prepared.openings:
         prepared.update(prepared.openings.result())

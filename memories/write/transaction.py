@@ -11,7 +11,6 @@ from memories.index.catalog import Overlay, Records
 from memories.index.indexer import Text
 from memories.read import projects
 from memories.redaction.redactor import Redactor
-from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
 from memories.runtime.write_queue import Take, Write
 from memories.store.rows import Row
@@ -39,17 +38,18 @@ def transaction(
     prepared: dict[Text, Row] | None = None,
     redactor: Redactor | None = None,
     files: bool = True,
-    sweep: bool = True,
+    hurried: bool = False,
 ) -> Iterator[Batch]:
     """Lock, read the newest state, and commit what the block staged unless it raises.
 
     Never enter it inside an SQL transaction: the mirror's writer would wait for that one.
-    Without `files`, no memory file changes. Without `sweep`, a file that was edited in the last
-    two seconds is noticed only if the block changes its memory, which raises `FileChanged`.
+    Without `files`, no memory file changes. If `hurried`, a file that was edited in the last two
+    seconds may be noticed only if the block changes its memory, which raises `FileChanged`, and
+    the mirror may follow afterwards.
     """
     refuse_reader(actor)
     redactor = redactor or workspace.redactor()
-    if sweep:
+    if not hurried:
         workspace.served.folder.expire()
     with workspace.writing():
         keeping.keep(workspace)
@@ -60,7 +60,7 @@ def transaction(
         yield batch
         if new_rows := _rows_to_commit(batch, prepared or {}):
             with batch.files.around_commit() if batch.files else nullcontext():
-                notices = _commit(workspace.store, batch.catalog, new_rows)
+                notices = _commit(workspace, batch.catalog, new_rows, hurried=hurried)
             batch.notices += workspace.store.told_to(actor, notices)
     _follow_up(batch, prepared or {})
 
@@ -101,12 +101,12 @@ def transact(
         try:
             if together and not (store.write_lock.is_held or _has_files(workspace)):
                 batch, staged = store.write_queue.run(
-                    Write(stage_after), partial(_commit_waiting, store)
+                    Write(stage_after), partial(_commit_waiting, workspace)
                 )
                 _follow_up(batch, prepared or {})
                 return batch, staged
             with transaction(
-                workspace, actor, prepared=prepared, redactor=redactor, sweep=not together
+                workspace, actor, prepared=prepared, redactor=redactor, hurried=together
             ) as batch:
                 batch.fingerprints = fingerprints
                 staged = stage(batch)
@@ -128,7 +128,8 @@ def _has_files(workspace: Workspace) -> bool:
         return catalog is workspace.served.catalog
 
 
-def _commit_waiting(store: OpenStore, first: Write, take: Take) -> None:
+def _commit_waiting(workspace: Workspace, first: Write, take: Take) -> None:
+    store = workspace.store
     with store.writing(first.since) as stored:
         catalog = Overlay(stored)
         batches: list[Batch] = []
@@ -146,15 +147,17 @@ def _commit_waiting(store: OpenStore, first: Write, take: Take) -> None:
             earlier += batch.memories
             all_rows += new_rows
             batches += [batch] if new_rows else []
-        notices = _commit(store, catalog, all_rows) if all_rows else []
+        notices = _commit(workspace, catalog, all_rows, hurried=True) if all_rows else []
     if store.config.on_s3:
         store.bursts.note(len(batches))
     for batch in batches:
         batch.notices += store.told_to(batch.actor, notices)
 
 
-def _commit(store: OpenStore, catalog: Records, new_rows: list[Row]) -> list[str]:
-    return store.commit([*store.take_waiting_vectors(catalog), *new_rows])
+def _commit(workspace: Workspace, catalog: Records, rows: list[Row], *, hurried: bool) -> list[str]:
+    vectors = workspace.store.take_waiting_vectors(catalog)
+    mirror_later = hurried and workspace.is_local_server
+    return workspace.store.commit([*vectors, *rows], mirror_later=mirror_later)
 
 
 def _follow_up(batch: Batch, prepared: dict[Text, Row]) -> None:

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from memories.models import AuditEntry
 from memories.read.search import search
 from memories.store.rows import INDEX
 from memories.write.erase import erase
@@ -51,6 +52,20 @@ def test_the_vectors_of_a_save_follow_with_no_further_request(hybrid):
         if isinstance(thread, threading.Timer):
             thread.join()
     assert with_stored_vectors(hybrid) == {memory.id}
+
+
+@pytest.mark.parametrize("then", ["doctor", "close"])
+def test_the_mirror_follows_a_save_before_it_is_judged_or_left(server, then):
+    memory = server.save("Retry payments", TEXT)
+    assert server.workspace.store.mirror.lag() > 0
+
+    if then == "doctor":
+        assert "The SQL mirror equals the store." in server.command("doctor").out
+    else:
+        server.restart()
+
+    with server.workspace.database.use():
+        assert AuditEntry.objects.get(memory_id=memory.id).action == "create"
 
 
 def test_the_waiting_vectors_of_an_erased_text_are_never_stored(server):
