@@ -1,6 +1,6 @@
 """Saving and updating: what makes a new memory, a new revision, or nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -44,17 +44,32 @@ def save(
     redactor = redactor or workspace.redactor()
     checked = check(workspace, draft, actor, redactor)
     try_patterns(vars(draft), workspace.redactor())
-    prepared = prepare(workspace, [checked.text])
+    texts, fresh = [checked.text], checked.files or ()
+    return write_texts(
+        workspace, actor, lambda batch: [stage(batch, checked)], texts, fresh, redactor
+    )
+
+
+def write_texts(
+    workspace: Workspace,
+    actor: Actor,
+    staging: Callable[[Batch], list[Written]],
+    texts: Sequence[Text],
+    fresh: Iterable[Anchor],
+    redactor: Redactor,
+) -> Receipt:
+    """Commit a change that brings these texts. `fresh` anchors were fingerprinted just now."""
+    prepared = prepare(workspace, texts)
     batch, written = transact(
         workspace,
         actor,
-        lambda batch: stage(batch, checked),
+        staging,
         prepared=prepared,
         redactor=redactor,
-        fingerprints=Fingerprints(workspace.checkout, checked.files or ()),
+        fingerprints=Fingerprints(workspace.checkout, fresh),
         together=True,
     )
-    return receipt(batch, [written], prepared)
+    return receipt(batch, written, prepared)
 
 
 def stage(batch: Batch, draft: Checked) -> Written:
@@ -298,20 +313,10 @@ def update(
         return Written(batch.advance(head), UPDATED)
 
     paths = tuple(anchor.entry for anchor in (seen.head.files if anchors is None else anchors))
-    prepared = prepare(
-        workspace, [Text(title or seen.head.title, content or seen.head.content, paths)]
+    new = Text(title or seen.head.title, content or seen.head.content, paths)
+    return write_texts(
+        workspace, actor, lambda batch: [stage_edit(batch)], [new], anchors or (), redactor
     )
-    fingerprints = Fingerprints(workspace.checkout, anchors or ())
-    batch, written = transact(
-        workspace,
-        actor,
-        stage_edit,
-        prepared=prepared,
-        redactor=redactor,
-        fingerprints=fingerprints,
-        together=True,
-    )
-    return receipt(batch, [written], prepared)
 
 
 def _repeats_approved(

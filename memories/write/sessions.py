@@ -15,12 +15,10 @@ from memories.redaction.redactor import Redactor
 from memories.rules import names, revisions, summaries, validation
 from memories.runtime.workspace import Workspace
 from memories.types import DURABLE_TYPES, PROMPT, SESSION_TYPES, SUMMARY, Actor, Memory
-from memories.write.batch import Batch, Fingerprints
+from memories.write.batch import Batch
 from memories.write.drafts import Checked, Draft, check
-from memories.write.index_rows import prepare
-from memories.write.receipts import UNCHANGED, Receipt, Written, receipt
-from memories.write.save import save, stage
-from memories.write.transaction import transact
+from memories.write.receipts import UNCHANGED, Receipt, Written
+from memories.write.save import save, stage, write_texts
 
 
 def _draft(kind: str, content: str, field: str, project: str | None, redactor: Redactor) -> Draft:
@@ -103,7 +101,6 @@ def checkpoint(
 def _commit(
     workspace: Workspace, actor: Actor, parts: dict[str, Checked], redactor: Redactor
 ) -> Receipt:
-    prepared = prepare(workspace, [draft.text for draft in parts.values()])
     # The summary and prompt remember the call, so a late repeat cannot undo edits made since.
     call = f"checkpoint:{_digest(parts)}"
 
@@ -122,17 +119,9 @@ def _commit(
                     written.setdefault(item.memory.id, item)
         return list(written.values())
 
-    fresh = Fingerprints(workspace.checkout, (a for d in parts.values() for a in d.files or ()))
-    batch, written = transact(
-        workspace,
-        actor,
-        stage_parts,
-        prepared=prepared,
-        redactor=redactor,
-        fingerprints=fresh,
-        together=True,
-    )
-    return receipt(batch, written, prepared)
+    texts = [draft.text for draft in parts.values()]
+    fresh = [anchor for draft in parts.values() for anchor in draft.files or ()]
+    return write_texts(workspace, actor, stage_parts, texts, fresh, redactor)
 
 
 def _digest(parts: dict[str, Checked]) -> str:
