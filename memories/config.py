@@ -238,7 +238,7 @@ def _holds_repository_files(folder: Path, checkout: Path) -> bool:
         return True
     if not (folder.is_relative_to(checkout) and any(folder.glob("*"))):
         return False
-    return bool(set(git.ask(folder, "ls-files").split()) - {b".gitignore", b".gitkeep"})
+    return bool(set(git.list_files(folder)) - {".gitignore", ".gitkeep"})
 
 
 def _model(named: str, workspace: Path) -> str:

@@ -80,6 +80,11 @@ def text(root: Path, *args: str, stdin: bytes = b"", no: Collection[int] = ()) -
     return output.decode("utf-8", errors="replace")
 
 
+def list_files(root: Path, *options: str) -> list[str]:
+    """What `ls-files` lists with these options. Untracked files that git ignores are left out."""
+    return text(root, "ls-files", "-z", "--exclude-standard", *options).split("\0")[:-1]
+
+
 def read_objects(
     root: Path, names: Iterable[str], *, offline: bool = True, follow_links: bool = False
 ) -> dict[str, bytes]:
@@ -197,5 +202,4 @@ def hides(root: Path, folder: str) -> bool:
     own = git_dir(root)
     if not (own and (own / "info" / "sparse-checkout").exists()):
         return False
-    listed = ask(root, "--literal-pathspecs", "ls-files", "-tz", "--", folder)
-    return any(entry.startswith(b"S ") for entry in listed.split(b"\0"))
+    return any(entry.startswith("S ") for entry in list_files(root, "-t", "--", folder))

@@ -38,7 +38,7 @@ def since(
         most_bytes -= len(patch)
         found[path] = _parsed(patch) if most_bytes >= 0 else Change(too_large=True)
     if not (staged or (paths and patches.keys() >= set(paths))):
-        for path in _crowded_last(listed(root, "--others", "--", *paths)):
+        for path in _crowded_last(git.list_files(root, "--others", "--", *paths)):
             found[path], size = whole(root / path, most_bytes)
             most_bytes -= size
     if (own := git.git_dir(root)) and (own / "MERGE_HEAD").exists():
@@ -50,10 +50,6 @@ def committed_since(root: Path, tips: Sequence[str]) -> list[str]:
     """The files of the commits that this branch has and none of `tips` has."""
     log = ("log", "--format=", "--name-only", "--no-show-signature", "--relative", "-z", "HEAD")
     return git.text(root, *log, "--not", *tips, "--").split("\0")[:-1]
-
-
-def listed(root: Path, *options: str) -> list[str]:
-    return git.text(root, "ls-files", "-z", "--exclude-standard", *options).split("\0")[:-1]
 
 
 def whole(file: Path, most_bytes: int) -> tuple[Change, int]:

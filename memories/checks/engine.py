@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from memories import git
 from memories.checks import changes, commands
 from memories.checks.changes import Change
 from memories.checks.check import Check
@@ -78,7 +79,7 @@ def on_checkout(check: Check, root: Path, memory_folder: str, seconds: float) ->
 
     def run(check: Check, end: float) -> Iterator[Finding]:
         matches, too_large = _matcher(check, "forbid", end, seconds), {}
-        paths = dict.fromkeys(changes.listed(root, "--cached", "--others"))
+        paths = dict.fromkeys(git.list_files(root, "--cached", "--others"))
         if check.applies_to and not any(is_under(check.applies_to, path) for path in paths):
             raise Unavailable("No file is under `applies_to`. Correct it, unless they are to come.")
         for path in paths:

@@ -71,11 +71,7 @@ _MOST_HOPS = 5  # As far as Claude Code follows imports.
 
 def find(root: Path, memory_path: Path) -> list[str]:
     """The files to learn from. Those that git ignores are one person's, and are left out."""
-    if git.find_root(root):
-        listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        paths = git.ask(root, *listing, offline=True).decode("utf-8", "replace").split("\0")
-    else:
-        paths = list(_walk(root))
+    paths = git.list_files(root, "--cached", "--others") if git.find_root(root) else _walk(root)
     endings = (*folders.SUFFIXES, *folders.OTHER_DOCUMENTS, "rules", "contributing", "hacking")
     named = (path for path in paths if path.lower().endswith(endings))
     teams = {p for p in named if _is_the_teams(p) and not (root / p).is_relative_to(memory_path)}
