@@ -4,17 +4,15 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from mcp_bridge.answers import cards
-from mcp_bridge.answers.quoting import code, defused, inline, quoted
+from mcp_bridge.answers.quoting import code, defused, inline, quoted, size
 from memories.read.hits import Hit
 from memories.runtime.view import View
 from memories.types import SUMMARY, Memory
 
-TITLE = "title"
-"""Pointed out as likely to matter. Its text may still follow."""
-LISTED = "listed"
-"""One of the titles in a briefing's index."""
-IN_FILE = "file"
-"""In a rules file that was named, since it was too long to give."""
+TITLE = "title"  # Pointed out as likely to matter. Its text may still follow.
+LISTED = "listed"  # One of the titles in a briefing's index.
+IN_FILE = "file"  # In a rules file that was too long to give whole.
+_SHORTEST_TEXT = 300
 
 
 class Injection(NamedTuple):
@@ -65,13 +63,10 @@ def heading(view: View, hit: Hit, *, named: bool) -> str:
 
 def with_text(view: View, hit: Hit, most_bytes: int) -> str:
     """The whole text if it fits, and otherwise the section that matched, or the outcome."""
-    content = hit.section if hit.memory.head.type == SUMMARY else hit.memory.head.content
-    text = quoted(content, most_bytes)
+    head, top = hit.memory.head, heading(view, hit, named=True)
+    room = max(_SHORTEST_TEXT, most_bytes - size(top) - 3)
+    text = quoted(hit.section if head.type == SUMMARY else head.content, room)
     if text.endswith("[…]"):
-        part = (
-            f"[…]\n{hit.section}"
-            if hit.section != hit.memory.head.content
-            else cards.gist(hit.memory)
-        )
-        text = quoted(part, most_bytes)
-    return f"{heading(view, hit, named=True)}\n{text}"
+        is_part = hit.section != head.content
+        text = quoted(f"[…]\n{hit.section}" if is_part else cards.gist(hit.memory), room)
+    return f"{top}\n{text}"

@@ -1,13 +1,12 @@
 """Which memories an assistant is given unasked: for a prompt, or for a file.
 
-Nothing here waits for the model, or stores what it is shown.
+A weak hit is worth only its title. Nothing here waits for the model, or stores what it is shown.
 """
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from memories.errors import InvalidInput
 from memories.index.catalog import Group, GroupFilter
@@ -15,15 +14,7 @@ from memories.index.indexer import Text
 from memories.read import history, hits, lookup, paths, search
 from memories.read.hits import Hit
 from memories.runtime.view import View
-from memories.types import (
-    APPROVED,
-    DURABLE_TYPES,
-    FROM_FILE,
-    FROM_HISTORY,
-    PROPOSED,
-    Actor,
-    Memory,
-)
+from memories.types import APPROVED, DURABLE_TYPES, FROM_FILE, FROM_HISTORY, PROPOSED, Actor, Memory
 
 MOST_FOR_A_PROMPT = 3  # Each one costs tokens, and a wrong one misleads.
 _CANDIDATES = 11  # The best, and the ten that it must lead.
@@ -36,11 +27,19 @@ _NEAR_THE_BEST = 0.06  # A rule further behind the best is seldom about the same
 _SURE_BY_WORDS = 0.45  # Without the model: about four fifths of the query's words.
 # By how much a document or a commit must lead the next ten, to be given for a prompt alone.
 _CLEAR_LEADS = {FROM_FILE: 0.13, FROM_HISTORY: 0.09}
-_LEAST_LEAD = -0.07  # Of a file's commit over the rest of history, less the cost of its share.
+_LEAST_LEAD = -0.085  # Of a file's commit over the rest of history, less the cost of its share.
 _MOST_COMMITS = 2  # For one prompt, or a task that opens many files would get one for each.
+LINE_CHARACTERS = 300
+_HEADLINE_SHARE = 0.2  # Of the vector of a text that has several lines.
 
+ERROR_LINE = re.compile(
+    r"(?i)err(?:or|no|\b)|exception|fail|fatal|panic|cannot|could not|unable|denied|refused"
+    r"|not found|no such|timed? ?out|no se p"
+)
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+_Test = Callable[[Memory], bool]
 
 
 class Eligible:
@@ -69,11 +68,6 @@ class Eligible:
         return self.group(Group.of(memory))
 
 
-class Choice(NamedTuple):
-    hit: Hit
-    sure: bool  # Worth its text. Otherwise only its title is given.
-
-
 @dataclass
 class Task:
     """What a conversation is working on. It is held in memory, and never written."""
@@ -86,25 +80,37 @@ class Task:
     def embedded(self, view: View) -> search.Query | None:
         """A conversation's first prompt may come before the model has loaded."""
         if self.query and self.query.vector is None:
-            self.query = search.embedded(view, self.query.text, view.models.ready())
+            self.query = embedded(view, self.query.text)
         return self.query
+
+
+def embedded(view: View, text: str) -> search.Query:
+    """A report's template and code drown its first line and its error, so those count again."""
+    model, (first, *rest) = view.models.ready(), text.split("\n")
+    query = search.embedded(view, text, model)
+    if query.vector is None or not rest:
+        return query
+    lines = [first, *[line for line in rest if ERROR_LINE.search(line)][-1:]]
+    headline = search.embedded(view, "\n".join(s.strip()[:LINE_CHARACTERS] for s in lines), model)
+    if headline.vector is None:
+        return query
+    mixed = (1 - _HEADLINE_SHARE) * query.vector + _HEADLINE_SHARE * headline.vector
+    return query._replace(vector=mixed / (mixed @ mixed) ** 0.5)
 
 
 def is_from_rules_file(memory: Memory) -> bool:
     return memory.head.learned == FROM_FILE and memory.head.type != "decision"
 
 
-def for_prompt(
-    view: View, actor: Actor, prompt: str, given: Collection[str], task: Task
-) -> list[Choice]:
+def for_prompt(eligible: Eligible, prompt: str, given: Collection[str], task: Task) -> list[Hit]:
     """At most three memories. `given` holds the ids of those that the assistant already has."""
     from memories.index import terms
 
-    eligible, text = Eligible.here(view, actor), cleaned(prompt[:QUERY_CHARACTERS])
-    named = paths.named_in(view, actor, text)
+    text = cleaned(prompt[:QUERY_CHARACTERS])
+    named = paths.named_in(eligible.view, eligible.actor, text)
     task.files |= dict.fromkeys(file for file in named if file.certain)
     # A rules file is not given in pieces: it comes when one of its files is opened.
-    chosen = [c for c in _tied(eligible, named, given) if not is_from_rules_file(c.hit.memory)]
+    found = [h for h in for_files(eligible, named, given) if not is_from_rules_file(h.memory)]
 
     def applies(memory: Memory) -> bool:
         """Before any file is known, its author's `use_when` is all that can tell."""
@@ -113,14 +119,11 @@ def for_prompt(
 
     count = len(terms.query_terms(text))
     if count >= FEWEST_TERMS - 1 or terms.identifiers(text):
-        task.query = query = search.embedded(view, text, view.models.ready())
-        task.looked_at, task.leads = set(), []
-        found = matching(eligible, query, DURABLE_TYPES, applies)
-        chosen += [choice for choice in found if choice.sure or count >= FEWEST_TERMS]
-    first = {choice.hit.memory.id: choice for choice in reversed(chosen)}
-    best = [choice for choice in chosen if first[choice.hit.memory.id] is choice]
+        task.query, task.looked_at, task.leads = embedded(eligible.view, text), set(), []
+        matches = matching(eligible, task.query, DURABLE_TYPES, applies)
+        found += [hit for hit in matches if not hit.weak or count >= FEWEST_TERMS]
     # What was given still takes its place, or a repeated prompt would bring up ever worse matches.
-    return [choice for choice in best[:MOST_FOR_A_PROMPT] if choice.hit.memory.id not in given]
+    return [hit for hit in hits.distinct(found)[:MOST_FOR_A_PROMPT] if hit.memory.id not in given]
 
 
 def opened(view: View, actor: Actor, entries: Iterable[str], task: Task) -> list[paths.File]:
@@ -132,39 +135,46 @@ def opened(view: View, actor: Actor, entries: Iterable[str], task: Task) -> list
     return files
 
 
-def for_files(
-    view: View, actor: Actor, files: Sequence[paths.File], given: Collection[str]
-) -> list[Choice]:
+def for_files(eligible: Eligible, files: Sequence[paths.File], given: Collection[str]) -> list[Hit]:
     """The memories anchored or scoped to these files, the closest first."""
-    return _tied(Eligible.here(view, actor), files, given)
+    with eligible.view.catalog() as catalog:
+        tied = paths.tied(filter(eligible.memory, catalog.tied_to_files()), files)
+    found = [Hit.whole(memory, for_file=True) for memory in tied if memory.id not in given]
+    found.sort(key=lambda hit: is_from_rules_file(hit.memory))
+    return [hit for hit in approved_first(eligible, found) if hit.memory.id not in given]
 
 
-def bearing_on(view: View, actor: Actor, rules: Sequence[Hit], task: Task) -> list[Hit]:
-    """The few of a long file's rules that the task surely meets, or else the likeliest."""
-    if not (query := task.embedded(view)):
+def bearing_on(eligible: Eligible, rules: Sequence[Hit], task: Task) -> list[Hit]:
+    """The few of a long file's rules that the task surely meets."""
+    if not (query := task.embedded(eligible.view)):
         return []
     by_id = {hit.memory.id: hit for hit in rules}
-    found = ranked(Eligible.here(view, actor), query, lambda g: bool(g.learned) and not _source(g))
+    found = ranked(eligible, query, lambda group: bool(group.learned) and not _source(group))
     chosen = _chosen(query, found, lambda memory: memory.id in by_id)
-    sure = [choice for choice in chosen[:MOST_FOR_A_PROMPT] if choice.sure]
-    return [by_id[choice.hit.memory.id] for choice in sure or chosen[:1]]
+    return [by_id[hit.memory.id] for hit in chosen[:MOST_FOR_A_PROMPT] if not hit.weak]
 
 
-def past_commit(
-    view: View, actor: Actor, files: Sequence[paths.File], given: Collection[str], task: Task
-) -> Hit | None:
+def is_named_by_a_standing_rule(eligible: Eligible, path: str) -> bool:
+    """A root rules file often lists the nested ones, and says when to read each."""
+    named = re.compile(rf"(?<![\w-])(?<![\w-]/){re.escape(path)}")
+    with eligible.view.catalog() as catalog:
+        rules = catalog.newest(lambda group: group.type == "convention" and eligible.own(group))
+        return any(not rule.head.applies_to and named.search(body_of(rule)) for rule in rules)
+
+
+def past_commit(eligible: Eligible, files: Iterable[str], task: Task) -> Hit | None:
     """The commit on these files that bears most on the task, if it beats those given for it."""
     from memories.index.ranking import crowding
 
-    new = {path for file in files for path in file.paths} - task.looked_at
+    view, new = eligible.view, set(files) - task.looked_at
     task.looked_at |= new
     if not new or len(task.leads) >= _MOST_COMMITS or not (query := task.embedded(view)):
         return None
-    eligible, least = Eligible.here(view, actor), max(task.leads, default=_LEAST_LEAD)
 
     def commits(anchor: str = "") -> list[Hit]:
         return ranked(eligible, query, lambda group: group.from_history, anchor)
 
+    least = max(task.leads, default=_LEAST_LEAD)
     crowd, weighed = crowding([hit.closeness for hit in commits()]), []
     for path in sorted(new):
         close = [hit for hit in commits(path) if hit.closeness > max(crowd + least, 0)]
@@ -173,8 +183,6 @@ def past_commit(
     if best is None or best.closeness - crowd <= least:
         return None
     task.leads.append(best.closeness - crowd)
-    if best.memory.id in given:
-        return None
     return replace(best, section=closest(_sentences(best.memory), query.text))
 
 
@@ -195,17 +203,6 @@ def closest(parts: Sequence[str], text: str) -> str:
 
     asked = set(terms.codes(text))
     return max(parts, key=lambda part: len(asked & set(terms.codes(part))), default="").strip()
-
-
-def _tied(eligible: Eligible, files: Sequence[paths.File], given: Collection[str]) -> list[Choice]:
-    def is_new(memory: Memory) -> bool:
-        return memory.id not in given and eligible.memory(memory)
-
-    with eligible.view.catalog() as catalog:
-        tied = paths.tied(filter(eligible.memory, catalog.tied_to_files()), files)
-    found = [Hit.whole(memory, for_file=True) for memory in filter(is_new, tied)]
-    found.sort(key=lambda hit: is_from_rules_file(hit.memory))
-    return [Choice(hit, True) for hit in approved_first(eligible, found) if is_new(hit.memory)]
 
 
 def approved_first(eligible: Eligible, found: list[Hit]) -> list[Hit]:
@@ -232,11 +229,8 @@ def ranked(
 
 
 def matching(
-    eligible: Eligible,
-    query: search.Query,
-    types: Collection[str],
-    applies: Callable[[Memory], bool] = lambda memory: True,
-) -> list[Choice]:
+    eligible: Eligible, query: search.Query, types: Collection[str], applies: _Test = lambda _: True
+) -> list[Hit]:
     """The sure matches, then the likely ones."""
     from memories.index.ranking import crowding
 
@@ -248,11 +242,11 @@ def matching(
     for source, lead in _CLEAR_LEADS.items():
         candidates = among(source)
         bar = lead + crowding([hit.closeness for hit in candidates])
-        sure = [hit for hit, sure in _chosen(query, candidates, applies)[:1] if sure]
+        sure = [hit for hit in _chosen(query, candidates, applies)[:1] if not hit.weak]
         clear = [hit for hit in sure if hit.closeness >= bar and body_of(hit.memory)]
         kept = history.replaced_last(eligible.view.config.workspace, clear)
-        chosen += [Choice(hit, True) for hit in kept if not hit.weak]
-    return sorted(chosen, key=lambda choice: not choice.sure)
+        chosen += [hit for hit in kept if not hit.weak]
+    return sorted(chosen, key=lambda hit: hit.weak)
 
 
 def _source(group: Group) -> str:
@@ -261,9 +255,7 @@ def _source(group: Group) -> str:
     return "" if is_rule else group.learned
 
 
-def _chosen(
-    query: search.Query, candidates: list[Hit], applies: Callable[[Memory], bool]
-) -> list[Choice]:
+def _chosen(query: search.Query, candidates: list[Hit], applies: _Test) -> list[Hit]:
     from memories.index.ranking import crowding
 
     found = [hit for hit in candidates if applies(hit.memory)]
@@ -274,6 +266,9 @@ def _chosen(
         best = max((hit.margin for hit in found), default=0)
         near = [hit for hit in found if hit.margin >= best - _NEAR_THE_BEST]
         sure = [hit for hit in near if not hit.weak]
+        # Of two fixes that nearly tie, the second is often the right one, and a reader can tell.
+        if sure and all(hit.memory.head.type == "bugfix" for hit in near[:2]):
+            sure = hits.distinct([*near[:2], *sure])
         bar = _LIKELY + _CROWD_SHARE * crowding([hit.margin + _USUAL_CROWD for hit in candidates])
         likely = sorted(near, key=lambda hit: -hit.margin) if best >= bar else []
         # Memories with `use_when` come closer to a task, so the best without it keeps a place.
@@ -283,7 +278,7 @@ def _chosen(
         likely = hits.distinct([*likely[: MOST_FOR_A_PROMPT - 1], *kept, *likely])
     # A rule that may apply is worth a look. A fix for what may be another bug only misleads.
     titles = (hit for hit in likely if hit not in sure and hit.memory.head.type != "bugfix")
-    return [*(Choice(hit, True) for hit in sure), *(Choice(hit, False) for hit in titles)]
+    return [*(replace(h, weak=False) for h in sure), *(replace(h, weak=True) for h in titles)]
 
 
 def cleaned(text: str) -> str:

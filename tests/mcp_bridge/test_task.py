@@ -158,15 +158,59 @@ def test_the_order_holds_for_code_and_tables_in_any_encoding(sandbox, encoding, 
 
 
 def test_of_a_long_rules_file_only_what_bears_on_the_prompt_comes(sandbox):
-    others = "".join(f"- Use helper {n}. {'It is in the toolbox. ' * 8}\n" for n in range(30))
-    text = f"## Rules\n\n{others}- Refunds must wait for the warehouse scan\n"
-    commit(sandbox, "Rules", "api/AGENTS.md", text)
-    learn(sandbox)
+    long_rules_file(sandbox, "Refunds must wait for the warehouse scan")
     first, second = reading(sandbox, "refunds wait for a warehouse scan", "api/a.py", "api/b.py")
     assert "warehouse" in first
     assert "`api/AGENTS.md`" in first
     assert ("toolbox" in first, second) == (False, "")
     assert "helper" not in moment(sandbox, "at_start").text
+
+
+def long_rules_file(sandbox, *rules):
+    others = [f"Use helper {n}. {'It is in the toolbox. ' * 8}" for n in range(30)]
+    text = "## Rules\n\n" + "".join(f"- {each}\n" for each in (*others, *rules))
+    commit(sandbox, "Rules", "api/AGENTS.md", text)
+    learn(sandbox)
+
+
+def test_a_rule_of_a_long_file_comes_once_with_the_file_or_folder_that_it_names(sandbox):
+    long_rules_file(sandbox, "Run `src/e2e/` with make", "Never reorder `api/src/urls.py`")
+    files = ["a.py", "e2e/a.py", "e2e/b.py", "e2e-old/a.py", "urls.py"]
+    texts = reading(sandbox, "ok", *(f"api/src/{file}" for file in files))
+    assert ["with make" in text for text in texts] == [False, True, False, False, False]
+    assert ["reorder" in text for text in texts] == [False, False, False, False, True]
+    assert ["Read it" in text for text in texts] == [True, False, False, False, False]
+
+
+@pytest.mark.parametrize(("named", "is_told"), [("api", False), ("old/api", True)])
+def test_a_long_file_is_pointed_out_unless_a_standing_rule_names_it(sandbox, named, is_told):
+    root = f"## Rules\n\n- Read `{named}/AGENTS.md` before you change a route\n"
+    commit(sandbox, "Rules", "AGENTS.md", root)
+    long_rules_file(sandbox)
+    (text,) = reading(sandbox, "translate the welcome banner", "api/a.py")
+    assert ("`api/AGENTS.md` has the rules" in text, "toolbox" in text) == (is_told, False)
+
+
+def test_a_test_file_brings_no_history(sandbox):
+    commit(sandbox, "Start", "pay.py", "import bank\n")
+    sandbox.write("test_pay.py", "assert retried(order).key\n")
+    sandbox.git("add", "test_pay.py")
+    retry = commit(sandbox, RETRY, "pay.py", "import bank\nsend(key=order.id)\n")
+    learn(sandbox)
+    texts = reading(sandbox, "a retried payment gets duplicate charges", "test_pay.py", "pay.py")
+    assert [retry in text for text in texts] == [False, True]
+
+
+def test_a_failure_gets_two_fixes_only_when_they_nearly_tie(real_model):
+    def fix(title):
+        return real_model.save(title, "It had no idempotency key.", type="bugfix").file_name
+
+    output = "Duplicate invoices were created\nThe payment webhook was retried"
+    first = fix("Fixed duplicate invoices when a payment webhook is retried")
+    fix("Fixed the slow list of invoices")
+    assert names_in(moment(real_model, "for_failure", "make", output).text) == [first]
+    second = fix("Fixed duplicate invoices when the payment webhook is retried at night")
+    assert {*names_in(moment(real_model, "for_failure", "make", output).text)} == {first, second}
 
 
 def test_a_new_rule_against_a_committed_one_is_marked_at_each_moment(sandbox):
