@@ -84,6 +84,7 @@ class Moment(FromHook):
     files: list[str] = Field([], description="From the repository's root.")
     given: str = Field("", description="The marks of earlier answers, with spaces between.")
     task: Task = Task()
+    capture: bool = Field(True, description="Whether the briefing asks for lessons to be saved.")
 
 
 class Use(FromHook):
@@ -106,7 +107,7 @@ def recall_for_hook(request: Request, body: Moment) -> dict[str, Any]:
         set(sent.looked_at),
         sent.leads,
     )
-    asked = Question(body.occasion, body.text, body.command, body.files)
+    asked = Question(body.occasion, body.text, body.command, body.files, body.capture)
     found = memory.recall(asked, frozenset(body.given.split()))
     kept = {
         "prompt": task.query.text if task.query else "",

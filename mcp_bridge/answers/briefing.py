@@ -11,7 +11,6 @@ from memories.learning.lesson import origin_of
 from memories.read.briefing import DEFAULT_LIMIT, Briefing, bootstrap
 from memories.read.hits import Hit
 from memories.runtime.view import View
-from memories.serving import request
 from memories.types import Actor, Memory
 
 _FRAME_BYTES = 700  # Kept for the headings and for saying what was left out.
@@ -37,26 +36,30 @@ def compose(
     *,
     project: str | None = None,
     limit: int = DEFAULT_LIMIT,
-    use_model: bool = True,
     most_bytes: int = limits.ANSWER_BYTES,
     given: Collection[str] = (),
+    left_out: Sequence[str] = (),
+    capture: bool = True,
 ) -> Injection:
-    """The briefing, without what the marks in `given` say that the assistant already has."""
+    """The briefing, without what the marks in `given` say that the assistant already has.
+
+    `left_out` came with the resolved view. With `capture`, it asks for lessons to be saved.
+    """
     from sync.reports import sharing  # Building its file formats would delay `tools/list`.
 
-    view, left_out = request.resolve(view.own, actor)
-    found = bootstrap(view, actor, query, project=project, limit=limit, use_model=use_model)
+    found = bootstrap(view, actor, query, project=project, limit=limit)
     notes = (
         *view.own.store.take_notices(actor),
         *left_out,
         "" if found.total else reads.elsewhere(view, actor, project),
         *sharing.notices(view.own, actor, project),
     )
-    return _laid_out(view, found, list(dict.fromkeys(notes)), most_bytes, given)
+    return _laid_out(view, found, list(dict.fromkeys(notes)), most_bytes, given, capture)
 
 
-def render(view: View, briefing: Briefing, *notes: str) -> str:
-    return _laid_out(view, briefing, notes, limits.ANSWER_BYTES, ()).text
+def render(view: View, briefing: Briefing) -> str:
+    capture = view.config.settings.hooks.capture
+    return _laid_out(view, briefing, (), limits.ANSWER_BYTES, (), capture).text
 
 
 class _Page:
@@ -173,6 +176,7 @@ def _laid_out(
     notes: Sequence[str],
     most: int,
     given: Collection[str],
+    capture: bool,
 ) -> Injection:
     page = _Page(view, most - _FRAME_BYTES, given, briefing.contradicted)
     opening = page.take(
@@ -181,7 +185,7 @@ def _laid_out(
         if briefing.total
         else "Nothing is remembered here yet. Save decisions, conventions and fixes with "
         "guardar_en_memoria as they come up, and end the session with mem_checkpoint.",
-        "" if "capture" in view.config.hooks_off else SAVE_LESSONS,
+        SAVE_LESSONS if capture else "",
         *map(reads.notice, (briefing.notice, *notes)),
     )
     pinned = page.pinned(briefing.pinned, _LEAST_SESSION_BYTES if briefing.summary else 400)

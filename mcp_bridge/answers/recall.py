@@ -23,7 +23,6 @@ from memories.read.history import commit_of
 from memories.read.hits import Hit, distinct
 from memories.read.recall import Eligible, Task
 from memories.runtime.view import View
-from memories.serving import request
 from memories.types import SUMMARY, Actor, Memory
 
 START_BYTES = 6000
@@ -40,9 +39,24 @@ _MOST_TASKS = 200
 _PATH = re.compile(r"(?:[\w.-]+/)+[\w.-]*\w")
 
 
-def at_start(view: View, actor: Actor, given: Collection[str] = ()) -> Injection:
+def at_start(
+    view: View,
+    actor: Actor,
+    given: Collection[str] = (),
+    left_out: Sequence[str] = (),
+    *,
+    capture: bool = True,
+) -> Injection:
     project = view.default_project(actor)
-    return briefing.compose(view, actor, project=project, most_bytes=START_BYTES, given=given)
+    return briefing.compose(
+        view,
+        actor,
+        project=project,
+        most_bytes=START_BYTES,
+        given=given,
+        left_out=left_out,
+        capture=capture,
+    )
 
 
 @lru_cache(maxsize=_MOST_TASKS)
@@ -54,7 +68,6 @@ def task_of(checkout: Path, conversation: Hashable) -> Task:
 def for_prompt(
     view: View, actor: Actor, prompt: str, task: Task | None = None, given: Collection[str] = ()
 ) -> Injection:
-    view, _ = request.resolve(view.own, actor)
     chosen = recall.for_prompt(Eligible.here(view, actor), prompt, given, task or Task())
     # A standing rule of a file comes anyway, with the briefing or with a file in its scope.
     chosen = [hit for hit in chosen if not (hit.weak and _is_standing(hit.memory))]
@@ -73,7 +86,6 @@ def for_files(
     given: Collection[str] = (),
 ) -> Injection:
     """The paths are absolute, or from the workspace's root."""
-    view, _ = request.resolve(view.own, actor)
     eligible, task = Eligible.here(view, actor), task or Task()
     files = recall.opened(view, actor, paths, task)
     opened = [path for file in files for path in file.paths]
@@ -168,7 +180,6 @@ def _commit(hit: Hit) -> Injection:
 def for_failure(
     view: View, actor: Actor, command: str, output: str, given: Collection[str] = ()
 ) -> Injection:
-    view, _ = request.resolve(view.own, actor)
     chosen = failures.for_failure(Eligible.here(view, actor), command, output)
     return _worded(view, "this error has been seen before", chosen, given, FAILURE_BYTES)
 

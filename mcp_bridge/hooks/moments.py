@@ -149,7 +149,8 @@ class _Hook:
         return joined(told, use.command and self._checking.warning(use.command))
 
     def _briefing_if_due(self) -> str:
-        return self._recall(Question("start")) if self.state.briefing_due else ""
+        asked = Question("start", capture="capture" not in self._off)
+        return self._recall(asked) if self.state.briefing_due else ""
 
     def _recall(self, asked: Question, *, repeats: bool = False) -> str:
         given = self.given - set(self.state.given) if repeats else self.given

@@ -10,7 +10,6 @@ from urllib.parse import urljoin
 
 from pydantic import BaseModel
 
-from mcp_bridge.answers.briefing import SAVE_LESSONS
 from mcp_bridge.answers.injection import Injection
 from mcp_bridge.editors.registration import remote_for_hooks
 from mcp_bridge.editors.remote import TOKEN_VARIABLE, failure_of
@@ -79,6 +78,7 @@ class TeamMemory:
             text=text,
             command=redacted(asked.command[:_REDACTED_CHARACTERS])[:_COMMAND_CHARACTERS],
             files=[file.paths[0] for file in inside],
+            capture=asked.capture,
             given=" ".join(sorted(given)),
             task=self._task if asked.occasion in ("prompt", "file") else {},
         )
@@ -87,8 +87,6 @@ class TeamMemory:
         self.state.told_of_outage = False
         if asked.occasion in ("prompt", "file"):
             self._task |= found.task
-        if "capture" in own.config.hooks_off:
-            found.text = found.text.replace(f"{SAVE_LESSONS}\n\n", "")
         return Injection(found.text, frozenset(found.given))
 
     def checks(self) -> list[Check]:

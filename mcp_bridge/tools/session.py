@@ -19,6 +19,7 @@ from memories import limits
 from memories.read import usage
 from memories.read.briefing import DEFAULT_LIMIT
 from memories.runtime.view import View
+from memories.serving import request
 from memories.types import DURABLE_TYPES, Actor
 from memories.write import sessions
 from memories.write.save import Draft
@@ -63,13 +64,21 @@ def briefing(
     query: str | None = None,
     project: str | None = None,
     limit: int = DEFAULT_LIMIT,
-    use_model: bool = True,
     given: Collection[str] = (),
 ) -> str:
     """`given` holds the marks of what hooks have already put in the conversation."""
     limit = min(limit, limits.SEARCH_HITS)
+    view, left_out = request.resolve(view.own, actor)
+    capture = view.config.settings.hooks.capture
     composed = compose(
-        view, actor, query, project=project, limit=limit, use_model=use_model, given=given
+        view,
+        actor,
+        query,
+        project=project,
+        limit=limit,
+        given=given,
+        left_out=left_out,
+        capture=capture,
     )
     usage.record(view, actor, "briefing", composed.recalled, composed.text, project=project)
     return composed.text

@@ -167,6 +167,11 @@ def test_the_checkouts_own_switches_hold(served):
     assert [text in said for text in (PINNED, SAVE_LESSONS, SCOPED)] == [True, False, False]
 
 
+def test_the_servers_own_switch_does_not_decide_for_its_clients(shop, served):
+    shop.write(".aimemory.toml", 'project = "shop"\n[hooks]\ncapture = false\n')
+    assert SAVE_LESSONS in hook(served, "start")
+
+
 def test_only_what_the_moment_needs_is_sent_and_it_is_redacted(clone):
     noise = "compiling unit\n" * 5000
     with stand_in() as (url, got):

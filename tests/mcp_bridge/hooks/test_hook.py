@@ -17,6 +17,7 @@ from mcp_bridge.hooks import conversations, moments
 from mcp_bridge.hooks.capture import CHECKPOINT
 from mcp_bridge.management.commands.hook import Command
 from mcp_bridge.tools.registry import TOOLS
+from memories.serving import request
 from memories.write.review import pin
 from tests.mcp_bridge.editors.test_installing import TEMPLATES
 from tests.sandbox import MANAGE, Sandbox
@@ -289,3 +290,11 @@ def test_a_wrong_argument_does_not_exit_2_which_would_block_the_prompt(sandbox):
         check=False,
     )
     assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_a_hook_looks_at_the_checkout_once(shop, monkeypatch):
+    looks, refresh = [], request.refresh
+    monkeypatch.setattr(request, "refresh", lambda own: looks.append(own) or refresh(own))
+    assert PINNED in hook(shop, "start")
+    assert SCOPED in hook(shop, "tool", **READ)
+    assert len(looks) == 2

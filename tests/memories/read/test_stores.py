@@ -37,6 +37,10 @@ def include(sandbox, *paths):
     sandbox.write(".aimemory.toml", "".join(f'[[include]]\npath = "{path}"\n' for path in paths))
 
 
+def view(sandbox):
+    return request.resolve(sandbox.workspace, sandbox.actor)[0]
+
+
 def test_a_users_memory_follows_them_and_is_never_shared(repository, tmp_path):
     shop, blog = repository("shop"), repository("blog")
     [name] = names_in(shop.tool("guardar_en_memoria", **MINE, scope="user", applies_to=["*.md"]))
@@ -45,7 +49,7 @@ def test_a_users_memory_follows_them_and_is_never_shared(repository, tmp_path):
     found = blog.tool("buscar_en_memoria", query="zanzibarq subjects", project="blog")
     assert (names_in(found), "scope: user" in found) == ([name, ours], True)
     assert "> Terse commits [user]" in blog.tool("mem_bootstrap")
-    assert "scope: user" in recall.for_files(blog.workspace, blog.actor, ["README.md"]).text
+    assert "scope: user" in recall.for_files(view(blog), blog.actor, ["README.md"]).text
     assert names_in(blog.tool("listar_memorias", scope="user")) == [name]
     assert names_in(blog.tool("listar_memorias", scope="project")) == [ours]
 
@@ -96,7 +100,7 @@ def test_an_include_gives_its_approved_memories_read_only_and_follows_them(repos
     assert names_in(found) == [logs]
     assert ("Quokkax logs." in found, "from: `include ../handbook`" in found) == (True, True)
     assert "> Line limit [include ../handbook]" in shop.tool("mem_bootstrap")
-    assert names_in(recall.for_files(shop.workspace, shop.actor, ["lint.py"]).text) == [logs]
+    assert names_in(recall.for_files(view(shop), shop.actor, ["lint.py"]).text) == [logs]
     assert "stale" not in shop.tool("buscar_en_memoria", query=limit)
     with pytest.raises(Forbidden, match="read-only"):
         shop.tool("actualizar_memoria", fileName=logs, content="Mine now.")
