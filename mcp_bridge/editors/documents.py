@@ -17,6 +17,7 @@ import tomlkit
 from mcp_bridge.editors import jsonc
 from mcp_bridge.editors.jsonc import Unreadable
 from memories.files import atomic_write
+from memories.markdown import marks
 
 State = Literal["created", "updated", "removed", "unchanged", "kept", "failed"]
 P = ParamSpec("P")
@@ -55,8 +56,7 @@ class Document:
         is_crlf = original.count("\r\n") == original.count("\n") > 0
         self._newline = "\r\n" if is_crlf else "\n"
         self.text = self._original = original.replace(self._newline, "\n")
-        comment = "<!-- aimemory:{} -->" if name.endswith(".md") else "# aimemory:{}"
-        self._marks = comment.format("start"), comment.format("end")
+        self._marks = marks.MARKDOWN if name.endswith(".md") else marks.PLAIN
 
     def get(self, path: jsonc.Path) -> Any:
         """The value at `path`, or None."""

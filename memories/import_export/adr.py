@@ -5,22 +5,22 @@ import re
 from pathlib import PurePath
 
 from memories.errors import InvalidInput
+from memories.import_export.outline import Outline
 from memories.markdown.dates import DateOrder, holds_date, read_date
-from memories.markdown.vocabulary import fold, key_of, names_successor, read_status
-from memories.types import DEPRECATED, PROPOSED, REJECTED
+from memories.markdown.vocabulary import fold, key_of, read_status
+from memories.types import DEPRECATED, REJECTED
 
-FOLDERS = frozenset(
-    (
-        *("adr", "adrs", "decisions", "decisiones", "decisoes", "decisionrecords", "decisionlog"),
-        *("architecturedecisionrecords", "architecturedecisions", "architecturaldecisions"),
-    )
-)
+_FOLDER_WORDS = {"adr", "adrs", "decisions", "decisiones", "decisoes"}
+FOLDERS = _FOLDER_WORDS | {
+    *("decisionrecords", "decisionlog", "architecturedecisionrecords"),
+    *("architecturedecisions", "architecturaldecisions"),
+}
 _STATUS_LABEL = re.compile(r"(?i)\W*(?:\w+ )?(?:status|estado)\b")
 _DATE_LABEL = re.compile(r"(?i)\W*(?:\w+ )?(?:date|fecha)\b")
 _NOT_ITS_DATE = re.compile(r"(?i)review|revisi|due|deadline|expir|until|hasta|target|http|\]\(")
 _HEADER_LINE_CHARACTERS = 100
 _MADR_SECTIONS = {"context and problem statement", "decision outcome", "resultado de la decision"}
-_FOLDER_WORDS = {"adr", "adrs", "decisions", "decisiones", "decisoes"}
+_CHANGELOG = {"changelog", "change log", "history", "revision history", "historial"}
 _DESIGN_FOLDERS = {"design", "designs", "designdocs", "diseno", "rfc", "rfcs", "proposals"}
 
 
@@ -43,7 +43,8 @@ def is_in_own_folder(path: PurePath) -> bool:
     )
 
 
-def is_adr(path: PurePath, title: str, sections: set[str], has_status: bool) -> bool:
+def is_adr(path: PurePath, title: str, outline: Outline, has_status: bool) -> bool:
+    sections = {section.name for section in outline.sections}
     numbered = bool(re.match(r"\d", path.name))
     named = bool(re.search(r"\badr(?:\b|\d)", fold(f"{path.stem} {title}")))
     filed = any(map(is_folder, path.parent.parts[-2:]))
@@ -78,13 +79,18 @@ def unlabelled_status(preamble: str, title: str, path: PurePath) -> str:
 
 
 def unlabelled_date(
-    status: str, preamble: str, path: PurePath, order: DateOrder | None
+    status: str, outline: Outline, path: PurePath, order: DateOrder | None
 ) -> tuple[dt.date | None, tuple[str, ...]]:
-    """A date beside the status, under the title or in the file's name. A doubt is a notice."""
-    lines = [*_header_lines(status), *_header_lines(preamble)]
-    lines = [line for line in lines if not _NOT_ITS_DATE.search(line)]
+    """A date beside the status, under the title, in the file's name or in a changelog.
+
+    A doubt is a notice.
+    """
+    log = next((section.text for section in outline.sections if section.name in _CHANGELOG), "")
     in_name = re.findall(r"^(?:19|20)\d\d-?\d\d-?\d\d(?!\d)", path.name)
-    seeming = (*filter(holds_date, (*lines, *in_name)), *filter(_DATE_LABEL.match, lines))
+    seeming: list[str] = []
+    for text in (f"{status}\n{outline.preamble}", log):
+        lines = [line for line in _header_lines(text) if not _NOT_ITS_DATE.search(line)]
+        seeming += (*filter(holds_date, (*lines, *in_name)), *filter(_DATE_LABEL.match, lines))
     try:
         return read_date(next(iter(seeming), ""), order)
     except InvalidInput as error:
@@ -94,14 +100,3 @@ def unlabelled_date(
 def _header_lines(text: str) -> list[str]:
     lines = (line.strip() for line in text.split("\n") if not line.startswith("#"))
     return [line for line in lines if line[:1] == ">" or 0 < len(line) < _HEADER_LINE_CHARACTERS]
-
-
-def status_of(stated: str, successor: str) -> tuple[str, tuple[str, ...]]:
-    """Our status for what a file states, and a notice if its word is not one that we know."""
-    status = read_status(stated)
-    if names_successor(successor):
-        return DEPRECATED, ()
-    if status or not stated:
-        return status or PROPOSED, ()
-    word = stated.splitlines()[0]
-    return PROPOSED, (f"The status {word!r} is unknown, and was read as proposed.",)

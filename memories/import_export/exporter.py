@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from memories.errors import InvalidInput, Unavailable
 from memories.files import atomic_write, decode, read_bytes
-from memories.import_export.incoming import HANDLE
 from memories.import_export.markdown import read_markdown
-from memories.import_export.notes import LeftOut
 from memories.read import lookup
-from memories.rules import names, revisions, validation
+from memories.rules import guidance, names, revisions, validation
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import Actor, Memory
@@ -22,41 +19,31 @@ from memories.types import Actor, Memory
 class Exported:
     written: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
-    failed: list[LeftOut] = field(default_factory=list)
+    failed: list[dict[str, str]] = field(default_factory=list)  # Each has `source` and `reason`.
     outdated: list[str] = field(default_factory=list)  # Earlier files of memories deleted since.
     personal: int = 0  # How many were left out for being so.
 
 
 def to_markdown(memory: Memory) -> str:
-    revision = memory.head
-    keys: dict[str, Any] = {
-        "type": revision.type,
-        "date": revision.date,
-        "project": revision.project,
-        "topic_key": revision.topic_key,
-        "id": revision.memory_id,
-        "fileName": revision.file_name,
-        "status": revision.status,
-        "files": [anchor.entry for anchor in revision.files],
-        "applies_to": list(revision.applies_to),
-        "use_when": list(revision.use_when),
-        "forbid": revision.forbid,
-        "forbid_command": revision.forbid_command,
-        "requires_change": list(revision.requires_change),
-        "example": revision.example,
+    head = memory.head
+    keys = {
+        **{name: getattr(head, name) for name in ("type", "date", "project", "topic_key")},
+        "id": head.memory_id,
+        "fileName": head.file_name,
+        "status": head.status,
+        "files": [anchor.entry for anchor in head.files],
+        **{name: getattr(head, name) for name in guidance.FIELDS},
         "pinned": memory.pinned,
-        "aliases": [*revision.aliases, *(link.file_name for link in memory.links)],
-        "supersedes": revision.supersedes,
-        "author": revision.author,
-        "reviewer": revision.reviewer,
-        "updated": revision.time,
-        "personal": revision.personal,
-        "owner": revision.owner if revision.personal else "",
-        "branch": revision.branch,
+        "aliases": [*head.aliases, *(link.file_name for link in memory.links)],
+        **{name: getattr(head, name) for name in ("supersedes", "author", "reviewer")},
+        "updated": head.time,
+        "personal": head.personal,
+        "owner": head.owner if head.personal else "",
+        "branch": head.branch,
     }
     stated = {key: value for key, value in keys.items() if value}
     front = yaml.safe_dump(stated, allow_unicode=True, sort_keys=False, width=10_000)
-    return f"---\n{front}---\n\n# {revision.title}\n\n{revision.content}\n"
+    return f"---\n{front}---\n\n# {head.title}\n\n{head.content}\n"
 
 
 def export(
@@ -76,9 +63,10 @@ def export(
         folder.mkdir(parents=True, exist_ok=True)
         for memory in chosen:
             _export_one(workspace, memory, folder, result)
-        result.outdated = _outdated(
-            folder, [memory for memory in records if not (memory.exists or memory.absent)]
-        )
+        # The end of its handle is all that is left of an erased memory's.
+        gone = (names.file_name("", m.id) for m in records if not (m.exists or m.absent))
+        endings = tuple(name[name.rindex("-") :] for name in gone)
+        result.outdated = sorted(p.name for p in folder.iterdir() if p.name.endswith(endings))
     except OSError as error:
         raise Unavailable(
             f"{error.filename or folder} cannot be written: {error.strerror}. "
@@ -94,14 +82,14 @@ def export(
 
 def _export_one(workspace: Workspace, memory: Memory, folder: Path, result: Exported) -> None:
     # A handle may have come from another machine, so it only names a file if it is plain.
-    plain = HANDLE.fullmatch(memory.file_name)
+    plain = names.HANDLE.fullmatch(memory.file_name)
     path = folder / (memory.file_name if plain else f"{names.slug(memory.id)}.md")
     data = to_markdown(memory).encode("utf-8")
     if path.is_file() and path.read_bytes() == data:
         result.unchanged.append(path.name)
     elif path.exists() and not _is_earlier_export(workspace, path, memory):
         reason = "It holds text that the store lacks. Import it or delete it, then export again."
-        result.failed.append(LeftOut(path.name, reason))
+        result.failed.append({"source": path.name, "reason": reason})
     else:
         with atomic_write(path, 0o600 if memory.head.personal else 0o666) as file:
             file.write(data)
@@ -113,19 +101,9 @@ def _is_earlier_export(workspace: Workspace, path: Path, memory: Memory) -> bool
         note = read_markdown(decode(read_bytes(path))[0], path, "")
     except InvalidInput:
         return False
-    stated: dict[str, Any] = {
-        "title": note.title,
-        "content": note.content,
-        "applies_to": note.applies_to,
-    }
+    stated = {"title": note.title, "content": note.content, "applies_to": note.applies_to}
     return note.id == memory.id and any(
         revisions.wording(past.revision)
-        == revisions.wording(replace(past.revision, **stated, **note.guidance))
+        == revisions.wording(replace(past.revision, **(stated | note.guidance)))
         for past in lookup.history(workspace, memory)
     )
-
-
-def _outdated(folder: Path, gone: list[Memory]) -> list[str]:
-    """By the end of the handle, which is all that is left of an erased memory's."""
-    endings = tuple(f"-{names.file_name('', memory.id).rpartition('-')[2]}" for memory in gone)
-    return sorted(path.name for path in folder.iterdir() if path.name.endswith(endings))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from memories.import_export.outline import Outline
 from memories.markdown.vocabulary import fold, read_status, says_replaced
 
 _LABELS = {
@@ -41,6 +42,42 @@ _HTML_ROW = re.compile(r"</?(?:table|thead|tbody|tr)\b[^>]{0,200}>")
 _DELIMITER = re.compile(r"[\s|:+=]*+-[\s|:+=-]*")
 _DATED_SUCCESSOR = re.compile(r"(?i)\W*super[sc]eded\W+\d[\d/.-]{5,9},? by\b")
 _BADGE = re.compile(r"(?i)/badge/status-([a-z_%0-9]+)-")
+_METADATA = {"metadata", "metadatos", "metadados", "header", "info", "details"}
+_LINKS = {"links", "related", "related decisions", "related adrs", "more information", "enlaces"}
+_SUCCESSOR_LINK = re.compile(
+    r"(?im)^[-* ]*(?:super[sc]eded by|(?:reemplazad|sustituid)[oa] por)\b.*"
+)
+_CODE_BLOCK = re.compile(r"(?ms)\s*?(?:```\w*\n(.*?)```|((?:^(?: {4}|\t)[^\n]*\n)+))")
+
+
+def stated(outline: Outline) -> dict[str, str]:
+    """The fields in the lines under the title, and in the sections that are named for one."""
+    found: dict[str, str] = {}
+    add_fields(re.sub(r"(?m)^#+ .*", "", outline.preamble), found)
+    for heading, name, text in outline.under_title:
+        if name in FIELD_NAMES and name != "data":
+            found.setdefault(FIELD_NAMES[name], text)
+        if name in _METADATA or FIELD_NAMES.get(name) == "status":
+            add_fields(text, found)
+        elif name in _LINKS:
+            add_fields("\n".join(_SUCCESSOR_LINK.findall(text)), found)
+        elif ":" in heading.rstrip(":"):
+            add_fields(heading, found)  # "## Status: accepted"
+    return found
+
+
+def outlying(outline: Outline) -> dict[str, str]:
+    """Those in a code block under the title, or in a closing paragraph, if one is a status.
+
+    Only a decision record's count: in another note, such lines are examples.
+    """
+    found: dict[str, str] = {}
+    block = _CODE_BLOCK.match("\n".join(outline.opening[:40]))
+    closing = outline.prose.rpartition("\n\n")[2].lstrip("-\n")
+    for text in ("".join(block.groups("")) if block else "", closing):
+        if all(":" in line and "|" not in line for line in text.strip().split("\n")):
+            add_fields(text, found)
+    return found if read_status(found.get("status", "")) else {}
 
 
 def add_fields(text: str, found: dict[str, str]) -> None:

@@ -4,15 +4,17 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path, PurePath
 
 from memories.errors import InvalidInput
 from memories.files import decode, read_bytes
 from memories.import_export import adr, markup, rule_files
 from memories.import_export.markdown import read_markdown
-from memories.import_export.notes import LeftOut, Note, Reading
+from memories.import_export.notes import Note
+from memories.import_export.runs import Reading
 from memories.markdown.dates import DateOrder
 from memories.markdown.vocabulary import fold
 
@@ -30,60 +32,62 @@ _TEMPLATE = re.compile(
 _INDEX_LINE = re.compile(r"\s*(?:#.*|<!--.*-->|(?:[-*+]|\d+\.)? ?\[[^\]]*\]\([^)]*\.md\).*)?")
 
 
-def read_paths(paths: Iterable[Path], root: Path, order: DateOrder | None = None) -> Reading:
+def read_paths(paths: Iterable[Path], root: Path, order: DateOrder | None = None) -> Reading[Note]:
     """Notes in the given files and folders. `root` is the checkout that keys are relative to."""
-    reading, seen = Reading(), set()
-    root = root.resolve()
-    for given in paths:
-        path = given.resolve()
-        files = walk(path, root, reading) if path.is_dir() else [path]
-        for file in files:
+    reading, seen, root = Reading[Note](), set[Path](), root.resolve()
+    for path in map(Path.resolve, paths):
+        for file in notes_under(path, root, reading) if path.is_dir() else [path]:
             if file not in seen:
                 seen.add(file)
-                read_file(file, root, order, reading, named=file == path)
+                label = _shown(file, root).as_posix()
+                with reading.attempt(label):
+                    found = read_file(file, root, order, named=file == path)
+                    if isinstance(found, Note):
+                        reading.notes.append(found)
+                    else:
+                        reading.ignore(label, found)
     return reading
 
 
-def walk(folder: Path, root: Path, reading: Reading) -> Iterator[Path]:
-    """Markdown files under `folder`, in a stable order. What is passed over joins `reading`."""
+def notes_under(folder: Path, root: Path, reading: Reading[Note]) -> list[Path]:
+    """The files that may be notes. What is passed over joins `reading`."""
 
-    pending, others, any_notes = [folder], list[Path](), False
-    while pending:  # Before Python 3.12, os.walk recurses, and fails in a very deep tree.
-        parent = pending.pop()
-        folders, names = _listing(parent, root, reading)
-        pending += filter(may_hold_notes, (parent / name for name in reversed(folders)))
-        for file in (parent / name for name in names):
-            hidden = file.name.startswith((".", "~$"))
-            if hidden and not rule_files.is_in_place(PurePath(file.name)):
-                continue
-            if not hidden and file.suffix.lower() not in SUFFIXES:
-                others.append(file)
-            elif reason := why_not_a_note(file, folder):
-                reading.ignored.append(LeftOut(_shown(file, root).as_posix(), reason))
-            else:
-                any_notes = True
-                yield file
-    if others and not any_notes:
+    def unreadable(error: OSError) -> None:
+        label = _shown(Path(error.filename), root).as_posix()
+        reading.fail(label, f"It cannot be read: {error.strerror}.")
+
+    notes, others = [], []
+    for file in walk(folder, may_hold_notes, unreadable):
+        hidden = file.name.startswith((".", "~$"))
+        if hidden and not rule_files.is_in_place(PurePath(file.name)):
+            continue
+        if not hidden and file.suffix.lower() not in SUFFIXES:
+            others.append(file)
+        elif reason := why_not_a_note(file, folder):
+            reading.ignore(_shown(file, root).as_posix(), reason)
+        else:
+            notes.append(file)
+    if others and not notes:
         kinds = ", ".join(sorted({file.suffix.lower() or file.name for file in others})[:10])
         reason = f"None of its files can be read ({kinds}). Convert them to {_FORMATS}."
-        reading.failed.append(LeftOut(_shown(folder, root).as_posix(), reason))
-    else:
-        reading.ignored += (
-            LeftOut(_shown(file, root).as_posix(), f"It is not {_FORMATS}.")
-            for file in others
-            if file.suffix.lower() in OTHER_DOCUMENTS
-        )
+        reading.fail(_shown(folder, root).as_posix(), reason)
+    for file in others if notes else ():
+        if file.suffix.lower() in OTHER_DOCUMENTS:
+            reading.ignore(_shown(file, root).as_posix(), f"It is not {_FORMATS}.")
+    return notes
 
 
-def _listing(folder: Path, root: Path, reading: Reading) -> tuple[list[str], list[str]]:
-    """The names of its folders, without links to one, and of its files."""
-
-    def failed(error: OSError) -> None:
-        label = _shown(folder, root).as_posix()
-        reading.failed.append(LeftOut(label, f"It cannot be read: {error.strerror}."))
-
-    _, folders, names = next(os.walk(folder, onerror=failed), ("", list[str](), list[str]()))
-    return sorted(n for n in folders if not os.path.islink(folder / n)), sorted(names)  # noqa: PTH114
+def walk(
+    folder: Path, enters: Callable[[Path], bool], onerror: Callable[[OSError], None] | None = None
+) -> Iterator[Path]:
+    """The files under a folder, in a stable order. No link to a folder is followed."""
+    pending = [folder]
+    while pending:  # Before Python 3.12, os.walk recurses, and fails in a very deep tree.
+        parent = pending.pop()
+        for _, folders, names in islice(os.walk(parent, onerror=onerror), 1):
+            below = (parent / name for name in sorted(folders, reverse=True))
+            pending += (f for f in below if enters(f) and not os.path.islink(f))  # noqa: PTH114
+            yield from (parent / name for name in sorted(names))
 
 
 def may_hold_notes(folder: Path) -> bool:
@@ -103,39 +107,22 @@ def why_not_a_note(file: Path, folder: Path) -> str:
     return "" if file.is_file() else "Not a regular file."
 
 
-def read_file(
-    file: Path, root: Path, order: DateOrder | None, reading: Reading, named: bool
-) -> None:
+def read_file(file: Path, root: Path, order: DateOrder | None, named: bool = False) -> Note | str:
+    """The note, or why the file holds none. One that the user has `named` may be an index."""
+    if named and file.suffix.lower() not in (*SUFFIXES, ".txt", "") and file.exists():
+        raise InvalidInput(f"It is not a Markdown file. Name a folder, or a file in {_FORMATS}.")
+    text, notices = decode(read_bytes(file))
+    if not text.strip():
+        return "An empty file."
+    may_be_index = not named and file.stem.lower() in ("memory", "index", "toc")
+    if may_be_index and all(map(_INDEX_LINE.fullmatch, text.split("\n"))):
+        return "An index that only links to other notes."
     shown = _shown(file, root)
-    label = shown.as_posix()
-    try:
-        if named and file.suffix.lower() not in (*SUFFIXES, ".txt", "") and file.exists():
-            raise InvalidInput(
-                f"It is not a Markdown file. Name a folder, or a file in {_FORMATS}."
-            )
-        text, notices = decode(read_bytes(file))
-        if not text.strip():
-            reading.ignored.append(LeftOut(label, "An empty file."))
-        elif not named and _is_index(file, text):
-            reading.ignored.append(LeftOut(label, "An index that only links to other notes."))
-        else:
-            note = read_markdown(text, shown, _key(shown), order)
-            reading.notes.append(_placed(note, file, notices))
-    except InvalidInput as error:
-        reading.failed.append(LeftOut(label, str(error)))
-
-
-def _placed(note: Note, file: Path, notices: tuple[str, ...]) -> Note:
-    """Claude Code's instructions in the home folder are one person's, not a team's."""
+    note = read_markdown(text, shown, _key(shown), order)
+    # Claude Code's instructions in the home folder are one person's, not a team's.
     home = Path(os.path.realpath(os.path.expanduser("~/.claude")))  # noqa: PTH111 (never raises)
     private = file.parent == home or file.is_relative_to(home / "rules")
     return replace(note, personal=note.personal or private, notices=(*notices, *note.notices))
-
-
-def _is_index(file: Path, text: str) -> bool:
-    return file.stem.lower() in ("memory", "index", "toc") and all(
-        _INDEX_LINE.fullmatch(line) for line in text.split("\n")
-    )
 
 
 def _shown(file: Path, root: Path) -> PurePath:

@@ -1,22 +1,22 @@
 """One Markdown text as a note: our own form, an ADR, another tool's memory file, or plain text."""
 
-import datetime as dt
 import html
 import re
 import unicodedata
 from dataclasses import replace
 from pathlib import PurePath
+from typing import Any
 
 from memories import limits
 from memories.import_export import adr, fields, markup, rule_files
-from memories.import_export.notes import Note
+from memories.import_export.notes import NAMES, Note
 from memories.import_export.outline import Outline
 from memories.markdown.dates import DateOrder, read_date, read_time
 from memories.markdown.frontmatter import GLOB_KEYS, Frontmatter, split_frontmatter
 from memories.markdown.memory_file import stated_guidance
-from memories.markdown.vocabulary import fold, read_flag, read_status, read_type
+from memories.markdown.vocabulary import fold, names_successor, read_flag, read_status, read_type
 from memories.rules import validation
-from memories.types import SESSION_TYPES, TYPES
+from memories.types import DEPRECATED, PROPOSED, SESSION_TYPES, TYPES
 
 # These keys describe the subject but have no field here, so their values join the content.
 _KEPT_AS_TEXT = {
@@ -30,33 +30,12 @@ _KEPT_AS_TEXT = {
     "consulted": "Consulted",
     "informed": "Informed",
 }
-_READ = {
-    *_KEPT_AS_TEXT,
-    *(
-        "title",
-        "name",
-        "type",
-        "project",
-        "topickey",
-        "files",
-        "filename",
-        "status",
-        "supersededby",
-    ),
-    *("date", "created", "createdat", "personal", "scope", "metadata", "appliesto", "pinned"),
-    *("usewhen", "forbid", "forbidcommand", "requireschange", "example"),
-}
+_READ = """title name type project topickey files filename status supersededby date created
+    createdat personal scope metadata appliesto pinned usewhen forbid forbidcommand requireschange
+    example"""
 # These keys are other tools' bookkeeping, and are dropped.
-_BOOKKEEPING = {
-    "permalink",
-    "modified",
-    "schema",
-    "nodetype",
-    "originsessionid",
-    "parent",
-    "navorder",
-    "alwaysapply",
-}
+_BOOKKEEPING = "permalink modified schema nodetype originsessionid parent navorder alwaysapply"
+_KNOWN = {*_KEPT_AS_TEXT, *_READ.split(), *_BOOKKEEPING.split()}
 _MEMORY_ID = re.compile(r"[0-9a-f]{32}")
 
 
@@ -65,36 +44,35 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
     front, body = split(text, path)
     if isinstance(nested := front.values.get("metadata"), dict):  # Claude Code's newer shape.
         front.values = nested | front.values
-    outline = Outline(body)
-    stated = outline.fields()
+    outline, is_ours = Outline(body), _is_our_export(front)
+    stated, is_rules = fields.stated(outline), rule_files.is_rule_file(path)
     has_status = "status" in stated or "status" in front.values
-    is_rules = rule_files.is_rule_file(path)
     named = front.text("title") or outline.title or front.text("name")
-    is_adr = not is_rules and adr.is_adr(path, named, outline.sections, has_status)
+    is_adr = not is_rules and adr.is_adr(path, named, outline, has_status)
     untitled = path.stem
-    if is_adr and not has_status:
-        outlying = outline.outlying_fields()
-        if has_status := bool(read_status(outlying.get("status", ""))):
-            stated = outlying | stated
     if is_adr:
+        stated = stated if has_status else fields.outlying(outline) | stated
         stated_title = stated.get("title", "").partition("\n")[0]
         untitled = stated_title or outline.subtitle or adr.title_from_name(path)
     title, content = _title_and_content(front, outline, body, untitled)
-    type_, type_notices = _type(front, is_rules, is_adr)
-    is_decision = (is_adr or type_ == "decision") and not _is_our_export(front)
+    notices = list(front.notices)
+    type_ = _type(front, is_rules, is_adr, notices)
+    is_decision = (is_adr or type_ == "decision") and not is_ours
     if not is_decision:
         stated = {"date": stated.get("date", "")}  # "Status: rejected" may be a log's line.
-    elif not has_status:
-        stated["status"] = adr.unlabelled_status(outline.preamble, title, path)
-    status, status_notices = _status(front, stated)
-    date, date_notices = _date(front, stated, order)
-    if is_decision and not (date or date_notices):
-        beside = stated.get("status", "")
-        date, date_notices = adr.unlabelled_date(beside, outline.preamble, path, order)
-        if not (date or date_notices):
-            date, date_notices = adr.unlabelled_date("", outline.changelog, path, order)
-    scope, scope_notices = rule_files.scope(front, path) if is_rules else ((), ())
-    notices = (*front.notices, *type_notices, *status_notices, *date_notices, *scope_notices)
+    elif "status" not in front.values:
+        stated.setdefault("status", adr.unlabelled_status(outline.preamble, title, path))
+    status = _status(front, stated, notices)
+    in_front = front.text("date") or front.text("created") or front.text("createdat")
+    in_body = next(filter(None, map(stated.get, fields.DATES)), "").partition("\n")[0]
+    date, doubts = read_date(in_front or in_body, order)
+    if is_decision and not (date or doubts):
+        date, doubts = adr.unlabelled_date(stated.get("status", ""), outline, path, order)
+    scope, lost_globs = rule_files.scope(front, path) if is_rules else ((), ())
+    notices += (*doubts, *lost_globs)
+    unread = sorted(front.values.keys() - _KNOWN - set(GLOB_KEYS if is_rules else ()))
+    if unread and not is_ours:
+        notices.append(f"This frontmatter was not imported: {', '.join(unread[:20])}.")
     note = Note(
         label=path.as_posix(),
         key=key,
@@ -112,9 +90,9 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
         file_name=front.text("filename"),
         aliases=(unicodedata.normalize("NFC", path.name),),
         personal=type_ in SESSION_TYPES or _is_personal(front, path),
-        notices=(*notices, *_unread(front, GLOB_KEYS if is_rules else ())),
+        notices=tuple(notices),
     )
-    return _with_identity(note, front) if _is_our_export(front) else note
+    return _with_identity(note, front) if is_ours else note
 
 
 def split(text: str, path: PurePath) -> tuple[Frontmatter, str]:
@@ -123,12 +101,6 @@ def split(text: str, path: PurePath) -> tuple[Frontmatter, str]:
     if len(body) > 2 * limits.CONTENT_BYTES:
         validation.content(body)  # Refuse it now, because parsing it could take minutes.
     return front, markup.as_markdown(body, path)
-
-
-def _unread(front: Frontmatter, also_read: tuple[str, ...]) -> tuple[str, ...]:
-    unread = front.values.keys() - _READ - _BOOKKEEPING - set(also_read)
-    keys = [] if _is_our_export(front) else sorted(unread)
-    return (f"This frontmatter was not imported: {', '.join(keys[:20])}.",) if keys else ()
 
 
 def _unfenced(text: str) -> str:
@@ -145,17 +117,9 @@ def _is_our_export(front: Frontmatter) -> bool:
 
 
 def _with_identity(note: Note, front: Frontmatter) -> Note:
-    return replace(
-        note,
-        id=front.text("id"),
-        aliases=(*front.items("aliases"), *note.aliases),
-        changed=read_time(front.text("updated")),
-        author=front.text("author"),
-        owner=front.text("owner"),
-        supersedes=front.text("supersedes"),
-        reviewer=front.text("reviewer"),
-        branch=front.text("branch"),
-    )
+    stated: dict[str, Any] = {name: front.text(name) for name in ("id", *NAMES)}
+    aliases = (*front.items("aliases"), *note.aliases)
+    return replace(note, aliases=aliases, changed=read_time(front.text("updated")), **stated)
 
 
 def _title_and_content(
@@ -167,7 +131,7 @@ def _title_and_content(
     named = _unescaped(front.text("title"))
     heading = _unescaped(outline.title)
     title = named or heading or front.text("name") or untitled
-    content = outline.text_under_title() if title == heading else body
+    content = outline.content if title == heading else body
     details = [
         f"- {label}: {', '.join(items)}"
         for key, label in _KEPT_AS_TEXT.items()
@@ -189,33 +153,27 @@ def _detail(front: Frontmatter, key: str) -> tuple[str, ...]:
     return front.items(key)
 
 
-def _type(front: Frontmatter, is_rules: bool, is_adr: bool) -> tuple[str, tuple[str, ...]]:
+def _type(front: Frontmatter, is_rules: bool, is_adr: bool, notices: list[str]) -> str:
     stated = front.text("type")
     known = read_type(stated)
     if known and not (is_adr and known == "general" and fold(stated) != "general"):
-        return known, ()
-    if is_adr:
-        return "decision", ()
-    if is_rules:
-        return "convention", ()
+        return known
+    if is_adr or is_rules:
+        return "decision" if is_adr else "convention"
     if stated:
-        return "general", (
-            f"The type {stated!r} is unknown, and was read as general. Ours: {', '.join(TYPES)}.",
-        )
-    return "general", ()
+        ours = ", ".join(TYPES)
+        notices.append(f"The type {stated!r} is unknown, and was read as general. Ours: {ours}.")
+    return "general"
 
 
-def _status(front: Frontmatter, stated: dict[str, str]) -> tuple[str, tuple[str, ...]]:
-    successor = " ".join(front.items("supersededby")) or stated.get("successor", "")
-    return adr.status_of("\n".join(front.items("status")) or stated.get("status", ""), successor)
-
-
-def _date(
-    front: Frontmatter, stated: dict[str, str], order: DateOrder | None
-) -> tuple[dt.date | None, tuple[str, ...]]:
-    in_front = front.text("date") or front.text("created") or front.text("createdat")
-    in_body = next(filter(None, map(stated.get, fields.DATES)), "")
-    return read_date(in_front or in_body.partition("\n")[0], order)
+def _status(front: Frontmatter, stated: dict[str, str], notices: list[str]) -> str:
+    if names_successor(" ".join(front.items("supersededby")) or stated.get("successor", "")):
+        return DEPRECATED
+    said = "\n".join(front.items("status")) or stated.get("status", "")
+    status = read_status(said)
+    if said and not status:
+        notices.append(f"The status {said.splitlines()[0]!r} is unknown, and was read as proposed.")
+    return status or PROPOSED
 
 
 def _is_personal(front: Frontmatter, path: PurePath) -> bool:

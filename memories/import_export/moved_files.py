@@ -5,33 +5,29 @@ from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 
 from memories import git
+from memories.types import Memory
 
 logger = logging.getLogger(__name__)
 
 _LISTING = ("--find-renames", "--diff-filter=R", "--name-status", "--relative", "-z")
-_NEWEST_RENAMES = "--max-count=500"
 
 
-def pair(root: Path, gone: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
-    """For each moved file, its old path. Both arguments give titles by path."""
+def pair(root: Path, gone: Mapping[str, Memory], new: Mapping[str, str]) -> dict[str, Memory]:
+    """By its new path, each moved file's memory. `gone` is by old path, and `new` gives titles."""
     found = _renamed(root, gone, new)
     # Git knows nothing of a move that is not staged yet, but the name and the title tell of it.
-    left = {_looks(*item): item[0] for item in gone.items() if item[0] not in found.values()}
+    left = {(PurePosixPath(p).stem, gone[p].head.title): p for p in gone if p not in found.values()}
     for path, title in new.items():
-        if path not in found and (old := left.pop(_looks(path, title), None)):
+        if path not in found and (old := left.pop((PurePosixPath(path).stem, title), None)):
             found[path] = old
-    return found
-
-
-def _looks(path: str, title: str) -> tuple[str, str]:
-    return PurePosixPath(path).stem, title
+    return {path: gone[old] for path, old in found.items()}
 
 
 def _renamed(root: Path, gone: Collection[str], new: Collection[str]) -> dict[str, str]:
     if not (gone and new and git.find_root(root)):
         return {}
     kinds = sorted({f"*{PurePosixPath(path).suffix}" for path in (*gone, *new)})
-    log = ("log", "--reverse", "--format=", "--no-show-signature", _NEWEST_RENAMES)
+    log = ("log", "--reverse", "--format=", "--no-show-signature", "--max-count=500")
     now = {path: path for path in gone}
     try:
         for command in (log, ("diff", "HEAD")):

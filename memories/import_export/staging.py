@@ -7,25 +7,18 @@ edits, reviews and deletions made here stand until the source itself changes.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from memories.import_export.incoming import DELETED, Incoming, Source, digest
+from memories.import_export.notes import DELETED, Incoming, Source, digest
+from memories.import_export.runs import CREATE, DELETE, SKIP, UNCHANGED, UPDATE, Item
 from memories.read import lookup
 from memories.rules import names, revisions
-from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED, Link, Memory, Revision
+from memories.types import APPROVED, DEPRECATED, PROPOSED, REJECTED, TYPES, Link, Memory, Revision
 from memories.write.batch import Batch
 
-CREATE, UPDATE, DELETE, SKIP = "create", "update", "delete", "skip"
-UNCHANGED = "Unchanged."
 _ERASED = "It was erased here, so it is never imported again."
 _OLDER = "A newer version was imported before."
 _EDITED_SINCE = "It was edited here after this file was exported. Export it again, and edit that."
-
-
-class Step(NamedTuple):
-    action: str
-    memory: Memory | None
-    reason: str = ""
 
 
 class Stager:
@@ -34,16 +27,14 @@ class Stager:
         batch: Batch,
         notes: Sequence[Incoming],
         run_ids: Collection[str],
-        moved: Mapping[str, str] | None = None,
+        moved: Mapping[str, str],
     ) -> None:
         """`run_ids` are the ids of all the notes in this import, in any batch.
 
         `moved` gives, by a note's id, the id of the memory that came from its file's old place.
         """
-        self._moved = moved or {}
-        self._batch = batch
-        self._catalog = batch.catalog
-        self._run_ids = run_ids
+        self._batch, self._catalog = batch, batch.catalog
+        self._run_ids, self._moved = run_ids, moved
         changed = [
             memory
             for new in notes
@@ -51,47 +42,49 @@ class Stager:
         ]
         self._histories = lookup.histories(batch.workspace, changed) if changed else {}
 
-    def stage(self, new: Incoming) -> Step:
+    def stage(self, new: Incoming) -> Item:
         memory = self._catalog.follow(new.id)
         if new.note.deleted:
             live = memory if memory and memory.exists else self._by_source.get(new.source.key)
             return self._delete(live, new)
-        retyped = list(filter(None, map(self._catalog.follow, new.ids_under_other_types)))
+        # A memory never changes its type, so a source that does starts another memory.
+        ids = (digest(new.draft.project, new.source.key, t) for t in TYPES if t != new.draft.type)
+        retyped = list(filter(None, map(self._catalog.follow, ids)))
         for old in retyped:
             if old.head.erased:
-                return Step(SKIP, old, _ERASED)
+                return Item(SKIP, old, _ERASED)
             if _is_older(new.source, Source.of(old.head)):
-                return Step(SKIP, old, _OLDER)
+                return Item(SKIP, old, _OLDER)
         step = self._take(memory, new)
         for old in retyped if step.action != SKIP else ():
             if self._delete(old, new, aliases=()).action == DELETE:
                 step = step._replace(reason=f"Its type has changed, so {old.file_name} is deleted.")
         return step
 
-    def _take(self, memory: Memory | None, new: Incoming) -> Step:
+    def _take(self, memory: Memory | None, new: Incoming) -> Item:
         if memory is None:
             return self._first_sight(new)
         if reason := self._why_skipped(memory, new):
             if reason == UNCHANGED and _changes_pin(memory, new):
-                return Step(UPDATE, self._pin(memory, new), "Only its pin has changed.")
-            return Step(SKIP, memory, reason)
-        return Step(UPDATE, self._revise(memory, new))
+                return Item(UPDATE, self._pin(memory, new), "Only its pin has changed.")
+            return Item(SKIP, memory, reason)
+        return Item(UPDATE, self._revise(memory, new))
 
     @cached_property
     def _by_source(self) -> dict[str, Memory]:
         """A deletion need not name the project that its memory's id was derived from."""
         return {Source.of(m.head).key: m for m in self._catalog.records() if m.exists}
 
-    def _delete(self, memory: Memory | None, new: Incoming, **changes: Any) -> Step:
+    def _delete(self, memory: Memory | None, new: Incoming, **changes: Any) -> Item:
         last = Source.of(memory.head) if memory else Source()
         known = last.key == new.source.key and last.digest != DELETED
         if not (memory and memory.exists and known) or _is_older(new.source, last):
-            return Step(SKIP, memory, "It is deleted in the source.")
+            return Item(SKIP, memory, "It is deleted in the source.")
         source = new.source._replace(digest=DELETED).text
         head = revisions.successor(
             memory, self._batch.actor, "delete", deleted=True, source=source, **changes
         )
-        return Step(DELETE, self._advance(head))
+        return Item(DELETE, self._advance(head))
 
     def _why_skipped(self, memory: Memory, new: Incoming) -> str:
         if memory.head.erased:
@@ -109,7 +102,7 @@ class Stager:
             return _EDITED_SINCE if _edited_since_export(history, new) else ""
         return "It was deleted here." if memory.head.deleted else UNCHANGED
 
-    def _first_sight(self, new: Incoming) -> Step:
+    def _first_sight(self, new: Incoming) -> Item:
         draft = new.draft
         key = (draft.project, draft.type)
         on_topic = self._peers(self._catalog.on_topic(*key, draft.topic_key), new)
@@ -117,22 +110,21 @@ class Stager:
         if same := next((m for m in on_topic or titled if _is_duplicate(m, new)), None):
             if not self._has_living_source(same):
                 same = self._link(same, new)
-                keys = (Source.of(same.head).key, new.source.key)
-                if same.exists and all(name.startswith("file:") for name in keys):
-                    return Step(UPDATE, self._revise(same, new), "Its file has moved.")
-            return Step(SKIP, same, "A memory with this title and text is already here.")
+                if same.exists and Source.of(same.head).path and new.source.path:
+                    return Item(UPDATE, self._revise(same, new), "Its file has moved.")
+            return Item(SKIP, same, "A memory with this title and text is already here.")
         old = self._catalog.follow(self._moved.get(new.id, ""))
         if old and old.exists and not self._has_living_source(old):
-            return Step(UPDATE, self._revise(self._link(old, new), new), "Its file has moved.")
+            return Item(UPDATE, self._revise(self._link(old, new), new), "Its file has moved.")
         if on_topic:
             topic = max(on_topic, key=lambda m: (m.served, m.exists, m.head.time))
             if topic.exists and _predates(new, topic):
-                return Step(SKIP, topic, "A newer memory has this topic_key, and stays as it is.")
+                return Item(SKIP, topic, "A newer memory has this topic_key, and stays as it is.")
             topic = self._link(topic, new)
-            return Step(UPDATE, self._revise(topic, new), "It continues that memory's topic_key.")
+            return Item(UPDATE, self._revise(topic, new), "It continues that memory's topic_key.")
         same_title = next((m for m in titled if m.exists and not draft.topic_key), None)
         reason = f"{same_title.file_name} has this title too; both are kept." if same_title else ""
-        return Step(CREATE, self._create(new), reason)
+        return Item(CREATE, self._create(new), reason)
 
     def _peers(self, found: list[Memory], new: Incoming) -> list[Memory]:
         """Those that the note may turn out to be. Memories exported together stay apart."""
@@ -147,10 +139,8 @@ class Stager:
 
     def _has_living_source(self, memory: Memory) -> bool:
         """Whether the note is a copy of another source, rather than that source moved."""
-        kind, _, name = Source.of(memory.head).key.partition(":")
-        if kind == "file" and memory.id not in self._run_ids:
-            return (self._batch.workspace.config.workspace / name).is_file()
-        return memory.id in self._run_ids
+        path, root = Source.of(memory.head).path, self._batch.workspace.config.workspace
+        return memory.id in self._run_ids or bool(path and (root / path).is_file())
 
     def _link(self, memory: Memory, new: Incoming) -> Memory:
         """From now on the note's id leads to this memory, even once it is edited or erased."""
@@ -158,20 +148,12 @@ class Stager:
         return self._batch.put(replace(memory, links=(*memory.links, link)))
 
     def _create(self, new: Incoming) -> Memory:
-        note = new.note
-        file_name = note.file_name
-        if not file_name or self._catalog.named(file_name):
-            file_name = names.file_name(new.draft.title, new.id)
-        fields = self._fields(new) | {
-            "file_name": file_name,
-            "project": new.draft.project,
-            "type": new.draft.type,
-        }
-        fields["aliases"] = tuple(
-            name for name in note.aliases if name not in (file_name, note.file_name)
-        )
-        if note.changed:
-            fields["time"] = note.changed
+        note, draft, name = new.note, new.draft, new.note.file_name
+        if not name or self._catalog.named(name):
+            name = names.file_name(draft.title, new.id)
+        fields = self._fields(new) | ({"time": note.changed} if note.changed else {})
+        fields |= {"file_name": name, "project": draft.project, "type": draft.type}
+        fields["aliases"] = tuple(a for a in note.aliases if a not in (name, note.file_name))
         head = revisions.first(self._batch.actor, memory_id=new.id, owner=note.owner, **fields)
         return self._pin(self._advance(head), new)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memories.import_export import adr, folders
-from memories.import_export.notes import Reading
+from memories.import_export.runs import Reading
 from memories.markdown.vocabulary import key_of
 
 _DEEPEST = 4  # Enough for services/billing/docs/adr. Walking a whole monorepo would be slow.
@@ -34,7 +34,8 @@ def suggestions(root: Path, memory_path: Path) -> list[Suggestion]:
     found = [
         Suggestion("import_markdown", shown(folder), f"{what}: {count}")
         for folder, what in places.items()
-        if folder.is_dir() and (count := len(list(folders.walk(folder.resolve(), root, Reading()))))
+        if folder.is_dir()
+        and (count := len(folders.notes_under(folder.resolve(), root, Reading())))
     ]
     found += [
         Suggestion("import_engram", name, "Engram memories")

@@ -3,11 +3,11 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
 from markdown_it.common.html_blocks import block_names
+
+from memories.import_export.outline import parser
 
 MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] )?")
 CODE = ("fence", "code_block")
@@ -74,7 +74,7 @@ def _set_apart(found: re.Match[str]) -> str:
 
 
 def blocks(body: str) -> list[Block]:
-    lines, tokens = body.split("\n"), _parser().parse(body)
+    lines, tokens = body.split("\n"), parser().parse(body)
     found: list[Block] = []
     header: list[str] = []
     group = ""
@@ -114,8 +114,3 @@ def plain(text: str) -> str:
 
 def _label(text: str) -> str:
     return plain(text if re.search(r"\w", text) else text.translate(_MARKS))
-
-
-@cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable("table").disable("inline")

@@ -23,15 +23,6 @@ class Commit(NamedTuple):
     message: str
 
 
-def head(root: Path) -> list[str]:
-    """Empty before the first commit."""
-    return git.text(root, "rev-parse", "--verify", "--quiet", "HEAD", no=(1,)).split()
-
-
-def is_shallow(root: Path) -> bool:
-    return git.text(root, "rev-parse", "--is-shallow-repository").strip() == "true"
-
-
 def listed(
     root: Path, tips: Sequence[str], known: Sequence[str], most: int, since: dt.date | None = None
 ) -> list[str]:

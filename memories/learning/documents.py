@@ -13,10 +13,11 @@ from memories import git, limits
 from memories.errors import InvalidInput
 from memories.files import decode, read_bytes
 from memories.import_export import adr, folders, markdown, rule_files
-from memories.import_export.incoming import digest
-from memories.import_export.notes import LeftOut, Reading
+from memories.import_export.notes import Note, digest
+from memories.import_export.runs import Reading
 from memories.learning import blocks, sections
-from memories.learning.lesson import RECORD, RULE, Lesson, Lessons, short_title
+from memories.learning.lesson import RECORD, RULE, Lesson, short_title
+from memories.markdown import marks
 from memories.markdown.dates import DateOrder
 from memories.markdown.frontmatter import Frontmatter
 from memories.markdown.vocabulary import fold, key_of
@@ -54,7 +55,7 @@ _HEADS_PROCESS = re.compile(
     r"|gets? (?:rejected|accepted|closed)|contribuciones|comunidad|incidencias)\b"
 )
 _HEADS_CODE = re.compile(r"\b(?:style|conventions|standards|tests?|testing|estilo|convenciones)\b")
-_OUR_BLOCK = re.compile(r"(?ms)^<!-- aimemory:start -->.*?^<!-- aimemory:end -->")
+_OUR_BLOCK = re.compile(rf"(?ms)^{marks.MARKDOWN[0]}.*?^{marks.MARKDOWN[1]}")
 _GUIDE_FOLDERS = {"contributing", "styleguide", "styleguides"}
 _DOCS_FOLDERS = {"doc", "docs", *_GUIDE_FOLDERS}
 _EVERY_FILE = {"*", "**", "**/*", "**/*.*", "*.*"}
@@ -64,14 +65,17 @@ _LOADS_IMPORTS = re.compile(r"(?i)(?:.*/)?(?:claude\.md|gemini\.md|\.claude/rule
 # Below these, a folder such as `templates` is the subject of rules.
 _RULES_FOLDER = re.compile(r"(?:\.[\w-]+/(?:rules|steering)|\.ruler|\.github/instructions)/.*")
 _NO_RULES = re.compile(r"(?i)(?:readme|changelog|changes|todo|.*\.local)\.md")
-_DEEPEST = 30
 _STATEMENT = 140  # The characters of a title that follow its headings.
 _MOST_HOPS = 5  # As far as Claude Code follows imports.
 
 
 def find(root: Path, memory_path: Path) -> list[str]:
     """The files to learn from. Those that git ignores are one person's, and are left out."""
-    paths = git.list_files(root, "--cached", "--others") if git.find_root(root) else _walk(root)
+    if git.find_root(root):
+        paths = git.list_files(root, "--cached", "--others")
+    else:
+        files = folders.walk(root, lambda folder: not _NOT_THE_TEAMS.match(f"{folder.name}/"))
+        paths = [file.relative_to(root).as_posix() for file in files]
     endings = (*folders.SUFFIXES, *folders.OTHER_DOCUMENTS, "rules", "contributing", "hacking")
     named = (path for path in paths if path.lower().endswith(endings))
     teams = {p for p in named if _is_the_teams(p) and not (root / p).is_relative_to(memory_path)}
@@ -107,14 +111,6 @@ def _imports(root: Path, path: str) -> Iterator[str]:
                 yield posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
 
 
-def _walk(root: Path) -> Iterator[str]:
-    for parent, below, names in os.walk(root):
-        folder = Path(parent).relative_to(root)
-        deeper = len(folder.parts) < _DEEPEST
-        below[:] = [name for name in below if deeper and not _NOT_THE_TEAMS.match(f"{name}/")]
-        yield from ((folder / name).as_posix() for name in names)
-
-
 def _kind(path: PurePosixPath) -> str:
     readable = path.suffix.lower() in (*folders.SUFFIXES, ".txt", "")
     if rule_files.is_in_place(path):
@@ -135,14 +131,14 @@ def _kind(path: PurePosixPath) -> str:
 
 def read(
     root: Path, paths: list[str], project: str, redactor: Redactor, order: DateOrder | None
-) -> Lessons:
-    root, result = root.resolve(), Lessons()
+) -> Reading[Lesson]:
+    root, reading = root.resolve(), Reading[Lesson]()
     rules: dict[object, Lesson] = {}
     importers = _importers(root, paths)
     for path in paths:
-        try:
+        with reading.attempt(path):
             if _kind(PurePosixPath(path)) == RECORD:
-                result.found += _record(root, path, project, redactor, order)
+                reading.notes += _record(root, path, project, redactor, order)
             elif _is_inside(root, path):
                 front, body, notices = _opened(root, path, redactor)
                 # An imported file applies where and when the file that imports it does.
@@ -150,20 +146,18 @@ def read(
                 ruling = path if is_own else importers.get(path, [path])[0]
                 front = front if ruling == path else _opened(root, ruling, redactor)[0]
                 if rule_files.when_used(front, PurePosixPath(ruling)) == rule_files.WHEN_NAMED:
-                    result.notices.append(f"{path}: Left out, since it applies only when named.")
+                    reading.ignore(path, "Left out, since it applies only when named.")
                     continue
-                for rule in _rules(path, PurePosixPath(ruling), front, body, project, notices):
+                for rule in _rules(path, PurePosixPath(ruling), front, body, project):
                     # Teams keep copies of one file for several assistants.
-                    first = rules.setdefault((rule.title, rule.content, rule.applies_to), rule)
-                    rules[rule.title, rule.content, rule.applies_to] = _also_in(first, path)
-        except InvalidInput as error:
-            result.failed.append(LeftOut(path, redactor.text(str(error))))
+                    said = rule.title, rule.content, rule.applies_to
+                    first = rules.get(said) or replace(rule, notices=(*notices, *rule.notices))
+                    rules[said] = _also_in(first, [path])
     for rule in rules.values():
+        importing = (path for place in rule.places for path in importers.get(place, ()))
         sourced = replace(rule, content=f"{rule.content}\n\nSource: {rule.places[0]}")
-        for path in (path for place in rule.places for path in importers.get(place, ())):
-            sourced = _also_in(sourced, path) if _LOADS_IMPORTS.fullmatch(path) else sourced
-        result.found.append(sourced)
-    return result
+        reading.notes.append(_also_in(sourced, filter(_LOADS_IMPORTS.fullmatch, importing)))
+    return reading
 
 
 def _is_inside(root: Path, path: str) -> bool:
@@ -171,8 +165,8 @@ def _is_inside(root: Path, path: str) -> bool:
     return target.is_relative_to(root) and target.is_file()
 
 
-def _also_in(rule: Lesson, path: str) -> Lesson:
-    return rule if path in rule.places else replace(rule, places=(*rule.places, path))
+def _also_in(rule: Lesson, paths: Iterable[str]) -> Lesson:
+    return replace(rule, places=tuple(dict.fromkeys((*rule.places, *paths))))
 
 
 def _opened(root: Path, path: str, redactor: Redactor) -> tuple[Frontmatter, str, tuple[str, ...]]:
@@ -181,12 +175,7 @@ def _opened(root: Path, path: str, redactor: Redactor) -> tuple[Frontmatter, str
 
 
 def _rules(
-    path: str,
-    ruling: PurePosixPath,
-    front: Frontmatter,
-    body: str,
-    project: str,
-    notices: tuple[str, ...],
+    path: str, ruling: PurePosixPath, front: Frontmatter, body: str, project: str
 ) -> Iterator[Lesson]:
     """`ruling` is the file that says where and when they apply, and `front` is its frontmatter."""
     scope, unused = rule_files.scope(front, ruling)
@@ -218,7 +207,7 @@ def _rules(
             title=validation.title(title),
             content=validation.content(text),
             applies_to=() if _EVERY_FILE & set(scope) else scope,
-            notices=(*notices, *unused),
+            notices=unused,
         )
 
 
@@ -239,28 +228,27 @@ def _guide_scope(file: PurePosixPath) -> tuple[str, ...]:
 def _record(
     root: Path, path: str, project: str, redactor: Redactor, order: DateOrder | None
 ) -> Iterator[Lesson]:
-    file, reading = root / path, Reading()
+    file = root / path
     if file.suffix.lower() not in folders.SUFFIXES:
         if re.match(r"(?i)adr|\d", file.name):
             raise InvalidInput("It cannot be read. Convert it to Markdown.")
-    elif not folders.why_not_a_note(file, root):
-        folders.read_file(file, root, order, reading, named=False)
-    if reading.failed:
-        raise InvalidInput(reading.failed[0].reason)
-    for note in reading.notes:
-        is_design = note.type == "general" and adr.is_design(PurePosixPath(path))
-        if (note.type == "decision" or is_design) and not note.personal:
-            content = redactor.text(validation.content(note.content))
-            yield Lesson(
-                kind=RECORD,
-                id=digest(project, note.key, note.type),  # As `import_markdown` derives it.
-                places=(path,),
-                type="decision",
-                title=validation.title(short_title(redactor.text(note.title))),
-                content=content,
-                status=note.status,
-                date=note.date,
-                applies_to=globs.checked([redactor.text(glob) for glob in note.applies_to]),
-                aliases=tuple(map(redactor.text, note.aliases)),
-                notices=tuple(map(redactor.text, note.notices)),
-            )
+        return
+    note = folders.why_not_a_note(file, root) or folders.read_file(file, root, order)
+    if not isinstance(note, Note) or note.personal:
+        return
+    if note.type == "decision" or (note.type == "general" and adr.is_design(PurePosixPath(path))):
+        note = replace(note, content=validation.content(note.content))
+        note = redactor.fields(note, ("content", "title", "applies_to", "aliases", "notices"))
+        yield Lesson(
+            kind=RECORD,
+            id=digest(project, note.key, note.type),  # As `import_markdown` derives it.
+            places=(path,),
+            type="decision",
+            title=validation.title(short_title(note.title)),
+            content=note.content,
+            status=note.status,
+            date=note.date,
+            applies_to=globs.checked(note.applies_to),
+            aliases=note.aliases,
+            notices=note.notices,
+        )

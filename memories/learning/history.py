@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memories.anchors import entries
-from memories.import_export.incoming import digest
+from memories.import_export.notes import digest
 from memories.learning import commits, messages, worth
 from memories.learning.commits import Commit
 from memories.learning.lesson import COMMIT, Lesson, short_title

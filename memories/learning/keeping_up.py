@@ -46,11 +46,10 @@ def keep_up(workspace: Workspace) -> None:
 def _follow_files(workspace: Workspace, watch: _Watch) -> None:
     from memories.learning import learner  # Its readers are slow to import.
 
-    report = learner.follow_files(workspace)
-    watch.files = [workspace.config.workspace / path for path in report.paths]
-    for _, item in report.items:
-        if item.action == "error":
-            logger.warning("Nothing was learned from %s: %s", item.source, item.reason)
+    run = learner.follow_files(workspace)
+    watch.files = [workspace.config.workspace / path for path in run.paths]
+    for item in run.errors:
+        logger.warning("Nothing was learned from %s: %s", item.source, item.reason)
 
 
 def _follow_the_rest(workspace: Workspace, watch: _Watch) -> None:

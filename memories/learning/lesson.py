@@ -2,10 +2,9 @@
 
 import datetime as dt
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from memories.import_export.incoming import Source, digest
-from memories.import_export.notes import LeftOut
+from memories.import_export.notes import Source, digest
 from memories.types import PROPOSED, Anchor, Memory, Revision
 
 RULE, RECORD, COMMIT = "rule", "adr", "commit"
@@ -38,13 +37,6 @@ class Lesson:
     @property
     def version(self) -> str:
         return digest(self.source.text, self.date)
-
-
-@dataclass(slots=True)
-class Lessons:
-    found: list[Lesson] = field(default_factory=list)
-    failed: list[LeftOut] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
 
 
 def _wording(text: Lesson | Revision) -> str:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from memories.import_export import moved_files
-from memories.import_export.incoming import Source, digest
+from memories.import_export.notes import Source, digest
 from memories.index.catalog import Records
 from memories.learning.lesson import RECORD, RULE, Lesson, origin_of
 from memories.types import Memory
@@ -37,12 +37,8 @@ def earlier(root: Path, new: list[Lesson], lost: list[Memory]) -> dict[str, str]
     """By a new lesson's id, the id of the memory that it continues. `lost` ones have no lesson."""
     records = {lesson.places[0]: lesson for lesson in new if lesson.kind == RECORD}
     gone = {origin_of(m)[1][0]: m for m in lost if origin_of(m)[0] == RECORD}
-    moved = moved_files.pair(
-        root,
-        {path: memory.head.title for path, memory in gone.items()},
-        {path: lesson.title for path, lesson in records.items()},
-    )
-    found = {records[path].id: gone[old].id for path, old in moved.items()}
+    moved = moved_files.pair(root, gone, {path: lesson.title for path, lesson in records.items()})
+    found = {records[path].id: old.id for path, old in moved.items()}
     rules = [memory for memory in lost if origin_of(memory)[0] == RULE]
     pairs = [
         (_likeness(rule, m), rule.id, m.id) for rule in new if rule.kind == RULE for m in rules

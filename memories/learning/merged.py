@@ -1,27 +1,31 @@
 """Tells which of a checkout's rules and records the default branch has too."""
 
 import tempfile
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from memories import git
-from memories.config import Config
 from memories.learning import documents
 from memories.learning.lesson import Lesson
+from memories.markdown.dates import DateOrder
+from memories.runtime.workspace import Workspace
+
+
+def texts_at(root: Path, tip: str, paths: list[str]) -> dict[str, bytes]:
+    held = git.read_objects(root, (f"{tip}:{path}" for path in paths), follow_links=True)
+    return {name.partition(":")[2]: data for name, data in held.items()}
 
 
 def among(
-    config: Config,
-    tips: Sequence[str],
+    workspace: Workspace,
+    tips: list[str],
     paths: list[str],
-    lessons: Sequence[Lesson],
-    read: Callable[[Path, list[str]], list[Lesson]],
+    lessons: list[Lesson],
+    order: DateOrder | None,
 ) -> list[bool]:
     """A branch that rewords one rule of a file leaves the others as they were."""
-    found: set[object] = set()
+    config, found = workspace.config, set[object]()
     for tip in tips:
-        held = git.read_objects(config.workspace, (f"{tip}:{p}" for p in paths), follow_links=True)
-        texts = {name.partition(":")[2]: data for name, data in held.items()}
+        texts = texts_at(config.workspace, tip, paths)
         if all(_is_same(config.workspace / path, texts.get(path)) for path in paths):
             return [True] * len(lessons)
         with tempfile.TemporaryDirectory() as name:
@@ -29,7 +33,9 @@ def among(
             for path, data in texts.items():
                 (root / path).parent.mkdir(parents=True, exist_ok=True)
                 (root / path).write_bytes(data)
-            found |= set(map(_said, read(root, documents.find(root, config.memory_path))))
+            theirs = documents.find(root, config.memory_path)
+            read = documents.read(root, theirs, config.project, workspace.redactor(), order)
+            found.update(map(_said, read.notes))
     return [_said(lesson) in found for lesson in lessons]
 
 

@@ -1,10 +1,11 @@
 """What each lesson does to the store. What a person has written or deleted always stands."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from memories.import_export.incoming import Source, digest
-from memories.import_export.staging import CREATE, DELETE, SKIP, UNCHANGED, UPDATE, Step
+from memories.import_export.notes import Source, digest
+from memories.import_export.runs import CREATE, DELETE, SKIP, UNCHANGED, UPDATE, Item
 from memories.learning.lesson import COMMIT, Lesson, is_edited, origin_of
 from memories.rules import names, revisions
 from memories.types import (
@@ -20,48 +21,66 @@ from memories.types import (
 from memories.write.batch import Batch
 
 
-def stage(batch: Batch, project: str, lesson: Lesson, was: str = "") -> Step:
+def stage(lesson: Lesson, was: str, batch: Batch) -> Item:
     """`was` is the id of the memory that held this lesson before it was reworded or moved."""
+    item = _stage(batch, lesson, was)._replace(source=lesson.places[0], kind=lesson.kind)
+    return item if item.action == SKIP else item._replace(notices=lesson.notices)
+
+
+def _stage(batch: Batch, lesson: Lesson, was: str) -> Item:
+    project = batch.workspace.config.project
     memory = batch.catalog.follow(lesson.id) or batch.catalog.follow(was)
     if memory is None:
         titled = batch.catalog.titled(project, lesson.type, lesson.title)
         teams = (m for m in titled if m.exists and not m.derived)
         if same := next((m for m in teams if m.head.content == lesson.content), None):
-            return Step(SKIP, same, UNCHANGED)
-        return Step(CREATE, _create(batch, project, lesson))
+            return Item(SKIP, same, UNCHANGED)
+        return Item(CREATE, _create(batch, project, lesson))
     if memory.head.erased:
-        return Step(SKIP, memory, UNCHANGED)
+        return Item(SKIP, memory, UNCHANGED)
     if not batch.catalog.follow(lesson.id):
         link = Link(lesson.id, names.file_name(lesson.title, lesson.id))
         memory = batch.put(replace(memory, links=(*memory.links, link)))
     if _is_current(memory, lesson):
         if memory.derived and (file := _file(batch, lesson)) and not memory.file:
             batch.put(replace(memory, file=file))  # Format 2 did not tie it to its passage.
-        return Step(CREATE, memory) if memory.absent else Step(SKIP, memory, UNCHANGED)
-    if known := _known_version(batch, memory, lesson):
-        return Step(UPDATE if memory.exists else CREATE, known)
+        return Item(CREATE, memory) if memory.absent else Item(SKIP, memory, UNCHANGED)
+    with batch.workspace.store.catalog() as stored:
+        known = stored.version(memory.id, lesson.version)
+    # Another checkout, or this one earlier, has had this very text.
+    if known and memory.is_passage and not memory.head.deleted:
+        return Item(UPDATE if memory.exists else CREATE, known)
     if reason := _why_left(memory, lesson):
-        return Step(SKIP, memory, reason)
-    return Step(UPDATE if memory.exists else CREATE, _revise(batch, memory, lesson))
+        return Item(SKIP, memory, reason)
+    return Item(UPDATE if memory.exists else CREATE, _revise(batch, memory, lesson))
 
 
-def remove(batch: Batch, memory: Memory) -> Step:
+def lose(memory_id: str, batch: Batch) -> Item | None:
+    """Its passage is not in this checkout. Another may have it, so the store is left as it is."""
+    memory = batch.catalog.get(memory_id)
+    if memory and memory.is_passage:
+        return _deleted(memory)
+    return remove(memory_id, lambda m: not (is_edited(m) or m.conflicting or m.file), batch)
+
+
+def remove(memory_id: str, may: Callable[[Memory], bool], batch: Batch) -> Item | None:
     """The deletion stays on this machine, since another clone may be on another branch."""
+    memory = batch.catalog.get(memory_id)  # Somebody may have changed it since it was chosen.
+    if memory is None or memory.head.deleted or memory.merged_into or not may(memory):
+        return None
     learned = memory.head.learned or FROM_FILE
     head = revisions.successor(memory, batch.actor, "delete", deleted=True, learned=learned)
-    return Step(DELETE, _advance(batch, head))
+    return _deleted(_advance(batch, head))
+
+
+def _deleted(memory: Memory) -> Item:
+    kind, places = origin_of(memory)
+    return Item(DELETE, memory, source=places[0], kind=kind)
 
 
 def _file(batch: Batch, lesson: Lesson) -> File | None:
     is_tied = lesson.kind != COMMIT and batch.workspace.config.memory_prefix
     return File(lesson.places[0], lesson.version, OTHER_BRANCH) if is_tied else None
-
-
-def _known_version(batch: Batch, memory: Memory, lesson: Lesson) -> Memory | None:
-    """Another checkout, or this one earlier, has had this very text."""
-    with batch.workspace.store.catalog() as stored:
-        known = stored.version(memory.id, lesson.version)
-    return known if memory.is_passage and not memory.head.deleted else None
 
 
 def _is_current(memory: Memory, lesson: Lesson) -> bool:
@@ -97,15 +116,8 @@ def _fields(lesson: Lesson) -> dict[str, Any]:
 
 def _create(batch: Batch, project: str, lesson: Lesson) -> Memory:
     fields = _fields(lesson) | ({"time": lesson.time} if lesson.time else {})
-    head = revisions.first(
-        batch.actor,
-        memory_id=lesson.id,
-        project=project,
-        type=lesson.type,
-        files=lesson.files,
-        aliases=lesson.aliases,
-        **fields,
-    )
+    fields |= {"project": project, "type": lesson.type, "files": lesson.files}
+    head = revisions.first(batch.actor, memory_id=lesson.id, aliases=lesson.aliases, **fields)
     if batch.catalog.named(head.file_name):
         head = replace(head, file_name=f"{names.slug(lesson.title)}-{lesson.id}.md")
     return _advance(batch, head, _file(batch, lesson))
@@ -119,9 +131,8 @@ def _revise(batch: Batch, memory: Memory, lesson: Lesson) -> Memory:
             fields |= {"status": head.status, "reviewer": head.reviewer}
     fields["aliases"] = tuple(dict.fromkeys((*head.aliases, *lesson.aliases)))
     action = "undelete" if head.deleted else "edit"
-    return _advance(
-        batch, revisions.rewrite(memory, batch.actor, action, **fields), _file(batch, lesson)
-    )
+    head = revisions.rewrite(memory, batch.actor, action, **fields)
+    return _advance(batch, head, _file(batch, lesson))
 
 
 def _advance(batch: Batch, head: Revision, file: File | None = None) -> Memory:

@@ -4,16 +4,14 @@ import argparse
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
 
 from memories.import_export import importer
-from memories.import_export.importer import ERROR, Item, Report
-from memories.import_export.notes import Reading
-from memories.import_export.staging import UNCHANGED
+from memories.import_export.notes import Note
+from memories.import_export.runs import UNCHANGED, Item, Reading, Run
 from memories.management.base import (
     APPLY,
     Argument,
@@ -44,7 +42,7 @@ class ImportCommand(MemoryCommand):
         ),
     )
 
-    def import_notes(self, found: Reading, options: dict[str, Any]) -> None:
+    def import_notes(self, found: Reading[Note], options: dict[str, Any]) -> None:
         with self.progress("Importing") as progress:
             report = importer.run(
                 self.workspace,
@@ -59,10 +57,10 @@ class ImportCommand(MemoryCommand):
         data = {"applied": report.applied, "counts": report.counts, "items": items}
         self.report(data, *_lines(self.workspace, report))
         self.warn(*report.notices)
-        has_memories = any(item.file_name for item in report.items)
+        has_memories = any(item.memory for item in report.items)
         if report.applied and has_memories and self.workspace.config.use_vectors:
             self.embed("Imported")
-        if failed := [item.source for item in report.items if item.action == ERROR]:
+        if failed := [item.source for item in report.errors]:
             raise CommandError(f"Not imported, for the reasons above: {some(failed)}.")
 
 
@@ -72,10 +70,11 @@ def user_path(text: str) -> Path:
 
 
 def _as_json(item: Item) -> dict[str, Any]:
-    return {"fileName" if key == "file_name" else key: value for key, value in asdict(item).items()}
+    personal = bool(item.memory and item.memory.head.personal)
+    return item.as_json() | {"personal": personal, "redacted": item.redacted}
 
 
-def _lines(workspace: Workspace, report: Report) -> Iterator[str]:
+def _lines(workspace: Workspace, report: Run) -> Iterator[str]:
     if not report.items:
         yield "No notes were found there."
         return
@@ -85,24 +84,23 @@ def _lines(workspace: Workspace, report: Report) -> Iterator[str]:
     counts = ", ".join(f"{count} {action}" for action, count in report.counts.items())
     yield f"{'Done' if report.applied else 'Plan'}: {counts}."
     own = workspace.config.project
-    for project, count in Counter(item.project for item in report.changes).items():
+    for project, count in Counter(memory.head.project for memory in report.changed).items():
         if project != own:
             yield (
                 f"In project {project}: {count}. This workspace's project is {own}; "
                 f'--rename-project "{project}={own}" imports them there.'
             )
-    if report.changes and not report.applied:
+    if report.changed and not report.applied:
         yield "Nothing was written. Run it again with --apply."
 
 
 def _item_lines(item: Item) -> Iterator[str]:
     yield f"{item.action:<7}{item.source}"
     details = [item.reason, *item.notices]
-    if item.file_name:
-        facts = f"{item.type} · {item.date} · {item.status}"
-        if item.personal:
-            facts += " · personal"
-        details.insert(0, f"{item.title} (fileName: `{item.file_name}`) · {facts}".lstrip())
+    if item.memory:
+        head = item.memory.head
+        facts = f"{head.type} · {head.date} · {head.status}{' · personal' if head.personal else ''}"
+        details.insert(0, f"{head.title} (fileName: `{head.file_name}`) · {facts}".lstrip())
     if item.redacted:
         details.append(f"Redacted: {tally(item.redacted)}. The source still holds them.")
     yield from (f"       {detail}" for detail in details if detail)

@@ -60,13 +60,13 @@ class Command(MemoryCommand):
                 report = learner.forget(self.workspace, apply=apply, progress=progress)
             else:
                 report = learner.learn(self.workspace, chosen, apply=apply, progress=progress)
-        count = learning.changes(report)
+        count = len(report.changed)
         lines = (*learning.lines(report), _closing(count, apply, forget), recorded)
         self.report(learning.as_json(report, items=self.as_json), *filter(None, lines))
         self.stdout.flush()
         if apply and count and not forget:
             self._see_to_vectors()
-        if failed := [item.source for _, item in report.items if item.action == "error"]:
+        if failed := [item.source for item in report.errors]:
             raise CommandError(f"Not read, for the reasons above: {some(failed)}.")
 
     def _see_to_vectors(self) -> None:

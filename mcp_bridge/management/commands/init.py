@@ -167,7 +167,7 @@ class Command(MemoryCommand):
             self._notify(f"What `learn` would bring is not known. {error}")
             return
         self.result.learnable = learning.as_json(plan, items=False)
-        if not learning.changes(plan):
+        if not plan.changed:
             return
         self._tell("", "What this repository already knows:", *learning.lines(plan), "")
         if self.as_json or not self._confirm("Learn it now?"):
@@ -176,7 +176,7 @@ class Command(MemoryCommand):
         repository.record_learning(self.workspace.config.workspace, Options())
         with self.progress("Learning") as progress:
             done = learner.learn(self.workspace, Options(), apply=True, progress=progress)
-        self._tell(f"Learned: {learning.changes(done):,}. `learn --forget` takes it out again.")
+        self._tell(f"Learned: {len(done.changed):,}. `learn --forget` takes it out again.")
 
     def _confirm(self, question: str) -> bool:
         """Only a person at a terminal is asked. The end of the input means no."""

@@ -32,7 +32,7 @@ class Command(MemoryCommand):
         if done.personal:
             lines.append(f"Personal memories left out: {done.personal}. See --include-personal.")
         lines += [f"{name} holds a memory deleted since. Remove it." for name in done.outdated]
-        lines += [f"{item.source} was left alone. {item.reason}" for item in done.failed]
+        lines += [f"{item['source']} was left alone. {item['reason']}" for item in done.failed]
         self.report(asdict(done), *lines)
         if done.failed:
             raise CommandError(f"Memories not exported, for the reasons above: {len(done.failed)}.")

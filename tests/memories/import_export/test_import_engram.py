@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from memories.import_export import engram_files
+from memories.import_export import engram
 from memories.read import lookup
 from memories.write import review
 
@@ -140,7 +140,7 @@ def test_a_later_deletion_follows_and_an_older_export_cannot_undo_it(sandbox):
 
 
 def test_a_bad_chunk_or_record_blocks_no_other(sandbox, monkeypatch):
-    monkeypatch.setattr(engram_files, "IMPORT_FILE_BYTES", 5000)
+    monkeypatch.setattr(engram, "IMPORT_FILE_BYTES", 5000)
     records = [observation("a"), 3, observation("b", created_at="01/02/2026"), {"id": 4}]
     too_large = {"observations": [observation("c", content="x" * 6000)]}
     truncated = gzip.compress(b"{}")[:-4]

@@ -7,6 +7,7 @@ import uuid
 import pytest
 
 from mcp_bridge.answers import recall
+from mcp_bridge.editors.documents import Document
 from memories.admin import queue
 from memories.errors import InvalidInput
 from memories.learning import documents, keeping_up
@@ -421,6 +422,15 @@ def test_examples_fixtures_and_what_ai_memory_wrote_are_not_learned(sandbox):
         rules(sandbox, UTC, path=f"{folder}/AGENTS.md")
         sandbox.write(f"{folder}/decisions/0001-queue.md", ADR)
     sandbox.write("RELEASE.md", "# 2.1.0\n\nCarts now keep their coupons.\n")
+    learn(sandbox)
+    assert held(sandbox).keys() == {CENTS}
+
+
+def test_the_block_that_init_writes_is_not_learned(sandbox):
+    rules(sandbox, CENTS)
+    document = Document(sandbox.root, "AGENTS.md")
+    document.put_block(f"- {UTC}")
+    document.save()
     learn(sandbox)
     assert held(sandbox).keys() == {CENTS}
 
