@@ -87,13 +87,16 @@ def purge(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
         memories = purgeable(workspace, actor, project)
         usage_log.forget_project(workspace.database, project)
         if memories:
-            _destroy_unmarked(workspace, [memory.id for memory in memories])
+            discard(workspace, [memory.id for memory in memories])
             detail = f"{len(memories)} memories"
             audit.record(workspace.database, actor, "purge", project=project, detail=detail)
     return memories
 
 
-def _destroy_unmarked(workspace: Workspace, memory_ids: list[str]) -> None:
+def discard(workspace: Workspace, memory_ids: list[str]) -> None:
+    """Destroy these memories and leave no marker. Call it under the write lock."""
+    if not memory_ids:
+        return
     store = workspace.store
     store.mirror.catch_up()  # The audit trail outlives the rows.
     store.mirror.forget_position()
