@@ -23,7 +23,7 @@ class BranchDiff:
                 raise changes.doubt
         except git.GitError as error:
             raise Unavailable(f"Git could not compare with {ref!r}: {error.reason}") from None
-        self._changes = {path: path for path in survey.untracked} | changes.names
+        self._changes = {**{path: path for path in survey.untracked}, **changes.names}
         self._old_names = {new: old for old, new in self._changes.items() if new}
         self._before = cache(self._at_base)
 

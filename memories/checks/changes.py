@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
@@ -109,21 +109,16 @@ def _patches(root: Path, base: str, paths: Sequence[str], staged: bool) -> dict[
 
 def _parsed(patch: bytes) -> Change:
     change = Change()
-    for number, line in _numbered(patch):
-        if line.startswith(b"+"):
-            change.added.append((number, _decoded(line[1:])))
-        elif line.startswith(b"-"):
-            change.removed.append(_decoded(line[1:]))
-    return change
-
-
-def _numbered(patch: bytes) -> Iterator[tuple[int, bytes]]:
     for hunk in patch.split(b"\n@@ ")[1:]:
         header, *lines = hunk.split(b"\n")
         number = int(header.split()[1].partition(b",")[0])
         for line in lines:
-            yield number, line
+            if line.startswith(b"+"):
+                change.added.append((number, _decoded(line[1:])))
+            elif line.startswith(b"-"):
+                change.removed.append(_decoded(line[1:]))
             number += not line.startswith((b"-", b"\\"))
+    return change
 
 
 def _decoded(line: bytes) -> str:

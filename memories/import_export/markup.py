@@ -52,9 +52,8 @@ def _rst_heading(lines: list[str]) -> tuple[str, tuple[bool, str]] | None:
     overlined = bool(_ADORNMENT.fullmatch(lines[0]))
     text, under, *_ = [*lines[overlined:], "", ""]
     is_text = text.strip() and not _ADORNMENT.fullmatch(text) and (overlined or text[0] != " ")
-    return (
-        (text.strip(), (overlined, under[0])) if is_text and _ADORNMENT.fullmatch(under) else None
-    )
+    is_heading = is_text and _ADORNMENT.fullmatch(under)
+    return (text.strip(), (overlined, under[0])) if is_heading else None
 
 
 def _indented_under(line: str, lines: list[str], start: int) -> list[str]:

@@ -4,7 +4,6 @@ import datetime as dt
 import hashlib
 import json
 import logging
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,10 +23,9 @@ class Options(NamedTuple):
     date_order: DateOrder | None = None
 
 
-@dataclass(frozen=True)
-class Bookmark:
-    tips: list[str] = field(default_factory=list)
-    options: Options = field(default_factory=Options)
+class Bookmark(NamedTuple):
+    tips: list[str]
+    options: Options
 
 
 def is_learning(config: Config) -> bool:
@@ -39,7 +37,8 @@ def is_learning(config: Config) -> bool:
 def options(config: Config) -> Options:
     chosen = config.settings.learn
     if chosen.auto is None:
-        return (load(config) or Bookmark()).options
+        last = load(config)
+        return last.options if last else Options()
     most = DEFAULT_COMMITS if chosen.max_commits is None else chosen.max_commits
     return Options(chosen.since, most, chosen.date_order)
 

@@ -5,6 +5,7 @@ import textwrap
 from dataclasses import dataclass
 
 from memories.import_export.notes import Source, digest
+from memories.rules import names
 from memories.types import PROPOSED, Anchor, Memory, Revision
 
 RULE, RECORD, COMMIT = "rule", "adr", "commit"
@@ -60,7 +61,7 @@ def is_edited(memory: Memory) -> bool:
 
 def short_title(redacted: str, most: int = _TITLE_CHARACTERS) -> str:
     """Cut only after redaction, because half a secret is not recognised."""
-    words = " ".join("".join(c if c.isprintable() else " " for c in redacted).split())
+    words = names.one_line(redacted)
     if len(words) <= most:
         return words
     short = textwrap.shorten(words, most, placeholder="…")

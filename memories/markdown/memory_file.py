@@ -134,8 +134,7 @@ def read(data: bytes, name: str) -> MemoryFile:
         raise InvalidInput("It has git's conflict markers. Keep one side.", line=line)
     try:
         front, body = split_frontmatter(text)
-        title, content = _title_and_content(front, body, name)
-        found = _with_keys(MemoryFile(title=title, content=content), front)
+        found = _with_keys(*_title_and_content(front, body, name), front)
     except InvalidInput as error:
         error.values.setdefault("line", line_of(text, error.field))
         raise
@@ -171,15 +170,16 @@ def _title_and_content(front: Frontmatter, body: str, name: str) -> tuple[str, s
     return title, validation.content(body.strip() or title)
 
 
-def _with_keys(found: MemoryFile, front: Frontmatter) -> MemoryFile:
+def _with_keys(title: str, content: str, front: Frontmatter) -> MemoryFile:
     def line(key: str, most: int = _NAME_CHARACTERS) -> str:
         return validation.line(", ".join(front.items(known_as(key), split=False)), key, most)
 
     scope = next((key for key in ("appliesto", *GLOB_KEYS) if key in front.values), "")
     given = guidance.checked(applies_to=front.items(scope, split=False), **stated_guidance(front))
     aliases, older = front.items("aliases"), line("supersedes")
-    found = replace(
-        found,
+    found = MemoryFile(
+        title=title,
+        content=content,
         author=line("author"),
         reviewer=line("reviewer"),
         approved_text=line("approved_text"),
@@ -196,17 +196,17 @@ def _with_keys(found: MemoryFile, front: Frontmatter) -> MemoryFile:
 
 def stated_guidance(front: Frontmatter) -> dict[str, Any]:
     """The `use_when` and the checks that a frontmatter states."""
-    lists = {
-        key: front.items(known_as(key), split=False) for key in ("use_when", "requires_change")
-    }
-    # A list is read as several lines, so it is named as a faulty pattern and the text is served.
-    lines = {
-        key: "\n".join(front.items(known_as(key), split=False))
-        if isinstance(front.values.get(known_as(key)), list)
-        else _one(front, key)
-        for key in ("forbid", "forbid_command", "example")
-    }
-    return {key: value for key, value in (lists | lines).items() if value}
+    found: dict[str, Any] = {}
+    for key in ("use_when", "requires_change", "forbid", "forbid_command", "example"):
+        items = front.items(known_as(key), split=False)
+        if key in ("use_when", "requires_change"):
+            found[key] = items
+        elif isinstance(front.values.get(known_as(key)), list):
+            # As several lines, it is named as a faulty pattern, and the text is still served.
+            found[key] = "\n".join(items)
+        else:
+            found[key] = _one(front, key)
+    return {key: value for key, value in found.items() if value}
 
 
 def _one(front: Frontmatter, key: str) -> str:

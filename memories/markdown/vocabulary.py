@@ -37,11 +37,8 @@ _STATUS_WORDS = (
     (REJECTED, r"(?:rechazad|descartad|abandonad|cancelad|denegad)[oa]"),
     (REJECTED, r"(?:rejeitad|recusad|rifiutat)[oa]|rejetee?|refusee?|abgelehnt|verworfen"),
     (REJECTED, rf"(?:not?|nao|non|nicht) (?:{_ACCEPTED})"),
-    (DEPRECATED, rf"{_REPLACED}|obsoleted?|retired|archived|outdated|reverted"),
-    (
-        DEPRECATED,
-        r"reversed|revoked|no longer (?:applicable|applies|valid|in (?:force|effect|use))",
-    ),
+    (DEPRECATED, rf"{_REPLACED}|obsoleted?|retired|archived|outdated|reverted|reversed|revoked"),
+    (DEPRECATED, r"no longer (?:applicable|applies|valid|in (?:force|effect|use))"),
     (DEPRECATED, r"(?:obsolet|retirad|archivad|deprecad|derogad)[oa]|en desuso"),
     (DEPRECATED, r"(?:depreciad|descontinuad|revogad|revocad|arquivad)[oa]|depreciee?|veraltet"),
     (APPROVED, rf"{_ACCEPTED}|decided|final|active|implemented"),

@@ -14,6 +14,7 @@ from memories.files import decode
 from memories.markdown import memory_file
 from memories.markdown.frontmatter import GLOB_KEYS, known_as, split_frontmatter
 from memories.markdown.memory_file import MemoryFile
+from memories.rules import guidance, names
 from memories.types import APPROVED, PROPOSED
 
 _COMMIT_CHARACTERS = 12
@@ -70,6 +71,7 @@ def _keys(memory: MemoryFile) -> dict[str, Any]:
         for a in memory.files
         if a.fingerprint
     )
+    same = ("note", "pinned", "topic_key", "supersedes", "aliases", *guidance.FIELDS)
     return {
         "type": memory.type,
         # With a line between them, git merges a change of author and a change of status.
@@ -78,17 +80,7 @@ def _keys(memory: MemoryFile) -> dict[str, Any]:
         "status": memory.status,
         "reviewer": _name(memory.reviewer),
         "approved_text": _as_read(memory).digest if memory.status == APPROVED else "",
-        "note": memory.note,
-        "pinned": memory.pinned,
-        "topic_key": memory.topic_key,
-        "supersedes": memory.supersedes,
-        "aliases": memory.aliases,
-        "applies_to": memory.applies_to,
-        "use_when": memory.use_when,
-        "forbid": memory.forbid,
-        "forbid_command": memory.forbid_command,
-        "requires_change": memory.requires_change,
-        "example": memory.example,
+        **{name: getattr(memory, name) for name in same},
         "files": tuple(anchor.entry for anchor in memory.files),
         "fingerprints": tuple(seen),
     }
@@ -96,7 +88,7 @@ def _keys(memory: MemoryFile) -> dict[str, Any]:
 
 def _name(name: str) -> str:
     """Git and MCP clients may give any text as a name."""
-    return " ".join("".join(c if c.isprintable() else " " for c in name).split())[:300].strip()
+    return names.one_line(name)[:300].strip()
 
 
 def _as_read(memory: MemoryFile) -> MemoryFile:

@@ -26,6 +26,7 @@ _NAMES = (
 )
 _KINDS = {"key": "API key", "clave": "password"}
 _QUALIFIER = r"(?:_(?:prod|production|dev|staging|test|db|bd|banco|admin|root|\d{1,2}))?"
+_NAME = rf"(?i)(?=[abcegklmpstz])(?:{_NAMES}){_QUALIFIER}(?![\w-])"
 _SIGN = r"[ \t\xa0]{0,40}+(?::=|=>|=(?!=)|:(?![:/]))[ \t\xa0]{0,40}+"
 _NEXT_LINE = (
     r":(?:\*\*| [|>]-?)?(?:\r?\n){1,2}(?:[ \t]{0,40}+```\w{0,20}\r?\n)?[ \t]{0,40}+"
@@ -90,6 +91,7 @@ _COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
 _LABEL = re.compile(
     r"(?i:pass|contrase|clave|secret|senha|kennwort)| > |^[A-Z][a-z]+ [a-z]|^[ ,+)]|[ (]$"
 )
+_compiled = cache(re.compile)  # The largest patterns wait for a text that needs them.
 
 
 class _Assignment(NamedTuple):
@@ -140,7 +142,7 @@ def assigned_secrets(text: str, lowered: str) -> Iterator[Span]:
     if not any(hint in lowered for hint in _HINTS):
         return
     position = 0
-    while name := _patterns()[0].search(text, position):
+    while name := _compiled(_NAME).search(text, position):
         position = name.end()
         for found in _readings(text, name):
             end = found.start + len(found.value)
@@ -158,12 +160,6 @@ def assigned_secrets(text: str, lowered: str) -> Iterator[Span]:
                 position = end  # Skipping the names inside a long value keeps the time linear.
 
 
-@cache
-def _patterns() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]], re.Pattern[str]]:
-    names = re.compile(rf"(?=[abcegklmpstz])(?:{_NAMES}){_QUALIFIER}(?![\w-])", re.IGNORECASE)
-    return names, {link: re.compile(form) for link, form in _LINKS.items()}, re.compile(_VALUE)
-
-
 def _readings(text: str, name: re.Match[str]) -> Iterator[_Assignment]:
     """Each way in which the text after a name may give it a value."""
     before = text[max(0, name.start() - _LOOK_BACK) : name.start()]
@@ -174,7 +170,7 @@ def _readings(text: str, name: re.Match[str]) -> Iterator[_Assignment]:
     if name["clave"] and _OTHER_KEY.match(text, name.end()):
         return
     for link, sign in _links(text, name.end()):
-        if not (found := _patterns()[2].match(text, name.end() + len(sign))):
+        if not (found := _compiled(_VALUE).match(text, name.end() + len(sign))):
             continue
         quoting = found.lastgroup or ""
         start = found.start(quoting)
@@ -187,8 +183,8 @@ def _readings(text: str, name: re.Match[str]) -> Iterator[_Assignment]:
 
 
 def _links(text: str, start: int) -> Iterator[tuple[str, str]]:
-    for link, pattern in _patterns()[1].items():
-        if sign := pattern.match(text, start):
+    for link, pattern in _LINKS.items():
+        if sign := _compiled(pattern).match(text, start):
             yield link, sign[0]
     for words in sentences.links(text, start):
         yield "sentence", words

@@ -69,10 +69,8 @@ def _secrets_in(cells: list[re.Match[str]], kinds: dict[int, str]) -> Iterator[S
         if column not in kinds or len(value) > values.LONGEST:
             continue
         is_secret = values.could_be_password if kinds[column] == "password" else values.looks_random
-        if is_secret(value) and not (
-            values.is_placeholder(value) or expressions.is_expression(value)
-        ):
+        is_code = values.is_placeholder(value) or expressions.is_expression(value)
+        if is_secret(value) and not is_code:
             start = cell.start(1) + cell[1].index(value)
-            yield Span(
-                start, start + len(value), "secret" if kinds[column] == "secret" else "password"
-            )
+            kind = "secret" if kinds[column] == "secret" else "password"
+            yield Span(start, start + len(value), kind)

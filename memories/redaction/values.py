@@ -7,32 +7,24 @@ from memories.redaction.spans import MARK
 LONGEST = 512  # Longer values are not judged, which keeps the time linear.
 
 # Words that stand where a secret would: stand-ins, types, states and stock development logins.
-_STAND_INS = frozenset(
-    re.findall(
-        r"\w+",
-        """
-        password passwd pass pwd pw passphrase secret secrets token key apikey api credential
-        credentials contraseña contrasena contrasenia clave secreto secreta llave user username
-        usuario db database new old current hashed plain access auth bearer jwt client value valor
-        foo bar baz test testing prueba demo dev local default admin root guest postgres mysql
-        redis mongo rabbitmq minioadmin null none nil undefined true false yes no on off empty
-        string str text bytes int bool boolean any varchar secretstr securestring required optional
-        hidden masked omitted removed unset obligatoria obligatorio opcional oculta todo tbd
-        include omit inherit read write my mi the a an la el de some x id
-        senha segredo chave minha nova obrigatória passwort kennwort geheimnis erforderlich unknown
-        """,
-    )
-)
-_TELLTALES = frozenset(
-    re.findall(
-        r"\w+",
-        """
-        your yours tu tus here aqui aquí example ejemplo sample placeholder dummy fake redacted
-        changeme changeit change replace replaceme cambiame cámbiame cambiar insert xxx xxxx
-        yourpassword mypassword mysecret mytoken mysecretpassword sua seu ihr dein
-        """,
-    )
-)
+_STAND_IN_WORDS = """
+    password passwd pass pwd pw passphrase secret secrets token key apikey api credential
+    credentials contraseña contrasena contrasenia clave secreto secreta llave user username usuario
+    db database new old current hashed plain access auth bearer jwt client value valor foo bar baz
+    test testing prueba demo dev local default admin root guest postgres mysql redis mongo rabbitmq
+    minioadmin null none nil undefined true false yes no on off empty string str text bytes int bool
+    boolean any varchar secretstr securestring required optional hidden masked omitted removed unset
+    obligatoria obligatorio opcional oculta todo tbd include omit inherit read write my mi the a an
+    la el de some x id senha segredo chave minha nova obrigatória passwort kennwort geheimnis
+    erforderlich unknown
+"""
+_STAND_INS = frozenset(_STAND_IN_WORDS.split())
+_TELLTALE_WORDS = """
+    your yours tu tus here aqui aquí example ejemplo sample placeholder dummy fake redacted changeme
+    changeit change replace replaceme cambiame cámbiame cambiar insert xxx xxxx yourpassword
+    mypassword mysecret mytoken mysecretpassword sua seu ihr dein
+"""
+_TELLTALES = frozenset(_TELLTALE_WORDS.split())
 _TEMPLATE = re.compile(
     r"\\?\$?\$[{(]|\$env:|%env\(|\(\([a-z_./-]+\)*\Z|@Microsoft\.KeyVault\("
     r"|os\.environ|process\.env\."

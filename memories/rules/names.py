@@ -26,9 +26,14 @@ def fold(text: str) -> str:
     return letters.translate(dict.fromkeys(map(ord, filter(unicodedata.combining, set(letters)))))
 
 
+def one_line(text: str) -> str:
+    """The words of a text, with a space for all that is between them or cannot be printed."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
 def preview(text: str) -> str:
     """A title from the start of a text. Redact the text first, or a secret may be cut in two."""
-    words = " ".join("".join(c if c.isprintable() else " " for c in text[:500]).split())
+    words = one_line(text[:500])
     return words[:_PREVIEW_CHARACTERS].rstrip() + ("…" if len(words) > _PREVIEW_CHARACTERS else "")
 
 
