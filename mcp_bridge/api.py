@@ -44,7 +44,8 @@ class Briefing(BaseModel):
 @routes.add("GET", "/bootstrap", Briefing)
 def get_bootstrap(request: Request, params: Query[Bootstrap]) -> dict[str, Any]:
     """Get the briefing that starts a session."""
-    found = briefing.bootstrap(request.workspace, request.auth, **params.model_dump())
+    asked = briefing.Asked(**params.model_dump())
+    found = briefing.bootstrap(request.workspace, request.auth, asked)
     markdown = render(request.workspace, found)
     given = filter(None, (found.summary, *found.decisions, *found.hits))
     shown = [memory.id for memory in given if memory.id not in found.weak]

@@ -1,14 +1,15 @@
 """The briefing: five sections that share one answer's room. Pinned memories are served first."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from mcp_bridge.answers import cards, injection, reads
 from mcp_bridge.answers.cards import Card
 from mcp_bridge.answers.injection import LISTED, Injection, mark, marks
-from mcp_bridge.answers.quoting import clipped, code, fitting, joined, quoted, size
+from mcp_bridge.answers.quoting import clipped, code, fitting, joined, notice, quoted, size
 from memories import limits
 from memories.learning.lesson import origin_of
-from memories.read.briefing import DEFAULT_LIMIT, Briefing, bootstrap
+from memories.read.briefing import Asked, Briefing, bootstrap
 from memories.read.hits import Hit
 from memories.runtime.view import View
 from memories.types import Actor, Memory
@@ -32,14 +33,12 @@ SAVE_LESSONS = (
 def compose(
     view: View,
     actor: Actor,
-    query: str | None = None,
+    asked: Asked,
+    given: Collection[str],
+    left_out: Sequence[str],
     *,
-    project: str | None = None,
-    limit: int = DEFAULT_LIMIT,
-    most_bytes: int = limits.ANSWER_BYTES,
-    given: Collection[str] = (),
-    left_out: Sequence[str] = (),
-    capture: bool = True,
+    capture: bool,
+    most: int = limits.ANSWER_BYTES,
 ) -> Injection:
     """The briefing, without what the marks in `given` say that the assistant already has.
 
@@ -47,32 +46,30 @@ def compose(
     """
     from sync.reports import sharing  # Building its file formats would delay `tools/list`.
 
-    found = bootstrap(view, actor, query, project=project, limit=limit)
+    found = bootstrap(view, actor, asked)
     notes = (
         *view.own.store.take_notices(actor),
         *left_out,
-        "" if found.total else reads.elsewhere(view, actor, project),
-        *sharing.notices(view.own, actor, project),
+        "" if found.total else reads.elsewhere(view, actor, asked.project),
+        *sharing.notices(view.own, actor, asked.project),
     )
-    return _laid_out(view, found, list(dict.fromkeys(notes)), most_bytes, given, capture)
+    return _laid_out(view, found, notes, given, capture, most)
 
 
 def render(view: View, briefing: Briefing) -> str:
     capture = view.config.settings.hooks.capture
-    return _laid_out(view, briefing, (), limits.ANSWER_BYTES, (), capture).text
+    return _laid_out(view, briefing, (), (), capture, limits.ANSWER_BYTES).text
 
 
+@dataclass
 class _Page:
     """The room that is left, and the marks of what has taken the rest."""
 
-    def __init__(
-        self, view: View, room: int, given: Collection[str], marked: dict[str, Hit]
-    ) -> None:
-        self.marked = marked
-        self.view = view
-        self.room = room
-        self.given = given
-        self.marks: frozenset[str] = frozenset()
+    view: View
+    room: int
+    given: Collection[str]
+    marked: dict[str, Hit]
+    marks: frozenset[str] = frozenset()
 
     def take(self, *blocks: str) -> str:
         self.room -= sum(size(block) + 2 for block in blocks if block)
@@ -174,9 +171,9 @@ def _laid_out(
     view: View,
     briefing: Briefing,
     notes: Sequence[str],
-    most: int,
     given: Collection[str],
     capture: bool,
+    most: int,
 ) -> Injection:
     page = _Page(view, most - _FRAME_BYTES, given, briefing.contradicted)
     opening = page.take(
@@ -186,7 +183,7 @@ def _laid_out(
         else "Nothing is remembered here yet. Save decisions, conventions and fixes with "
         "guardar_en_memoria as they come up, and end the session with mem_checkpoint.",
         SAVE_LESSONS if capture else "",
-        *map(reads.notice, (briefing.notice, *notes)),
+        *map(notice, (briefing.notice, *dict.fromkeys(notes))),
     )
     pinned = page.pinned(briefing.pinned, _LEAST_SESSION_BYTES if briefing.summary else 400)
     # The session and the hits each have a share, and whatever the index does not need.

@@ -112,8 +112,7 @@ def gist(memory: Memory) -> str:
     """A decision record opens with its header and context; this skips to the outcome."""
     content = memory.head.content
     outcome = _OUTCOME.search(content) if memory.head.type == "decision" else None
-    skipped = outcome.start() if outcome else 0
-    return f"[…]\n{content[skipped:]}" if skipped else content
+    return f"[…]\n{content[outcome.start() :]}" if outcome and outcome.start() else content
 
 
 class Card(NamedTuple):
@@ -121,12 +120,8 @@ class Card(NamedTuple):
     text: str = ""
 
     @classmethod
-    def of(cls, view: View, memory: Memory, text: str = "", *more: str) -> "Card":
-        return cls(f"{facts(view, memory, *more)}\n{title(memory)}", text)
-
-    @classmethod
-    def with_preview(cls, view: View, memory: Memory) -> "Card":
-        return cls.of(view, memory, gist(memory))
+    def of(cls, view: View, memory: Memory, text: str = "") -> "Card":
+        return cls(f"{facts(view, memory)}\n{title(memory)}", text)
 
     @classmethod
     def of_hit(cls, view: View, hit: Hit) -> "Card":
@@ -135,8 +130,7 @@ class Card(NamedTuple):
         wrong = [stale for stale in view.staleness(hit.memory) if stale.contradiction]
         diffs = code_diffs(view, wrong[:1], _HIT_DIFF_BYTES)
         about = [facts(view, hit.memory, score), *contradiction(hit), *ties(hit.memory)]
-        heading = [*about, *diffs, title(hit.memory)]
-        return cls("\n".join(heading), hit.section)
+        return cls("\n".join([*about, *diffs, title(hit.memory)]), hit.section)
 
 
 def laid_out(cards: Sequence[Card], most_bytes: int, longest_preview: int) -> list[str]:

@@ -11,10 +11,6 @@ def size(text: str) -> int:
     return len(text.encode("utf-8"))
 
 
-def imitates_handle(text: str) -> bool:
-    return bool(_HANDLE_LABEL.search(text))
-
-
 def defused(text: str) -> str:
     """Escape labels that could pass for the server's naming of a memory. They render the same."""
     return _HANDLE_LABEL.sub(r"\1\\:", text)
@@ -23,6 +19,10 @@ def defused(text: str) -> str:
 def inline(text: str, most_bytes: int = 300) -> str:
     """A short value on one line, for use inside a sentence of the answer."""
     return clipped(defused(" ".join(text.split())), most_bytes)
+
+
+def notice(text: str) -> str:
+    return f"Note: {inline(text, 600)}" if text else ""
 
 
 def code(text: str, most_bytes: int = 300) -> str:

@@ -14,11 +14,11 @@ from mcp_bridge.answers.injection import IN_FILE, TITLE, Injection, mark, marks
 from mcp_bridge.answers.quoting import code, fitting, joined, quoted, size
 from memories.errors import InvalidInput
 from memories.files import decode, read_bytes
-from memories.index.indexer import Text
 from memories.learning.lesson import origin_of
 from memories.learning.worth import is_test
 from memories.markdown.vocabulary import fold
 from memories.read import failures, recall
+from memories.read.briefing import Asked
 from memories.read.history import commit_of
 from memories.read.hits import Hit, distinct
 from memories.read.recall import Eligible, Task
@@ -47,16 +47,8 @@ def at_start(
     *,
     capture: bool = True,
 ) -> Injection:
-    project = view.default_project(actor)
-    return briefing.compose(
-        view,
-        actor,
-        project=project,
-        most_bytes=START_BYTES,
-        given=given,
-        left_out=left_out,
-        capture=capture,
-    )
+    asked = Asked(project=view.default_project(actor))
+    return briefing.compose(view, actor, asked, given, left_out, capture=capture, most=START_BYTES)
 
 
 @lru_cache(maxsize=_MOST_TASKS)
@@ -123,7 +115,8 @@ def _naming(rules: Sequence[Hit], folder: str, opened: Sequence[str]) -> list[Hi
     def names_one(hit: Hit) -> bool:
         written = _PATH.findall(hit.memory.head.title)
         named = (f"{posixpath.join(start, path)}/" for path in written for start in (folder, ""))
-        return any(f"{file}/".startswith(path) for path in named for file in opened)
+        inside = (path for path in named if not f"{folder}/".startswith(path))
+        return any(f"{file}/".startswith(path) for path in inside for file in opened)
 
     return list(filter(names_one, rules))[: recall.MOST_FOR_A_PROMPT]
 
@@ -139,11 +132,7 @@ def _in_order(file: Path, rules: Sequence[Hit]) -> list[Hit]:
         return text.find(fold(line if fold(line) in text else cells))
 
     # Any one line may be a code fence, or stand earlier in the file too.
-    return sorted(rules, key=lambda hit: max(map(place, _text(hit).split("\n"))))
-
-
-def _text(hit: Hit) -> str:
-    return Text.of(hit.memory.head).content
+    return sorted(rules, key=lambda hit: max(map(place, recall.body_of(hit.memory).split("\n"))))
 
 
 def _rules(
@@ -160,7 +149,7 @@ def _rules(
 
 def _rule(hit: Hit) -> str:
     """Its title holds the headings that govern it, and then repeats the start of its text."""
-    head, text = hit.memory.head, _text(hit)
+    head, text = hit.memory.head, recall.body_of(hit.memory)
     parts, start = head.title.split(": "), fold(text)
     repeated = (n for n in range(len(parts)) if start.startswith(fold(" ".join(parts[n:]))))
     title = ": ".join(parts[: next(repeated, None)])

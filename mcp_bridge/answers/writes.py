@@ -3,9 +3,9 @@
 import posixpath
 from collections import Counter
 
-from mcp_bridge.answers import cards, reads
+from mcp_bridge.answers import cards
 from mcp_bridge.answers.advice import for_assistants
-from mcp_bridge.answers.quoting import code, fitting, joined, quoted, size
+from mcp_bridge.answers.quoting import code, fitting, joined, notice, quoted, size
 from memories import limits
 from memories.checks.check import has_check
 from memories.config import REPOSITORY_FILE
@@ -38,13 +38,8 @@ def receipt(view: View, done: Receipt) -> str:
             for position, item in enumerate(done.written, 1)
             if (text := _advice(item))
         ]
-    essentials = joined(
-        lines,
-        _to_commit(done),
-        _stray_folder(view),
-        _redactions(done.redacted),
-        *map(reads.notice, done.notices),
-    )
+    notes = (_to_commit(done), _stray_folder(view), _redactions(done.redacted))
+    essentials = joined(lines, *notes, *map(notice, done.notices))
     room = limits.ANSWER_BYTES - size(essentials) - size(_RELATED) - 100
     shown = fitting(advice, room)
     left_out = "" if shown == advice else "There are more warnings: read each memory to see them."

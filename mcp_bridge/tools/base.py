@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
-from mcp_bridge.answers.quoting import clipped, inline, joined, size
+from mcp_bridge.answers.quoting import clipped, joined, notice, size
 from mcp_bridge.tools import repairs
 from memories import limits
 from memories.errors import InvalidInput
@@ -36,8 +36,9 @@ class Arguments(BaseModel):
         data = repairs.decoded(data)
         if not isinstance(data, dict):
             return data
-        given = repairs.repaired(data, cls.model_fields, (info.context or {}).get("notes", []))
-        sizes.refuse_huge(given, {field.alias or name for name, field in cls.model_fields.items()})
+        known = {field.alias or name: field for name, field in cls.model_fields.items()}
+        given = repairs.repaired(data, known, (info.context or {}).get("notes", []))
+        sizes.refuse_huge(given, set(known))
         return given
 
 
@@ -46,16 +47,18 @@ def choice(values: tuple[str, ...], description: str, **options: Any) -> Any:
     return Field(description=description, json_schema_extra={"enum": list(values)}, **options)
 
 
-A = TypeVar("A", bound=Arguments)
+ProjectFilter = Annotated[str | None, Field(description="Only this project. Default: all.")]
+ProjectOfWrite = Annotated[str | None, Field(description="Default: this repository's project.")]
+_Run = Callable[[View, Actor, Any], str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tool(Generic[A]):
+@dataclass(frozen=True)
+class Tool:
     name: str
     title: str
     description: str
-    arguments: type[A]
-    run: Callable[[View, Actor, A], str]
+    arguments: type[Arguments]
+    run: _Run
     read_only: bool = False
     idempotent: bool = True
     recalls: bool = False  # It reads the user's own store and the includes too.
@@ -82,10 +85,9 @@ class Tool(Generic[A]):
                 request.refresh(workspace)
             answer = self.run(used, actor, arguments)
         notes += workspace.store.take_notices(actor)
-        told = joined(*(f"Note: {inline(note, 600)}" for note in dict.fromkeys(notes)))
-        return (
-            joined(clipped(answer, limits.ANSWER_BYTES - size(told) - 2), told) if told else answer
-        )
+        if told := joined(*map(notice, dict.fromkeys(notes))):
+            return joined(clipped(answer, limits.ANSWER_BYTES - size(told) - 2), told)
+        return answer
 
     def _explain(self, problem: ErrorDetails) -> str:
         path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
@@ -100,6 +102,16 @@ class Tool(Generic[A]):
         if problem["type"] == "string_unicode":
             return f"`{name}` holds a lone surrogate. Remove it."
         return f"`{name}`: {problem['msg']}."
+
+
+def tool(name: str, title: str, **traits: bool) -> Callable[[_Run], Tool]:
+    """Makes a tool of a function. Assistants read its docstring, and send its `given`."""
+
+    def declared(run: _Run) -> Tool:
+        description = " ".join(str(run.__doc__).split())
+        return Tool(name, title, description, get_type_hints(run)["given"], run, **traits)
+
+    return declared
 
 
 def _flat(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """The tools that save, find and list memories."""
 
-from typing import Any
+from typing import Annotated
 
 from pydantic import Field
 
 from mcp_bridge.answers import reads, writes
 from mcp_bridge.answers.quoting import joined
-from mcp_bridge.tools.base import Arguments, Tool, choice
+from mcp_bridge.tools.base import Arguments, ProjectFilter, ProjectOfWrite, choice, tool
 from memories.read import lookup, usage
 from memories.read.search import search
 from memories.rules import patterns
@@ -16,44 +16,26 @@ from memories.types import SCOPES, TYPES, Actor
 from memories.write.save import Draft, save, update
 
 MOST_LISTED = 100  # More than one answer can hold.
-
-
-def project_filter() -> Any:
-    return Field(None, description="Only this project. Default: all.")
-
-
-def project_of_write() -> Any:
-    return Field(None, description="Default: this repository's project.")
-
-
-def _type_filter() -> Any:
-    return choice(TYPES, "Only this type.", default=None)
+_TypeFilter = Annotated[str | None, choice(TYPES, "Only this type.", alias="type")]
 
 
 class Search(Arguments):
     query: str = Field("", description="Question, keywords, error, path, title or exact fileName.")
     files: list[str] | None = Field(None, description="Paths: their rules and notes come first.")
-    type: str | None = _type_filter()
-    project: str | None = project_filter()
+    memory_type: _TypeFilter = None
+    project: ProjectFilter = None
     limit: int = Field(5, description="Default 5, at most 50.")
     offset: int = Field(0, description="Hits to skip; for a fileName, characters.")
 
 
-def _search(view: View, actor: Actor, given: Search) -> str:
-    results = search(
-        view,
-        actor,
-        given.query,
-        project=given.project,
-        memory_type=given.type,
-        limit=given.limit,
-        offset=given.offset,
-        deleted=True,
-        files=given.files or (),
-    )
-    if memory := results.exact:
-        succession = lookup.succession(view, actor, memory)
-        answer = reads.whole(view, memory, given.offset, succession)
+@tool("buscar_en_memoria", "Search memory", read_only=True, recalls=True)
+def find(view: View, actor: Actor, given: Search) -> str:
+    """Search, recall or read the team's memory (decisions, conventions, rules, bug fixes,
+    configuration), in Spanish or English. Use it before deciding or debugging. Give
+    query, files or both. A title or fileName as query reads that memory."""
+    results = search(view, actor, deleted=True, **given.model_dump(exclude_none=True))
+    if results.exact:
+        answer = reads.whole(view, actor, results.exact, given.offset)
     else:
         hint = "" if results.hits else reads.elsewhere(view, actor, given.project)
         answer = joined(reads.search(view, results, given.offset), hint)
@@ -67,7 +49,7 @@ class Save(Arguments):
     title: str = Field(description="The rule or conclusion, in one line.")
     content: str = Field(description="Markdown: what to do, and why. Invent no reason.")
     type: str = choice(TYPES, "Kind of knowledge.")
-    project: str | None = project_of_write()
+    project: ProjectOfWrite = None
     topic_key: str | None = Field(
         None, description="Stable name of an evolving topic, like `auth/tokens`."
     )
@@ -96,7 +78,13 @@ class Save(Arguments):
     )
 
 
-def _save(view: View, actor: Actor, given: Save) -> str:
+@tool("guardar_en_memoria", "Save a memory")
+def create(view: View, actor: Actor, given: Save) -> str:
+    """Save to memory (remember, store) what should hold in later conversations: a user's
+    correction, rule or preference, a decision, a hard-won fix. Never what holds for this
+    task only, or what the code will show. One rule each, with its reason, use_when and
+    applies_to. The same topic_key and type revises that memory. Secrets and
+    <private>…</private> spans are redacted. It stays `proposed` until reviewed."""
     workspace = stores.for_scope(view.own, actor, given.scope)
     draft = Draft(**given.model_dump(exclude={"scope"}))
     return writes.receipt(workspace, save(workspace, actor, draft))
@@ -119,7 +107,10 @@ class Update(Arguments):
     example: str | None = None
 
 
-def _update(view: View, actor: Actor, given: Update) -> str:
+@tool("actualizar_memoria", "Update a memory")
+def revise(view: View, actor: Actor, given: Update) -> str:
+    """Update, edit or correct a memory; its history is kept. Read it whole
+    first and pass expectedRevision. Other fields are as in a save."""
     workspace = request.holder(view.own, actor, given.file_name)
     changes = given.model_dump()
     # An empty text cannot clear one, since models send that for what they mean to leave out.
@@ -128,96 +119,36 @@ def _update(view: View, actor: Actor, given: Update) -> str:
 
 
 class List(Arguments):
-    type: str | None = _type_filter()
-    project: str | None = project_filter()
+    memory_type: _TypeFilter = None
+    project: ProjectFilter = None
     limit: int = Field(20, description="Default 20.")
     offset: int = Field(0, description="Memories to skip.")
     scope: str | None = choice(SCOPES, "Only that store. Default: all.", default=None)
 
 
-def list_memories(view: View, actor: Actor, given: List) -> str:
+@tool("listar_memorias", "List memories", read_only=True, recalls=True)
+def browse(view: View, actor: Actor, given: List) -> str:
+    """List or browse memories, newest first, with their status and the total."""
     if given.scope:
         view = stores.for_scope(view.own, actor, given.scope)
-    page = lookup.newest(
-        view,
-        actor,
-        project=given.project,
-        memory_type=given.type,
-        limit=min(given.limit, MOST_LISTED),
-        offset=given.offset,
-    )
+    filters = given.model_dump(exclude={"scope", "limit"})
+    page = lookup.newest(view, actor, limit=min(given.limit, MOST_LISTED), **filters)
     hint = "" if page.total else reads.elsewhere(view, actor, given.project)
     return joined(reads.listing(view, page, given.offset), hint)
 
 
 class Context(Arguments):
-    project: str | None = project_filter()
-    type: str | None = _type_filter()
+    project: ProjectFilter = None
+    memory_type: _TypeFilter = None
     limit: int = Field(10, description="Default 10.")
 
 
+@tool("mem_context", "Recent context", read_only=True, recalls=True)
 def context(view: View, actor: Actor, given: Context) -> str:
-    limit = min(given.limit, MOST_LISTED)
-    page = lookup.context(view, actor, project=given.project, memory_type=given.type, limit=limit)
+    """Recent memory context: the latest memories with previews, and counts by type."""
+    filters = given.model_dump(exclude={"limit"})
+    page = lookup.context(view, actor, limit=min(given.limit, MOST_LISTED), **filters)
     answer = reads.context(view, page)
     shown = [memory.id for memory in page.memories if memory.file_name in answer]
     usage.record(view, actor, "context", shown, answer, project=given.project)
     return joined(answer, "" if page.total else reads.elsewhere(view, actor, given.project))
-
-
-TOOLS: list[Tool[Any]] = [
-    Tool(
-        name="buscar_en_memoria",
-        title="Search memory",
-        description=(
-            "Search, recall or read the team's memory (decisions, conventions, rules, bug fixes, "
-            "configuration), in Spanish or English. Use it before deciding or debugging. Give "
-            "query, files or both. A title or fileName as query reads that memory."
-        ),
-        arguments=Search,
-        run=_search,
-        read_only=True,
-        recalls=True,
-    ),
-    Tool(
-        name="guardar_en_memoria",
-        title="Save a memory",
-        description=(
-            "Save to memory (remember, store) what should hold in later conversations: a user's "
-            "correction, rule or preference, a decision, a hard-won fix. Never what holds for this "
-            "task only, or what the code will show. One rule each, with its reason, use_when and "
-            "applies_to. The same topic_key and type revises that memory. Secrets and "
-            "<private>…</private> spans are redacted. It stays `proposed` until reviewed."
-        ),
-        arguments=Save,
-        run=_save,
-    ),
-    Tool(
-        name="actualizar_memoria",
-        title="Update a memory",
-        description=(
-            "Update, edit or correct a memory; its history is kept. Read it whole "
-            "first and pass expectedRevision. Other fields are as in a save."
-        ),
-        arguments=Update,
-        run=_update,
-    ),
-    Tool(
-        name="listar_memorias",
-        title="List memories",
-        description="List or browse memories, newest first, with their status and the total.",
-        arguments=List,
-        run=list_memories,
-        read_only=True,
-        recalls=True,
-    ),
-    Tool(
-        name="mem_context",
-        title="Recent context",
-        description="Recent memory context: the latest memories with previews, and counts by type.",
-        arguments=Context,
-        run=context,
-        read_only=True,
-        recalls=True,
-    ),
-]

@@ -31,9 +31,8 @@ def decoded(value: Any) -> Any:
     return value
 
 
-def repaired(sent: dict[str, Any], fields: Mapping[str, FieldInfo], notes: list[str]) -> Any:
+def repaired(sent: dict[str, Any], known: Mapping[str, FieldInfo], notes: list[str]) -> Any:
     """The arguments under their own names. `notes` gains what the assistant should be told."""
-    known = {field.alias or name: field for name, field in fields.items()}
     spellings = {_letters(name): name for name in known}
     given = {}
     for name, value in sent.items():
@@ -46,7 +45,7 @@ def repaired(sent: dict[str, Any], fields: Mapping[str, FieldInfo], notes: list[
         value = given[name]
         if not known[name].is_required() and _is_nothing(value):
             del given[name]
-        elif _is_list(known[name].annotation):
+        elif any(get_origin(option) is list for option in get_args(known[name].annotation)):
             given[name] = _as_list(value)
         elif isinstance(value, str):
             if name not in ("query", "prompt"):
@@ -62,10 +61,6 @@ def _letters(name: str) -> str:
 
 def _is_nothing(value: Any) -> bool:
     return value is None or (isinstance(value, str) and value.strip().lower() in _NOTHING)
-
-
-def _is_list(annotation: Any) -> bool:
-    return any(get_origin(option) is list for option in get_args(annotation))
 
 
 def _as_list(value: Any) -> Any:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 from pydantic import Field
 
@@ -10,14 +9,9 @@ from mcp_bridge.answers import writes
 from mcp_bridge.answers.briefing import compose
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.hooks.conversations import take_briefed_marks
-from mcp_bridge.tools.base import Arguments, Tool, choice
-from mcp_bridge.tools.memory import (
-    project_filter,
-    project_of_write,
-)
-from memories import limits
+from mcp_bridge.tools.base import Arguments, ProjectFilter, ProjectOfWrite, choice, tool
 from memories.read import usage
-from memories.read.briefing import DEFAULT_LIMIT
+from memories.read.briefing import DEFAULT_LIMIT, Asked
 from memories.runtime.view import View
 from memories.serving import request
 from memories.types import DURABLE_TYPES, Actor
@@ -34,61 +28,50 @@ _LEFT_OUT = "What the start hook gave is left out. If you do not have it, call t
 
 class Summary(Arguments):
     content: str = Field(description=_SECTIONS)
-    project: str | None = project_of_write()
+    project: ProjectOfWrite = None
 
 
+@tool("mem_session_summary", "Save a session summary", idempotent=False)
 def save_summary(view: View, actor: Actor, given: Summary) -> str:
-    return writes.receipt(
-        view, sessions.save_summary(view.own, actor, given.content, given.project)
-    )
+    """Save a session summary (handoff) to memory, for the next session to resume."""
+    done = sessions.save_summary(view.own, actor, given.content, given.project)
+    return writes.receipt(view, done)
 
 
 class Prompt(Arguments):
     content: str = Field(description="The user's request, word for word; 10 characters or more.")
-    project: str | None = project_of_write()
+    project: ProjectOfWrite = None
 
 
+@tool("mem_save_prompt", "Save a prompt", idempotent=False)
 def save_prompt(view: View, actor: Actor, given: Prompt) -> str:
+    """Save a significant user prompt to memory. It is personal, and never shared."""
     return writes.receipt(view, sessions.save_prompt(view.own, actor, given.content, given.project))
 
 
 class Bootstrap(Arguments):
     query: str | None = Field(None, description="What this session is about.")
-    project: str | None = project_filter()
+    project: ProjectFilter = None
     limit: int = Field(DEFAULT_LIMIT, description=f"Memories a section. Default {DEFAULT_LIMIT}.")
 
 
-def briefing(
-    view: View,
-    actor: Actor,
-    query: str | None = None,
-    project: str | None = None,
-    limit: int = DEFAULT_LIMIT,
-    given: Collection[str] = (),
-) -> str:
+def briefing(view: View, actor: Actor, asked: Asked, given: Collection[str] = ()) -> str:
     """`given` holds the marks of what hooks have already put in the conversation."""
-    limit = min(limit, limits.SEARCH_HITS)
     view, left_out = request.resolve(view.own, actor)
     capture = view.config.settings.hooks.capture
-    composed = compose(
-        view,
-        actor,
-        query,
-        project=project,
-        limit=limit,
-        given=given,
-        left_out=left_out,
-        capture=capture,
-    )
-    usage.record(view, actor, "briefing", composed.recalled, composed.text, project=project)
+    composed = compose(view, actor, asked, given, left_out, capture=capture)
+    usage.record(view, actor, "briefing", composed.recalled, composed.text, project=asked.project)
     return composed.text
 
 
-def start_session(view: View, actor: Actor, asked: Bootstrap) -> str:
+@tool("mem_bootstrap", "Start a session", read_only=True)
+def start(view: View, actor: Actor, given: Bootstrap) -> str:
+    """Load the team's memory briefing at the start of a session, or to resume a task: goal,
+    next steps, pinned rules, titles of conventions and decisions, and the query's hits."""
     local = not (actor.remote or actor.owner)
-    given = take_briefed_marks(view.config, actor.door) if local else ()
-    text = briefing(view, actor, asked.query, asked.project, asked.limit, given=given)
-    return joined(text, _LEFT_OUT if given else "")
+    marks = take_briefed_marks(view.config, actor.door) if local else ()
+    text = briefing(view, actor, Asked(**given.model_dump()), marks)
+    return joined(text, _LEFT_OUT if marks else "")
 
 
 class Durable(Arguments):
@@ -102,7 +85,7 @@ class Durable(Arguments):
 
 
 class Checkpoint(Arguments):
-    project: str | None = project_of_write()
+    project: ProjectOfWrite = None
     prompt: str | None = Field(None, description="The user's request, word for word.")
     summary: str | None = Field(None, description=_SECTIONS)
     save_prompt: bool = Field(True, alias="savePrompt", description="Default true.")
@@ -114,7 +97,10 @@ class Checkpoint(Arguments):
     )
 
 
+@tool("mem_checkpoint", "Checkpoint a session")
 def checkpoint(view: View, actor: Actor, given: Checkpoint) -> str:
+    """Checkpoint a session to memory, last or before compaction. Saves the summary, the
+    prompt and durable memories together: all or nothing, and safe to repeat."""
     done = sessions.checkpoint(
         view.own,
         actor,
@@ -127,44 +113,3 @@ def checkpoint(view: View, actor: Actor, given: Checkpoint) -> str:
 
     waiting = sharing.notices(view.own, actor, given.project)
     return writes.receipt(view, replace(done, notices=[*done.notices, *waiting]))
-
-
-TOOLS: list[Tool[Any]] = [
-    Tool(
-        name="mem_session_summary",
-        title="Save a session summary",
-        description="Save a session summary (handoff) to memory, for the next session to resume.",
-        arguments=Summary,
-        run=save_summary,
-        idempotent=False,
-    ),
-    Tool(
-        name="mem_save_prompt",
-        title="Save a prompt",
-        description="Save a significant user prompt to memory. It is personal, and never shared.",
-        arguments=Prompt,
-        run=save_prompt,
-        idempotent=False,
-    ),
-    Tool(
-        name="mem_bootstrap",
-        title="Start a session",
-        description=(
-            "Load the team's memory briefing at the start of a session, or to resume a task: goal, "
-            "next steps, pinned rules, titles of conventions and decisions, and the query's hits."
-        ),
-        arguments=Bootstrap,
-        run=start_session,
-        read_only=True,
-    ),
-    Tool(
-        name="mem_checkpoint",
-        title="Checkpoint a session",
-        description=(
-            "Checkpoint a session to memory, last or before compaction. Saves the summary, the "
-            "prompt and durable memories together: all or nothing, and safe to repeat."
-        ),
-        arguments=Checkpoint,
-        run=checkpoint,
-    ),
-]

@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from memories.admin import access, pages
 from memories.admin.access import Request
 from memories.read import questions, statistics, usage
-from memories.sql.usage_log import KEPT_DAYS
 
 _LINES: Final = 10
 
@@ -21,11 +20,11 @@ def view(request: Request) -> HttpResponse:
     report = usage.report(workspace, asker.actor, project)
     context = {
         "title": _("Usage"),
-        "days": KEPT_DAYS,
         "projects": list(projects),
         "project": project,
-        "usage": report,
-        "by_week": {week.start: week.recalls for week in report.by_week},
+        "usage": report.counts,
+        "checks": report.checks,
+        "by_week": {week["start"]: week["recalls"] for week in report.counts["byWeek"]},
         "most_recalled": report.most_recalled[:_LINES],
         "page": Paginator(report.never_recalled, _LINES).get_page(request.GET.get("page")),
         "unanswered": questions.unanswered(workspace, asker.actor, project, reviewer=asker.review),

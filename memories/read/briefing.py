@@ -1,10 +1,11 @@
 """What an assistant should know when a session starts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from memories import limits
-from memories.index.catalog import Catalog, Group, GroupFilter
+from memories.index.catalog import Catalog, Group
 from memories.read import search
 from memories.read.hits import Hit
 from memories.read.recall import Eligible, approved_first
@@ -19,6 +20,15 @@ _MOST_INDEXED = 1000  # Several briefings hold no more titles.
 _SUMMARIES_COMPARED = 10
 
 
+class Asked(NamedTuple):
+    query: str | None = None
+    project: str | None = None
+    limit: int = DEFAULT_LIMIT
+
+
+NO_QUERY = Asked()
+
+
 @dataclass(frozen=True)
 class Briefing:
     summary: Memory | None
@@ -31,10 +41,10 @@ class Briefing:
     found: dict[str, Hit]  # By memory id, for those that the query found.
     total: int
     notice: str
-    pinned: list[Memory] = field(default_factory=list)
-    index: list[Memory] = field(default_factory=list)  # The other conventions and decisions.
-    unindexed: int = 0  # How many of those are not in `index`, in a large store.
-    contradicted: dict[str, Hit] = field(default_factory=dict)  # Marked rules, by memory id.
+    pinned: list[Memory]
+    index: list[Memory]  # The other conventions and decisions.
+    unindexed: int  # How many of those are not in `index`, in a large store.
+    contradicted: dict[str, Hit]  # Marked rules, by memory id.
 
     @property
     def weak(self) -> frozenset[str]:
@@ -44,38 +54,23 @@ class Briefing:
         )
 
 
-def bootstrap(
-    view: View,
-    actor: Actor,
-    query: str | None = None,
-    *,
-    project: str | None = None,
-    limit: int = DEFAULT_LIMIT,
-    use_model: bool = True,
-) -> Briefing:
-    limit = validation.count(limit, "limit", 1, limits.SEARCH_HITS)
-    eligible = Eligible(view, actor, project)
+def bootstrap(view: View, actor: Actor, asked: Asked = NO_QUERY) -> Briefing:
+    limit = validation.count(min(asked.limit, limits.SEARCH_HITS), "limit", 1, limits.SEARCH_HITS)
+    eligible = Eligible(view, actor, asked.project)
     found: dict[str, Hit] = {}
-    summary, notice = None, ""
-    if query and query.strip():
-        asked = search.prepared(view, query, use_model=use_model)
-        results = search.answer(view, actor, asked, eligible.group, 2 * limit)
+    summary, notice, branch = None, "", view.summary_branch(actor)
+    if asked.query and asked.query.strip():
+        query = search.prepared(view, asked.query)
+        results = search.answer(view, actor, query, eligible.group, 2 * limit)
         notice = results.notice
         found = {
             hit.memory.id: hit
             for place, hit in enumerate(results.hits)
             if place < _WEAK_HITS or not hit.weak
         }
-        summary = _summary_named(view, asked, eligible.own)
-    own_project, branch = view.default_project(actor), view.summary_branch(actor)
+        summary = _summary_named(eligible, query)
     with view.catalog() as catalog:
-        summary = (
-            summary
-            or _latest_summary(
-                catalog, lambda g: g.project == own_project and eligible.own(g), branch
-            )
-            or _latest_summary(catalog, eligible.own, branch)
-        )
+        summary = summary or _latest_summary(catalog, eligible, branch)
         pinned = sorted(filter(eligible.memory, catalog.pinned()), key=_place_of_pinned)
         index, unindexed = _index(catalog, eligible)
         total = catalog.counts(eligible.own).total()
@@ -141,44 +136,33 @@ def _goal(summary: Memory) -> str:
     return summaries.sections(content).get(summaries.GOAL, content)
 
 
-def _latest_summary(catalog: Catalog, admits: GroupFilter, branch: str) -> Memory | None:
-    """The newest summary of the current branch, else the newest."""
-    newest = None
-    for summary in catalog.newest(lambda group: group.type == SUMMARY and admits(group)):
-        if not branch or summary.head.branch == branch:
-            return summary
-        newest = newest or summary
-    return newest
+def _latest_summary(catalog: Catalog, eligible: Eligible, branch: str) -> Memory | None:
+    """The newest, if possible of this project, and then of this branch."""
+    groups = catalog.counts(lambda group: group.type == SUMMARY and eligible.own(group))
+    project = eligible.view.default_project(eligible.actor)
+    wanted = {group for group in groups if group.project == project} or set(groups)
+    on_branch = (m for m in catalog.newest(wanted.__contains__) if branch in ("", m.head.branch))
+    return next(on_branch, None) or next(catalog.newest(wanted.__contains__), None)
 
 
-def _summary_named(view: View, query: search.Query, admits: GroupFilter) -> Memory | None:
+def _summary_named(eligible: Eligible, query: search.Query) -> Memory | None:
     """The newest summary of the task that the query names, if it names one."""
-    hits = search.rank(
-        view,
-        query,
-        lambda g: g.type == SUMMARY and admits(g),
-        _SUMMARIES_COMPARED,
-        threshold=0,
-    )
-    if not hits.hits or hits.mode == search.SUBSTRING:
+
+    def admits(group: Group) -> bool:
+        return group.type == SUMMARY and eligible.own(group)
+
+    found = search.rank(eligible.view, query, admits, _SUMMARIES_COMPARED, threshold=0)
+    if not found.hits or found.mode == search.SUBSTRING:
         return None
     from memories.index import terms
 
-    asked = set(terms.codes(query.text))
-    shared = {
-        hit.memory.id: asked & set(terms.codes(_goal(hit.memory)[:2000])) for hit in hits.hits
-    }
+    asked, compared = set(terms.codes(query.text)), [hit.memory for hit in found.hits]
+    shared = {memory.id: asked & set(terms.codes(_goal(memory)[:2000])) for memory in compared}
+    best = max(compared, key=lambda memory: len(shared[memory.id]))
+    by_meaning = [hit.memory for hit in found.hits if not hit.weak and len(asked) > 1]
     # One shared word names a task only in a query that has few others.
-    enough = 1 if len(asked) <= 3 else 2
-    named = [hit for hit in hits.hits if len(shared[hit.memory.id]) >= enough]
-    by_meaning = [hit for hit in hits.hits if not hit.weak and len(asked) > 1]
-    if not (named or by_meaning):
-        return None
-    best = max(named, key=lambda hit: len(shared[hit.memory.id])) if named else by_meaning[0]
-    same_task = [
-        hit.memory
-        for hit in hits.hits
-        if _goal(hit.memory) == _goal(best.memory)
-        or (named and shared[hit.memory.id] >= shared[best.memory.id])
-    ]
-    return max(same_task, key=lambda memory: (memory.head.date, memory.head.time))
+    if len(shared[best.id]) >= (1 if len(asked) <= 3 else 2):
+        same_task = [memory for memory in compared if shared[memory.id] >= shared[best.id]]
+    else:
+        same_task = [m for m in compared if by_meaning and _goal(m) == _goal(by_meaning[0])]
+    return max(same_task, key=lambda memory: (memory.head.date, memory.head.time), default=None)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -46,30 +46,18 @@ def named(catalog: Records, actor: Actor, name: str, project: str = "") -> list[
     return [memory for memory in candidates if memory.head.project == project] or candidates
 
 
-def lookup(catalog: Records, actor: Actor, name: str, project: str = "") -> Memory | None:
-    candidates = named(catalog, actor, name, project)
-    if len(candidates) > 1:
-        listed = ", ".join(
-            f"`{memory.file_name}` ({memory.head.project})"
-            for memory in candidates[:_MOST_CANDIDATES_NAMED]
-        )
-        rest = len(candidates) - _MOST_CANDIDATES_NAMED
-        raise InvalidInput(
-            f"That name is ambiguous. Use one of these instead: {listed}"
-            + (f", and {rest} more." if rest > 0 else "."),
-            "fileName",
-        )
-    return candidates[0] if candidates else None
-
-
 def resolve(catalog: Records, actor: Actor, file_name: str, field: str = "fileName") -> Memory:
-    memory = lookup(catalog, actor, validation.file_name(file_name, field))
-    if memory is None:
-        raise NotFound(
-            f"No memory has that `{field}`. Search or list the memories, and copy the name shown.",
-            field,
-        )
-    return memory
+    candidates = named(catalog, actor, validation.file_name(file_name, field))
+    if not candidates:
+        advice = "Search or list the memories, and copy the name shown."
+        raise NotFound(f"No memory has that `{field}`. {advice}", field)
+    if len(candidates) > 1:
+        first, rest = candidates[:_MOST_CANDIDATES_NAMED], candidates[_MOST_CANDIDATES_NAMED:]
+        listed = ", ".join(f"`{memory.file_name}` ({memory.head.project})" for memory in first)
+        listed += f", and {len(rest)} more" if rest else ""
+        problem = f"That name is ambiguous. Use one of these instead: {listed}."
+        raise InvalidInput(problem, "fileName")
+    return candidates[0]
 
 
 def get(view: View, actor: Actor, file_name: str) -> Memory:
@@ -113,15 +101,19 @@ def succession(view: View, actor: Actor, memory: Memory) -> Succession:
 
 def projects(view: View, actor: Actor) -> Counter[str]:
     """How many served memories each visible project has."""
-    counts: Counter[str] = Counter()
     with view.catalog() as catalog:
-        for group, count in catalog.counts(within(actor)).items():
-            counts[group.project] += count
+        return tally(catalog.counts(within(actor)), "project")
+
+
+def tally(groups: Counter[Group], field: str) -> Counter[str]:
+    """How many memories have each value of one of a group's fields."""
+    counts: Counter[str] = Counter()
+    for group, count in groups.items():
+        counts[getattr(group, field)] += count
     return counts
 
 
-@dataclass(frozen=True)
-class Past:
+class Past(NamedTuple):
     """A revision in a history. It has no number if it was never this memory's current one."""
 
     number: int | None
@@ -153,8 +145,7 @@ def history(view: View, memory: Memory) -> list[Past]:
     return histories(view, [memory])[memory.id]
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     memories: list[Memory]
     counts: Counter[str]  # By type, over the whole filter.
 
@@ -182,28 +173,10 @@ def newest(
 
     start = validation.count(offset, "offset", 0)
     stop = start + validation.count(limit, "limit", 1)
-    counts: Counter[str] = Counter()
     with view.catalog() as catalog:
-        for group, count in catalog.counts(admits).items():
-            counts[group.type] += count
+        counts = tally(catalog.counts(admits), "type")
         return Page(list(islice(catalog.newest(admits), start, stop)), counts)
 
 
-def context(
-    view: View,
-    actor: Actor,
-    *,
-    project: str | None = None,
-    memory_type: str | None = None,
-    limit: int = 10,
-) -> Page:
-    """The newest memories that recall may serve."""
-    return newest(
-        view,
-        actor,
-        project=project,
-        memory_type=memory_type,
-        statuses=SERVED_STATUSES,
-        history=False,
-        limit=limit,
-    )
+context = partial(newest, statuses=SERVED_STATUSES, history=False, limit=10)
+"""The newest memories that recall may serve."""

@@ -4,9 +4,8 @@ import difflib
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
 
 from memories.errors import Notice
 from memories.files import atomic_write
@@ -15,6 +14,7 @@ from memories.runtime.workspace import Workspace
 from memories.types import Actor
 
 _ALIKE = 0.8
+_FILE = "projects.json"
 
 
 def split_notices(workspace: Workspace, actor: Actor) -> list[Notice]:
@@ -22,10 +22,8 @@ def split_notices(workspace: Workspace, actor: Actor) -> list[Notice]:
     own, counts = workspace.config.project, lookup.projects(workspace, actor)
     earlier = _earlier_project(workspace, counts)
     alike = [name for name in counts if name != earlier and _is_near_miss(name, own)]
-    return [
-        *([_renamed(earlier, own, counts)] if earlier else []),
-        *(_apart(f"Project `{name}` has {_memories(counts[name])}", name, own) for name in alike),
-    ]
+    apart = [_apart(f"Project `{name}` has {_memories(counts[name])}", name, own) for name in alike]
+    return [_renamed(earlier, own, counts), *apart] if earlier else apart
 
 
 def save_notices(workspace: Workspace, actor: Actor, projects: Collection[str]) -> list[Notice]:
@@ -35,7 +33,7 @@ def save_notices(workspace: Workspace, actor: Actor, projects: Collection[str]) 
         return [
             Notice(f"Project `{name}` is new.", f"Did you mean `{meant}`?", "new_project")
             for name in projects
-            for meant in _near_misses(name, counts)[:1]
+            for meant in [other for other in counts if _is_near_miss(name, other)][:1]
             if name not in counts
         ]
     own = workspace.config.project
@@ -46,15 +44,11 @@ def save_notices(workspace: Workspace, actor: Actor, projects: Collection[str]) 
     ]
     if earlier := _earlier_project(workspace, counts):
         return [*notices, _renamed(earlier, own, counts)]
-    remembered = _remembered(workspace)
+    remembered, path = _remembered(workspace), workspace.config.local_folder / _FILE
     if not workspace.config.named_project and remembered.get(_checkout(workspace)) != own:
-        with suppress(OSError), atomic_write(_file(workspace)) as file:  # The save will say why.
+        with suppress(OSError), atomic_write(path) as file:  # The save will say why.
             file.write(json.dumps(remembered | {_checkout(workspace): own}).encode())
     return notices
-
-
-def _near_misses(name: str, known: Iterable[str]) -> list[str]:
-    return [other for other in known if _is_near_miss(name, other)]
 
 
 def _is_near_miss(name: str, other: str) -> bool:
@@ -72,10 +66,6 @@ def _earlier_project(workspace: Workspace, counts: Counter[str]) -> str:
     return earlier if changed and earlier in counts else ""
 
 
-def _file(workspace: Workspace) -> Path:
-    return workspace.config.local_folder / "projects.json"
-
-
 def _checkout(workspace: Workspace) -> str:
     """Several repositories can share a store. The one that holds it is `.`, wherever it moves."""
     config = workspace.config
@@ -85,7 +75,7 @@ def _checkout(workspace: Workspace) -> str:
 
 def _remembered(workspace: Workspace) -> dict[str, str]:
     try:
-        return dict(json.loads(_file(workspace).read_bytes()))
+        return dict(json.loads((workspace.config.local_folder / _FILE).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
 

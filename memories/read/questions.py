@@ -3,7 +3,8 @@
 import datetime as dt
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Final
+from itertools import islice
+from typing import Final, NamedTuple
 
 from django.db.models import Q
 
@@ -33,8 +34,7 @@ class Question:
         return self.wordings[0]
 
 
-@dataclass(frozen=True)
-class Unanswered:
+class Unanswered(NamedTuple):
     questions: list[Question]  # The most asked first.
     by_meaning: bool  # Without a model, they are grouped by their words.
 
@@ -48,10 +48,9 @@ def unanswered(
     owners = [owner for owner in (LOCAL_OWNER, actor.owner) if actor.owns(owner)]
     mine = Q() if reviewer else Q(owner__in=owners)
     rows = Recall.objects.filter(usage.visible(actor, project), mine).exclude(question="")
+    newest = rows.order_by("-time").values_list("project", "question", "time")
     with workspace.database.use():
-        asked = list(
-            rows.order_by("-time").values_list("project", "question", "time")[:_NEWEST_READ]
-        )
+        asked = list(newest[:_NEWEST_READ])
     last = {(name, text): time for name, text, time in reversed(asked)}
     counts = Counter((name, text) for name, text, _ in asked).most_common(_MOST_COMPARED)
     queries = _embedded(workspace, [text for (_, text), _count in counts])
@@ -64,10 +63,8 @@ def unanswered(
         group.asked, group.last = group.asked + count, max(group.last, last[name, text])
     groups.sort(key=lambda group: (group.asked, group.last), reverse=True)
     still_open = (g for g in groups if not _is_answered(workspace, actor, g, queries[g.text]))
-    return Unanswered(
-        [group for _, group in zip(range(MOST_GROUPS), still_open, strict=False)],
-        all(query.vector is not None for query in queries.values()),
-    )
+    by_meaning = all(query.vector is not None for query in queries.values())
+    return Unanswered(list(islice(still_open, MOST_GROUPS)), by_meaning)
 
 
 def _embedded(workspace: Workspace, texts: list[str]) -> dict[str, Query]:

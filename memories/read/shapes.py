@@ -109,6 +109,7 @@ class Revision(BaseModel):
 def summary(
     view: View, memory: Memory, shape: type[MemorySummary] = MemorySummary, **more: Any
 ) -> dict[str, Any]:
+    standing = view.assessment(memory)
     return _filled(
         shape,
         memory.head,
@@ -120,11 +121,13 @@ def summary(
         changed_at=memory.head.time,
         revision=memory.number,
         files=[anchor.entry for anchor in memory.head.files],
-        applies_to=list(memory.head.applies_to),
         pinned=memory.pinned,
         replaces_approved=memory.approved is not None,
         in_conflict=bool(memory.conflicting),
-        **_standing(view.assessment(memory)),
+        stale=[stale.reason for stale in standing.stale],
+        likely_wrong=standing.likely_wrong,
+        contradictions=standing.contradictions,
+        unchecked=[item.reason for item in standing.unchecked],
         **more,
     )
 
@@ -134,12 +137,9 @@ def whole(view: View, memory: Memory) -> dict[str, Any]:
     approved = memory.approved and _filled(ApprovedText, memory.approved)
     stale = view.stale_for_review(memory)
     now = view.checkout.refresh_each(item.anchor for item in stale)
-    code = {
-        "code_changes": list(map(code_change, code_changes.of(view.checkout, stale))),
-        "code_version": staleness.code_version(now.values()),
-    }
-    lists = {name: list(getattr(memory.head, name)) for name in ("use_when", "requires_change")}
-    return summary(view, memory, WholeMemory, **code, **lists, aliases=aliases, approved=approved)
+    changes = list(map(code_change, code_changes.of(view.checkout, stale)))
+    code = {"code_changes": changes, "code_version": staleness.code_version(now.values())}
+    return summary(view, memory, WholeMemory, **code, aliases=aliases, approved=approved)
 
 
 def code_change(change: code_changes.CodeChange) -> dict[str, Any]:
@@ -155,31 +155,14 @@ def code_change(change: code_changes.CodeChange) -> dict[str, Any]:
     )
 
 
-def _standing(found: staleness.Assessment) -> dict[str, Any]:
-    return {
-        "stale": [stale.reason for stale in found.stale],
-        "likely_wrong": found.likely_wrong,
-        "contradictions": found.contradictions,
-        "unchecked": [item.reason for item in found.unchecked],
-    }
-
-
 def hit(view: View, found: search.Hit) -> dict[str, Any]:
-    score = round(found.score, 4)
-    return summary(
-        view,
-        found.memory,
-        Hit,
-        score=score,
-        weak=found.weak,
-        section=found.section,
-        may_contradict=found.may_contradict and found.may_contradict.file_name,
-    )
+    approved = found.may_contradict and found.may_contradict.file_name
+    match = {"score": round(found.score, 4), "weak": found.weak, "section": found.section}
+    return summary(view, found.memory, Hit, **match, may_contradict=approved)
 
 
 def past(entry: Past) -> dict[str, Any]:
-    revision = entry.revision
-    return _filled(Revision, revision, revision=entry.number, parents=list(revision.parents))
+    return _filled(Revision, entry.revision, revision=entry.number)
 
 
 def _filled(shape: type[BaseModel], source: object, **given: Any) -> dict[str, Any]:
@@ -187,5 +170,6 @@ def _filled(shape: type[BaseModel], source: object, **given: Any) -> dict[str, A
     data = {}
     for name, field in shape.model_fields.items():
         value = given[name] if name in given else getattr(source, name)
+        value = list(value) if isinstance(value, tuple) else value
         data[field.alias or name] = value.isoformat() if isinstance(value, dt.date) else value
     return data

@@ -3,8 +3,7 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.utils import timezone
@@ -81,54 +80,11 @@ class Use(NamedTuple):
     last: dt.datetime
 
 
-class Week(NamedTuple):
-    start: dt.date
-    recalls: int
-    size: int
-
-
-class Way(NamedTuple):
-    """A door, and the occasion on which it recalled: a search, a briefing or a hook's moment."""
-
-    door: str
-    occasion: str
-    recalls: int
-    size: int = 0
-
-
-class Asked(NamedTuple):
-    """How often the hooks asked for one kind of memory, and a save followed in that turn."""
-
-    kind: str
-    asked: int
-    saved: int
-
-
-class Broken(NamedTuple):
-    """How many findings of a memory's check the hooks told, and how many were then mended."""
-
-    memory: Memory
-    broken: int
-    mended: int
-
-
-@dataclass(frozen=True)
-class Usage:
-    enabled: bool
-    by_week: list[Week]
-    by_way: list[Way]
-    capture: list[Asked]
-    checks: list[Broken]
+class Usage(NamedTuple):
+    counts: dict[str, Any]  # What names no memory, as REST gives it.
+    checks: list[tuple[Memory, int, int]]  # How many findings the hooks told, and how many mended.
     most_recalled: list[tuple[Memory, Use]]
     never_recalled: list[Memory]  # Served knowledge, the oldest first.
-
-    @property
-    def recalls(self) -> int:
-        return sum(way.recalls for way in self.by_way)
-
-    @property
-    def size(self) -> int:
-        return sum(way.size for way in self.by_way)
 
 
 def by_memory(workspace: Workspace, actor: Actor) -> dict[str, Use]:
@@ -145,14 +101,14 @@ def by_memory(workspace: Workspace, actor: Actor) -> dict[str, Use]:
     return found
 
 
-def of_memory(workspace: Workspace, memory: Memory) -> tuple[Use | None, list[Way]]:
+def of_memory(workspace: Workspace, memory: Memory) -> tuple[Use | None, list[dict[str, Any]]]:
+    """With how often each door recalled it, on each occasion."""
     workspace.store.usage_log.flush()
     ids = [memory.id, *(link.id for link in memory.links)]
     kept = _logged().filter(memory_id__in=ids).exclude(occasion="mended")
     with workspace.database.use():
-        rows = list(kept.values_list("door", "occasion").annotate(Count("id"), Max("time")))
-    use = Use(sum(row[2] for row in rows), max(row[3] for row in rows)) if rows else None
-    return use, _busiest_first(Way(*row[:3]) for row in rows)
+        ways, last = _by_door(kept), kept.aggregate(last=Max("time"))["last"]
+    return Use(sum(way["recalls"] for way in ways), last) if ways else None, ways
 
 
 def visible(actor: Actor, project: str | None) -> Q:
@@ -168,44 +124,40 @@ def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Us
     recalled = [(memory, uses[memory.id]) for memory in served if memory.id in uses]
     knowledge = (m for m in served if m.head.type in DURABLE_TYPES)
     never = [m for m in knowledge if m.id not in uses and not Group.of(m).from_history]
-    today = timezone.localdate()
-    monday = today - dt.timedelta(days=today.weekday())
-    logged = Recall.objects.filter(visible(actor, project))
-    recalls = logged.exclude(occasion__in=[*_CAPTURE, "mended"])
+    findings = _logged().filter(occasion__in=_CHECKS).values_list("memory_id", "occasion")
     with workspace.database.use():
-        times = Counter(dict(logged.values_list("occasion").annotate(Count("id"))))
-        ways = recalls.values_list("door", "occasion").annotate(Count("id"), Sum("size"))
-        weeks = []
-        for start in (monday - dt.timedelta(weeks=back) for back in reversed(range(WEEKS))):
-            end = start + dt.timedelta(weeks=1)
-            inside = recalls.filter(time__gte=_midnight(start), time__lt=_midnight(end))
-            totals = inside.aggregate(recalls=Count("id"), size=Sum("size", default=0))
-            weeks.append(Week(start, **totals))
-        return Usage(
-            workspace.config.logs_usage,
-            weeks,
-            _busiest_first(Way(*row) for row in ways),
-            [Asked(kind, times[f"asked_{kind}"], times[f"saved_{kind}"]) for kind in _ASKED_FOR],
-            _broken(served),
-            sorted(recalled, key=lambda item: item[1], reverse=True),
-            never[::-1],
-        )
+        counts, times = _counts(Recall.objects.filter(visible(actor, project))), Counter(findings)
+    checks = [(m, n, times[m.id, "mended"]) for m in served if (n := times[m.id, "broken"])]
+    return Usage(
+        {"enabled": workspace.config.logs_usage, "days": usage_log.KEPT_DAYS} | counts,
+        sorted(checks, key=lambda row: row[1], reverse=True),
+        sorted(recalled, key=lambda row: row[1], reverse=True),
+        never[::-1],
+    )
+
+
+def _counts(logged: QuerySet[Recall]) -> dict[str, Any]:
+    times = Counter(dict(logged.values_list("occasion").annotate(Count("id"))))
+    recalls = logged.exclude(occasion__in=[*_CAPTURE, "mended"])
+    totals = {"recalls": Count("id"), "bytes": Sum("size", default=0)}
+    midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
+    weeks = []
+    for back in reversed(range(WEEKS)):
+        start = midnight - dt.timedelta(days=midnight.weekday(), weeks=back)
+        inside = recalls.filter(time__gte=start, time__lt=start + dt.timedelta(weeks=1))
+        weeks.append({"start": start.date()} | inside.aggregate(**totals))
+    capture = [
+        {"kind": kind, "asked": times[f"asked_{kind}"], "saved": times[f"saved_{kind}"]}
+        for kind in _ASKED_FOR
+    ]
+    ways = _by_door(recalls, bytes=Sum("size"))
+    return recalls.aggregate(**totals) | {"byWeek": weeks, "byDoor": ways, "capture": capture}
+
+
+def _by_door(rows: QuerySet[Any], **more: Sum) -> list[dict[str, Any]]:
+    counted = rows.values("door", "occasion").annotate(recalls=Count("id"), **more)
+    return list(counted.order_by("-recalls", "door", "occasion"))
 
 
 def _logged() -> QuerySet[RecalledMemory]:
     return RecalledMemory.objects.filter(time__gte=usage_log.oldest_kept())
-
-
-def _broken(memories: list[Memory]) -> list[Broken]:
-    rows = _logged().filter(occasion__in=_CHECKS).values_list("memory_id", "occasion")
-    times = Counter(rows)
-    found = (Broken(m, times[m.id, "broken"], times[m.id, "mended"]) for m in memories)
-    return sorted((row for row in found if row.broken), key=lambda row: -row.broken)
-
-
-def _midnight(day: dt.date) -> dt.datetime:
-    return timezone.make_aware(dt.datetime.combine(day, dt.time()))
-
-
-def _busiest_first(ways: Iterable[Way]) -> list[Way]:
-    return sorted(ways, key=lambda way: (-way.recalls, way.door, way.occasion))

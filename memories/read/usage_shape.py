@@ -4,24 +4,11 @@ from typing import Any
 
 from memories.read.questions import Unanswered
 from memories.read.usage import Usage
-from memories.sql.usage_log import KEPT_DAYS
 from memories.types import Memory
 
 
 def of(usage: Usage, unanswered: Unanswered, limit: int) -> dict[str, Any]:
-    return {
-        "enabled": usage.enabled,
-        "days": KEPT_DAYS,
-        "recalls": usage.recalls,
-        "bytes": usage.size,
-        "byWeek": [
-            {"start": w.start, "recalls": w.recalls, "bytes": w.size} for w in usage.by_week
-        ],
-        "byDoor": [
-            {"door": way.door, "occasion": way.occasion, "recalls": way.recalls, "bytes": way.size}
-            for way in usage.by_way
-        ],
-        "capture": [row._asdict() for row in usage.capture],
+    return usage.counts | {
         "checks": [
             _named(memory) | {"broken": broken, "mended": mended}
             for memory, broken, mended in usage.checks[:limit]

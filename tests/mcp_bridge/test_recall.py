@@ -7,6 +7,7 @@ import pytest
 from mcp_bridge.answers import recall
 from mcp_bridge.tools.session import briefing
 from memories.embedding import loading
+from memories.read.briefing import Asked
 from memories.write.review import pin, review
 from tests.sandbox import SUMMARY, names_in
 
@@ -87,7 +88,7 @@ def test_the_bootstrap_leaves_out_what_the_start_gave(sandbox):
     sandbox.tool("mem_session_summary", content=SUMMARY)
     given = moment(sandbox, "at_start").given
     rule(sandbox, "Written since")
-    text = briefing(sandbox.workspace, sandbox.actor, given=given)
+    text = briefing(sandbox.workspace, sandbox.actor, Asked(), given)
     assert "Written since" in text
     assert not any(word in text for word in ("cents", "Tabs", "Redis"))
 

@@ -12,7 +12,7 @@ from memories.management.base import (
     PROJECT,
     Argument,
 )
-from memories.read.briefing import DEFAULT_LIMIT
+from memories.read.briefing import DEFAULT_LIMIT, Asked
 
 
 class Command(hook.Command):
@@ -36,7 +36,7 @@ class Command(hook.Command):
             self._as_hook(client if client in CLIENTS else PLAIN_TEXT, options["project"])
             return
         query, project = " ".join(options["query"]) or None, self.project(options["project"])
-        text = briefing(self.workspace, self.actor, query, project, options["limit"])
+        text = briefing(self.workspace, self.actor, Asked(query, project, options["limit"]))
         self.report({"project": project, "text": text}, text)
 
     def _as_hook(self, client: str, project: str | None) -> None:
