@@ -8,13 +8,14 @@ from memories.config import Config
 from sync.files.folder import TOO_LARGE, ExportFolder, File, shown
 from sync.files.formats import Damaged
 
-_PLAIN_FILE = b"100"  # How the modes of files start, unlike those of links and submodules.
+_PLAIN_FILE = "100"  # How the modes of files start, unlike those of links and submodules.
 
 
 class _Blob(NamedTuple):
+    mode: str
+    kind: str
     id: str
-    size: int
-    plain: bool
+    size: str
 
 
 class CommittedFolder(ExportFolder):
@@ -26,22 +27,10 @@ class CommittedFolder(ExportFolder):
         self._raw: dict[Path, bytes] = {}
         if not self.path.is_relative_to(config.workspace):
             return
-        listing = self._git("ls-tree", "-rlz", commit, "--", shown(config, self.path))
-        for entry in filter(None, listing.split(b"\0")):
-            facts, _, name = entry.partition(b"\t")
-            mode, _, blob, size = facts.split()
-            self._blobs[config.workspace / name.decode(errors="replace")] = _Blob(
-                blob.decode(), int(size) if size.isdigit() else 0, mode.startswith(_PLAIN_FILE)
-            )
-
-    @property
-    def contents(self) -> set[str]:
-        """The ids that git gives to the files' bytes."""
-        return {blob.id for blob in self._blobs.values()}
-
-    def _git(self, *args: str, stdin: bytes = b"") -> bytes:
-        root = self.config.workspace
-        return git.ask(root, "--literal-pathspecs", *args, stdin=stdin, offline=True)
+        listing = ("ls-tree", "-rlz", commit, "--", shown(config, self.path))
+        for entry in git.text(config.workspace, *listing).split("\0")[:-1]:
+            facts, _, name = entry.partition("\t")
+            self._blobs[config.workspace / name] = _Blob(*facts.split())
 
     def _listed(self, folder: Path) -> list[Path]:
         return sorted(path for path in self._blobs if path.parent == folder)
@@ -66,8 +55,10 @@ class CommittedFolder(ExportFolder):
     def _load(self, paths: list[Path]) -> None:
         wanted = {path: self._blobs[path] for path in paths if path not in self._raw}
         for path, blob in wanted.items():
-            if not blob.plain or blob.size > limits.IMPORT_FILE_BYTES:
-                raise Damaged(shown(self.config, path), TOO_LARGE if blob.plain else "is a link")
+            if not blob.mode.startswith(_PLAIN_FILE):
+                raise Damaged(shown(self.config, path), "is a link")
+            if blob.size.isdigit() and int(blob.size) > limits.IMPORT_FILE_BYTES:
+                raise Damaged(shown(self.config, path), TOO_LARGE)
         found = git.read_objects(self.config.workspace, (blob.id for blob in wanted.values()))
         for path, blob in wanted.items():
             if blob.id not in found:
@@ -77,6 +68,6 @@ class CommittedFolder(ExportFolder):
 
 def files_of(folders: list[CommittedFolder]) -> list[File]:
     """The chains of several commits, with each file once."""
-    distinct = {frozenset(folder.contents): folder for folder in folders}
+    distinct = {frozenset(folder._blobs.values()): folder for folder in folders}
     files = (file for folder in distinct.values() for file in folder.chain().files)
     return list({file.document.checksum: file for file in files}.values())

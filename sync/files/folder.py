@@ -49,6 +49,7 @@ Stamp = tuple[tuple[str, int, int, int], ...]
 
 class File(NamedTuple):
     path: Path
+    name: str  # As `shown` gives it.
     document: Document
 
 
@@ -80,6 +81,15 @@ class Chain:
             )
         return self.baseline
 
+    def baselines(self) -> list[File]:
+        return [self.required_baseline(), *self.snapshots]
+
+    def after_baseline(self) -> list[File]:
+        """The active files. With no file at all, the user is told how to get a baseline."""
+        if not self.active:
+            self.required_baseline()
+        return self.active
+
 
 def records_in(files: Sequence[File]) -> list[Record]:
     return [record for file in files for record in file.document.records]
@@ -91,10 +101,7 @@ class ExportFolder:
         self.project = project
         self.path = exports_root(config) / folder_name(project)
         self.journal_path = self.path / "journal"
-
-    @property
-    def manifests(self) -> tuple[Path, Path]:
-        return self.path / MANIFEST_NAME, self.journal_path / MANIFEST_NAME
+        self.manifests = (self.path / MANIFEST_NAME, self.journal_path / MANIFEST_NAME)
 
     def snapshots(self) -> list[Path]:
         """Other names are ignored, so that a file made with `--out` is never taken for one."""
@@ -114,27 +121,36 @@ class ExportFolder:
         except FileNotFoundError:
             return []
 
+    def paths(self) -> list[Path]:
+        return [*filter(Path.exists, self.manifests), *self.snapshots(), *self.journals()]
+
     def stamp(self) -> Stamp:
         """Changes whenever a file does, at the cost of a `stat` of each."""
-        paths = [*filter(Path.exists, self.manifests), *self.snapshots(), *self.journals()]
-        stats = ((str(path), path.lstat()) for path in paths)
+        stats = ((str(path), path.lstat()) for path in self.paths())
         return tuple((path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats)
 
     def _confined(self, path: Path) -> Path:
         """Anyone who can commit can add a link to anywhere."""
         if Path(os.path.realpath(path)) != path:
+            fault = "is reached through a link that may leave the folder"
             advice = "Put the real file or folder in the link's place."
-            raise Damaged(
-                shown(self.config, path),
-                "is reached through a link that may leave the folder",
-                advice,
-            )
+            raise Damaged(shown(self.config, path), fault, advice)
         return path
 
     def read(self, path: Path) -> File:
         kind = JOURNAL if path.parent == self.journal_path else SNAPSHOT
-        raw = self._bytes(self._confined(path))
-        return File(path, formats.decode(raw, shown(self.config, path), self.project, [kind]))
+        return self._read(self._confined(path), [kind])
+
+    def read_named(self, named: str | Path, *kinds: str) -> File:
+        """By a path from the working folder or the workspace, or by a name among the exports."""
+        path = Path(named).expanduser()
+        places = (Path.cwd(), self.config.workspace, self.path, self.journal_path)
+        found = (place / path for place in places if (place / path).exists())
+        return self._read(next(found, path.absolute()), kinds)
+
+    def _read(self, path: Path, kinds: Sequence[str]) -> File:
+        name = shown(self.config, path)
+        return File(path, name, formats.decode(self._bytes(path), name, self.project, kinds))
 
     def _read_all(self, paths: list[Path]) -> list[File]:
         return [self.read(path) for path in paths]
@@ -143,7 +159,12 @@ class ExportFolder:
         return path.exists()
 
     def _bytes(self, path: Path) -> bytes:
-        return _bytes(self.config, path)
+        name = shown(self.config, path)
+        if not path.is_file():
+            raise Damaged(name, "is missing, or is not a file", "Check the path.")
+        if path.stat().st_size > limits.IMPORT_FILE_BYTES:
+            raise Damaged(name, TOO_LARGE)
+        return path.read_bytes()
 
     def _refuse_if_sparse(self) -> None:
         """Files that a sparse checkout hides would be taken for missing, and written over."""
@@ -157,14 +178,11 @@ class ExportFolder:
     def baseline_named_in(self, manifest: Path) -> Path | None:
         if not self._exists(self._confined(manifest)):
             return None
-        path = self.path / formats.decode_manifest(
-            self._bytes(manifest), shown(self.config, manifest), self.project
-        )
+        name = shown(self.config, manifest)
+        path = self.path / formats.decode_manifest(self._bytes(manifest), name, self.project)
         if not self._exists(path):
             advice = "Ask whoever made that snapshot to commit it, or restore it from git."
-            raise Damaged(
-                shown(self.config, manifest), f"names {path.name}, which is missing", advice
-            )
+            raise Damaged(name, f"names {path.name}, which is missing", advice)
         return path
 
     def baseline(self) -> File | None:
@@ -184,52 +202,35 @@ class ExportFolder:
         )
         return Chain(baseline, snapshots, [file for file in journals if not file.document.manual])
 
-    def add(self, document: Document) -> File:
-        """Write a snapshot or journal under the name that its content gives it."""
-        raw, document = checked(document)
-        path = (self.journal_path if document.kind == JOURNAL else self.path) / document.file_name
-        if self._confined(path).exists():
-            return self.read(path)
-        write_atomically(path, raw)
-        return File(path, document)
+    def add(self, document: Document, path: Path | None = None) -> File:
+        """Write it at `path`, or under the name that its content gives it."""
+        raw = formats.encode(document)
+        if len(raw) > limits.IMPORT_FILE_BYTES:
+            raise InvalidInput(
+                f"The new {document.kind} {TOO_LARGE}, so nobody could read it. Nothing was "
+                "written. Delete or shorten the longest memories, or keep them in several projects."
+            )
+        # We write nothing that we would refuse.
+        document = formats.decode(raw, f"The new {document.kind}", self.project, [document.kind])
+        if path is None:
+            folder = self.journal_path if document.kind == JOURNAL else self.path
+            path = self._confined(folder / document.file_name)
+            if path.exists():
+                return self.read(path)
+        _write(path, raw)
+        return File(path, shown(self.config, path), document)
 
     def point_to(self, baseline: File) -> None:
         for manifest in self.manifests:
             if self.baseline_named_in(manifest) != baseline.path:
-                write_atomically(
-                    manifest, formats.encode_manifest(self.project, baseline.path.name)
-                )
+                _write(manifest, formats.encode_manifest(self.project, baseline.path.name))
 
 
 def is_manual(path: Path) -> bool:
     return path.name.startswith("manual-")
 
 
-def checked(document: Document) -> tuple[bytes, Document]:
-    """Its bytes, and what a teammate will read in them. We write nothing that we would refuse."""
-    raw = formats.encode(document)
-    if len(raw) > limits.IMPORT_FILE_BYTES:
-        raise InvalidInput(
-            f"The new {document.kind} {TOO_LARGE}, so nobody could read it. Nothing was written. "
-            "Delete or shorten the longest memories, or keep them in several projects."
-        )
-    return raw, formats.decode(raw, f"The new {document.kind}", document.project, [document.kind])
-
-
-def read_file(config: Config, path: Path, project: str, kinds: Sequence[str]) -> File:
-    return File(path, formats.decode(_bytes(config, path), shown(config, path), project, kinds))
-
-
-def _bytes(config: Config, path: Path) -> bytes:
-    if not path.is_file():
-        raise Damaged(shown(config, path), "is missing, or is not a file", "Check the path.")
-    if path.stat().st_size > limits.IMPORT_FILE_BYTES:
-        raise Damaged(shown(config, path), TOO_LARGE)
-    return path.read_bytes()
-
-
-def write_atomically(path: Path, raw: bytes) -> None:
-    """Readers, and git, see the old file or the whole new one."""
+def _write(path: Path, raw: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(path) as file:
         file.write(raw)

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any, Final, TypeVar
 
 from pydantic import ValidationError
 
@@ -87,6 +87,9 @@ class _Document(_Header):
     records: list[Any]
 
 
+Shape = TypeVar("Shape", bound=_Header)
+
+
 def encode(document: Document) -> bytes:
     optional = {"covers": sorted(document.covers), "base": document.base, "manual": document.manual}
     body: dict[str, Any] = {key: value for key, value in optional.items() if value}
@@ -115,34 +118,27 @@ def checksum(data: dict[str, Any]) -> str:
 
 def decode(raw: bytes, file: str, project: str, kinds: Sequence[str]) -> Document:
     """Check and parse a snapshot or journal. `file` is the name that errors give it."""
-    data = _verified(raw, file, project, kinds)
-    try:
-        given = _Document.model_validate(data)
-    except ValueError as error:
-        raise Damaged(file, f"is not a valid {data['kind']} ({_why(error)})") from None
+    given = _verified(_Document, raw, file, project, kinds)
     records = []
     for number, record in enumerate(given.records, 1):
         try:
             records.append(schema.from_json(record, project))
         except ValueError as error:
             raise Damaged(file, f"has an invalid record {number} ({_why(error)})") from None
-    return Document(
-        given.kind, project, records, given.covers, given.base, given.manual, given.checksum
-    )
+    return Document(records=records, **given.model_dump(exclude={"format", "version", "records"}))
 
 
 def decode_manifest(raw: bytes, file: str, project: str) -> str:
     """The file name of the baseline that a manifest points to."""
-    try:
-        name = _Manifest.model_validate(_verified(raw, file, project, [MANIFEST])).snapshot
-    except ValueError as error:
-        raise Damaged(file, f"is not a valid manifest ({_why(error)})") from None
+    name = _verified(_Manifest, raw, file, project, [MANIFEST]).snapshot
     if not SNAPSHOT_NAME.fullmatch(name):
         raise Damaged(file, "names a path that is not a snapshot in its own folder")
     return name
 
 
-def _verified(raw: bytes, file: str, project: str, kinds: Sequence[str]) -> dict[str, Any]:
+def _verified(
+    shape: type[Shape], raw: bytes, file: str, project: str, kinds: Sequence[str]
+) -> Shape:
     data = _parsed(raw, file, MANIFEST in kinds)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise Damaged(file, "is not an AI Memory sync file", "Check its name, or move it away.")
@@ -159,7 +155,10 @@ def _verified(raw: bytes, file: str, project: str, kinds: Sequence[str]) -> dict
     if data.get("kind") not in kinds:
         advice = "Snapshots go to `import_curated_sync`, journals to `import_curated_journal`."
         raise Damaged(file, f"is not a {' or a '.join(kinds)}", advice)
-    return data
+    try:
+        return shape.model_validate(data)
+    except ValueError as error:
+        raise Damaged(file, f"is not a valid {data['kind']} ({_why(error)})") from None
 
 
 def _parsed(raw: bytes, file: str, is_manifest: bool) -> object:

@@ -3,8 +3,7 @@
 import json
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from memories.config import Config
@@ -55,8 +54,8 @@ def files_holding(config: Config, project: str, memory_ids: Collection[str]) -> 
         raw = path.read_bytes()
         if any(memory_id.encode() in raw for memory_id in memory_ids):
             try:
-                records = folder.read(path).document.records
-                holds = any(_has_text(record, memory_ids) for record in records)
+                records = (r for r in folder.read(path).document.records if r.revision.content)
+                holds = any(name.id in memory_ids for record in records for name in record.names)
             except Damaged:
                 holds = True
             if holds:
@@ -64,12 +63,7 @@ def files_holding(config: Config, project: str, memory_ids: Collection[str]) -> 
     return found
 
 
-def _has_text(record: Record, memory_ids: Collection[str]) -> bool:
-    return bool(record.revision.content) and any(name.id in memory_ids for name in record.names)
-
-
-@dataclass(frozen=True)
-class Health:
+class Health(NamedTuple):
     files: int
     damaged: list[Damaged]  # Each has `file`, `fault` and `advice`.
 
@@ -79,11 +73,7 @@ def check_files(config: Config) -> Health:
     count, damaged = 0, []
     for folder in (ExportFolder(config, project) for project in projects(config)):
         try:
-            paths = [
-                *filter(Path.exists, folder.manifests),
-                *folder.snapshots(),
-                *folder.journals(),
-            ]
+            paths = folder.paths()
         except Damaged as error:
             damaged.append(error)
             continue

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Callable
+from dataclasses import asdict, replace
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, model_validator
@@ -70,6 +71,7 @@ Name = Annotated[str, _line(_NAME_CHARACTERS, _NOT_IN_A_NAME)]
 Glob = Annotated[str, _must(globs.is_valid, "a glob inside the workspace")]
 Phrase = Annotated[str, _line(limits.USE_WHEN_CHARACTERS * _GROWTH)]
 Pattern = Annotated[str, _must(lambda text: _is_content([text]), "text")]  # It may be faulty.
+Content = Annotated[list[str], FailFast(), _must(_is_content, "text of at most 1 MiB")]
 Alias = Annotated[
     str,
     _line(limits.FILE_NAME_CHARACTERS * _GROWTH),
@@ -103,9 +105,7 @@ class _Revision(Strict):
     file_name: Handle = Field("", alias="fileName")
     type: Annotated[str, _must(CURATED_TYPES.__contains__, "a curated type")]
     title: Annotated[str, _line(limits.TITLE_CHARACTERS * _GROWTH)] = ""
-    content: Annotated[list[str], FailFast(), _must(_is_content, "text of at most 1 MiB")] = Field(
-        default_factory=list
-    )
+    content: Content = Field(default_factory=list)
     topic_key: Annotated[str, _line(limits.TOPIC_KEY_CHARACTERS * _GROWTH)] = ""
     files: list[_Anchor] = Field(default_factory=list, max_length=limits.ANCHORS)
     applies_to: list[Glob] = Field(default_factory=list, max_length=limits.GLOBS)
@@ -140,49 +140,30 @@ class _Revision(Strict):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         written = (self.file_name, self.title.strip(), any(map(str.strip, self.content)))
+        is_bare = self.deleted and not (self.file_name or self.title or self.content)
         if self.erased:
             if self.model_fields_set - _MARKER_FIELDS:
                 raise ValueError("must hold only ids, being an erase marker")
-        elif not all(written) and (
-            self.file_name or self.title or self.content or not self.deleted
-        ):
+        elif not (all(written) or is_bare):
             raise ValueError("must have a fileName, a title and content")
         return self
 
     def to_revision(self, project: str) -> Revision:
-        return Revision(
-            id=self.revision,
-            memory_id=self.id,
-            parents=tuple(self.parents),
-            ancestors=tuple(self.ancestors),
-            action=self.action,
-            author=self.author,
-            origin=self.origin,
-            time=_time(self.time),
-            file_name=self.file_name,
-            project=project,
-            type=self.type,
-            title=self.title.strip(),
-            content="\n".join(self.content).strip(),
-            date=_date(self.date),
-            topic_key=self.topic_key,
-            files=tuple(Anchor(a.path, a.symbol, a.fingerprint, a.commit) for a in self.files),
-            applies_to=tuple(self.applies_to),
-            use_when=tuple(self.use_when),
-            forbid=self.forbid,
-            forbid_command=self.forbid_command,
-            requires_change=tuple(self.requires_change),
-            example=self.example,
-            writer=self.writer,
-            aliases=tuple(self.aliases),
-            supersedes=self.supersedes,
-            status=self.status,
-            reviewer=self.reviewer,
-            note=self.note,
-            deleted=self.deleted or self.erased,
-            erased=self.erased,
-            source=self.source,
-        )
+        given = {own: getattr(self, name) for name, own in _FIELDS.items()}
+        given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
+        given |= {
+            "title": self.title.strip(),
+            "content": "\n".join(self.content).strip(),
+            "files": tuple(Anchor(**vars(anchor)) for anchor in self.files),
+            "time": _time(self.time),
+            "date": _date(self.date),
+            "deleted": self.deleted or self.erased,
+        }
+        return Revision(project=project, **given)
+
+
+# Only these are shared, so a new field of `Revision` is not by accident. Each has its name there.
+_FIELDS = {name: name for name in _Revision.model_fields} | {"id": "memory_id", "revision": "id"}
 
 
 class _Record(_Revision):
@@ -202,9 +183,8 @@ def from_json(data: object, project: str) -> Record:
     given = _Record.model_validate(data)
     revision = given.to_revision(project)
     approved = given.approved.to_revision(project) if given.approved else None
-    if approved and (
-        approved.deleted or (approved.status, revision.status) != (APPROVED, PROPOSED)
-    ):
+    is_edit = approved and (approved.status, revision.status) == (APPROVED, PROPOSED)
+    if approved and (approved.deleted or not is_edit):
         raise ValueError("`approved` must be the text that a proposed edit replaces")
     return Record(
         revision,
@@ -218,79 +198,38 @@ def from_json(data: object, project: str) -> Record:
 
 
 def to_json(record: Record) -> dict[str, Any]:
-    """Fields are listed one by one, so that a new field of `Revision` is not shared by accident."""
+    links = sorted(record.links, key=lambda link: link.id)
+    approved = record.approved and replace(record.approved, parents=(), ancestors=())
     data = _revision_to_json(record.revision) | {
-        "links": [
-            _filled({"id": k.id, "fileName": k.file_name})
-            for k in sorted(record.links, key=lambda k: k.id)
-        ],
+        "links": [_filled({"id": link.id, "fileName": link.file_name}) for link in links],
         "besides": sorted(record.besides),
         "reviewed": sorted(record.reviewed),
         "replacesApproved": record.replaces_approved,
-        "approved": record.approved and _filled(_approved_to_json(record.approved)),
+        "approved": approved and _filled(_revision_to_json(approved)),
         "pinChanges": record.pin_changes,
     }
     return _filled(data, _MARKER_FIELDS if record.revision.erased else None)
 
 
-def _approved_to_json(approved: Revision) -> dict[str, Any]:
-    return _revision_to_json(approved) | {"parents": [], "ancestors": []}
-
-
 def _revision_to_json(revision: Revision) -> dict[str, Any]:
-    return {
-        "fileName": revision.file_name,
-        "type": revision.type,
-        "title": revision.title,
+    data = {name: getattr(revision, own) for name, own in _FIELDS.items()}
+    for name in ("writer", "reviewer", "author", "origin"):  # Git and clients supply any text.
+        data[name] = _NOT_IN_A_NAME.sub(" ", data[name])[:_NAME_CHARACTERS]
+    data |= {
         # The content is stored as a list of lines, which reads well in a diff.
         "content": revision.content.split("\n") if revision.content else [],
-        "topic_key": revision.topic_key,
-        "files": [
-            _filled(
-                {
-                    "path": a.path,
-                    "symbol": a.symbol,
-                    "fingerprint": a.fingerprint,
-                    "commit": a.commit,
-                }
-            )
-            for a in revision.files
-            if entries.is_valid(a)
-        ],
+        "files": [_filled(asdict(anchor)) for anchor in revision.files if entries.is_valid(anchor)],
         "applies_to": [glob for glob in revision.applies_to if globs.is_valid(glob)],
-        "use_when": list(revision.use_when),
-        "forbid": revision.forbid,
-        "forbid_command": revision.forbid_command,
-        "requires_change": list(revision.requires_change),
-        "example": revision.example,
-        "writer": _name(revision.writer),
-        "status": revision.status,
-        "reviewer": _name(revision.reviewer),
-        "note": revision.note,
-        "deleted": revision.deleted,
-        "erased": revision.erased,
-        "action": revision.action,
-        "author": _name(revision.author),
-        "origin": _name(revision.origin),
         "date": revision.date.isoformat(),
         "time": min(max(revision.time, _EARLIEST), _LATEST).astimezone(dt.UTC).isoformat(),
-        "aliases": list(revision.aliases),
         "supersedes": revision.supersedes if _ID.fullmatch(revision.supersedes) else "",
         "source": revision.source if _may_travel(revision.source) else "",
-        "id": revision.memory_id,
-        "revision": revision.id,
-        "parents": list(revision.parents),
-        "ancestors": list(revision.ancestors),
     }
+    return {"fileName": data.pop("file_name"), **data}
 
 
 def _filled(data: dict[str, Any], only: set[str] | None = None) -> dict[str, Any]:
     return {key: value for key, value in data.items() if value and (only is None or key in only)}
-
-
-def _name(name: str) -> str:
-    """Fit an author's name to the schema, since git and MCP clients may supply any text."""
-    return _NOT_IN_A_NAME.sub(" ", name)[:_NAME_CHARACTERS]
 
 
 def _may_travel(source: str) -> bool:

@@ -1,62 +1,68 @@
 """What the sync commands share."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from memories.management.base import MemoryCommand, add_project_argument, project_option
-from memories.runtime.workspace import Workspace
+from memories.management.base import PROJECT, Argument, MemoryCommand, flag
 from sync.files import inspection
-from sync.files.folder import ExportFolder
+from sync.files.folder import Chain, ExportFolder, File
+from sync.files.formats import JOURNAL, SNAPSHOT, Damaged
 from sync.management import presenting
 from sync.management.presenting import counted
 from sync.operations import importing, resolving, runs
-from sync.operations.exporting import Exported
-from sync.operations.importing import Incoming, Plan
-from sync.reports import pending_imports
+from sync.operations.exporting import Exported, Exporter
+from sync.operations.importing import Plan
+from sync.reports.pending_imports import sync_command
+
+APPLY = flag("--apply", "Do it. Without this, only plan.")
 
 
-class SyncCommand(MemoryCommand, ABC):
+class SyncCommand(MemoryCommand):
     door = "sync"
+    arguments: Sequence[Argument] = (PROJECT,)
+    how_to_apply = "Add --apply to carry it out."
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        add_project_argument(parser)
+    def exports(self, project: str | None) -> ExportFolder:
+        return ExportFolder(self.workspace.config, self.project(project))
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        self.run(
-            ExportFolder(self.workspace.config, project_option(self.workspace, options)), options
-        )
-
-    @abstractmethod
-    def run(self, folder: ExportFolder, options: dict[str, Any]) -> None: ...
+    @contextmanager
+    def exporter(self, folder: ExportFolder) -> Iterator[Exporter]:
+        with runs.sync_lock(self.workspace):
+            yield Exporter(self.workspace, self.actor, folder)
 
     def report_export(self, exported: Exported) -> None:
         self.report(
-            presenting.export_json(self.workspace, exported),
-            presenting.export_text(self.workspace, exported),
+            presenting.export_json(exported), presenting.export_text(self.workspace, exported)
         )
 
-    def apply(self, plan: Plan) -> Plan:
+    def apply(self, files: Sequence[File], chain: Sequence[File] = ()) -> Plan:
+        plan = importing.plan(self.workspace, files, chain)
         with self.progress("Importing") as progress:
             return importing.apply(self.workspace, self.actor, plan, progress)
 
-    def finish(self, plan: Plan, *, applied: bool, exported: Exported | None = None) -> None:
+    def finish(
+        self, project: str, plan: Plan, *, applied: bool, exported: Exported | None = None
+    ) -> None:
         """Embed what was imported, report, and exit 3 if an applied import leaves conflicts."""
-        notices = list(plan.notices)
+        workspace, notices = self.workspace, list(plan.notices)
         if applied:
             with self.progress("Embedding") as progress:
-                notices += importing.embed(self.workspace, progress)
-        notices += _what_else_is_shared(self.workspace, plan)
-        still_open = len(
-            resolving.open_conflicts(self.workspace, self.actor, plan.incoming.folder.project)
-        )
-        data = presenting.plan_json(self.workspace, plan, applied) | {"openConflicts": still_open}
-        blocks = [presenting.plan_text(self.workspace, plan, applied)]
+                notices += importing.embed(workspace, progress)
+        if left := importing.changes_left_out(workspace, plan):
+            changes, command = counted(left, "more change"), sync_command(workspace, project)
+            notices.append(f"This checkout's other files hold {changes}: see `{command}`.")
+        projects = [] if plan.files else inspection.projects(workspace.config)
+        if others := ", ".join(name for name in projects if name != project):
+            notices.append(f"The project is `{project}`. To import {others}, use --project.")
+        still_open = len(resolving.open_conflicts(workspace, self.actor, project))
+        data = presenting.plan_json(project, plan, applied) | {"openConflicts": still_open}
+        blocks = [presenting.plan_text(plan, applied)]
         if exported:
-            data["export"] = presenting.export_json(self.workspace, exported)
-            blocks.append(presenting.export_text(self.workspace, exported))
+            data["export"] = presenting.export_json(exported)
+            blocks.append(presenting.export_text(workspace, exported))
         if still_open:
             notices.append(f"{counted(still_open, 'conflict is', 'conflicts are')} open.")
         unwritten = exported and exported.records and not exported.file
@@ -66,49 +72,35 @@ class SyncCommand(MemoryCommand, ABC):
         if applied and still_open:
             self.exit_with_findings()
 
-    how_to_apply = "Add --apply to carry it out."
-
-
-def _what_else_is_shared(workspace: Workspace, plan: Plan) -> list[str]:
-    project = plan.incoming.folder.project
-    if left := importing.changes_left_out(workspace, plan):
-        changes, command = (
-            counted(left, "more change"),
-            pending_imports.sync_command(workspace, project),
-        )
-        return [f"This checkout's other files hold {changes}: see `{command}`."]
-    if not plan.incoming.files and (
-        others := [p for p in inspection.projects(workspace.config) if p != project]
-    ):
-        return [f"The project is `{project}`. To import {', '.join(others)}, use --project."]
-    return []
-
-
-def add_apply_argument(parser: CommandParser) -> None:
-    parser.add_argument("--apply", action="store_true", help="Do it. Without this, only plan.")
-
 
 class ImportCommand(SyncCommand):
     latest_help: str
-    latest: Callable[[ExportFolder], Incoming]
+    latest: Callable[[Chain], list[File]]
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         source = parser.add_mutually_exclusive_group(required=True)
         source.add_argument("--latest", action="store_true", help=self.latest_help)
         source.add_argument("--file", metavar="F", help="This file alone.")
-        add_apply_argument(parser)
+        parser.add_argument(APPLY.name, **APPLY.how)
 
-    def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
-        named = options["file"]
-        incoming = (
-            self.latest(folder)
-            if named is None
-            else importing.one_file(self.workspace, folder, named)
-        )
-        if not options["apply"]:
-            self.finish(importing.plan(self.workspace, incoming), applied=False)
-            return
-        with runs.sync_lock(self.workspace):
-            done = self.apply(importing.plan(self.workspace, incoming))
-        self.finish(done, applied=True)
+    def handle(self, project: str | None, file: str | None, apply: bool, **options: Any) -> None:
+        folder, notices = self.exports(project), []
+        named = [] if file is None else [folder.read_named(file, SNAPSHOT, JOURNAL)]
+        try:
+            chain = folder.chain()
+        except Damaged as error:
+            if not named:
+                raise
+            chain = Chain(None, [], [])
+            notices = [
+                f"{error.file} {error.fault}, so this checkout's own files were not consulted."
+            ]
+        files = named or self.latest(chain)
+        if apply:
+            with runs.sync_lock(self.workspace):
+                plan = self.apply(files, chain.files)
+        else:
+            plan = importing.plan(self.workspace, files, chain.files)
+        plan.notices[:0] = notices
+        self.finish(folder.project, plan, applied=apply)

@@ -1,11 +1,10 @@
 """What an import does to each memory: a function of local and incoming state, with no I/O."""
 
-import datetime as dt
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Final
 
-from memories.rules import names
+from memories.rules import names, revisions
 from memories.types import APPROVED, Memory, Revision
 from sync.merge import merged_state
 from sync.merge.conflict import Conflict, conflicts_of
@@ -48,10 +47,10 @@ def is_level(local: Local, group: Group) -> bool:
 class Planner:
     """Applies each group to `local`, whose `changes` then list what to write."""
 
-    def __init__(self, local: Local, published: Published, now: dt.datetime) -> None:
+    def __init__(self, local: Local, published: Published) -> None:
         self._local = local
         self._published = published
-        self._now = now
+        self._now = revisions.now()
         self._seen: dict[str, Sequence[Record]] = {}
 
     def recall(self, groups: Iterable[Group]) -> None:

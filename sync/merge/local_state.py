@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from memories.index.catalog import Overlay, Records
 from memories.rules import names
@@ -14,11 +13,6 @@ HistoryReader = Callable[[Collection[str]], Iterable[tuple[str, Revision]]]
 """Every stored copy of every revision of these memories, each with the id it is kept under."""
 
 
-class Change(NamedTuple):
-    memory: Memory
-    history: Sequence[Revision] = ()
-
-
 def ids_of(memory: Memory) -> set[str]:
     return {memory.id, *(link.id for link in memory.links)}
 
@@ -26,7 +20,7 @@ def ids_of(memory: Memory) -> set[str]:
 class Local:
     def __init__(self, stored: Records, read_history: HistoryReader) -> None:
         self.catalog = Overlay(stored)
-        self.changes: list[Change] = []
+        self.changes: list[tuple[Memory, Sequence[Revision]]] = []  # Each with new history.
         self._stored = stored
         self._read_history = read_history
         self._loaded: set[str] = set()
@@ -37,7 +31,7 @@ class Local:
             self._note_conflicts(memory)
 
     def put(self, memory: Memory, history: Sequence[Revision] = ()) -> None:
-        self.changes.append(Change(memory, history))
+        self.changes.append((memory, history))
         self.catalog.put(memory)
         self._histories.setdefault(memory.id, []).extend((*history, memory.head))
         self._note_conflicts(memory)

@@ -1,8 +1,8 @@
 """When a new baseline is worth making, and which journals it makes needless."""
 
-from dataclasses import dataclass
 from typing import Final
 
+from memories.errors import InvalidInput
 from memories.runtime.workspace import Workspace
 from memories.types import Actor
 from sync.files.folder import Chain, ExportFolder, File, is_manual, records_in
@@ -21,34 +21,36 @@ def is_advised(chain: Chain) -> bool:
     return len(chain.active) >= MOST_JOURNALS or events(chain) >= MOST_EVENTS
 
 
-@dataclass(frozen=True)
-class Cleanup:
-    needless: list[File]
-    kept: list[tuple[File, str]]  # Each with the reason.
-
-
-def plan_cleanup(folder: ExportFolder, chain: Chain) -> Cleanup:
-    """The baseline's word that it covers a journal is checked, event by event."""
+def journals(folder: ExportFolder) -> list[tuple[File, str]]:
+    """Each with the reason to keep it, if there is one. A baseline's word is checked."""
+    chain = folder.chain()
     shared = Shared(chain.baseline.document.records if chain.baseline else [])
     active = {file.path: file for file in chain.journals}
-    cleanup = Cleanup([], [])
-    for path in folder.journals():
-        file = active.get(path) or folder.read(path)
-        if path in active:
-            cleanup.kept.append((file, "active"))
-        elif file.document.manual or is_manual(path):
-            cleanup.kept.append((file, "manual"))
-        elif all(shared.holds(record.revision) for record in file.document.records):
-            cleanup.needless.append(file)
-        else:
-            cleanup.kept.append((file, "the baseline lacks some of its events"))
-    return cleanup
+
+    def reason(file: File) -> str:
+        if file.path in active:
+            return "active"
+        if file.document.manual or is_manual(file.path):
+            return "manual"
+        is_held = all(shared.holds(record.revision) for record in file.document.records)
+        return "" if is_held else "the baseline lacks some of its events"
+
+    files = (active.get(path) or folder.read(path) for path in folder.journals())
+    return [(file, reason(file)) for file in files]
 
 
-def clean_up(
-    workspace: Workspace, actor: Actor, folder: ExportFolder, chain: Chain, cleanup: Cleanup
-) -> None:
-    for file in cleanup.needless:
-        file.path.unlink(missing_ok=True)
-    if cleanup.needless:
-        runs.record(workspace, actor, "cleanup", folder, chain, cleanup.needless)
+def clean_up(workspace: Workspace, actor: Actor, folder: ExportFolder) -> list[tuple[File, str]]:
+    """Delete the journals that have no reason to be kept. Returns what `journals` found."""
+    if side := workspace.side_branch():
+        raise InvalidInput(
+            f"Clean up on {workspace.served.default_branch.now().name}, not on {side}: two "
+            "branches that delete the same journal can conflict when they merge. "
+            "Nothing was deleted."
+        )
+    with runs.sync_lock(workspace):
+        found = journals(folder)
+        if needless := [file for file, reason in found if not reason]:
+            for file in needless:
+                file.path.unlink(missing_ok=True)
+            runs.record(workspace, actor, "cleanup", needless)
+    return found

@@ -6,13 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from memories.redaction.redactor import Redactor
-from memories.rules import revisions
 from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.types import Actor, Progress
 from memories.write.transaction import transaction
-from sync.files.folder import Chain, ExportFolder, File, read_file, records_in
-from sync.files.formats import JOURNAL, SNAPSHOT, Damaged
+from sync.files.folder import File, records_in
 from sync.merge import import_plan as planning
 from sync.merge.import_plan import Item, Planner
 from sync.merge.local_state import Local
@@ -23,57 +21,13 @@ from sync.operations.redacting import redacted
 from sync.operations.shared_topics import shared_topics
 
 _MEMORIES_PER_BATCH = 500  # Editors' saves get the write lock between batches.
-
-
-@dataclass(frozen=True)
-class Incoming:
-    """The files to import, and the checkout that they arrive in."""
-
-    folder: ExportFolder
-    files: Sequence[File]
-    chain: Chain | None  # None when it is damaged, and the file to import is not part of it.
-    notices: Sequence[str] = ()
-
-
-def everything(folder: ExportFolder, chain: Chain) -> Incoming:
-    return Incoming(folder, chain.files, chain)
-
-
-def latest_snapshot(folder: ExportFolder) -> Incoming:
-    chain = folder.chain()
-    return Incoming(folder, [chain.required_baseline(), *chain.snapshots], chain)
-
-
-def active_chain(folder: ExportFolder) -> Incoming:
-    chain = folder.chain()
-    if not chain.active:
-        chain.required_baseline()
-    return Incoming(folder, chain.active, chain)
-
-
-def one_file(
-    workspace: Workspace, folder: ExportFolder, named: str, cwd: Path = Path()
-) -> Incoming:
-    file = read_file(
-        workspace.config, located(folder, named, cwd), folder.project, [SNAPSHOT, JOURNAL]
-    )
-    try:
-        return Incoming(folder, [file], folder.chain())
-    except Damaged as error:
-        notice = f"{error.file} {error.fault}, so this checkout's own files were not consulted."
-        return Incoming(folder, [file], None, [notice])
-
-
-def located(folder: ExportFolder, named: str, cwd: Path = Path()) -> Path:
-    """A path from the working folder or the workspace, or the name of a file among the exports."""
-    path = Path(named).expanduser()
-    places = (cwd.absolute(), folder.config.workspace, folder.path, folder.journal_path)
-    return next((place / path for place in places if (place / path).exists()), places[0] / path)
+_COUNTS = ("created", "updated", "deleted", "skipped", "conflicts")  # A run's, as in ACTIONS.
 
 
 @dataclass(frozen=True)
 class Plan:
-    incoming: Incoming
+    files: Sequence[File]
+    chain: Sequence[File]  # The checkout's, if some of them are left out.
     steps: list[tuple[Group, Item]]
     published: Published
     outcome: Local  # The store as the import would leave it.
@@ -90,11 +44,11 @@ class Plan:
         return {action: found[action] for action in planning.ACTIONS}
 
 
-def plan(workspace: Workspace, incoming: Incoming) -> Plan:
-    """Writes nothing."""
+def plan(workspace: Workspace, files: Sequence[File], chain: Sequence[File] = ()) -> Plan:
+    """Writes nothing. `chain` is what the checkout shares, when that is not just the `files`."""
     local, redactor = local_state(workspace), workspace.redactor()
-    records = beside_files.news(workspace, incoming.files)
-    others = _records_left_out(incoming)
+    records, chosen = beside_files.news(workspace, files), {file.path for file in files}
+    others = records_in([file for file in chain if file.path not in chosen])
     published = Published.of([*records, *others])
     published = replace(published, memory_ids=published.memory_ids | shared_topics(workspace))
     groups = [
@@ -103,14 +57,8 @@ def plan(workspace: Workspace, incoming: Incoming) -> Plan:
         else replace(group, records=tuple(redacted(r, redactor) for r in group.records))
         for group in _with_markers(records, others, local)
     ]
-    steps = Planner(local, published, revisions.now()).plan(groups)
-    return Plan(incoming, steps, published, local, redactor, list(incoming.notices))
-
-
-def _records_left_out(incoming: Incoming) -> list[Record]:
-    chosen = {file.path for file in incoming.files}
-    files = incoming.chain.files if incoming.chain else []
-    return records_in([file for file in files if file.path not in chosen])
+    steps = Planner(local, published).plan(groups)
+    return Plan(files, chain if others else (), steps, published, local, redactor)
 
 
 def _with_markers(records: list[Record], others: list[Record], local: Local) -> list[Group]:
@@ -123,13 +71,11 @@ def _with_markers(records: list[Record], others: list[Record], local: Local) -> 
 
 def changes_left_out(workspace: Workspace, done: Plan) -> int:
     """How many memories the checkout's other files would still change."""
-    chain = done.incoming.chain
-    if chain is None or not _records_left_out(done.incoming):
+    if not done.chain:
         return 0
     local = local_state(workspace, done.outcome.catalog)
-    steps = Planner(local, done.published, revisions.now()).plan(
-        grouped(beside_files.news(workspace, chain.files), local.same_as)
-    )
+    groups = grouped(beside_files.news(workspace, done.chain), local.same_as)
+    steps = Planner(local, done.published).plan(groups)
     return sum(item.writes and item.action != planning.SKIP for _, item in steps)
 
 
@@ -151,36 +97,20 @@ def apply(
         places = {steps[p][0].ids: p for p in to_write[start : start + _MEMORIES_PER_BATCH]}
         with transaction(workspace, actor, redactor=planned.redactor, files=files) as batch:
             local = local_state(workspace, batch.catalog)
-            planner = Planner(local, planned.published, revisions.now())
+            planner = Planner(local, planned.published)
             planner.recall(group for group, _ in steps)
             for group, item in planner.plan([steps[place][0] for place in places.values()]):
                 steps[places[group.ids]] = (group, item)
-            for change in local.changes:
-                batch.put(change.memory, history=change.history)
+            for memory, history in local.changes:
+                batch.put(memory, history=history)
         notices += batch.notices
         if progress:
             progress(start + len(places), len(to_write))
     done = replace(planned, steps=steps, notices=list(dict.fromkeys(notices)))
-    if done.incoming.files:
-        _record(workspace, actor, done)
+    if done.files:
+        counts = dict(zip(_COUNTS, done.counts.values(), strict=True))
+        runs.record(workspace, actor, "import", done.files, **counts)
     return done
-
-
-def _record(workspace: Workspace, actor: Actor, done: Plan) -> None:
-    incoming, counts = done.incoming, done.counts
-    runs.record(
-        workspace,
-        actor,
-        "import",
-        incoming.folder,
-        incoming.chain,
-        incoming.files,
-        created=counts[planning.CREATE],
-        updated=counts[planning.UPDATE],
-        deleted=counts[planning.DELETE],
-        skipped=counts[planning.SKIP],
-        conflicts=counts[planning.CONFLICT],
-    )
 
 
 def _vectors_owed(workspace: Workspace) -> Path:

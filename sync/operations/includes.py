@@ -17,8 +17,7 @@ from memories.write.transaction import transaction
 from sync.files import inspection
 from sync.files.committed import CommittedFolder, files_of
 from sync.files.folder import ExportFolder, records_in
-from sync.merge.records import Record
-from sync.operations.redacting import redacted
+from sync.operations import redacting
 
 _COPIER = Actor(name="include", door="sync")
 
@@ -51,7 +50,7 @@ def refresh(workspace: Workspace) -> None:
             for memory in wanted.values():
                 held = batch.catalog.get(memory.id)
                 if not held or (held.head.id, held.pinned) != (memory.head.id, memory.pinned):
-                    head = redacted(Record(memory.head), redactor).revision
+                    head = redacting.revision(memory.head, redactor)
                     batch.put(replace(memory, head=head, number=held.number + 1 if held else 1))
         with atomic_write(copied) as file:
             file.write(stamp)

@@ -13,7 +13,7 @@ from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.store import folder as store_folder
 from memories.types import Actor
-from sync.files.folder import Chain, ExportFolder, File, exports_root, records_in
+from sync.files.folder import File, exports_root, records_in
 from sync.models import SyncRun
 from sync.operations import shared_topics
 
@@ -23,13 +23,13 @@ _WAIT_SECONDS = 120
 
 
 @contextmanager
-def sync_lock(workspace: Workspace, seconds: float = _WAIT_SECONDS) -> Iterator[None]:
+def sync_lock(workspace: Workspace) -> Iterator[None]:
     """Not the store's write lock, which editors need for their saves while a long import runs."""
     local_folder = workspace.config.local_folder
     store_folder.prepare(local_folder)
     lock = FileLock(local_folder / "sync.lock")
     try:
-        lock.acquire(timeout=seconds)
+        lock.acquire(timeout=_WAIT_SECONDS)
     except Timeout:
         raise Unavailable(
             "Another sync of this store is still running. Nothing was written. "
@@ -43,29 +43,18 @@ def sync_lock(workspace: Workspace, seconds: float = _WAIT_SECONDS) -> Iterator[
 
 
 def record(
-    workspace: Workspace,
-    actor: Actor,
-    action: str,
-    folder: ExportFolder,
-    chain: Chain | None,
-    files: Sequence[File],
-    **counts: int,
+    workspace: Workspace, actor: Actor, action: str, files: Sequence[File], **counts: int
 ) -> None:
-    """`chain` is the checkout after the run. The deed is done, so an SQL failure only warns."""
+    """The deed is done, so an SQL failure only warns."""
     shared_topics.note(workspace, records_in(files))
-    detail = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
-    audit.record(
-        workspace.database,
-        actor,
-        action,
-        project=folder.project,
-        detail=detail or f"{len(files)} files",
-    )
+    project = files[0].document.project
+    detail = ", ".join(f"{n} {name}" for name, n in counts.items() if n) or f"{len(files)} files"
+    audit.record(workspace.database, actor, action, project=project, detail=detail)
     try:
         with workspace.database.use():
             SyncRun.objects.create(
                 time=revisions.now(),
-                project=folder.project,
+                project=project,
                 actor=actor.name,
                 action=action,
                 files="\n".join(file.document.file_name for file in files),

@@ -41,10 +41,7 @@ def _perhaps_shared(workspace: Workspace) -> frozenset[str]:
 def note(workspace: Workspace, records: Iterable[Record]) -> None:
     """Call while holding `runs.sync_lock`."""
     ids = {record.revision.memory_id for record in records if record.revision.topic_key}
-    new = (
-        ids - shared_topics(workspace)
-        if _path(workspace).exists()
-        else ids | _perhaps_shared(workspace)
-    )
+    known = shared_topics(workspace)
+    new = ids - known if _path(workspace).exists() else ids | known
     with _path(workspace).open("a", encoding="ascii") as ledger:
         ledger.writelines(f"{memory_id}\n" for memory_id in sorted(new))

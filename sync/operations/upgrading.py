@@ -53,20 +53,19 @@ def _split(batch: Batch, versions: dict[str, Memory], merged: set[str]) -> None:
 
 def import_default_branch(workspace: Workspace) -> None:
     """For a clone that has only exports. It writes no file, and trusts no other branch."""
-    folder = ExportFolder(workspace.config, workspace.config.project)
-    _import(workspace, folder, _on_default_branch(workspace, folder))
+    _import(workspace, _on_default_branch(workspace))
 
 
-def _on_default_branch(workspace: Workspace, folder: ExportFolder) -> list[exports.File]:
+def _on_default_branch(workspace: Workspace) -> list[exports.File]:
     folders = []
     for tip in workspace.served.default_branch.now().tips:
         with suppress(GitError):  # A partial clone lacks the files of what it only fetched.
-            folders.append(CommittedFolder(workspace.config, folder.project, tip))
+            folders.append(CommittedFolder(workspace.config, workspace.config.project, tip))
     return files_of(folders)
 
 
-def _import(workspace: Workspace, folder: ExportFolder, files: list[exports.File]) -> None:
-    plan = importing.plan(workspace, importing.Incoming(folder, files, None))
+def _import(workspace: Workspace, files: list[exports.File]) -> None:
+    plan = importing.plan(workspace, files)
     if any(item.writes for item in plan.items):
         with runs.sync_lock(workspace):
             importing.apply(workspace, workspace.local_actor("sync"), plan, files=False)
@@ -77,16 +76,15 @@ def write_files(workspace: Workspace, actor: Actor) -> int:
     config = workspace.config
     if not (config.memory_prefix and config.auto_sync):
         return 0
-    folder = ExportFolder(config, config.project)
-    files = folder.chain().files
+    files = ExportFolder(config, config.project).chain().files
     with workspace.catalog(), workspace.store.catalog() as stored:
         if not (files or stored.on_branches or stored.without_file.get(config.project)):
             return 0
     split_branch_versions(workspace)
     if not beside_files.moved_to_files(config):
-        known = {file.document.checksum: file for file in _on_default_branch(workspace, folder)}
-        files = list((known | {file.document.checksum: file for file in files}).values())
-        _import(workspace, folder, files)
+        every = (*_on_default_branch(workspace), *files)
+        files = list({file.document.checksum: file for file in every}.values())
+        _import(workspace, files)
     converted = beside_files.converted(config)
     exported: dict[str, list[Revision]] = {}
     for record in records_in(files):

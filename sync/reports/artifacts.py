@@ -48,11 +48,11 @@ def _listed(folder: ExportFolder) -> tuple[list[Artifact], list[str]]:
     found, damaged = [], []
     for path in sorted([*folder.snapshots(), *folder.journals()]):
         try:
-            _, document = baseline if baseline and path == baseline.path else folder.read(path)
+            file = baseline if baseline and path == baseline.path else folder.read(path)
         except Damaged as error:
             damaged.append(str(error))
             continue
-        state = "covered" if path.name in covered else "active"
+        document, state = file.document, "covered" if path.name in covered else "active"
         artifact = Artifact(
             project=folder.project,
             kind=document.kind,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memories.files import atomic_write
-from memories.rules import revisions, validation
+from memories.rules import validation
 from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.store.rows import Cursor
@@ -31,7 +31,7 @@ class _Pending:
     stamp: Stamp
     cursor: Cursor
     published: Published
-    groups: list[Group]
+    records: list[Record]
     changes: int
 
 
@@ -74,28 +74,21 @@ def count(workspace: Workspace, folder: ExportFolder) -> int:
         return last.changes
     # While the store only grows, what was here is still here.
     if last and last.stamp == stamp and not _lost_rows(workspace, last.cursor):
-        published, records = last.published, [r for group in last.groups for r in group.records]
+        published, records = last.published, last.records
     else:
         records = _not_known_imported(workspace, folder, stamp)
         published = Published.of(records)
-    pending = _pending(workspace, records, published)
+    pending: list[tuple[Group, Item]] = []
+    if records:
+        local = local_state(workspace)
+        steps = Planner(local, published).plan(grouped(records, local.same_as))
+        pending = [(group, item) for group, item in steps if item.writes]
+        if not pending:
+            _note(workspace, folder, stamp, cursor)
     changes = sum(item.action != SKIP for _, item in pending)
-    workspace.store.cache[key] = _Pending(
-        stamp, cursor, published, [group for group, _ in pending], changes
-    )
-    if records and not pending:
-        _note(workspace, folder, stamp, cursor)
+    left = [record for group, _ in pending for record in group.records]
+    workspace.store.cache[key] = _Pending(stamp, cursor, published, left, changes)
     return changes
-
-
-def _pending(
-    workspace: Workspace, records: list[Record], published: Published
-) -> list[tuple[Group, Item]]:
-    if not records:
-        return []
-    local = local_state(workspace)
-    planned = Planner(local, published, revisions.now()).plan(grouped(records, local.same_as))
-    return [(group, item) for group, item in planned if item.writes]
 
 
 def _not_known_imported(workspace: Workspace, folder: ExportFolder, stamp: Stamp) -> list[Record]:

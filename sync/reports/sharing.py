@@ -49,39 +49,37 @@ def status(workspace: Workspace, *, with_incoming: bool = True) -> Status:
     config = workspace.config
     auto = bool(config.auto_sync and config.memory_prefix)
     try:
-        incoming = _incoming(workspace) if with_incoming else 0
+        has_exports = (config.memory_path / "exports").is_dir()
+        incoming = _incoming(workspace) if with_incoming and has_exports else 0
         obstacles = [_OUTSIDE] if config.auto_sync and not auto else []
         if auto:
             files = commits.uncommitted(config)
             outgoing = len(files.paths)
             sample = next(iter(files.ignored), f"{config.memory_prefix}any-memory.md")
         else:
-            outgoing, sample = _to_export(workspace), f"{config.memory_prefix}exports/any/any.json"
+            outgoing = _to_export(workspace) if has_exports else waiting.without_file(workspace)
+            sample = f"{config.memory_prefix}exports/any/any.json"
         if auto or outgoing:
             obstacles += why_ignored(workspace, sample)
-        return Status(auto, outgoing, incoming, obstacles, _erased_by_teammates(workspace))
+        with workspace.catalog(), workspace.store.catalog() as stored:
+            erased = stored.erased_elsewhere(workspace.served.default.erased)
+        return Status(auto, outgoing, incoming, obstacles, erased)
     except (AIMemoryError, OSError) as error:
         return Status(auto, None, None, failure=str(error))
 
 
 def _incoming(workspace: Workspace) -> int:
-    if not (workspace.config.memory_path / "exports").is_dir():
-        return 0
     from sync.files.folder import ExportFolder  # Building the file formats is slow.
-    from sync.reports import pending_imports
+    from sync.reports.pending_imports import count
 
-    return pending_imports.count(
-        workspace, ExportFolder(workspace.config, workspace.config.project)
-    )
+    return count(workspace, ExportFolder(workspace.config, workspace.config.project))
 
 
 def _to_export(workspace: Workspace) -> int:
-    if not (workspace.config.memory_path / "exports").is_dir():
-        return waiting.without_file(workspace)
     from sync.files.folder import ExportFolder
-    from sync.operations import exporting
+    from sync.operations.exporting import count
 
-    return exporting.count(workspace, ExportFolder(workspace.config, workspace.config.project))
+    return count(workspace, ExportFolder(workspace.config, workspace.config.project))
 
 
 def why_ignored(workspace: Workspace, path: str) -> list[str]:
@@ -96,11 +94,6 @@ def why_ignored(workspace: Workspace, path: str) -> list[str]:
         return []
     folder = workspace.config.memory_prefix
     return [f"Git ignores files in {folder}, so they reach nobody: change line {line} of {source}."]
-
-
-def _erased_by_teammates(workspace: Workspace) -> list[Memory]:
-    with workspace.catalog(), workspace.store.catalog() as stored:
-        return stored.erased_elsewhere(workspace.served.default.erased)
 
 
 def erase_advice(memories: list[Memory]) -> str:

@@ -16,7 +16,6 @@ from memories.sharing.served import Problem, Served
 from memories.types import APPROVED, FROM_HISTORY, Actor, Anchor, Memory, Revision
 from sync.files import inspection
 from sync.merge.local_state import ids_of
-from sync.merge.records import Record
 from sync.operations import redacting
 from sync.reports import broken_checks
 
@@ -40,12 +39,7 @@ class Check:
 
 
 def check(
-    workspace: Workspace,
-    actor: Actor,
-    project: str,
-    ref: str | None = None,
-    *,
-    staged: bool = False,
+    workspace: Workspace, actor: Actor, project: str, ref: str | None = None, staged: bool = False
 ) -> Check:
     """Stale memories; or, given a ref, those whose code the branch has touched since.
 
@@ -108,9 +102,7 @@ def _current(workspace: Workspace, actor: Actor, project: str) -> tuple[list[Mem
 
 def _with_exports(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
     """What this machine holds, unless the exports have a later revision of it."""
-    held = [
-        memory for memory in lookup.records(workspace, actor, project) if not memory.merged_into
-    ]
+    held = [m for m in lookup.records(workspace, actor, project) if not m.merged_into]
     by_id = {memory_id: memory for memory in held for memory_id in ids_of(memory)}
     current = {memory.id: memory for memory in held}
     redactor = workspace.redactor()
@@ -119,10 +111,8 @@ def _with_exports(workspace: Workspace, actor: Actor, project: str) -> list[Memo
         replaced = (*shared.head.parents, *shared.head.ancestors)
         if ours is None or (ours.head.id in replaced and not ours.head.erased):
             head, approved = shared.head, shared.approved and redactor.revision(shared.approved)
-            if head.files or has_check(
-                head
-            ):  # Only these are shown, and they have not passed the write path.
-                head = redacting.redacted(Record(head), redactor).revision
+            if head.files or has_check(head):  # These are shown, and passed no write path.
+                head = redacting.revision(head, redactor)
             current[ours.id if ours else shared.id] = Memory(head=head, approved=approved)
     return list(current.values())
 

@@ -16,7 +16,7 @@ from tests.sync.team import Clone, actions
 
 def plan_everything():
     folder = ExportFolder(default_workspace().config, "shop")
-    return importing.plan(default_workspace(), importing.everything(folder, folder.chain()))
+    return importing.plan(default_workspace(), folder.chain().files)
 
 
 def interrupt(*arguments):

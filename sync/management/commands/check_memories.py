@@ -4,17 +4,27 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from memories.anchors.staleness import Assessment
-from memories.management.base import MemoryCommand, add_project_argument, project_option
+from memories.management.base import (
+    PROJECT,
+    Argument,
+    MemoryCommand,
+    flag,
+)
 from memories.read import shapes
 from memories.read.code_changes import CodeChange
 from sync.management import check_reports
 from sync.management.check_reports import code, quote, text
+from sync.management.presenting import named
 from sync.reports import stale_memories
 from sync.reports.stale_memories import Check, Finding
 
 _ADVICE = (
     "If a stale memory still holds, approve it again (`aimemory review FILENAME --status "
     "approved`); if not, update or deprecate it. Then commit the change."
+)
+_FAIL_ON = (
+    "Which of the listed memories make it exit with 3. Default: any. "
+    "A broken approved check always does."
 )
 _FAILS: dict[str, Callable[[Assessment], bool]] = {
     "any": lambda found: True,
@@ -26,40 +36,27 @@ _FAILS: dict[str, Callable[[Assessment], bool]] = {
 
 class Command(MemoryCommand):
     help = "List bad files and stale memories, or what a branch touches and breaks. Exits 3 if any."
+    arguments = (
+        flag("--annotations", "Also print GitHub Actions annotations, on standard error."),
+        Argument("--fail-on", _FAIL_ON, choices=list(_FAILS), default="any"),
+        PROJECT,
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         change = parser.add_mutually_exclusive_group()
-        change.add_argument(
-            "--diff",
-            metavar="REF",
-            help="List the checks broken and the memories touched since this branch left REF.",
-        )
-        change.add_argument(
-            "--staged", action="store_true", help="Only run the checks, on what is to be committed."
-        )
-        parser.add_argument(
-            "--annotations",
-            action="store_true",
-            help="Also print GitHub Actions annotations, on standard error.",
-        )
-        parser.add_argument(
-            "--fail-on",
-            choices=list(_FAILS),
-            default="any",
-            help="Which of the listed memories make it exit with 3. Default: any. "
-            "A broken approved check always does.",
-        )
-        add_project_argument(parser)
+        since = "List the checks broken and the memories touched since this branch left REF."
+        change.add_argument("--diff", metavar="REF", help=since)
+        staged = "Only run the checks, on what is to be committed."
+        change.add_argument("--staged", action="store_true", help=staged)
+        super().add_arguments(parser)
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        project, ref = project_option(self.workspace, options), options["diff"]
-        staged = options["staged"]
-        result = stale_memories.check(self.workspace, self.actor, project, ref, staged=staged)
-        for warning in result.warnings:
-            self.warn(warning)
+    def handle(self, diff: str | None, staged: bool, fail_on: str, **options: Any) -> None:
+        project = self.project(options["project"])
+        result = stale_memories.check(self.workspace, self.actor, project, diff, staged)
+        self.warn(*result.warnings)
         data = {
             "project": project,
-            "diff": ref,
+            "diff": diff,
             "checked": result.checked,
             "count": len(result.findings),
             "items": [_as_json(finding) for finding in result.findings],
@@ -67,7 +64,7 @@ class Command(MemoryCommand):
             "badFiles": [problem._asdict() for problem in result.bad_files],
             "warnings": result.warnings,
         }
-        stale = [] if staged else _stale_blocks(result, ref)
+        stale = [] if staged else _stale_blocks(result, diff)
         blocks = [*check_reports.as_markdown(result.checks), *stale, *_bad_file_blocks(result)]
         self.report(data, "\n\n".join(blocks))
         if options["annotations"]:
@@ -77,9 +74,7 @@ class Command(MemoryCommand):
             self.exit_with_findings()
         if result.failed:
             raise CommandError("Git could not answer for some anchors, so the check did not pass.")
-        if result.bad_files or any(
-            _FAILS[options["fail_on"]](finding.assessment) for finding in result.findings
-        ):
+        if result.bad_files or any(_FAILS[fail_on](f.assessment) for f in result.findings):
             self.exit_with_findings()
         if result.checks.failed:
             raise CommandError(
@@ -88,14 +83,8 @@ class Command(MemoryCommand):
 
 
 def _as_json(finding: Finding) -> dict[str, Any]:
-    head = finding.head
-    return {
-        "id": head.memory_id,
-        "fileName": head.file_name,
-        "title": head.title,
-        "type": head.type,
-        "status": head.status,
-        "files": [anchor.entry for anchor in head.files],
+    return named(finding.head) | {
+        "files": [anchor.entry for anchor in finding.head.files],
         "touched": [f"{anchor.entry} {effect}" for anchor, effect in finding.touched],
         "stale": [stale.reason for stale in finding.assessment.stale],
         "likelyWrong": finding.assessment.likely_wrong,
@@ -123,16 +112,10 @@ def _bad_file_blocks(result: Check) -> list[str]:
 
 def _section(finding: Finding) -> str:
     head = finding.head
-    return "\n".join(
-        [
-            f"### fileName: `{head.file_name}` · {head.type} · {head.status}",
-            "",
-            quote(head.title, head.content),
-            "",
-            *(f"- touched: {code(f'{a.entry} {effect}')}" for a, effect in finding.touched),
-            *(line for change in finding.changes for line in _change(change)),
-        ]
-    )
+    heading = f"### fileName: `{head.file_name}` · {head.type} · {head.status}"
+    lines = [f"- touched: {code(f'{a.entry} {effect}')}" for a, effect in finding.touched]
+    lines += [line for change in finding.changes for line in _change(change)]
+    return "\n".join([heading, "", quote(head.title, head.content), "", *lines])
 
 
 def _change(change: CodeChange) -> list[str]:

@@ -1,71 +1,48 @@
-from dataclasses import replace
-from typing import Any
-
-from django.core.management.base import CommandParser
-
-from memories.management.base import MemoryCommand
+from memories.management.base import Argument, MemoryCommand, flag
 from memories.read import lookup
 from memories.runtime.workspace import Workspace
 from memories.types import Memory
 from memories.write.erase import erase
 from sync.management.presenting import counted
-from sync.reports import erase_preview
-from sync.reports.erase_preview import ErasePreview
+from sync.reports import destruction
+
+_UNTITLED = "a memory that has no title left"
+_HEADINGS = {
+    "exportFiles": "Export files that still hold its text:",
+    "markdownFiles": "Markdown files that still hold its text or name:",
+    "unreadableFiles": "Markdown files that could not be read:",
+    "otherMemories": "Other memories that quote it or name it:",
+}
 
 
 class Command(MemoryCommand):
     help = "Destroy a memory's text in every revision. Prints a plan unless --apply is given."
+    arguments = (
+        Argument("file_name", "The memory's fileName.", metavar="FILENAME"),
+        flag("--apply", "Erase it. This cannot be undone."),
+    )
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file_name", metavar="FILENAME", help="The memory's fileName.")
-        parser.add_argument("--apply", action="store_true", help="Erase it. This cannot be undone.")
-
-    def handle(self, *args: Any, **options: Any) -> None:
-        self.go_to_store_of(options["file_name"])
-        memory = lookup.get(self.workspace, self.actor, options["file_name"])
-        left = erase_preview.find(self.workspace, self.actor, memory)
-        memory_file = memory.file.path if memory.file and not memory.absent else ""
-        if applied := options["apply"]:
+    def handle(self, file_name: str, apply: bool, **options: object) -> None:
+        self.go_to_store_of(file_name)
+        memory = lookup.get(self.workspace, self.actor, file_name)
+        count, places = destruction.of_erasing(self.workspace, self.actor, memory)
+        revisions, title = counted(count, "revision"), memory.head.title or _UNTITLED
+        lines = [f"Would erase {revisions} of: {title} (fileName: `{memory.file_name}`)"]
+        if apply:
+            own = memory.file.path if memory.file and not memory.absent else ""
+            places["markdownFiles"] = [name for name in places["markdownFiles"] if name != own]
             memory = erase(self.workspace, self.actor, memory.file_name)
+            lines = [
+                f"Erased {revisions}. A marker with no text stays: fileName: `{memory.file_name}`"
+            ]
+        for kind, names in places.items():
+            lines += ["", _HEADINGS[kind], *(f"  {name}" for name in names)] if names else []
         warnings = _warnings(self.workspace, memory)
-        if applied and memory_file:
-            left = replace(
-                left, markdown_files=[f for f in left.markdown_files if f != memory_file]
-            )
-        data = {
-            "applied": applied,
-            "id": memory.id,
-            "fileName": memory.file_name,
-            "revisions": left.revisions,
-            "exportFiles": left.export_files,
-            "markdownFiles": left.markdown_files,
-            "unreadableFiles": left.unreadable_files,
-            "otherMemories": left.other_memories,
-            "warnings": warnings,
-        }
-        lines = [
-            _outcome(memory, left, applied=applied),
-            *_listed("Export files that still hold its text", left.export_files),
-            *_listed("Markdown files that still hold its text or name", left.markdown_files),
-            *_listed("Markdown files that could not be read", left.unreadable_files),
-            *_listed("Other memories that quote it or name it", left.other_memories),
-            "",
-            *(f"Warning: {warning}" for warning in warnings),
-            *(["Nothing was changed. Add --apply to erase it for good."] if not applied else []),
-        ]
-        self.report(data, "\n".join(lines))
-
-
-def _outcome(memory: Memory, left: ErasePreview, *, applied: bool) -> str:
-    revisions = counted(left.revisions, "revision")
-    if applied:
-        return f"Erased {revisions}. A marker with no text stays: fileName: `{memory.file_name}`"
-    title = memory.head.title or "a memory that has no title left"
-    return f"Would erase {revisions} of: {title} (fileName: `{memory.file_name}`)"
-
-
-def _listed(heading: str, names: list[str]) -> list[str]:
-    return ["", f"{heading}:", *(f"  {name}" for name in names)] if names else []
+        lines += ["", *(f"Warning: {warning}" for warning in warnings)]
+        if not apply:
+            lines.append("Nothing was changed. Add --apply to erase it for good.")
+        data = {"applied": apply, "id": memory.id, "fileName": memory.file_name, "revisions": count}
+        self.report({**data, **places, "warnings": warnings}, *lines)
 
 
 def _warnings(workspace: Workspace, memory: Memory) -> list[str]:

@@ -1,31 +1,14 @@
-from typing import Any
-
-from django.core.management.base import CommandParser
-
-from sync.files.folder import ExportFolder, read_file
-from sync.files.formats import SNAPSHOT
+from memories.management.base import PROJECT, Argument
 from sync.management.base import SyncCommand
-from sync.operations import exporting, importing, runs
+
+_BASE = "Compare with this snapshot instead. The journal stays outside the active chain."
 
 
 class Command(SyncCommand):
     help = "Write a journal of what is new, changed or deleted since the baseline and its chain."
+    arguments = (PROJECT, Argument("--base", _BASE, metavar="SNAPSHOT"))
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        super().add_arguments(parser)
-        parser.add_argument(
-            "--base",
-            metavar="SNAPSHOT",
-            help="Compare with this snapshot instead. The journal stays outside the active chain.",
-        )
-
-    def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
-        with runs.sync_lock(self.workspace):
-            chain = folder.chain()
-            if options["base"] is None:
-                exported = exporting.journal(self.workspace, self.actor, folder, chain)
-            else:
-                path = importing.located(folder, options["base"])
-                base = read_file(self.workspace.config, path, folder.project, [SNAPSHOT]).document
-                exported = exporting.manual_journal(self.workspace, self.actor, folder, chain, base)
+    def handle(self, project: str | None, base: str | None, **options: object) -> None:
+        with self.exporter(self.exports(project)) as exporter:
+            exported = exporter.journal() if base is None else exporter.manual_journal(base)
         self.report_export(exported)

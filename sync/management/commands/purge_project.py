@@ -1,49 +1,35 @@
-from typing import Any
-
-from django.core.management.base import CommandParser
-
-from memories.management.base import MemoryCommand
+from memories.management.base import Argument, MemoryCommand
 from memories.rules import validation
 from memories.write import erase
-from sync.management.base import add_apply_argument
+from sync.management.base import APPLY
 from sync.management.presenting import counted
-from sync.reports import purge_preview
+from sync.reports import destruction
 
 
 class Command(MemoryCommand):
     help = "Destroy one project's memories on this machine. A plan by default."
+    arguments = (Argument("--project", "Not this workspace's own.", required=True), APPLY)
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--project", required=True, help="Not this workspace's own.")
-        add_apply_argument(parser)
-
-    def handle(self, *args: Any, **options: Any) -> None:
-        project, apply = validation.project(options["project"]), options["apply"]
-        cost = purge_preview.preview(self.workspace, self.actor, project)
+    def handle(self, project: str, apply: bool, **options: object) -> None:
+        project = validation.project(project)
+        count, exported = destruction.of_purging(self.workspace, self.actor, project)
         if apply:
             erase.purge(self.workspace, self.actor, project)
-        data = {
-            "project": project,
-            "applied": apply,
-            "memories": cost.memories,
-            "exported": cost.exported,
-            "onlyHere": cost.only_here,
-        }
-        self.report(data, _text(project, cost, apply))
+        data = {"memories": count, "exported": exported, "onlyHere": count - exported}
+        self.report(
+            {"project": project, "applied": apply, **data}, *_lines(project, count, exported, apply)
+        )
 
 
-def _text(project: str, cost: purge_preview.PurgePreview, applied: bool) -> str:
-    if not cost.memories:
-        return f"The project `{project}` has no memories here. Nothing to purge."
-    memories = counted(cost.memories, "memory", "memories")
-    verb = "Destroyed" if applied else "Would destroy"
-    only_here = counted(cost.only_here, "exists", "exist")
-    exported = counted(cost.exported, "is", "are")
-    them = "it" if cost.exported == 1 else "them"
+def _lines(project: str, count: int, exported: int, applied: bool) -> list[str]:
+    if not count:
+        return [f"The project `{project}` has no memories here. Nothing to purge."]
+    verb, them = "Destroyed" if applied else "Would destroy", "it" if exported == 1 else "them"
+    only_here, shared = counted(count - exported, "exists", "exist"), counted(exported, "is", "are")
     lines = [
-        f"{verb} {memories} of `{project}`, history and all.",
+        f"{verb} {counted(count, 'memory', 'memories')} of `{project}`, history and all.",
         f"  {only_here} nowhere else in this state: only a backup restores that.",
-        f"  {exported} in this checkout's exports: an import brings {them} back.",
+        f"  {shared} in this checkout's exports: an import brings {them} back.",
         "Exports are left alone, and no other machine is told to delete anything.",
     ]
-    return "\n".join(lines if applied else [*lines, "This is only a plan. Add --apply to purge."])
+    return lines if applied else [*lines, "This is only a plan. Add --apply to purge."]

@@ -1,61 +1,43 @@
 from typing import Any
 
-from django.core.management.base import CommandParser
-
 from memories.errors import InvalidInput, NotFound
 from memories.management import terminal
-from memories.management.base import MemoryCommand, add_project_argument
+from memories.management.base import FILE_NAME, PROJECT, Argument, MemoryCommand
 from memories.read import shapes
-from memories.runtime.workspace import Workspace
-from memories.types import Actor
-from sync.merge.conflict import KEEP_BOTH, KEEP_INCOMING, KEEPS, Conflict
+from sync.merge.conflict import KEEP_INCOMING, KEEPS, Conflict
 from sync.operations import resolving
+
+_BOTH = "`both` is for two memories that only share a title."
 
 
 class Command(MemoryCommand):
     help = "Settle a sync conflict. The text that is not kept stays in the history."
-
-    def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file_name", metavar="FILENAME")
-        parser.add_argument(
-            "--keep",
-            required=True,
-            type=str.lower,
-            choices=KEEPS,
-            help="`both` is for two memories that only share a title.",
-        )
-        parser.add_argument("--conflict", metavar="ID", help="Which, if the memory has several.")
-        add_project_argument(parser)
-
-    def handle(self, *args: Any, **options: Any) -> None:
-        done = [
-            resolving.resolve(self.workspace, self.actor, conflict.id, keep=options["keep"])
-            for conflict in _meant(self.workspace, self.actor, options)
-        ]
-        memories = [done[-1].memory, *(resolved.other for resolved in done if resolved.other)]
-        for notice in dict.fromkeys(notice for resolved in done for notice in resolved.notices):
-            self.warn(notice)
-        others = [shapes.summary(self.workspace, memory) for memory in memories[1:]]
-        lines = [
-            "Settled. The next commit shares it."
-            if self.workspace.config.auto_sync
-            else "Settled. `aimemory sync --apply` shares it.",
-        ]
-        lines += [terminal.heading(self.workspace, memory) for memory in memories]
-        self.report(
-            shapes.summary(self.workspace, memories[0]) | {"alsoKept": others}, "\n".join(lines)
-        )
-
-
-def _meant(workspace: Workspace, actor: Actor, options: dict[str, Any]) -> list[Conflict]:
-    found = resolving.named(workspace, actor, options["file_name"], options["project"])
-    if options["conflict"]:
-        found = [conflict for conflict in found if conflict.id == options["conflict"]]
-        if not found:
-            raise NotFound("That memory has no open conflict with that id. See `aimemory sync`.")
-    unclear = options["keep"] == KEEP_INCOMING or (
-        options["keep"] == KEEP_BOTH and any(KEEP_BOTH not in c.choices for c in found)
+    arguments = (
+        FILE_NAME,
+        Argument("--keep", _BOTH, required=True, type=str.lower, choices=KEEPS),
+        Argument("--conflict", "Which, if the memory has several.", metavar="ID"),
+        PROJECT,
     )
+
+    def handle(self, file_name: str, keep: str, conflict: str | None, **options: Any) -> None:
+        workspace, actor = self.workspace, self.actor
+        found = _meant(
+            resolving.named(workspace, actor, file_name, options["project"]), keep, conflict
+        )
+        done = [resolving.resolve(workspace, actor, each.id, keep=keep) for each in found]
+        memories = [done[-1].memory, *(resolved.other for resolved in done if resolved.other)]
+        self.warn(*dict.fromkeys(notice for resolved in done for notice in resolved.notices))
+        kept, *others = (shapes.summary(workspace, memory) for memory in memories)
+        how = "The next commit" if workspace.config.auto_sync else "`aimemory sync --apply`"
+        headings = (terminal.heading(workspace, memory) for memory in memories)
+        self.report(kept | {"alsoKept": others}, f"Settled. {how} shares it.", *headings)
+
+
+def _meant(found: list[Conflict], keep: str, conflict_id: str | None) -> list[Conflict]:
+    found = [conflict for conflict in found if not conflict_id or conflict.id == conflict_id]
+    if not found:
+        raise NotFound("That memory has no open conflict with that id. See `aimemory sync`.")
+    unclear = keep == KEEP_INCOMING or any(keep not in conflict.choices for conflict in found)
     if len(found) > 1 and unclear:
         listed = ", ".join(f"{conflict.id} (by {conflict.incoming.author})" for conflict in found)
         raise InvalidInput(f"It has several incoming versions. Name one with --conflict: {listed}.")

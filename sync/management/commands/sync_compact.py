@@ -1,39 +1,31 @@
 from typing import Any
 
-from django.core.management.base import CommandParser
-
-from memories.runtime.workspace import Workspace
-from sync.files.folder import Chain, ExportFolder, shown
+from memories.management.base import PROJECT, flag
+from sync.files.folder import Chain
 from sync.management import presenting
 from sync.management.base import SyncCommand
-from sync.operations import compaction, exporting, runs
+from sync.operations import compaction
 
 
 class Command(SyncCommand):
     help = "Fold the active chain of journals into a new baseline. Deletes nothing."
+    arguments = (PROJECT, flag("--dry-run", "Only report."))
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        super().add_arguments(parser)
-        parser.add_argument("--dry-run", action="store_true", help="Only report.")
-
-    def run(self, folder: ExportFolder, options: dict[str, Any]) -> None:
-        if options["dry_run"]:
-            self.report(*_state(self.workspace, folder.chain()))
+    def handle(self, project: str | None, dry_run: bool, **options: object) -> None:
+        if dry_run:
+            self.report(*_state(self.exports(project).chain()))
             return
-        with runs.sync_lock(self.workspace):
-            chain = folder.chain()
-            exported = exporting.snapshot(self.workspace, self.actor, folder, chain, "compact")
-        data, text = _state(self.workspace, chain)
+        with self.exporter(self.exports(project)) as exporter:
+            exported = exporter.snapshot("compact")
+        data, text = _state(exporter.chain)
         blocks = [text, presenting.export_text(self.workspace, exported)]
-        if chain.journals:
+        if exporter.chain.journals:
             blocks.append("`aimemory sync_cleanup` deletes the journals that it covers.")
-        self.report(
-            data | {"export": presenting.export_json(self.workspace, exported)}, "\n\n".join(blocks)
-        )
+        self.report(data | {"export": presenting.export_json(exported)}, "\n\n".join(blocks))
 
 
-def _state(workspace: Workspace, chain: Chain) -> tuple[dict[str, Any], str]:
-    baseline = shown(workspace.config, chain.baseline.path) if chain.baseline else None
+def _state(chain: Chain) -> tuple[dict[str, Any], str]:
+    baseline = chain.baseline.name if chain.baseline else None
     events, advised = compaction.events(chain), compaction.is_advised(chain)
     data = {
         "baseline": baseline,

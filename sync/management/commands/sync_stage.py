@@ -1,5 +1,3 @@
-from typing import Any
-
 from memories.management.base import MemoryCommand
 from memories.sharing import commits
 
@@ -8,7 +6,7 @@ class Command(MemoryCommand):
     help = "Stage the memory files, as `git add` would, for a hook of your own. It always exits 0."
     reports = False
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, **options: object) -> None:
         try:
             if count := commits.stage(self.workspace.config):
                 self.say(f"aimemory: memory files staged: {count}.")

@@ -1,9 +1,9 @@
-"""Where a memory's text lives on after it is erased from the store."""
+"""What lives on outside the store when a memory is erased, or a project purged."""
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from memories import files, git
 from memories.config import Config
@@ -13,23 +13,29 @@ from memories.read import lookup
 from memories.redaction.spans import MARK
 from memories.runtime.workspace import Workspace
 from memories.types import Actor, Memory, Revision
+from memories.write import erase
 from sync.files import inspection
-from sync.files.folder import shown
+from sync.files.folder import ExportFolder, shown
+from sync.merge.export_plan import Shared
 from sync.merge.local_state import ids_of
 
 _SHORTEST_TELLING_LINE = 12  # Shorter lines turn up in unrelated text.
 
 
-@dataclass(frozen=True)
-class ErasePreview:
+class Remains(NamedTuple):
     revisions: int
-    export_files: list[str]
-    markdown_files: list[str]
-    unreadable_files: list[str]  # Notes that could not be searched, and so may hold a copy.
-    other_memories: list[str]  # Handles of those that quote it or name it.
+    places: dict[str, list[str]]  # The files and memories that may hold a copy, by kind.
 
 
-def find(workspace: Workspace, actor: Actor, memory: Memory) -> ErasePreview:
+def of_purging(workspace: Workspace, actor: Actor, project: str) -> tuple[int, int]:
+    """How many memories it destroys, and how many of those the exports have as they are."""
+    records = erase.purgeable(workspace, actor, project)
+    memories = [m for m in records if not (m.merged_into or m.head.erased)]
+    shared = Shared(ExportFolder(workspace.config, project).chain().records)
+    return len(memories), sum(m.curated and shared.holds(m.head) for m in memories)
+
+
+def of_erasing(workspace: Workspace, actor: Actor, memory: Memory) -> Remains:
     """Look before erasing: afterwards there is no text to look for."""
     config = workspace.config
     revisions = {past.revision.id: past.revision for past in lookup.history(workspace, memory)}
@@ -43,23 +49,22 @@ def find(workspace: Workspace, actor: Actor, memory: Memory) -> ErasePreview:
     except git.GitError as error:
         listed = []
         unreadable.append(f"The notes outside {shown(config, config.memory_path)}. {error}")
-    for path in _markdown_files(config, listed):
+    notes = {p for p in (*config.memory_path.rglob("*"), *listed) if p.suffix.lower() in SUFFIXES}
+    for path in sorted(path for path in notes if path.is_file() and not path.is_symlink()):
         try:
             if _holds(files.decode(files.read_bytes(path))[0], traces):
                 copies.append(shown(config, path))
         except InvalidInput:
             unreadable.append(shown(config, path))
-    return ErasePreview(
-        revisions=len(with_text),
-        export_files=inspection.files_holding(workspace.config, memory.head.project, ids),
-        markdown_files=copies,
-        unreadable_files=unreadable,
-        other_memories=sorted(
-            other.file_name
-            for other in lookup.records(workspace, actor)
-            if other.id not in ids and _holds(f"{other.head.title}\n{other.head.content}", traces)
-        ),
-    )
+    others = (other.head for other in lookup.records(workspace, actor) if other.id not in ids)
+    quoting = (other for other in others if _holds(f"{other.title}\n{other.content}", traces))
+    places = {
+        "exportFiles": inspection.files_holding(config, memory.head.project, ids),
+        "markdownFiles": copies,
+        "unreadableFiles": unreadable,
+        "otherMemories": sorted(other.file_name for other in quoting),
+    }
+    return Remains(len(with_text), places)
 
 
 def _traces(revision: Revision) -> Iterator[str]:
@@ -81,9 +86,3 @@ def _repository_files(config: Config) -> list[Path]:
         return []
     listed = git.ask(config.workspace, "ls-files", "-z", "-co", "--exclude-standard")
     return [config.workspace / name for name in os.fsdecode(listed).split("\0")]
-
-
-def _markdown_files(config: Config, listed: list[Path]) -> list[Path]:
-    paths = {*config.memory_path.rglob("*"), *listed}
-    notes = (path for path in paths if path.suffix.lower() in SUFFIXES)
-    return sorted(path for path in notes if path.is_file() and not path.is_symlink())
