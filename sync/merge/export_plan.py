@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
+from memories.rules.revisions import WORDING
 from memories.types import Link, Memory, Revision
 from sync.merge.heads import current_heads
 from sync.merge.local_state import Local, ids_of
@@ -127,18 +129,9 @@ def _for_export(record: Record, shared: Shared, ids: set[str]) -> Record:
 
 def bare(record: Record) -> Record:
     """The record without its text, or any handle that was made from the text."""
-    revision = replace(
-        record.revision,
-        file_name="",
-        title="",
-        content="",
-        topic_key="",
-        files=(),
-        applies_to=(),
-        aliases=(),
-        note="",
-        source="",
-    )
+    said = (*WORDING, "file_name", "topic_key", "files", "aliases", "note", "source")
+    empty: dict[str, Any] = {name: getattr(record.revision, name)[:0] for name in said}
+    revision = replace(record.revision, **empty)
     return Record(revision, tuple(Link(link.id, "") for link in record.links))
 
 

@@ -324,3 +324,14 @@ def test_two_clean_ups_that_git_takes_for_renames_merge_as_advised(ana, ben, sha
     ben.git("merge", "--abort")
     ben.git("merge", "-q", "--no-edit", "-X", "find-renames=100%", "origin/main")
     assert actions(ben.sync()) == {"skip": 1}
+
+
+def test_the_phrases_and_checks_of_a_memory_deleted_before_any_export_stay_here(ana):
+    checks = {"forbid": "quokka", "forbid_command": "quokka", "example": "quokka()"}
+    scope = {"applies_to": ["quokka/**"], "requires_change": ["quokka.md"], "use_when": ["quokka"]}
+    ana.delete(ana.save("Quokka", "Quokka.", **checks, **scope))
+
+    ana.sync()
+
+    assert '"deleted": true' in ana.exported_text()
+    assert "quokka" not in ana.exported_text().lower()
