@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from memories.api import outputs
 from memories.api.access import Request
 from memories.api.inputs import Change, ProjectPage, choice
-from memories.api.outputs import Listing, StoredMemory
+from memories.api.outputs import StoredMemory, list_of
 from memories.api.routing import Routes
-from memories.models.access import REVIEW
+from memories.models import REVIEW
 from memories.read import shapes
 from memories.read.shapes import MemorySummary
 from memories.rules import validation
@@ -23,17 +23,13 @@ from sync.reports.artifacts import Artifact
 routes = Routes("sync")
 
 
-class ArtifactList(Listing):
-    items: list[Artifact]
-
-
-@routes.add("GET", "/sync/artifacts", ArtifactList)
+@routes.add("GET", "/sync/artifacts", list_of(Artifact))
 def list_artifacts(request: Request, params: Query[ProjectPage]) -> dict[str, Any]:
     """List the snapshots and journals in the server's checkout."""
     found, _faults = artifacts.find(request.workspace, request.auth)
     if project := params.project and validation.project(params.project):
         found = [artifact for artifact in found if artifact.project == project]
-    return {"items": found[params.window], "count": len(found)}
+    return params.page(found)
 
 
 class Side(BaseModel):
@@ -59,15 +55,11 @@ class Conflict(BaseModel):
     incoming: Side
 
 
-class ConflictList(Listing):
-    items: list[Conflict]
-
-
-@routes.add("GET", "/conflicts", ConflictList)
+@routes.add("GET", "/conflicts", list_of(Conflict))
 def list_conflicts(request: Request, params: Query[ProjectPage]) -> dict[str, Any]:
     """List open conflicts, with both texts."""
     found = resolving.open_conflicts(request.workspace, request.auth, params.project)
-    return {"items": list(map(resolving.as_json, found[params.window])), "count": len(found)}
+    return params.page(found, resolving.as_json)
 
 
 class Resolution(Change):
@@ -85,6 +77,5 @@ def resolve_conflict(request: Request, id: Path[str], body: Resolution) -> dict[
     """Settle a conflict by keeping a side, or with a merged text."""
     done = resolving.resolve(request.workspace, request.auth, id, **body.model_dump())
     other = done.other and shapes.summary(request.workspace, done.other)
-    return outputs.stored(request.workspace, done.memory, done.redacted, done.notices) | {
-        "other": other
-    }
+    stored = outputs.stored(request.workspace, done.memory, done.redacted, done.notices)
+    return stored | {"other": other}

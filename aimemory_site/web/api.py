@@ -13,9 +13,9 @@ from ninja.openapi.docs import DocsBase
 import mcp_bridge.api
 import sync.api
 from aimemory_site.web.middleware import CONTENT_SECURITY_POLICY
-from memories.api import access, problems, reads, reports, usage, writes
+from memories.api import access, problems, reads, reports, writes
 from memories.errors import Forbidden
-from memories.models.access import READ
+from memories.models import READ
 
 
 class LocalDocs(DocsBase):
@@ -54,5 +54,5 @@ api = NinjaAPI(
     docs_decorator=for_readers,
 )
 problems.translate_errors(api)
-for module in (reads, mcp_bridge.api, writes, reports, usage, sync.api):
+for module in (reads, mcp_bridge.api, writes, reports, sync.api):
     module.routes.mount(api.default_router)

@@ -15,8 +15,7 @@ from django.utils.translation import ngettext
 from aimemory_site.web import failures
 from memories.auth import lockout
 from memories.errors import Unavailable
-from memories.models import LoginAttempt
-from memories.models.access import REFUSED
+from memories.models import REFUSED, LoginAttempt
 from memories.runtime.workspace import workspace_of
 
 

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from memories.auth import accounts
 from memories.errors import NotFound
-from memories.models.access import REVIEW, WRITE
+from memories.models import REVIEW, WRITE
 from memories.read import lookup
 from memories.runtime.workspace import Workspace, workspace_of
 from memories.types import Actor, Memory

@@ -15,7 +15,7 @@ from memories.admin import access, pages
 from memories.admin.access import Request
 from memories.admin.cards import Card
 from memories.learning.lesson import origin_of
-from memories.models.access import REVIEW
+from memories.models import REVIEW
 from memories.read import lookup, search
 from memories.runtime.workspace import Workspace
 from memories.sql import distinct

@@ -17,7 +17,7 @@ from memories.admin.access import Request
 from memories.admin.cards import NOT_SHOWN, Card
 from memories.admin.forms import AddForm, EditForm
 from memories.errors import Collision, InvalidInput, NotFound, StaleRevision, Unavailable
-from memories.models.access import REVIEW, WRITE
+from memories.models import REVIEW, WRITE
 from memories.read import lookup, statistics
 from memories.types import APPROVED, Memory
 from memories.write import review, save

@@ -19,8 +19,7 @@ from memories.admin.forms import ExplainedForm
 from memories.admin.lists import Listing
 from memories.auth import tokens
 from memories.errors import InvalidInput
-from memories.models import Token
-from memories.models.access import SCOPES
+from memories.models import SCOPES, Token
 from memories.read import lookup
 
 _ALREADY_MADE = _(

@@ -16,7 +16,7 @@ from memories.admin import access, cards, labels, pages, queue
 from memories.admin.access import Request
 from memories.admin.outcomes import Outcome
 from memories.errors import Collision, InvalidInput
-from memories.models.access import REVIEW
+from memories.models import REVIEW
 from memories.read import lookup
 from memories.rules import validation
 from memories.runtime.workspace import Workspace

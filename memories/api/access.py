@@ -22,13 +22,15 @@ class Request(HttpRequest):
     workspace: Workspace
 
 
-class Bearer(AuthBase):
-    openapi_type = "http"
-    openapi_scheme = "bearer"
-
+class _Scoped(AuthBase):
     def __init__(self, needed: str) -> None:
         super().__init__()
         self._needed = needed
+
+
+class Bearer(_Scoped):
+    openapi_type = "http"
+    openapi_scheme = "bearer"
 
     def __call__(self, request: HttpRequest) -> Actor | None:
         header = request.headers.get("Authorization", "")
@@ -46,15 +48,11 @@ class Bearer(AuthBase):
         return tokens.actor_for(token, DOOR)
 
 
-class Login(AuthBase):
+class Login(_Scoped):
     openapi_type = "apiKey"
     openapi_in = "cookie"
     openapi_name = settings.SESSION_COOKIE_NAME
     openapi_description = "The admin's login. A write also needs the `X-CSRFToken` header."
-
-    def __init__(self, needed: str) -> None:
-        super().__init__()
-        self._needed = needed
 
     def __call__(self, request: HttpRequest) -> Actor | None:
         user = request.user

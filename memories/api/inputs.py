@@ -1,5 +1,6 @@
 """What requests carry. Shapes are checked here; values are checked by the core, for every door."""
 
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 from ninja import Path
@@ -46,6 +47,11 @@ class Paging(BaseModel):
     def window(self) -> slice:
         return slice(self.offset, self.offset + self.limit)
 
+    def page(
+        self, items: Sequence[Any], shape: Callable[[Any], Any] = lambda item: item
+    ) -> dict[str, Any]:
+        return {"items": list(map(shape, items[self.window])), "count": len(items)}
+
 
 class InProject(BaseModel):
     project: str | Absent = Field(None, description="Default: all that the caller may see.")
@@ -64,9 +70,8 @@ class Body(BaseModel):
     @classmethod
     def _is_not_huge(cls, data: Any) -> Any:
         if isinstance(data, dict):
-            sizes.refuse_huge(
-                data, {field.alias or name for name, field in cls.model_fields.items()}
-            )
+            known = {field.alias or name for name, field in cls.model_fields.items()}
+            sizes.refuse_huge(data, known)
         return data
 
 

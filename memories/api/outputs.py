@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from memories.api.problems import in_rest_terms
 from memories.read import shapes
@@ -17,6 +17,10 @@ _PREVIEW_CHARACTERS = 300
 
 class Listing(BaseModel):
     count: int = Field(description="How many there are in all, not only in this page.")
+
+
+def list_of(item: Any) -> type[Listing]:
+    return create_model(f"{item.__name__}List", __base__=Listing, items=list[item])
 
 
 class MemoryPreview(MemorySummary):

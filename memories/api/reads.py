@@ -1,25 +1,16 @@
 """Routes that read memories."""
 
+from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from memories.api import outputs
+from memories.api import inputs, outputs
 from memories.api.access import Request
-from memories.api.inputs import (
-    Absent,
-    FileName,
-    Hits,
-    InProject,
-    Offset,
-    Paging,
-    ProjectPage,
-    QueryText,
-    Status,
-    Type,
-)
-from memories.api.outputs import Listing, MemoryPreview
+from memories.api.inputs import Absent, FileName, InProject, Paging, ProjectPage, Status, Type
+from memories.api.outputs import Listing, MemoryPreview, list_of
 from memories.api.routing import Routes
 from memories.errors import NotFound
 from memories.index.catalog import Group
@@ -27,16 +18,18 @@ from memories.read import lookup, shapes, usage
 from memories.read.search import find
 from memories.read.shapes import Hit, Revision, WholeMemory
 from memories.rules import validation
-from memories.runtime.workspace import Workspace
-from memories.types import SERVED_STATUSES, STATUSES, Actor, Memory
+from memories.types import SERVED_STATUSES, STATUSES
 
 routes = Routes("read")
 
 HITS_COUNTED = 100
 
 
-class MemoryFilter(ProjectPage):
+class Recent(ProjectPage):
     type: Type | Absent = None
+
+
+class MemoryFilter(Recent):
     status: Status | Absent = None
     stale: bool | Absent = Field(None, description="Only the stale ones, or only the others.")
     deleted: bool = Field(False, description="The deleted ones instead.")
@@ -46,34 +39,27 @@ class MemoryList(Listing):
     items: list[MemoryPreview]
 
 
+def _newest(request: Request, params: Recent, statuses: Collection[str]) -> lookup.Page:
+    given = params.model_dump(include={"project", "limit", "offset"})
+    workspace, actor = request.workspace, request.auth
+    return lookup.newest(workspace, actor, memory_type=params.type, statuses=statuses, **given)
+
+
 @routes.add("GET", "/memories", MemoryList)
 def list_memories(request: Request, params: Query[MemoryFilter]) -> dict[str, Any]:
     """List memories, newest first."""
+    workspace, actor = request.workspace, request.auth
     statuses = [validation.status(params.status)] if params.status else STATUSES
-    scope: dict[str, Any] = {
-        "project": params.project,
-        "memory_type": params.type,
-        "statuses": statuses,
-    }
-    if params.deleted or params.stale is not None:
-        found = _scanned(request.workspace, request.auth, scope, params)
-        memories, count = found[params.window], len(found)
-    else:
-        page = lookup.newest(
-            request.workspace, request.auth, **scope, limit=params.limit, offset=params.offset
-        )
-        memories, count = page.memories, page.total
-    return {
-        "items": [outputs.preview(request.workspace, memory) for memory in memories],
-        "count": count,
-    }
-
-
-def _scanned(
-    workspace: Workspace, actor: Actor, scope: dict[str, Any], params: MemoryFilter
-) -> list[Memory]:
-    """Deletion and staleness are not in the catalog's groups, so each record is looked at."""
-    admits = lookup.within(actor, **scope)
+    if params.stale is None and not params.deleted:
+        page = _newest(request, params, statuses)
+        return {
+            "items": [outputs.preview(workspace, m) for m in page.memories],
+            "count": page.total,
+        }
+    # Deletion and staleness are not in the catalog's groups, so each record is looked at.
+    admits = lookup.within(
+        actor, project=params.project, memory_type=params.type, statuses=statuses
+    )
     found = [
         memory
         for memory in lookup.records(workspace, actor, params.project)
@@ -84,7 +70,8 @@ def _scanned(
     if params.stale is not None:
         assessed = zip(found, workspace.assess(memory.head for memory in found), strict=True)
         found = [memory for memory, standing in assessed if params.stale == bool(standing.stale)]
-    return sorted(found, key=lambda m: (m.head.date, m.head.time, m.id), reverse=True)
+    found.sort(key=lambda m: (m.head.date, m.head.time, m.id), reverse=True)
+    return params.page(found, partial(outputs.preview, workspace))
 
 
 class OneMemory(BaseModel):
@@ -104,23 +91,19 @@ def get_memory(request: Request, name: FileName, params: Query[OneMemory]) -> di
     return shapes.whole(request.workspace, memory)
 
 
-class RevisionList(Listing):
-    items: list[Revision]
-
-
-@routes.add("GET", "/memories/{fileName}/revisions", RevisionList)
+@routes.add("GET", "/memories/{fileName}/revisions", list_of(Revision))
 def list_revisions(request: Request, name: FileName, params: Query[Paging]) -> dict[str, Any]:
     """List a memory's revisions, oldest first."""
     history = lookup.history(request.workspace, lookup.get(request.workspace, request.auth, name))
-    return {"items": list(map(shapes.past, history[params.window])), "count": len(history)}
+    return params.page(history, shapes.past)
 
 
 class Search(InProject):
-    query: QueryText
+    query: inputs.QueryText
     type: Type | Absent = None
     status: Status | Absent = Field(None, description="Default: proposed and approved.")
-    limit: Hits = 5
-    offset: Offset = 0
+    limit: inputs.Hits = 5
+    offset: inputs.Offset = 0
 
 
 class HitList(BaseModel):
@@ -136,33 +119,20 @@ def search(request: Request, params: Query[Search]) -> dict[str, Any]:
 
     A query that is exactly a `fileName` finds that memory, whatever its status.
     """
-    statuses = [validation.status(params.status)] if params.status else SERVED_STATUSES
-    admits = lookup.within(
-        request.auth, project=params.project, memory_type=params.type, statuses=statuses
-    )
-    most = params.offset + HITS_COUNTED
-    found = find(request.workspace, request.auth, params.query, admits, most, params.project)
-    page = found.hits[params.offset : params.offset + params.limit]
-    items = [shapes.hit(request.workspace, hit) for hit in page]
-    usage.record_search(
+    workspace, actor, project, offset = (
         request.workspace,
         request.auth,
-        params.query,
-        found,
-        str(items),
-        project=params.project,
-        offset=params.offset,
+        params.project,
+        params.offset,
     )
-    return {
-        "items": items,
-        "count": len(found.hits),
-        "mode": found.mode,
-        "notices": [found.notice] if found.notice else [],
-    }
-
-
-class Recent(ProjectPage):
-    type: Type | Absent = None
+    statuses = [validation.status(params.status)] if params.status else SERVED_STATUSES
+    admits = lookup.within(actor, project=project, memory_type=params.type, statuses=statuses)
+    found = find(workspace, actor, params.query, admits, offset + HITS_COUNTED, project)
+    items = [shapes.hit(workspace, hit) for hit in found.hits[offset : offset + params.limit]]
+    said = str(items)
+    usage.record_search(workspace, actor, params.query, found, said, project=project, offset=offset)
+    notices = [found.notice] if found.notice else []
+    return {"items": items, "count": len(found.hits), "mode": found.mode, "notices": notices}
 
 
 class Context(MemoryList):
@@ -172,18 +142,8 @@ class Context(MemoryList):
 @routes.add("GET", "/context", Context)
 def get_context(request: Request, params: Query[Recent]) -> dict[str, Any]:
     """List the newest memories that assistants are served, with counts by type."""
-    page = lookup.newest(
-        request.workspace,
-        request.auth,
-        project=params.project,
-        memory_type=params.type,
-        statuses=SERVED_STATUSES,
-        limit=params.limit,
-        offset=params.offset,
-    )
-    items = [outputs.preview(request.workspace, memory) for memory in page.memories]
+    workspace, page = request.workspace, _newest(request, params, SERVED_STATUSES)
+    items = [outputs.preview(workspace, memory) for memory in page.memories]
     shown = [memory.id for memory in page.memories]
-    usage.record(
-        request.workspace, request.auth, "context", shown, str(items), project=params.project
-    )
+    usage.record(workspace, request.auth, "context", shown, str(items), project=params.project)
     return {"items": items, "count": page.total, "byType": page.counts}

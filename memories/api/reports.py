@@ -1,4 +1,4 @@
-"""Routes for dashboards: projects, counts and the audit trail."""
+"""Routes for dashboards: projects, counts, usage and the audit trail."""
 
 import datetime as dt
 from dataclasses import asdict
@@ -7,12 +7,13 @@ from typing import Any
 from ninja import Query
 from pydantic import BaseModel, Field
 
+from memories.api import access
 from memories.api.access import Request
-from memories.api.inputs import Absent, InProject, Paging, ProjectPage
-from memories.api.outputs import Listing
+from memories.api.inputs import Absent, Hits, InProject, Paging, ProjectPage
+from memories.api.outputs import list_of
 from memories.api.routing import Routes
-from memories.models import AuditEntry
-from memories.read import lookup, statistics
+from memories.models import REVIEW, AuditEntry
+from memories.read import lookup, questions, statistics, usage, usage_shape
 from memories.rules import validation
 from memories.sql import audit, visibility
 from memories.types import Memory
@@ -25,16 +26,11 @@ class Project(BaseModel):
     count: int = Field(description="Its memories, of every status.")
 
 
-class ProjectList(Listing):
-    items: list[Project]
-
-
-@routes.add("GET", "/projects", ProjectList)
+@routes.add("GET", "/projects", list_of(Project))
 def list_projects(request: Request, params: Query[Paging]) -> dict[str, Any]:
     """List the projects that have memories, by name."""
     counts = statistics.of(request.workspace, request.auth).by_project
-    items = [{"project": project, "count": count} for project, count in counts.items()]
-    return {"items": items[params.window], "count": len(items)}
+    return params.page([{"project": project, "count": count} for project, count in counts.items()])
 
 
 class Period(BaseModel):
@@ -78,11 +74,7 @@ class Entry(BaseModel):
     imported_at: dt.datetime | None = Field(alias="importedAt")
 
 
-class EntryList(Listing):
-    items: list[Entry]
-
-
-@routes.add("GET", "/audit", EntryList, failures=[404])
+@routes.add("GET", "/audit", list_of(Entry), failures=[404])
 def list_audit(request: Request, params: Query[AuditFilter]) -> dict[str, Any]:
     """List who did what, newest first."""
     entries = visibility.audit_entries(request.auth)
@@ -103,15 +95,80 @@ def list_audit(request: Request, params: Query[AuditFilter]) -> dict[str, Any]:
 
 
 def _entry(entry: AuditEntry, memory: Memory | None) -> dict[str, Any]:
-    return {
-        "time": entry.time,
-        "actor": entry.actor,
-        "door": entry.door,
-        "action": entry.action,
-        "project": entry.project,
+    return vars(entry) | {
         "fileName": memory.file_name if memory and not memory.head.erased else None,
-        "revision": entry.revision,
-        "detail": entry.detail,
         "importedBy": entry.imported_by or None,
         "importedAt": entry.imported_at,
     }
+
+
+class UsageFilter(InProject):
+    limit: Hits = 20
+
+
+class Totals(BaseModel):
+    recalls: int = Field(description="Answers that gave memories, and searches that found none.")
+    bytes: int
+
+
+class UsageWeek(Totals):
+    start: dt.date
+
+
+class UsageDoor(Totals):
+    door: str
+    occasion: str = Field(description="search, briefing, context, prompt, file, failure or broken.")
+
+
+class Asked(BaseModel):
+    kind: str = Field(description="What a hook asked to save: lesson, fix or checkpoint.")
+    asked: int
+    saved: int = Field(description="The times that a save followed in the same turn.")
+
+
+class NamedMemory(BaseModel):
+    file_name: str = Field(alias="fileName")
+    title: str
+    type: str
+    status: str
+    project: str
+
+
+class RecalledMemory(NamedMemory):
+    recalls: int
+    last_recalled: dt.datetime = Field(alias="lastRecalled")
+
+
+class BrokenCheck(NamedMemory):
+    broken: int = Field(description="The lines, files and commands that the hooks found.")
+    mended: int = Field(description="Those that were gone when the assistant stopped.")
+
+
+class Question(BaseModel):
+    question: str
+    wordings: list[str]
+    project: str
+    asked: int
+    last_asked: dt.datetime = Field(alias="lastAsked")
+
+
+class Usage(Totals):
+    enabled: bool
+    days: int
+    by_week: list[UsageWeek] = Field(alias="byWeek")
+    by_door: list[UsageDoor] = Field(alias="byDoor")
+    capture: list[Asked]
+    checks: list[BrokenCheck]
+    most_recalled: list[RecalledMemory] = Field(alias="mostRecalled")
+    never_recalled: list[NamedMemory] = Field(alias="neverRecalled")
+    never_recalled_count: int = Field(alias="neverRecalledCount")
+    unanswered: list[Question] = Field(description="Your own; everybody's with the `review` scope.")
+    grouped_by: str = Field(alias="groupedBy", description="`meaning`, or `words` with no model.")
+
+
+@routes.add("GET", "/usage", Usage)
+def get_usage(request: Request, params: Query[UsageFilter]) -> dict[str, Any]:
+    """Report what assistants recalled in the last 90 days, and what they did not find."""
+    about = (request.workspace, request.auth, params.project)
+    unanswered = questions.unanswered(*about, reviewer=access.has_scope(request, REVIEW))
+    return usage_shape.of(usage.report(*about), unanswered, params.limit)

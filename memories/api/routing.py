@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from memories.api import access
 from memories.api.problems import Problem, shown
 from memories.errors import InvalidInput
-from memories.models.access import READ
+from memories.models import READ
 
 View = TypeVar("View", bound=Callable[..., Any])
 

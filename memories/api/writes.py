@@ -1,5 +1,6 @@
 """Routes that change memories."""
 
+from collections.abc import Callable
 from typing import Any
 
 import ninja
@@ -12,7 +13,7 @@ from memories.api.inputs import Absent, Body, Change, Content, FileName, Status,
 from memories.api.outputs import StoredMemory
 from memories.api.routing import Routes
 from memories.errors import InvalidInput
-from memories.models.access import REVIEW, WRITE
+from memories.models import REVIEW, WRITE
 from memories.read import shapes
 from memories.read.shapes import MemorySummary
 from memories.runtime.workspace import Workspace
@@ -36,7 +37,11 @@ class SavedMemory(StoredMemory):
     related: list[MemorySummary] = Field(description="Close memories, which may say the same.")
 
 
-def _stored(request: Request, receipt: save.Receipt) -> dict[str, Any]:
+def _change(
+    request: Request, write: Callable[..., save.Receipt], name: str, given: BaseModel | None
+) -> dict[str, Any]:
+    """The fields that a route takes are named as the write path's arguments are."""
+    receipt = write(request.workspace, request.auth, name, **(given.model_dump() if given else {}))
     return outputs.stored(request.workspace, receipt.memory, receipt.redacted, receipt.notices)
 
 
@@ -81,10 +86,8 @@ def save_memory(request: Request, body: NewMemory) -> ninja.Status[dict[str, Any
 
     Repeating a save writes nothing, and answers 200 with the memory that exists.
     """
-    saved = _saved(
-        request.workspace,
-        save.save(request.workspace, request.auth, save.Draft(**body.model_dump())),
-    )
+    draft = save.Draft(**body.model_dump())
+    saved = _saved(request.workspace, save.save(request.workspace, request.auth, draft))
     return ninja.Status(200 if saved["outcome"] == save.UNCHANGED else 201, saved)
 
 
@@ -104,9 +107,8 @@ def update_memory(request: Request, name: FileName, body: Edit) -> dict[str, Any
             "Nothing to change. Give `content`, `title`, `files`, `applies_to` or a check.",
             "content",
         )
-    return _saved(
-        request.workspace, save.update(request.workspace, request.auth, name, **body.model_dump())
-    )
+    receipt = save.update(request.workspace, request.auth, name, **body.model_dump())
+    return _saved(request.workspace, receipt)
 
 
 class Expected(BaseModel):
@@ -118,18 +120,13 @@ def delete_memory(request: Request, name: FileName, params: Query[Expected]) -> 
     """Delete a memory. Its text stays in its revisions, and it can be undeleted."""
     if request.body:  # An `expectedRevision` there would guard nothing.
         raise InvalidInput("DELETE takes no `body`. Put `expectedRevision` in the query.", "body")
-    return _stored(
-        request, review.delete(request.workspace, request.auth, name, **params.model_dump())
-    )
+    return _change(request, review.delete, name, params)
 
 
 @routes.add("POST", "/memories/{fileName}/undelete", StoredMemory, scope=WRITE)
 def undelete_memory(request: Request, name: FileName, body: Change | None = None) -> dict[str, Any]:
     """Undo a deletion."""
-    expected = body.expected_revision if body else None
-    return _stored(
-        request, review.undelete(request.workspace, request.auth, name, expected_revision=expected)
-    )
+    return _change(request, review.undelete, name, body)
 
 
 class Restoration(Change):
@@ -139,9 +136,7 @@ class Restoration(Change):
 @routes.add("POST", "/memories/{fileName}/restore", StoredMemory, scope=WRITE)
 def restore_revision(request: Request, name: FileName, body: Restoration) -> dict[str, Any]:
     """Propose an older revision's text again."""
-    return _stored(
-        request, review.restore(request.workspace, request.auth, name, **body.model_dump())
-    )
+    return _change(request, review.restore, name, body)
 
 
 class Review(Change):
@@ -163,9 +158,7 @@ def review_memory(request: Request, name: FileName, body: Review) -> dict[str, A
 
     Rejecting an edit of an approved memory brings the approved text back.
     """
-    return _stored(
-        request, review.review(request.workspace, request.auth, name, **body.model_dump())
-    )
+    return _change(request, review.review, name, body)
 
 
 class Pin(Change):
@@ -175,5 +168,4 @@ class Pin(Change):
 @routes.add("POST", "/memories/{fileName}/pin", StoredMemory, scope=REVIEW)
 def pin_memory(request: Request, name: FileName, body: Pin | None = None) -> dict[str, Any]:
     """Pin a memory, so that every briefing gives it in full, or take its pin away."""
-    given = body.model_dump() if body else {}
-    return _stored(request, review.pin(request.workspace, request.auth, name, **given))
+    return _change(request, review.pin, name, body)

@@ -12,7 +12,7 @@ from django.utils import timezone
 from memories import git
 from memories.config import Config
 from memories.errors import InvalidInput, NotFound
-from memories.models.access import READ, REVIEW, SCOPES, WRITE
+from memories.models import READ, REVIEW, SCOPES, WRITE
 from memories.sql import audit
 from memories.sql.database import Database
 from memories.types import Actor

@@ -8,8 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from memories.models import LoginAttempt
-from memories.models.access import FAILED, LIFTED
+from memories.models import FAILED, LIFTED, LoginAttempt
 
 WINDOW = dt.timedelta(minutes=15)
 # The first is low and the others high, so that a stranger cannot easily lock a colleague out.

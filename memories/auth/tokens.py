@@ -15,8 +15,7 @@ from django.utils import timezone
 
 from memories.auth import accounts
 from memories.errors import InvalidInput
-from memories.models import Token
-from memories.models.access import SCOPES
+from memories.models import SCOPES, Token
 from memories.rules import validation
 from memories.sql import audit
 from memories.sql.database import Database
@@ -169,6 +168,5 @@ def _note_use(token: Token) -> None:
 
 def _audit(database: Database, actor: Actor, action: str, token: Token) -> None:
     """The entry names no project: a token bound to one of them must not learn the others."""
-    audit.record(
-        database, actor, action, detail=f"{token} ({token.scope}) of {token.user.username}"
-    )
+    detail = f"{token} ({token.scope}) of {token.user.username}"
+    audit.record(database, actor, action, detail=detail)

@@ -191,12 +191,3 @@ def tally(kinds: Iterable[str]) -> str:
 def some(items: Sequence[str], most: int = 3) -> str:
     rest = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
-
-
-def add_project_argument(parser: CommandParser) -> None:
-    parser.add_argument("--project", help="Default: this workspace's project.")
-
-
-def project_option(workspace: Workspace, options: dict[str, Any]) -> str:
-    named = options.get("project")
-    return validation.project(named) if named else workspace.config.project

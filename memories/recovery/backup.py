@@ -49,7 +49,8 @@ def back_up(store: OpenStore, actor: Actor, path: Path) -> Totals:
 def restore(store: OpenStore, actor: Actor, path: Path, *, force: bool = False) -> Restored:
     contents = archive.read(path)
     with store.write_lock.held():
-        repairs = _repair(store) if force else []
+        # What is damaged cannot be backed up, so it is moved aside as `doctor --repair` would.
+        repairs = [*damaged_store.repair(store), *damaged_database.repair(store)] if force else []
         present = _present_data(store, force)
         with store.database.selected(), store.database.atomic():
             try:
@@ -82,9 +83,8 @@ def _snapshot(store: OpenStore) -> Contents:
         topics = store.config.local_folder / archive.SHARED_TOPICS
         if not all(map(is_whole, stored)):
             raise Unavailable("The store holds damaged rows. Run `aimemory doctor --repair` first.")
-        return Contents(
-            stored, records.encode(found), topics.read_bytes() if topics.exists() else None
-        )
+        shared = topics.read_bytes() if topics.exists() else None
+        return Contents(stored, records.encode(found), shared)
 
 
 def _refuse_to_overwrite(path: Path, contents: Contents) -> None:
@@ -97,11 +97,6 @@ def _refuse_to_overwrite(path: Path, contents: Contents) -> None:
             f"This workspace holds no memories, so the backup in {path} was not replaced. "
             "To load that backup, use `restore`; to back this workspace up, name a new file."
         )
-
-
-def _repair(store: OpenStore) -> list[str]:
-    """What is damaged cannot be backed up, so it is moved aside as `doctor --repair` would."""
-    return [*damaged_store.repair(store), *damaged_database.repair(store)]
 
 
 def _present_data(store: OpenStore, force: bool) -> Contents | None:

@@ -27,9 +27,8 @@ def damage(store: OpenStore) -> str:
                 verdict = cursor.fetchone()[0]
         except DatabaseError as error:
             cause = error.__cause__
-            if not (
-                isinstance(cause, sqlite3.Error) and cause.sqlite_errorname.startswith(_CORRUPTION)
-            ):
+            name = cause.sqlite_errorname if isinstance(cause, sqlite3.Error) else ""
+            if not name.startswith(_CORRUPTION):
                 raise  # Busy, read-only or out of space: the file itself may be well.
             verdict = str(error)
     return "" if verdict == "ok" else f"{path} is damaged ({' '.join(verdict.split())})."

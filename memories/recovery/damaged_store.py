@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db.models import QuerySet
@@ -16,16 +16,6 @@ from memories.store.merging import merged
 from memories.store.repair import Salvage, is_foreign, is_whole, replace_table, salvage
 from memories.store.rows import Cursor, Row
 from memories.store.table import Table
-
-
-class _Mirrored(NamedTuple):
-    """What the mirror remembers of a memory: the only witness of rows that are gone."""
-
-    id: str
-    file_name: str
-    title: str
-    revision: int
-    erased: bool
 
 
 def damage(store: OpenStore) -> str:
@@ -85,8 +75,9 @@ def _rebuild(store: OpenStore) -> list[str]:
 
 
 def _losses(store: OpenStore, salvaged: Salvage) -> list[str]:
-    query = MemoryRecord.objects.order_by("file_name").values_list(*_Mirrored._fields)
-    if mirrored := list(map(_Mirrored._make, _ask_mirror(store, query))):
+    """The mirror is the only witness of rows that are gone."""
+    query = MemoryRecord.objects.only("file_name", "title", "revision", "erased")
+    if mirrored := _ask_mirror(store, query.order_by("file_name")):
         return list(_lost_revisions(mirrored, salvaged.rows)) or ["No memory or revision was lost."]
     count = len({row.memory_id for row in salvaged.rows if row.kind == rows.MEMORY})
     return [
@@ -95,7 +86,7 @@ def _losses(store: OpenStore, salvaged: Salvage) -> list[str]:
     ]
 
 
-def _lost_revisions(mirrored: list[_Mirrored], salvaged: list[Row]) -> Iterator[str]:
+def _lost_revisions(mirrored: list[MemoryRecord], salvaged: list[Row]) -> Iterator[str]:
     held: defaultdict[str, set[int]] = defaultdict(set)
     for row in salvaged:
         if row.kind == rows.MEMORY:
@@ -108,10 +99,9 @@ def _lost_revisions(mirrored: list[_Mirrored], salvaged: list[Row]) -> Iterator[
         if not numbers:
             yield f"Lost: {name}, whole."
         elif missing:
-            intact = max(numbers) >= memory.revision
-            now = (
-                "Its current text is intact" if intact else f"It is back at revision {max(numbers)}"
-            )
+            last = max(numbers)
+            intact = last >= memory.revision
+            now = "Its current text is intact" if intact else f"It is back at revision {last}"
             yield f"Lost: revision {', '.join(missing)} of {name}. {now}."
 
 
@@ -120,10 +110,8 @@ def _ask_mirror(store: OpenStore, query: QuerySet[Any, Any]) -> list[Any]:
     path = store.database.sqlite_path
     try:
         absent = path and not path.exists()  # Connecting would make the file.
-        return (
-            []
-            if absent or damaged_database.damage(store)
-            else list(query.using(store.database.alias))
-        )
+        if absent or damaged_database.damage(store):
+            return []
+        return list(query.using(store.database.alias))
     except (DatabaseError, Unavailable):
         return []

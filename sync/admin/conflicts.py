@@ -12,7 +12,7 @@ from memories.admin.access import Request
 from memories.admin.forms import TextForm
 from memories.admin.lists import Listing
 from memories.errors import Collision, InvalidInput, NotFound, StaleRevision, Unavailable, fit_for
-from memories.models.access import REVIEW
+from memories.models import REVIEW
 from sync.merge.conflict import Conflict
 from sync.operations import resolving
 

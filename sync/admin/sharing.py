@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from memories.admin import access, pages
 from memories.admin.access import Request
 from memories.errors import AIMemoryError, fit_for
-from memories.models.access import REVIEW
+from memories.models import REVIEW
 from memories.serving import lost
 from memories.types import Memory
 from sync.reports import sharing

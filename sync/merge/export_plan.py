@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from memories.rules.revisions import WORDING
 from memories.types import Link, Memory, Revision
@@ -130,7 +129,7 @@ def _for_export(record: Record, shared: Shared, ids: set[str]) -> Record:
 def bare(record: Record) -> Record:
     """The record without its text, or any handle that was made from the text."""
     said = (*WORDING, "file_name", "topic_key", "files", "aliases", "note", "source")
-    empty: dict[str, Any] = {name: getattr(record.revision, name)[:0] for name in said}
+    empty = {name: type(getattr(record.revision, name))() for name in said}  # As "" or ().
     revision = replace(record.revision, **empty)
     return Record(revision, tuple(Link(link.id, "") for link in record.links))
 

@@ -6,7 +6,7 @@ from memories.management.base import (
     MemoryCommand,
     flag,
 )
-from memories.models.access import SCOPES
+from memories.models import SCOPES
 from memories.read import lookup
 from memories.rules import validation
 
