@@ -38,6 +38,7 @@ class Outcome(NamedTuple):
     texts: list[str]  # The briefing first.
     given: set[str]  # The starts of commits' ids.
     right: set[str]
+    could: bool  # Whether a right commit had been learned.
 
 
 def _last_tasks(repository: Path) -> Iterator[Task]:
@@ -106,13 +107,16 @@ def _replay(workspace: "Workspace", task: Task, client: str, is_first: bool) -> 
     said = "\n".join(texts[1:])
     with workspace.catalog() as catalog:
         named = [memory for name in _HANDLE.findall(said) for memory in catalog.named(name)]
+        learned = {commit_of(memory)[:10] for memory in catalog.records() if memory.served}
     given = {*_GIVEN.findall(said), *(commit_of(memory)[:10] for memory in named)} - {""}
-    return Outcome(texts, given, given & _writers(root, task) if given else set())
+    writers = _writers(root, task)
+    return Outcome(texts, given, given & writers, bool(learned & writers))
 
 
 def _rows(outcomes: Sequence[Outcome]) -> Iterator[list[str]]:
     helped = [outcome for outcome in outcomes if outcome.given]
     shares = {
+        "Tasks for which a right commit was learned": [outcome.could for outcome in outcomes],
         "Tasks that were given history": [bool(outcome.given) for outcome in outcomes],
         "Of those, given a right commit": [bool(outcome.right) for outcome in helped],
         "Commits given that were right": [c in each.right for each in helped for c in each.given],

@@ -30,35 +30,29 @@ SAVE_LESSONS = (
 )
 
 
-def compose(
-    view: View,
-    actor: Actor,
-    asked: Asked,
-    given: Collection[str],
-    left_out: Sequence[str],
-    *,
-    capture: bool,
-    most: int = limits.ANSWER_BYTES,
-) -> Injection:
-    """The briefing, without what the marks in `given` say that the assistant already has.
+def preamble(left_out: Sequence[str], *, capture: bool) -> list[str]:
+    """The request to save lessons, and the stores that could not be read with this one."""
+    return [SAVE_LESSONS if capture else "", *map(notice, left_out)]
 
-    `left_out` came with the resolved view. With `capture`, it asks for lessons to be saved.
-    """
+
+def compose(
+    view: View, actor: Actor, asked: Asked, given: Collection[str], told: Sequence[str], most: int
+) -> Injection:
+    """The briefing after the preamble `told`, less what the marks in `given` stand for."""
     from sync.reports import sharing  # Building its file formats would delay `tools/list`.
 
     found = bootstrap(view, actor, asked)
     notes = (
         *view.own.store.take_notices(actor),
-        *left_out,
         "" if found.total else reads.elsewhere(view, actor, asked.project),
         *sharing.notices(view.own, actor, asked.project),
     )
-    return _laid_out(view, found, notes, given, capture, most)
+    return _laid_out(view, found, given, [*told, *map(notice, notes)], most)
 
 
 def render(view: View, briefing: Briefing) -> str:
-    capture = view.config.settings.hooks.capture
-    return _laid_out(view, briefing, (), (), capture, limits.ANSWER_BYTES).text
+    told = preamble((), capture=view.config.settings.hooks.capture)
+    return _laid_out(view, briefing, (), told, limits.ANSWER_BYTES).text
 
 
 @dataclass
@@ -168,12 +162,7 @@ def _past_their_share(learned: Sequence[Memory]) -> dict[str, Memory]:
 
 
 def _laid_out(
-    view: View,
-    briefing: Briefing,
-    notes: Sequence[str],
-    given: Collection[str],
-    capture: bool,
-    most: int,
+    view: View, briefing: Briefing, given: Collection[str], told: Sequence[str], most: int
 ) -> Injection:
     page = _Page(view, most - _FRAME_BYTES, given, briefing.contradicted)
     opening = page.take(
@@ -182,8 +171,7 @@ def _laid_out(
         if briefing.total
         else "Nothing is remembered here yet. Save decisions, conventions and fixes with "
         "guardar_en_memoria as they come up, and end the session with mem_checkpoint.",
-        SAVE_LESSONS if capture else "",
-        *map(notice, (briefing.notice, *dict.fromkeys(notes))),
+        *dict.fromkeys([*told, notice(briefing.notice)]),
     )
     pinned = page.pinned(briefing.pinned, _LEAST_SESSION_BYTES if briefing.summary else 400)
     # The session and the hits each have a share, and whatever the index does not need.

@@ -23,7 +23,7 @@ from memories.read.history import commit_of
 from memories.read.hits import Hit, distinct
 from memories.read.recall import Eligible, Task
 from memories.runtime.view import View
-from memories.types import SUMMARY, Actor, Memory
+from memories.types import SUMMARY, Actor
 
 START_BYTES = 6000
 PROMPT_BYTES = 1500
@@ -40,15 +40,10 @@ _PATH = re.compile(r"(?:[\w.-]+/)+[\w.-]*\w")
 
 
 def at_start(
-    view: View,
-    actor: Actor,
-    given: Collection[str] = (),
-    left_out: Sequence[str] = (),
-    *,
-    capture: bool = True,
+    view: View, actor: Actor, given: Collection[str] = (), told: Sequence[str] = ()
 ) -> Injection:
     asked = Asked(project=view.default_project(actor))
-    return briefing.compose(view, actor, asked, given, left_out, capture=capture, most=START_BYTES)
+    return briefing.compose(view, actor, asked, given, told, START_BYTES)
 
 
 @lru_cache(maxsize=_MOST_TASKS)
@@ -62,12 +57,9 @@ def for_prompt(
 ) -> Injection:
     chosen = recall.for_prompt(Eligible.here(view, actor), prompt, given, task or Task())
     # A standing rule of a file comes anyway, with the briefing or with a file in its scope.
-    chosen = [hit for hit in chosen if not (hit.weak and _is_standing(hit.memory))]
+    standing = [h for h in chosen if h.memory.derived and h.memory.head.type == "convention"]
+    chosen = [hit for hit in chosen if not (hit.weak and hit in standing)]
     return _worded(view, "this may bear on the request", chosen, given, PROMPT_BYTES)
-
-
-def _is_standing(memory: Memory) -> bool:
-    return memory.derived and memory.head.type == "convention"
 
 
 def for_files(
@@ -158,10 +150,8 @@ def _rule(hit: Hit) -> str:
 
 
 def _commit(hit: Hit) -> Injection:
-    head = hit.memory.head
-    opening = (
-        f"AI Memory: commit {commit_of(hit.memory)[:10]} ({head.date}) wrote part of this file."
-    )
+    name, date = commit_of(hit.memory)[:10], hit.memory.head.date
+    opening = f"AI Memory: commit {name} ({date}) wrote part of this file."
     lines = (f"{opening} {_DATA}", cards.title(hit.memory), quoted(hit.section, _SENTENCE_BYTES))
     return Injection("\n".join(filter(None, lines)), marks([hit.memory]))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mcp_bridge.answers import recall
+from mcp_bridge.answers.briefing import preamble
 from mcp_bridge.answers.injection import Injection
 from memories.checks.check import Check
 from memories.errors import Notice
@@ -44,7 +45,7 @@ class LocalMemory:
         (view, left_out), actor = self._resolved, self.actor
         given |= loaded_by(self.workspace, actor, self.client)
         if asked.occasion == "start":
-            found = recall.at_start(view, actor, given, left_out, capture=asked.capture)
+            found = recall.at_start(view, actor, given, preamble(left_out, capture=asked.capture))
         elif asked.occasion == "prompt":
             found = recall.for_prompt(view, actor, asked.text, self.task, given)
         elif asked.occasion == "file":

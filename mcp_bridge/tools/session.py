@@ -6,10 +6,11 @@ from dataclasses import replace
 from pydantic import Field
 
 from mcp_bridge.answers import writes
-from mcp_bridge.answers.briefing import compose
+from mcp_bridge.answers.briefing import compose, preamble
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.hooks.conversations import take_briefed_marks
 from mcp_bridge.tools.base import Arguments, ProjectFilter, ProjectOfWrite, choice, tool
+from memories import limits
 from memories.read import usage
 from memories.read.briefing import DEFAULT_LIMIT, Asked
 from memories.runtime.view import View
@@ -58,8 +59,8 @@ class Bootstrap(Arguments):
 def briefing(view: View, actor: Actor, asked: Asked, given: Collection[str] = ()) -> str:
     """`given` holds the marks of what hooks have already put in the conversation."""
     view, left_out = request.resolve(view.own, actor)
-    capture = view.config.settings.hooks.capture
-    composed = compose(view, actor, asked, given, left_out, capture=capture)
+    told = preamble(left_out, capture=view.config.settings.hooks.capture)
+    composed = compose(view, actor, asked, given, told, limits.ANSWER_BYTES)
     usage.record(view, actor, "briefing", composed.recalled, composed.text, project=asked.project)
     return composed.text
 

@@ -45,13 +45,7 @@ class Briefing:
     index: list[Memory]  # The other conventions and decisions.
     unindexed: int  # How many of those are not in `index`, in a large store.
     contradicted: dict[str, Hit]  # Marked rules, by memory id.
-
-    @property
-    def weak(self) -> frozenset[str]:
-        """The ids of those that are given only as weak hits, which count as no recall."""
-        return frozenset(
-            key for key, hit in self.found.items() if hit.weak and not hit.memory.pinned
-        )
+    weak: frozenset[str]  # The ids of those given only as weak hits, which count as no recall.
 
 
 def bootstrap(view: View, actor: Actor, asked: Asked = NO_QUERY) -> Briefing:
@@ -71,9 +65,10 @@ def bootstrap(view: View, actor: Actor, asked: Asked = NO_QUERY) -> Briefing:
         summary = _summary_named(eligible, query)
     with view.catalog() as catalog:
         summary = summary or _latest_summary(catalog, eligible, branch)
-        pinned = sorted(filter(eligible.memory, catalog.pinned()), key=_place_of_pinned)
+        pinned = list(filter(eligible.memory, catalog.pinned()))
         index, unindexed = _index(catalog, eligible)
         total = catalog.counts(eligible.own).total()
+    pinned.sort(key=lambda m: (m.head.status != APPROVED, m.head.date, m.head.time, m.id))
     matching = [hit.memory for hit in found.values() if not hit.memory.pinned]
     on_the_query = [memory for memory in matching if memory.head.type in _KEY_TYPES][:limit]
     decisions = list({m.id: m for m in (*on_the_query, *pinned, *index[:limit])}.values())[:limit]
@@ -90,6 +85,7 @@ def bootstrap(view: View, actor: Actor, asked: Asked = NO_QUERY) -> Briefing:
         decisions=sorted(decisions, key=lambda memory: memory.head.status != APPROVED),
         hits=[memory for memory in matching if memory.head.type not in _KEY_TYPES][:limit],
         found=found,
+        weak=frozenset(memory.id for memory in matching if found[memory.id].weak),
         total=total,
         notice=notice,
         pinned=pinned,
@@ -124,10 +120,6 @@ def _place(memory: Memory) -> tuple[object, ...]:
     head = memory.head
     in_file = head.time.timestamp() if head.learned and head.type == "convention" else 0
     return _kind(head), bool(head.applies_to), in_file
-
-
-def _place_of_pinned(memory: Memory) -> tuple[object, ...]:
-    return memory.head.status != APPROVED, memory.head.date, memory.head.time, memory.id
 
 
 def _goal(summary: Memory) -> str:

@@ -86,17 +86,12 @@ def successors(catalog: Records, memory: Memory) -> list[Memory]:
     return [other for other in catalog.records() if other.head.supersedes in ids and other.served]
 
 
-class Succession(NamedTuple):
-    predecessor: Memory | None
-    successors: list[Memory]
-
-
-def succession(view: View, actor: Actor, memory: Memory) -> Succession:
+def succession(view: View, actor: Actor, memory: Memory) -> tuple[Memory | None, list[Memory]]:
     """What a memory supersedes, and what supersedes it."""
     with view.catalog() as catalog:
         before = catalog.follow(memory.head.supersedes)
         after = [other for other in successors(catalog, memory) if actor.sees(other)]
-    return Succession(before if before and actor.sees(before) else None, after)
+    return before if before and actor.sees(before) else None, after
 
 
 def projects(view: View, actor: Actor) -> Counter[str]:

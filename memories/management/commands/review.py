@@ -51,6 +51,7 @@ class Command(MemoryCommand):
         text = terminal.heading(self.workspace, memory)
         if memory.head.status != status:
             text = f"The edit is rejected, and the approved text is back.\n{text}"
-        if old := lookup.succession(self.workspace, self.actor, memory).predecessor:
+        old, _ = lookup.succession(self.workspace, self.actor, memory)
+        if old:
             text += f"\nWhat it supersedes, {old.file_name}, is now {old.head.status}."
         return text
