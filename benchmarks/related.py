@@ -29,8 +29,8 @@ def related(
     for each in new:
         terms, text = document.analyse(each.title, each.content, ()), Text(each.title, each.content)
         for found, passages in ((whole, text.passages()), (by_opening, [text.opening()])):
-            matches = index.related(terms, model.embed(passages), admits=lambda _: True, limit=3)
-            found.append([match.key for match in matches])
+            vectors = model.embed(passages)
+            found.append(index.related(terms, vectors, admits=lambda _: True, limit=3))
     return whole, by_opening
 
 

@@ -12,7 +12,7 @@ from hypothesis import settings as hypothesis_settings
 from aimemory_site.client import control
 from aimemory_site.client.address import Address
 from memories import runtime
-from memories.embedding import loading
+from memories.embedding import provider
 from memories.errors import Misconfigured
 from memories.runtime import default_workspace
 from tests.fakes import WordEmbedder
@@ -71,7 +71,7 @@ def sandbox(tmp_path):
 
 @pytest.fixture
 def fake_model(monkeypatch):
-    monkeypatch.setattr(loading, "load_embedder", lambda model, backend: WordEmbedder(model))
+    monkeypatch.setattr(provider, "load_embedder", lambda model, backend: WordEmbedder(model))
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from aimemory_site.doctor.findings import REPAIR, Findings, note, ok, problem, skipped
-from memories.embedding import loading
+from memories.embedding import provider
 from memories.embedding.base import ModelMissing
 from memories.index import indexer
 from memories.index.catalog import Group
@@ -32,7 +32,7 @@ def check_model(workspace: Workspace) -> Findings:
         return
     try:
         # Not through the provider, which would start a download that nobody asked for.
-        embedder = loading.load_embedder(config.model, config.embedder)
+        embedder = provider.load_embedder(config.model, config.embedder)
         embedder.embed_query("doctor")
         yield note(embedder.notice) if embedder.notice else ok(f"{config.model} loads and embeds.")
     except ModelMissing as error:

@@ -13,7 +13,7 @@ from memories.read import projects
 from memories.runtime.workspace import Workspace
 from memories.serving import stores
 from memories.sql import mirror
-from memories.store import hard_links
+from memories.store.folder import NO_HARD_LINKS, USE_ANOTHER_DISK, lacks_hard_links
 from memories.types import Progress
 
 _LOW_SPACE_BYTES = 200 << 20  # A compaction or a repair needs room for a second copy.
@@ -32,8 +32,8 @@ def check_folder(workspace: Workspace) -> Findings:
         message = f"{folder} cannot be written ({error.strerror})."
         yield problem(message, "Free some disk space, or correct its permissions.")
         return
-    if not workspace.config.on_s3 and hard_links.are_unsupported(folder):
-        yield problem(f"{folder} cannot hold a store. {hard_links.PROBLEM}", hard_links.ADVICE)
+    if not workspace.config.on_s3 and lacks_hard_links(folder):
+        yield problem(f"{folder} cannot hold a store. {NO_HARD_LINKS}", USE_ANOTHER_DISK)
     elif (free := shutil.disk_usage(folder).free) < _LOW_SPACE_BYTES:
         yield note(f"Only {free >> 20} MB are free at {folder}.", "Free some space.")
     else:

@@ -43,13 +43,8 @@ def graph_file(quantised: bool) -> Path:
 
 def is_folder(model: str) -> bool:
     """Whether the setting names a folder, present or not, rather than a model of the hub."""
-    return (
-        model.startswith((".", "~", "/"))
-        or "\\" in model
-        or ":" in model
-        or model.count("/") > 1
-        or _is_directory(model)
-    )
+    is_path = model.startswith((".", "~", "/")) or "\\" in model or ":" in model
+    return is_path or model.count("/") > 1 or os.path.isdir(model)  # noqa: PTH112
 
 
 def is_default(model: str) -> bool:
@@ -173,17 +168,8 @@ def cache_folder(environment: Mapping[str, str] = os.environ) -> Path:
 
 
 def _expanded(path: str) -> Path:
-    try:
-        return Path(path).expanduser()
-    except RuntimeError:  # No such home folder.
-        return Path(path)
-
-
-def _is_directory(path: str) -> bool:
-    try:
-        return Path(path).is_dir()
-    except OSError:  # Too long to be a path.
-        return False
+    """Unlike `Path.expanduser`, it does not raise for a home folder that does not exist."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _weight_files(folder: Path) -> list[Path]:

@@ -1,13 +1,15 @@
 """Brings the embedding model up in the background, and says why when there is none."""
 
+import atexit
+import importlib.util
 import logging
 import threading
 import time
 from collections.abc import Callable
 from typing import Final
 
-from memories.embedding import files, loading
-from memories.embedding.base import Embedder, ModelDamaged, ModelMissing
+from memories.embedding import files
+from memories.embedding.base import SENTENCE_TRANSFORMERS, Embedder, ModelDamaged, ModelMissing
 from memories.errors import Unavailable
 
 logger = logging.getLogger(__name__)
@@ -16,6 +18,9 @@ RETRY_SECONDS: Final = 60.0
 _OFF: Final = "Vector search is switched off. Set USE_VECTOR_SEARCH=true to search by meaning."
 _LOADING: Final = "The embedding model is still loading. Search again in a moment."
 _DOWNLOADING: Final = "The embedding model is downloading. Search by meaning starts when it ends."
+# A process that exits while another thread is inside a runtime's native loader is aborted.
+_in_native_loader = threading.Lock()
+atexit.register(_in_native_loader.acquire, timeout=10)
 
 
 class ModelProvider:
@@ -75,7 +80,7 @@ class ModelProvider:
             return self._embedder
 
     def is_downloaded(self) -> bool:
-        return files.is_present(self.model, light=loading.runs_light(self.model, self.backend))
+        return files.is_present(self.model, light=_runs_light(self.model, self.backend))
 
     def download(self, progress: bool) -> None:
         """Fetch what is missing or damaged, and prove that it loads. Raises Unavailable."""
@@ -98,7 +103,7 @@ class ModelProvider:
         fetched = False
         while True:
             try:
-                return loading.load_embedder(self.model, self.backend)
+                return load_embedder(self.model, self.backend)
             except ModelMissing as error:
                 damaged = isinstance(error, ModelDamaged)
                 if fetched and (self._replaced_files or not damaged):
@@ -111,7 +116,7 @@ class ModelProvider:
             self._downloading = True
             self._changed.notify_all()
         try:
-            light = loading.runs_light(self.model, self.backend)
+            light = _runs_light(self.model, self.backend)
             files.fetch(self.model, light=light, afresh=afresh, progress=progress)
         finally:
             self._downloading = False
@@ -134,3 +139,57 @@ class ModelProvider:
             self._changed.notify_all()
         for listener in listeners:
             listener()
+
+
+def _runs_light(model: str, backend: str) -> bool:
+    return backend != SENTENCE_TRANSFORMERS and files.is_default(model)
+
+
+def load_embedder(model: str, backend: str) -> Embedder:
+    """From disk alone. Raises ModelMissing when a download would help, and else Unavailable."""
+    light = _runs_light(model, backend)
+    local = files.is_folder(model)
+    present = files.is_present(model, light=light)
+    if local and not present:
+        raise Unavailable(
+            "The folder that AIMEMORY_EMBEDDING_MODEL names holds no complete "
+            "sentence-transformers model. Correct the setting, or unset it."
+        )
+    if not light and importlib.util.find_spec("sentence_transformers") is None:
+        raise Unavailable(
+            "These embedding settings need the sentence-transformers package. Install it in the "
+            "server's environment, or unset AIMEMORY_EMBEDDING_MODEL and AIMEMORY_EMBEDDER."
+        )
+    if not present:
+        raise ModelMissing(f"The embedding model {model} is not on this machine yet.")
+    try:
+        return _load(model, light=light)
+    except (ImportError, MemoryError) as error:
+        raise Unavailable(
+            f"The embedding runtime cannot start ({error!r}). Free some memory, or reinstall. "
+            "On Windows it needs the Microsoft Visual C++ Redistributable."
+        ) from error
+    except Exception as error:  # Each file format's reader has errors of its own.
+        raise (Unavailable if local else ModelDamaged)(
+            f"The files of the embedding model are damaged or unsupported "
+            f"({type(error).__name__}). Replace them, or change AIMEMORY_EMBEDDING_MODEL."
+        ) from error
+
+
+def _load(model: str, *, light: bool) -> Embedder:
+    # The runtimes are slow to import, and torch is optional.
+    folder = files.folder_of(model)
+    if light:
+        from memories.embedding.vocabulary import Vocabulary
+
+        # It comes first because it frees the interpreter, for the imports of a starting server.
+        with _in_native_loader:
+            vocabulary = Vocabulary(folder / files.VOCABULARY)
+        from memories.embedding.encoder import LightEmbedder
+
+        with _in_native_loader:
+            return LightEmbedder(folder, vocabulary)
+    from memories.embedding.transformer import TransformerEmbedder
+
+    with _in_native_loader:
+        return TransformerEmbedder(folder, name=files.space_name(model))

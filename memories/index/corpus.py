@@ -5,13 +5,10 @@ from itertools import compress
 from typing import Any, Final
 
 import numpy as np
-from numpy.typing import NDArray
 
 from memories import limits
 from memories.index import document
-from memories.index.column import Column
-from memories.index.postings import Postings
-from memories.index.vectors import Vectors
+from memories.index.arrays import Column, Floats, Mask, Postings, Vectors
 
 GroupFilter = Callable[[Any], bool]  # Says whether a search may see a group of documents.
 
@@ -48,9 +45,8 @@ class Corpus:
         self._pending: list[tuple[bytes, bytes, bytes, int, bool, float]] = []
         self._removed_rows = 0
 
-    def put(
-        self, key: str, analysed: bytes, vectors: NDArray[np.float32] | None, group: Hashable
-    ) -> None:
+    def put(self, key: str, analysed: bytes, vectors: Floats | None, group: Hashable) -> None:
+        """Add or replace a document: its `analyse` result, and a vector for each passage."""
         head, chunks, postings = document.split(analysed)
         count = len(chunks) // document.CHUNK.itemsize
         magnitude = 1.0
@@ -82,7 +78,7 @@ class Corpus:
             self._mark(number, _REMOVED)
             self._removed_rows += int(self.row_count.values[number])
 
-    def admitted(self, admits: GroupFilter) -> NDArray[np.bool_]:
+    def admitted(self, admits: GroupFilter) -> Mask:
         """Bring the arrays up to date, and say which documents the caller may be given."""
         self._flush()
         if self._removed_rows > max(_FEWEST_TO_COMPACT, self.rows // 3):
@@ -97,19 +93,19 @@ class Corpus:
     def number_of(self, key: str) -> int | None:
         return self._numbers.get(key)
 
-    def highest(self, by_row: NDArray[np.float32]) -> NDArray[np.float32]:
+    def highest(self, by_row: Floats) -> Floats:
         """For each document, the highest value among its rows."""
-        found: NDArray[np.float32] = by_row[self.first_row.values]
+        found: Floats = by_row[self.first_row.values]
         np.maximum.at(found, self.owner.values, by_row)
         return found
 
-    def closest_phrase(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    def closest_phrase(self, vector: Floats) -> Floats:
         """For each document, the best cosine among its phrases, or zero if it has none."""
         found, owners = np.zeros(len(self.keys), np.float32), self._phrase_owner.values
         np.maximum.at(found, owners, self._phrases.cosines(vector, len(owners)))
         return found
 
-    def total(self, by_row: NDArray[np.float32]) -> NDArray[np.float32]:
+    def total(self, by_row: Floats) -> Floats:
         """For each document, the sum over its rows."""
         found = np.zeros(len(self.keys), np.float32)
         np.add.at(found, self.owner.values, by_row)
@@ -126,13 +122,11 @@ class Corpus:
     def _flush(self) -> None:
         if not self._pending:
             return
-        raw_heads, raw_chunks, raw_postings, groups, embedded, magnitudes = zip(
-            *self._pending, strict=True
-        )
+        *records, groups, embedded, magnitudes = zip(*self._pending, strict=True)
         self._pending = []
-        heads = np.frombuffer(b"".join(raw_heads), document.HEAD)
-        chunks = np.frombuffer(b"".join(raw_chunks), document.CHUNK)
-        postings = np.frombuffer(b"".join(raw_postings), document.POSTING)
+        heads = np.frombuffer(b"".join(records[0]), document.HEAD)
+        chunks = np.frombuffer(b"".join(records[1]), document.CHUNK)
+        postings = np.frombuffer(b"".join(records[2]), document.POSTING)
         counts = heads["chunks"].astype(np.intp)
         rows = np.arange(self.rows - len(chunks), self.rows)
         self.postings.add(postings["term"], rows.repeat(chunks["terms"]), postings["count"])
@@ -155,10 +149,9 @@ class Corpus:
         self._phrases.keep(kept_phrases)
         self._phrase_owner.keep(kept_phrases)
         self._phrase_owner.values[:] = (kept.cumsum() - 1)[self._phrase_owner.values]
-        for column in (self.first_row, self.row_count, self.length, self.language, self.embedded):
+        facts = (self.length, self.language, self.embedded, self.magnitude, self._group)
+        for column in (self.first_row, self.row_count, *facts):
             column.keep(kept)
-        self.magnitude.keep(kept)
-        self._group.keep(kept)
         self.keys = list(compress(self.keys, kept))
         self._numbers = {key: number for number, key in enumerate(self.keys)}
         counts = self.row_count.values

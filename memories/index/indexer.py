@@ -78,15 +78,13 @@ def index_rows(
         if give_up():
             return rows
         done.append(embedder.embed(waiting[start : start + _PASSAGES_AT_ONCE]))
-    vectors = np.concatenate(done).astype("<f4")
-    start = 0
-    for position, own in enumerate(passages):
-        data = vectors[start : start + len(own)].tobytes()
-        rows[position] = rows[position]._replace(
-            model=embedder.name, width=vectors.shape[1], vectors=data
-        )
-        start += len(own)
-    return rows
+    parts = np.split(np.concatenate(done), np.cumsum([len(own) for own in passages])[:-1])
+    return [with_vectors(row, embedder, part) for row, part in zip(rows, parts, strict=True)]
+
+
+def with_vectors(row: Row, embedder: Embedder, vectors: "NDArray[np.float32]") -> Row:
+    data = vectors.astype("<f4").tobytes()
+    return row._replace(model=embedder.name, width=vectors.shape[-1], vectors=data)
 
 
 def vectors_of(row: Row, model: str) -> "NDArray[np.float32] | None":
@@ -112,12 +110,11 @@ class IndexRows(Protocol):
 class Indexer:
     """A search index over one model's vectors, or over none."""
 
-    def __init__(self, configured_model: str, model: str, identity: object) -> None:
+    def __init__(self, configured_model: str, model: str) -> None:
         from memories.index.search_index import SearchIndex
 
         self.model = model
         self.index = SearchIndex(configured_model)
-        self.identity = identity  # Of the catalog that it follows.
         self._position = Position()
         self._cursors: dict[IndexRows, Cursor] = {}
         self.lacking_vectors: set[str] = set()

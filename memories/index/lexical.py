@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memories.index import bigrams, terms
+from memories.index.arrays import Floats, Found, Mask
 from memories.index.corpus import Corpus
-from memories.index.postings import Found
+from memories.index.words import language
 
 _K1: Final = 1.2
 _B: Final = 0.75
@@ -22,16 +23,17 @@ _NAMED_IN_PASSING: Final = 0.25
 class Evidence:
     """The word scores of one query. They are zero for documents that the filter refused."""
 
-    bm25: NDArray[np.float32]  # By document. 1: every term once, in a text of average length.
-    literal: NDArray[np.float32]  # By document. 1: it holds the whole query, and few others do.
-    coverage: NDArray[np.float32]  # By row: the share of the query that it holds, by rarity.
+    bm25: Floats  # By document. 1: every term once, in a text of average length.
+    literal: Floats  # By document. 1: it holds the whole query, and few others do.
+    coverage: Floats  # By row: the share of the query that it holds, by rarity.
     anchored: NDArray[np.intp]  # The documents that have the whole query as an anchor.
     opaque: bool  # The query has no words, or is an identifier that no document holds.
     words: int
-    terms: int = 0
+    terms: int
+    language: int
 
 
-def weigh(corpus: Corpus, query: str, admitted: NDArray[np.bool_]) -> Evidence:
+def weigh(corpus: Corpus, query: str, admitted: Mask) -> Evidence:
     """Score the admitted documents. Statistics omit the others, so no score reveals them."""
     asked, identifiers = terms.query_terms(query), terms.identifiers(query)
     words = max(1, bigrams.count_words(query))
@@ -48,23 +50,22 @@ def weigh(corpus: Corpus, query: str, admitted: NDArray[np.bool_]) -> Evidence:
         literal[holders] += best[holders]
     tied = anchored(corpus, query, admitted)
     opaque = not asked or (words == 1 and bool(identifiers) and not literal.any())
-    return Evidence(bm25, literal, coverage, tied, opaque and not len(tied), words, len(asked))
+    opaque = opaque and not len(tied)
+    return Evidence(bm25, literal, coverage, tied, opaque, words, len(asked), language(query))
 
 
-def anchored(corpus: Corpus, path: str, admitted: NDArray[np.bool_]) -> NDArray[np.intp]:
+def anchored(corpus: Corpus, path: str, admitted: Mask) -> NDArray[np.intp]:
     return _holders(corpus, [terms.anchor_code(path)], admitted)
 
 
-def _holders(corpus: Corpus, codes: list[int], admitted: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _holders(corpus: Corpus, codes: list[int], admitted: Mask) -> NDArray[np.intp]:
     """The documents that hold all these terms in one section."""
     rows, held = np.unique(corpus.postings.find(codes).rows, return_counts=True)
     holders: NDArray[np.intp] = np.unique(corpus.owner.values[rows[held == len(codes)]])
     return holders[admitted[holders]]
 
 
-def _bm25(
-    corpus: Corpus, query: list[terms.Term], admitted: NDArray[np.bool_]
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def _bm25(corpus: Corpus, query: list[terms.Term], admitted: Mask) -> tuple[Floats, Floats]:
     lengths = corpus.length.values
     population = int(np.count_nonzero(admitted))
     mean_length = max(1.0, float(lengths @ admitted) / population)
@@ -85,7 +86,7 @@ def _bm25(
     return scores.astype(np.float32), coverage.astype(np.float32)
 
 
-def _occurrences(corpus: Corpus, query: list[terms.Term], admitted: NDArray[np.bool_]) -> Found:
+def _occurrences(corpus: Corpus, query: list[terms.Term], admitted: Mask) -> Found:
     """By term and then by row. A row that lacks a part of a name may hold the name whole."""
     codes = [(number, term.code) for number, term in enumerate(query)]
     codes += [(number, term.name) for number, term in enumerate(query) if term.name is not None]

@@ -1,17 +1,21 @@
 """One score for each document, from its cosines and its words."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from memories.index.calibration import Calibration
+from memories.embedding import files
+from memories.index.arrays import Floats, Mask
 from memories.index.corpus import Corpus
 from memories.index.lexical import Evidence
 
-Floats = NDArray[np.float32]
+_REFERENCE_SIZE: Final = 170  # The size of store at which the thresholds hold as written.
+_SMALLEST_SIZE, _LARGEST_SIZE = 50, 500  # Rising further would cut off real answers.
+_RISE_WITH_SIZE: Final = 0.01  # The best of many scores higher by chance.
 
 # These weights are in cosines of the default model.
 _WORDS: Final = 0.09  # Squared: sharing most of a query counts, and one word hardly does.
@@ -43,13 +47,38 @@ _SURE_OF_TEXT: Final = 0.4  # With words alone, a hit that holds less of the que
 
 
 @dataclass(frozen=True, slots=True)
+class Calibration:
+    """How to read a model's cosines."""
+
+    threshold: float  # Nine off-topic queries in ten stay under it, among _REFERENCE_SIZE memories.
+    spread: float  # The range of its cosines relative to the default model's. It scales bonuses.
+    related: float  # The cosine from which two short texts are about the same thing.
+
+    def threshold_among(self, memories: int) -> float:
+        """The threshold rises with the number of memories, as the best chance match does."""
+        growth = math.log(min(max(memories, _SMALLEST_SIZE), _LARGEST_SIZE) / _REFERENCE_SIZE)
+        return self.threshold + self.spread * _RISE_WITH_SIZE * growth
+
+
+_DEFAULT: Final = Calibration(threshold=0.658, spread=1.0, related=0.75)
+_MINILM: Final = Calibration(threshold=0.38, spread=3.0, related=0.6)  # English only.
+_UNKNOWN: Final = Calibration(threshold=0.3, spread=2.0, related=0.9)  # A lenient guess.
+
+
+def calibration_for(model: str) -> Calibration:
+    if files.is_default(model):
+        return _DEFAULT
+    return _MINILM if re.search(r"all-MiniLM-L6-v2\b", model, re.IGNORECASE) else _UNKNOWN
+
+
+@dataclass(frozen=True, slots=True)
 class Ranking:
     scores: Floats  # By document.
+    margins: Floats  # By document: see `Match.margin`.
     sections: Floats  # By row.
     threshold: float  # Used unless the user has set one.
     sure: float  # Scores under it are weak.
     spread: float = 1.0
-    margins: Floats | None = None  # By document: see `Match.margin`.
     rise: float = 0.0  # How much the query's length has raised the threshold, as a margin.
 
     def best_section(self, corpus: Corpus, number: int) -> int:
@@ -66,29 +95,24 @@ def by_text(evidence: Evidence) -> Ranking:
     strength = evidence.bm25 + evidence.literal / 2
     tail = _TEXT_TAIL * float(strength.max())
     scores = np.asarray(strength / (strength + 1), np.float32)
-    _put_first(scores, evidence.anchored, at_least=tail / (tail + 1))
-    return Ranking(
-        scores, evidence.coverage, tail / (tail + 1), _SURE_OF_TEXT / (_SURE_OF_TEXT + 1)
-    )
+    threshold, sure = tail / (tail + 1), _SURE_OF_TEXT / (_SURE_OF_TEXT + 1)
+    _put_first(scores, evidence.anchored, at_least=threshold)
+    return Ranking(scores, np.zeros_like(scores), evidence.coverage, threshold, sure)
 
 
 def hybrid(
-    corpus: Corpus,
-    evidence: Evidence,
-    cosines: Floats,
-    *,
-    phrases: Floats,
-    language: int,
-    admitted: NDArray[np.bool_],
-    calibration: Calibration,
+    corpus: Corpus, evidence: Evidence, vector: Floats, admitted: Mask, calibration: Calibration
 ) -> Ranking:
+    cosines, phrases = corpus.vectors.cosines(vector, corpus.rows), corpus.closest_phrase(vector)
     spread = calibration.spread
     usual = calibration.threshold_among(int(np.count_nonzero(admitted)))
     words = np.minimum(evidence.bm25, 1) ** 2
     scores = _meaning(corpus, cosines, spread)
     by_phrase = _PHRASE_SHARE * (phrases - scores) * (phrases > 0)
     scores += np.maximum(by_phrase, 0)  # A question about its text must still find a memory.
-    scores += spread * _WORDS * _across_languages(words, corpus.language.values * language < 0)
+    foreign = corpus.language.values * evidence.language < 0
+    credit = _OTHER_LANGUAGE * (words * ~foreign).max()
+    scores += spread * _WORDS * (words + foreign * (1 - words) * credit)
     length = min(max((evidence.terms - _SHORT_QUERY) / (_LONG_QUERY - _SHORT_QUERY), 0), 1)
     few_words = _FEW_WORDS * np.minimum(evidence.bm25, 1)
     scores += spread * length * few_words
@@ -116,9 +140,7 @@ def hybrid(
     elif evidence.words == 1:
         threshold -= spread * _LONE_WORD
     sections = cosines + spread * _WORDS_IN_SECTION * evidence.coverage**2
-    return Ranking(
-        scores, sections, threshold, sure, spread, np.asarray(margins, np.float32), risen
-    )
+    return Ranking(scores, margins.astype(np.float32), sections, threshold, sure, spread, risen)
 
 
 def crowding(excess: ArrayLike) -> float:
@@ -148,10 +170,3 @@ def _meaning(corpus: Corpus, cosines: Floats, spread: float) -> Floats:
     length = corpus.length.values.clip(_SHORTEST, _FULL_LENGTH)
     scores += spread * _BREVITY * np.log(_FULL_LENGTH / length)
     return scores
-
-
-def _across_languages(words: Floats, foreign: NDArray[np.bool_]) -> Floats:
-    """Give texts in the other language some credit, since they cannot share the query's words."""
-    credit = _OTHER_LANGUAGE * (words * ~foreign).max()
-    credited: Floats = words + foreign * (1 - words) * credit
-    return credited

@@ -3,24 +3,18 @@
 from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from memories.index import document, duplicates, lexical, ranking, similarity
-from memories.index.calibration import calibration_for
+from memories.index import document, lexical, ranking, similarity
+from memories.index.arrays import Floats
 from memories.index.corpus import Corpus, GroupFilter
 from memories.index.match import Match
-from memories.index.words import language
-
-__all__ = ["Match", "SearchIndex"]
-
-Floats = NDArray[np.float32]
+from memories.index.ranking import calibration_for
 
 _STEP = 0.03  # A share of the score.
-
 _COMPARED_CHARACTERS = 4000
 
 
-class SearchIndex:
+class SearchIndex(Corpus):
     """Incremental, and not thread-safe.
 
     Each document is in a group of the caller's choosing. `admits` is asked once about each group,
@@ -28,19 +22,9 @@ class SearchIndex:
     """
 
     def __init__(self, model: str) -> None:
+        super().__init__()
         self._calibration = calibration_for(model)
-        self._corpus = Corpus()
-        self._compared: dict[Hashable, duplicates.Known] = {}
-
-    def put(self, key: str, analysed: bytes, vectors: Floats | None, group: Hashable) -> None:
-        """Add or replace a document: its `analyse` result, and a vector for each passage."""
-        self._corpus.put(key, analysed, vectors, group)
-
-    def regroup(self, key: str, group: Hashable) -> None:
-        self._corpus.regroup(key, group)
-
-    def remove(self, key: str) -> None:
-        self._corpus.remove(key)
+        self._compared: dict[Hashable, similarity.Known] = {}
 
     def search(
         self,
@@ -58,80 +42,58 @@ class SearchIndex:
         A document loses near ties, by one step for each of the `yielding` filters that admits it.
         With an `anchor`, only the documents that have it are returned, scored as among all.
         """
-        corpus = self._corpus
-        admitted = corpus.admitted(admits)
+        admitted = self.admitted(admits)
         if not admitted.any():
             return []
-        evidence = lexical.weigh(corpus, query, admitted)
+        evidence = lexical.weigh(self, query, admitted)
         if query_vector is None:
             ranked = ranking.by_text(evidence)
         else:
-            ranked = ranking.hybrid(
-                corpus,
-                evidence,
-                corpus.vectors.cosines(query_vector, corpus.rows),
-                phrases=corpus.closest_phrase(query_vector),
-                language=language(query),
-                admitted=admitted,
-                calibration=self._calibration,
-            )
+            ranked = ranking.hybrid(self, evidence, query_vector, admitted, self._calibration)
         lowest = ranked.threshold if threshold is None else threshold
         matches = []
-        steps = sum(map(corpus.admitted, yielding), np.zeros_like(ranked.scores))
+        steps = sum(map(self.admitted, yielding), np.zeros_like(ranked.scores))
         order = ranked.scores * (1 - ranked.spread * _STEP * steps) * (ranked.scores >= lowest)
         if anchor:
-            order *= np.isin(np.arange(len(order)), lexical.anchored(corpus, anchor, admitted))
-        for number in _best(np.asarray(order, np.float32), 0, limit):
-            row, score = ranked.best_section(corpus, number), float(order[number])
-            margin = 0.0 if ranked.margins is None else float(ranked.margins[number])
-            weak = bool(ranked.scores[number] < ranked.sure)
-            matches.append(self._match(row, score, weak, margin, margin + ranked.rise))
+            order *= np.isin(np.arange(len(order)), lexical.anchored(self, anchor, admitted))
+        for number in _best(np.asarray(order, np.float32), limit):
+            start, end, _ = self.chunks.values[ranked.best_section(self, number)].tolist()
+            key, score = self.keys[number], min(float(order[number]), 1.0)
+            weak, margin = bool(ranked.scores[number] < ranked.sure), float(ranked.margins[number])
+            matches.append(Match(key, score, start, end, weak, margin, margin + ranked.rise))
         return matches
 
     def related(
         self, analysed: bytes, vectors: Floats | None, *, admits: GroupFilter, limit: int
-    ) -> list[Match]:
-        """The documents that say much the same as a new text, each with its first section."""
-        corpus = self._corpus
-        scores = similarity.closeness(
-            corpus,
-            analysed,
-            vectors,
-            admitted=corpus.admitted(admits),
-            calibration=self._calibration,
-        )
-        return [
-            self._match(corpus.rows_of(number).start, float(scores[number]))
-            for number in _best(scores, 0, limit)
-        ]
+    ) -> list[str]:
+        """The keys of the documents that say much the same as a new text, closest first."""
+        admitted = self.admitted(admits)
+        scores = similarity.closeness(self, analysed, vectors, admitted, self._calibration)
+        return [self.keys[number] for number in _best(scores, limit)]
 
     def lookalike(
         self, key: str, title: str, content: str, *, admits: GroupFilter, among: GroupFilter
     ) -> str | None:
         """The admitted document that this one closely matches, judged against those `among`."""
-        corpus, calibration = self._corpus, self._calibration
-        admitted, vectors = corpus.admitted(admits), None
-        if (number := corpus.number_of(key)) is not None and corpus.embedded.values[number]:
-            rows = corpus.rows_of(number)
-            vectors = corpus.vectors.get(np.arange(rows.start, rows.stop))
-            others = corpus.admitted(among)
+        admitted, vectors = self.admitted(admits), None
+        if (number := self.number_of(key)) is not None and self.embedded.values[number]:
+            rows = self.rows_of(number)
+            vectors = self.vectors.get(np.arange(rows.start, rows.stop))
+            others = self.admitted(among)
             others[number] = False
-            admitted &= similarity.standing_out(corpus, vectors, others, calibration)
+            admitted &= similarity.standing_out(self, vectors, others, self._calibration)
         if not admitted.any():
             return None
         analysed = document.analyse(title, content[:_COMPARED_CHARACTERS], ())
-        scores = similarity.closeness(
-            corpus, analysed, vectors, admitted=admitted, calibration=calibration
-        )
-        return next((corpus.keys[best] for best in _best(scores, 0, 1)), None)
+        scores = similarity.closeness(self, analysed, vectors, admitted, self._calibration)
+        return next((self.keys[best] for best in _best(scores, 1)), None)
 
     def pairing(
-        self, name: Hashable, *, admits: GroupFilter, apart: duplicates.Apart
+        self, name: Hashable, *, admits: GroupFilter, apart: similarity.Apart
     ) -> Callable[[], list[tuple[str, str, float]]]:
         """A job that lists likely duplicates with no lock. It builds on the last of its name."""
-        corpus, known = self._corpus, self._compared.get(name, duplicates.Known())
-        admitted = corpus.admitted(admits)
-        comparison = duplicates.Comparison(corpus, admitted, self._calibration, known, apart)
+        admitted, known = self.admitted(admits), self._compared.get(name, similarity.Known())
+        comparison = similarity.Comparison(self, admitted, self._calibration, known, apart)
 
         def job() -> list[tuple[str, str, float]]:
             found = self._compared[name] = comparison.run()
@@ -139,15 +101,10 @@ class SearchIndex:
 
         return job
 
-    def _match(self, row: int, score: float, weak: bool = False, *margins: float) -> Match:
-        key = self._corpus.keys[self._corpus.owner.values[row]]
-        chunk = self._corpus.chunks.values[row]
-        return Match(key, min(score, 1.0), int(chunk["start"]), int(chunk["end"]), weak, *margins)
 
-
-def _best(scores: Floats, lowest: float, limit: int) -> list[int]:
+def _best(scores: Floats, limit: int) -> list[int]:
     """Ties go to the earlier document, so that pages of one search never overlap."""
-    numbers = np.flatnonzero(scores >= lowest if lowest > 0 else scores > 0)
+    numbers = np.flatnonzero(scores > 0)
     if len(numbers) > limit > 0:
         numbers = numbers[scores[numbers] >= np.partition(scores[numbers], -limit)[-limit]]
     return list(map(int, numbers[np.argsort(-scores[numbers], kind="stable")][:limit]))

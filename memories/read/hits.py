@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.index.indexer import Indexer, Text
+from memories.index.match import Match
 from memories.read.paths import File
 from memories.types import APPROVED, DURABLE_TYPES, PROPOSED, SESSION_TYPES, Memory
-
-if TYPE_CHECKING:
-    from memories.index.match import Match
 
 _FEWEST_OWN_TERMS = 4  # With fewer beside its paths, a query is about the files.
 _MOST_COMPARED = 10  # Each costs about as much as a search.
@@ -42,7 +39,7 @@ class Results:
     exact: Memory | None = None  # Set when the query is the name of this one memory.
 
 
-def of_matches(catalog: Catalog, matches: "Iterable[Match]") -> list[Hit]:
+def of_matches(catalog: Catalog, matches: Iterable[Match]) -> list[Hit]:
     return [
         Hit(memory, m.score, _section(memory, m), m.weak, m.margin, m.closeness)
         for m in matches
@@ -50,7 +47,7 @@ def of_matches(catalog: Catalog, matches: "Iterable[Match]") -> list[Hit]:
     ]
 
 
-def _section(memory: Memory, match: "Match") -> str:
+def _section(memory: Memory, match: Match) -> str:
     """A learned memory's last section goes on to the line with its source, which is not indexed."""
     head = memory.head
     is_last = head.learned and match.end >= len(Text.of(head).content.rstrip())

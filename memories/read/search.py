@@ -18,7 +18,7 @@ from memories.runtime.view import View
 from memories.store.rows import Row
 from memories.types import DURABLE_TYPES, SERVED_STATUSES, SESSION_TYPES, Actor, Memory
 
-__all__ = ["Hit", "Query", "Results", "find", "likely_duplicates", "ranked", "related", "search"]
+__all__ = ["Hit", "Query", "Results", "find", "likely_duplicates", "related", "search"]
 
 logger = logging.getLogger(__name__)
 
@@ -102,13 +102,6 @@ def find(
     return replace(found, hits=hits.distinct([*map(Hit.whole, named), *found.hits])[:limit])
 
 
-def ranked(
-    view: View, query: str, admits: GroupFilter, limit: int, *, use_model: bool = True
-) -> Results:
-    """The best hits among the admitted groups, however many are asked for."""
-    return _with_all_vectors(view, prepared(view, query, use_model=use_model), admits, limit)
-
-
 def prepared(view: View, query: str, *, use_model: bool = True) -> Query:
     """A checked query with its vector. It waits for a model that is loading from disk."""
     query = validation.query(query)
@@ -156,11 +149,8 @@ def _with_all_vectors(view: View, query: Query, admits: GroupFilter, limit: int)
     threshold, embedder = view.config.threshold, view.models.ready()
     most = max(limit, history.COMPARED)
     results = rank(view, query, admits, most, threshold=threshold)
-    if (
-        embedder
-        and results.notice is _BACKLOG
-        and vectors.fill_vectors_before_search(view, embedder)
-    ):
+    is_behind = results.notice is _BACKLOG
+    if is_behind and embedder and vectors.fill_vectors_before_search(view, embedder):
         results = rank(view, query, admits, most, threshold=threshold)
     best = history.replaced_last(view.config.workspace, results.hits)[:limit]
     if results.mode == TEXT:
@@ -230,15 +220,12 @@ def related(
     with view.index() as (catalog, indexer):
         if indexer is None:
             return []
-        matches = indexer.index.related(
-            row.terms,
-            vectors_of(row, indexer.model),
-            admits=admits,
-            limit=_MOST_RELATED + len(besides),
-        )
+        own = vectors_of(row, indexer.model)
+        most = _MOST_RELATED + len(besides)
+        close = indexer.index.related(row.terms, own, admits=admits, limit=most)
         titled = catalog.titled(head.project, head.type, head.title)
         found = [m for m in titled if m.exists and admits(Group.of(m))]
-        found += [hit.memory for hit in hits.of_matches(catalog, matches)]
+        found += filter(None, map(catalog.get, close))
     return list({m.id: m for m in found if m.id not in besides}.values())[:_MOST_RELATED]
 
 

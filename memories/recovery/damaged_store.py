@@ -12,9 +12,9 @@ from memories.models import MemoryRecord, MirrorState
 from memories.recovery import damaged_database, quarantine
 from memories.runtime.open_store import OpenStore
 from memories.store import rows
-from memories.store.merging import merged
 from memories.store.repair import Salvage, is_foreign, is_whole, replace_table, salvage
 from memories.store.rows import Cursor, Row
+from memories.store.spare import merged
 from memories.store.table import Table
 
 

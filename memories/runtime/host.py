@@ -3,14 +3,12 @@
 import gc
 import threading
 import time
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from weakref import WeakKeyDictionary
 
 from memories.config import Config, StoreConfig
 from memories.embedding.provider import ModelProvider
-from memories.runtime import stashing, vectors
+from memories.runtime import restoring, vectors
 from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
 from memories.store.spare import has_place
@@ -22,9 +20,6 @@ class Host:
         self._lock = threading.RLock()
         self._models: dict[tuple[str, str, bool], ModelProvider] = {}
         self._workspaces: dict[tuple[Config, Hashable], Workspace] = {}
-        self._asked: WeakKeyDictionary[Workspace, tuple[Config, Hashable]] = WeakKeyDictionary()
-        self._users: Counter[Workspace] = Counter()
-        self._left_at: dict[Workspace, float] = {}
         self._first_load = threading.Lock()  # Taken once, and never released.
 
     def workspace(self, config: Config, variant: Hashable = None) -> Workspace:
@@ -32,21 +27,17 @@ class Host:
 
         Callers with equal settings share the workspace too, unless their `variant` differs.
         """
-        asked, config = (config, variant), stashing.located(config, self._close_store)
+        asked, config = (config, variant), restoring.located(config, self._close_store)
         with self._lock:
             if (config, variant) not in self._workspaces:
-                model = (config.model, config.embedder, config.use_vectors)
-                if model not in self._models:
-                    self._models[model] = ModelProvider(*model)
-                parts = self.store(config.store), self._models[model]
                 twin = next((w for w in self._workspaces.values() if w.config == config), None)
-                self._workspaces[config, variant] = Workspace(self, config, *parts, twin)
-                self._asked[self._workspaces[config, variant]] = asked
+                self._workspaces[config, variant] = Workspace(self, config, twin)
+                self._workspaces[config, variant].asked = asked
             return self._workspaces[config, variant]
 
     def again(self, workspace: Workspace) -> AbstractContextManager[Workspace]:
         """For each call of a long session: its store may have gone into a stash, or come back."""
-        return self.using(*self._asked[workspace])
+        return self.using(*workspace.asked)
 
     def _close_store(self, config: StoreConfig) -> None:
         with self._lock:
@@ -54,6 +45,10 @@ class Host:
             self._workspaces = {k: w for k, w in self._workspaces.items() if w.store is not store}
         if store:
             store.close()
+
+    def models(self, config: Config) -> ModelProvider:
+        key = (config.model, config.embedder, config.use_vectors)
+        return self._models.setdefault(key, ModelProvider(*key))
 
     def store(self, config: StoreConfig) -> OpenStore:
         with self._lock:
@@ -66,28 +61,24 @@ class Host:
         """A workspace that `close_idle` may close once nobody has used it for a while."""
         with self._lock:
             workspace = self.workspace(config, variant)
-            self._users[workspace] += 1
+            workspace.users += 1
         try:
             yield workspace
         finally:
             with self._lock:
-                self._users[workspace] -= 1
-                self._left_at[workspace] = time.monotonic()
+                workspace.users -= 1
+                workspace.left_at = time.monotonic()
 
     def close_idle(self, seconds: float) -> list[float]:
         """Close what has been unused for so long. Returns the time that each of the rest has."""
         with self._lock:
-            for workspace in self._left_at:
-                if workspace.store.embedding_lock.locked():
-                    self._left_at[workspace] = time.monotonic()
-            left = {
-                workspace: since + seconds - time.monotonic()
-                for workspace, since in self._left_at.items()
-                if not self._users[workspace]
-            }
+            left = {}
+            for workspace in self._workspaces.values():
+                if workspace.left_at is not None and not workspace.users:
+                    if workspace.store.embedding_lock.locked():
+                        workspace.left_at = time.monotonic()
+                    left[workspace] = workspace.left_at + seconds - time.monotonic()
             idle = {workspace for workspace, time_left in left.items() if time_left <= 0}
-            for workspace in idle:
-                del self._users[workspace], self._left_at[workspace]
             self._workspaces = {k: w for k, w in self._workspaces.items() if w not in idle}
             unused = {w.store for w in idle} - {w.store for w in self._workspaces.values()}
             self.stores = {key: store for key, store in self.stores.items() if store not in unused}
@@ -126,7 +117,7 @@ class Host:
         """Finish background work and drop all state. The next use starts as a new process would."""
         with self._lock:
             stores = list(self.stores.values())
-            self._models, self.stores, self._workspaces, self._left_at = {}, {}, {}, {}
+            self._models, self.stores, self._workspaces = {}, {}, {}
         for store in stores:
             store.close()
 

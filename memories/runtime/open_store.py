@@ -13,12 +13,10 @@ from memories.config import StoreConfig
 from memories.errors import Notice, Unavailable
 from memories.index.catalog import Catalog, Records, Stored
 from memories.runtime.background import Background
-from memories.runtime.bursts import Bursts
-from memories.runtime.followers import Followers
 from memories.runtime.restoring import Restorer
-from memories.runtime.write_queue import WriteQueue
+from memories.runtime.write_queue import Bursts, WriteQueue
 from memories.sql.database import Database
-from memories.store import outages
+from memories.store import outages, rows
 from memories.store.reader import Reader, reading_once
 from memories.store.rows import INDEX, Changes, Cursor, Row
 from memories.store.spare import Spare
@@ -59,7 +57,7 @@ class OpenStore:
         self.waiting_vectors: deque[Row] = deque()  # In use already, and not yet stored.
         self.cache: dict[Hashable, Any] = {}  # For what other packages work out from this store.
         self.notices: list[str] = []  # For the next answer, whichever call it is to.
-        self._followers = Followers()
+        self._catalog, self._cursor = Stored(), Cursor()
         self._spare_failure = ""
         self._mirror_waits = False
 
@@ -71,7 +69,29 @@ class OpenStore:
     def catalog(self) -> Iterator[Stored]:
         """All that is stored, for any checkout. Other threads wait, so keep the block short."""
         with self.reader.held():
-            yield self.read(self._followers.catalog)
+            yield self.read(self._follow)
+
+    def _follow(self, table: "Table") -> Stored:
+        changes = table.changes(self._cursor, rows.MEMORY)
+        newest: dict[str, Row] = {}
+        with_file: list[Row] = []
+        for row in changes.rows:
+            if row.seq > newest.setdefault(row.memory_id, row).seq:
+                newest[row.memory_id] = row
+            if rows.has_file(row):
+                with_file.append(row)
+        if changes.reset:
+            self._catalog = Stored()
+        for row in sorted(row for row in with_file if row is not newest[row.memory_id]):
+            self._catalog.put_version(rows.to_memory(row))
+        for memory_id in list(newest):
+            row = newest.pop(memory_id)
+            self._catalog.put(rows.to_memory(row))
+            self._catalog.on_branches.pop(memory_id, None)
+            if versions := rows.branch_versions(row):
+                self._catalog.on_branches[memory_id] = versions
+        self._cursor = changes.cursor
+        return self._catalog
 
     def snapshot(self) -> Records:
         """A copy of the memories, for long work that must not keep other threads waiting."""
@@ -92,8 +112,8 @@ class OpenStore:
     def writing(self, waiting_since: float | None = None) -> Iterator[Catalog]:
         """Take the write lock and the newest state, which then only our own commits change."""
         outages.refuse_during_one(self.config.store_uri)
-        if self._followers.cursor == Cursor():
-            self.read(self._followers.catalog)  # A first load is slow, so it comes before the lock.
+        if self._cursor == Cursor():
+            self.read(self._follow)  # A first load is slow, so it comes before the lock.
         with self.write_lock.held(waiting_since):
             # A request that only reads looks for commits once, which is too seldom for a write.
             with reading_once(), self.catalog() as catalog:

@@ -1,26 +1,35 @@
-"""Keeps a store and its spare copy level, in whichever direction loses nothing."""
+"""Keeps a store through `git clean` and `git stash --all`, by means of its spare copy."""
 
 import logging
+import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memories import git
+from memories.config import Config, StoreConfig
 from memories.errors import Notice, Unavailable
+from memories.sql.database import copy_sqlite
 from memories.store import locking
-from memories.store.merging import merged, with_text
 from memories.store.reader import reading_once
 from memories.store.rows import Cursor, Row
-from memories.store.spare import Spare, has_place
+from memories.store.spare import Spare, has_place, merged, with_text
 
 if TYPE_CHECKING:
     from memories.runtime.open_store import OpenStore
 
 logger = logging.getLogger(__name__)
 
+_TABLE, _DATABASE = "memories.lance", "db.sqlite3"
+
 
 class Restorer:
+    """Keeps a store and its spare copy level, in whichever direction loses nothing."""
+
     def __init__(self, store: "OpenStore", spare: Spare) -> None:
         self._store = store
         self._spare = spare
@@ -123,3 +132,38 @@ class Restorer:
         )
         logger.warning("%s", notice)
         store.notices.append(notice)
+
+
+def located(config: Config, close: Callable[[StoreConfig], None]) -> Config:
+    """These settings, or a stand-in's while a stash holds the store. The spare copy fills that.
+
+    Git refuses to pop a stash over files that exist, so the folder must not be made meanwhile.
+    """
+    if config.spare_folder is None:
+        return config
+    folder = config.spare_folder / "stand-in"
+    stand_in = replace(config, store_uri=str(folder), local_folder=folder)
+    # A stand-in serves until the stash is dropped, which a pop does only after its last file.
+    if (folder.exists() or not (config.local_folder / _TABLE).exists()) and _is_stashed(config):
+        return stand_in
+    if folder.exists():
+        close(stand_in.store)
+        # Memories return through the spare copy. The popped accounts and logs are out of date.
+        if (folder / _DATABASE).exists() and (config.local_folder / _DATABASE).exists():
+            copy_sqlite(folder / _DATABASE, config.local_folder / _DATABASE)
+        shutil.rmtree(folder, ignore_errors=True)
+    return config
+
+
+def _is_stashed(config: Config) -> bool:
+    root = config.main_checkout
+    if not (config.spare_folder and config.spare_folder.exists()):
+        return False
+    table = (config.local_folder / _TABLE).relative_to(root).as_posix()
+    # A stash's third parent holds the files that git does not track.
+    try:
+        stashes = git.text(root, "stash", "list", "--format=%H").split()
+        asked = (("rev-parse", "-q", "--verify", f"{stash}^3:{table}") for stash in stashes)
+        return any(git.text(root, *question, no=(1,)) for question in asked)
+    except git.GitError:  # Then it cannot pop one either.
+        return False

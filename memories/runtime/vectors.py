@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from memories.embedding.base import Embedder
 from memories.index.indexer import Text, index_rows
-from memories.runtime.bursts import LULL_SECONDS
 from memories.runtime.view import View
+from memories.runtime.write_queue import LULL_SECONDS
 from memories.store import locking
 from memories.store.rows import Row
 from memories.types import Memory, Progress
@@ -36,10 +36,7 @@ def _rows_for(view: View, memories: Sequence[Memory], embedder: Embedder | None)
 
 
 def index_memories(
-    view: View,
-    memories: Sequence[Memory],
-    embedder: Embedder | None,
-    progress: Progress | None,
+    view: View, memories: Sequence[Memory], embedder: Embedder | None, progress: Progress | None
 ) -> None:
     done = 0
     for batch in _batches(memories):
@@ -107,16 +104,12 @@ def fill_vectors_before_search(view: View, embedder: Embedder) -> bool:
     if is_shared or size > _CHARACTERS_WORTH_WAITING_FOR:
         fill_vectors_soon(view)
         return False
-    use_now(view, _rows_for(view, memories, embedder))
-    return True
-
-
-def use_now(view: View, rows: Sequence[Row]) -> None:
-    """Search by these vectors at once, and store them soon. It never waits for the write lock."""
-    with view.index() as (catalog, indexer):
+    rows = _rows_for(view, memories, embedder)
+    with view.index() as (catalog, indexer):  # They are used at once, and stored soon.
         if indexer:
             indexer.take(rows, catalog, set())
     _keep(view, rows)
+    return True
 
 
 def _keep(view: View, rows: Sequence[Row]) -> None:

@@ -1,18 +1,21 @@
 """What a request reads: one catalog and its index. It has no way to change a memory."""
 
+import logging
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from memories.anchors.checkout import Checkout
 from memories.anchors.staleness import Assessment, Stale
 from memories.config import Config
 from memories.embedding.provider import ModelProvider
-from memories.index.catalog import Catalog
+from memories.errors import Unavailable
+from memories.index.catalog import Catalog, Position
 from memories.index.indexer import Indexer
-from memories.runtime.followers import Indexes
 from memories.runtime.open_store import OpenStore
+from memories.store.locking import StateLock
 from memories.store.rows import Row
 from memories.types import SUMMARY, Actor, Memory, Revision
 
@@ -20,16 +23,17 @@ if TYPE_CHECKING:
     from memories.runtime.workspace import Workspace
 
 
+logger = logging.getLogger(__name__)
+
+
 class View(ABC):
     """A workspace is the view of its own store, and `Combined` that of several."""
 
-    def __init__(
-        self, config: Config, models: ModelProvider, checkout: Checkout, indexes: Indexes
-    ) -> None:
+    def __init__(self, config: Config, models: ModelProvider, checkout: Checkout) -> None:
         self.config = config
         self.models = models
         self.checkout = checkout
-        self._indexes = indexes
+        self._indexers: dict[object, Indexer] = {}  # One at most, by what it was built for.
 
     @property
     @abstractmethod
@@ -41,20 +45,33 @@ class View(ABC):
         """The memories as they are now. Other threads wait, so keep the block short."""
 
     @abstractmethod
-    def stores(self) -> list[OpenStore]: ...
-
-    @abstractmethod
-    def store_of(self, memory_id: str) -> OpenStore: ...
-
-    @abstractmethod
     def assess(self, revisions: Iterable[Revision]) -> list[Assessment]:
         """Use this for many at once: git is then asked a few times, not for each."""
+
+    def stores(self) -> list[OpenStore]:
+        return [self.own.store]
+
+    def store_of(self, memory_id: str) -> OpenStore:
+        return self.own.store
 
     @contextmanager
     def index(self) -> Iterator[tuple[Catalog, Indexer | None]]:
         """The catalog and its search index, which is None when it cannot be built."""
         with self.catalog() as catalog:
-            yield catalog, self._indexes.of(catalog, self.stores(), self.models)
+            embedder = self.models.ready()
+            model = embedder.name if embedder else ""
+            key = (model, catalog.identity)
+            indexer = self._indexers.get(key)
+            self._indexers.clear()  # One that fails midway is not kept.
+            try:
+                indexer = indexer or Indexer(self.models.model, model)
+                indexer.follow(self.stores(), catalog)
+                self._indexers[key] = indexer
+            except Unavailable:
+                raise
+            except Exception as error:  # Whatever broke, substring matching still answers.
+                logger.warning("The text index is unusable: %r", error)
+            yield catalog, self._indexers.get(key)
 
     def history_rows(self, memory_ids: Collection[str]) -> list[Row]:
         found: list[Row] = []
@@ -89,3 +106,63 @@ class View(ABC):
     def summary_branch(self, actor: Actor, memory_type: str = SUMMARY) -> str:
         """The branch that a summary records. A shared server cannot know its caller's branch."""
         return self.config.branch if memory_type == SUMMARY and not actor.owner else ""
+
+
+class Combined(View):
+    """Several workspaces that share a catalog and an index, so that they rank as one store.
+
+    `parts` are by label, the workspace's own first as "". Of two copies, the first is read.
+    """
+
+    def __init__(self, parts: Mapping[str, "Workspace"]) -> None:
+        own = parts[""]
+        super().__init__(own.config, own.models, own.checkout)
+        self.parts = parts
+        self._lock = StateLock(own.config)
+        self._catalog = Catalog()
+        self._positions = {label: Position() for label in parts}
+
+    @property
+    def own(self) -> "Workspace":
+        return self.parts[""]
+
+    @contextmanager
+    def catalog(self) -> Iterator[Catalog]:
+        with self._lock:
+            if not self._follow():  # A store has lost rows, so all start again.
+                self._catalog = Catalog()
+                self._positions = {label: Position() for label in self.parts}
+                self._follow()
+            yield self._catalog
+
+    def _follow(self) -> bool:
+        order, was_empty = list(self.parts), not self._catalog.changes
+        for label, part in self.parts.items():
+            with part.catalog() as catalog:
+                is_new, ids = self._positions[label].advance(catalog)
+                if is_new and not was_empty:
+                    return False
+                for memory in filter(None, map(catalog.get, ids)):
+                    held = self._catalog.get(memory.id)
+                    if held is None or order.index(label) <= order.index(held.found_in):
+                        self._catalog.put(replace(memory, found_in=label) if label else memory)
+        return True
+
+    def _label(self, memory_id: str) -> str:
+        memory = self._catalog.get(memory_id)
+        return memory.found_in if memory else ""
+
+    def stores(self) -> list[OpenStore]:
+        return [part.store for part in self.parts.values()]
+
+    def store_of(self, memory_id: str) -> OpenStore:
+        return self.parts[self._label(memory_id)].store
+
+    def assess(self, revisions: Iterable[Revision]) -> list[Assessment]:
+        """Each memory's anchors are judged in its own checkout."""
+        given = [(self._label(each.memory_id), each) for each in revisions]
+        found = {
+            label: iter(part.assess(each for holder, each in given if holder == label))
+            for label, part in self.parts.items()
+        }
+        return [next(found[label]) for label, _ in given]

@@ -1,6 +1,6 @@
 """One checkout, with its settings, its store and its model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, cast
 
@@ -10,11 +10,8 @@ from memories.anchors import claims
 from memories.anchors.checkout import Checkout
 from memories.anchors.staleness import Assessment
 from memories.config import Config
-from memories.embedding.provider import ModelProvider
 from memories.index.catalog import Catalog, Records
 from memories.redaction.redactor import Redactor
-from memories.runtime.followers import Indexes
-from memories.runtime.open_store import OpenStore
 from memories.runtime.view import View
 from memories.sharing.served import Served
 from memories.store.reader import reading_once
@@ -25,24 +22,22 @@ if TYPE_CHECKING:
 
 
 class Workspace(View):
-    def __init__(
-        self,
-        host: "Host",
-        config: Config,
-        store: OpenStore,
-        models: ModelProvider,
-        twin: "Workspace | None" = None,
-    ) -> None:
+    def __init__(self, host: "Host", config: Config, twin: "Workspace | None") -> None:
         """A `twin` serves the same memories, so the two share a catalog and an index."""
         checkout = Checkout(config.workspace, config.originals_folder)
-        super().__init__(config, models, checkout, twin._indexes if twin else Indexes())
+        super().__init__(config, host.models(config), checkout)
+        if twin:
+            self._indexers = twin._indexers
         self.host = host
-        self.store = store
-        self.database = store.database
+        self.store = host.store(config.store)
+        self.database = self.store.database
         self.served: Served = twin.served if twin else Served(config)
         home = config.home
         self.is_users_own = home is not None and config.local_folder == home / "memory"
         self.long_lived = False  # True in a server, which starts work that a command would not end.
+        self.asked: tuple[Config, Hashable] = (config, None)  # What the host was asked for.
+        self.users = 0
+        self.left_at: float | None = None  # When a user last left.
 
     @property
     def own(self) -> "Workspace":
@@ -76,12 +71,6 @@ class Workspace(View):
                 yield catalog
             finally:
                 self.served.frozen = outer
-
-    def stores(self) -> list[OpenStore]:
-        return [self.store]
-
-    def store_of(self, memory_id: str) -> OpenStore:
-        return self.store
 
     def assess(self, revisions: Iterable[Revision]) -> list[Assessment]:
         # A commit's files tell what it touched then, so later changes do not make it stale.

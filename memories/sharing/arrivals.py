@@ -74,13 +74,11 @@ def meet(
 def committed_memories(config: Config, default: Committed) -> list[Memory]:
     """What a default branch's files say, with no store. Bad ones are left out."""
     read = default.read((path, blobs[0]) for path, blobs in default.blobs.items())
-    found = [
-        Arrival(
-            names.id_of(names.handle_of(path), config.project), path, File(path, blob), says, None
-        )
-        for path, (blob, *_) in default.blobs.items()
-        if (says := read[blob])
-    ]
+    found = []
+    for path, (blob, *_) in default.blobs.items():
+        if says := read[blob]:
+            memory_id = names.id_of(names.handle_of(path), config.project)
+            found.append(Arrival(memory_id, path, File(path, blob), says, None))
     met = meet(config, Stored(), default, found)
     merged = {key: as_merged(memory, default) for key, (memory, _) in met.items()}
     retired = superseded(merged, merged.get)
@@ -131,13 +129,9 @@ def _approved_behind(
     if committed is None or committed.digest == arrival.says.digest:
         return None
     fields = _fields(stored, committed, head.project) | {"status": APPROVED}
+    fields |= {"id": _id(head.memory_id, committed.digest), "parents": (), "action": "review"}
     author = committed.reviewer or committed.author
-    identity: dict[str, Any] = {
-        "id": _id(head.memory_id, committed.digest),
-        "parents": (),
-        "author": author,
-    }
-    return replace(head, action="review", writer=committed.author, **identity, **fields)
+    return replace(head, author=author, writer=committed.author, **fields)
 
 
 def _revised(config: Config, stored: Stored, arrival: Arrival, commit: Change) -> Met:

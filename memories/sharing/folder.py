@@ -4,13 +4,15 @@ import hashlib
 import logging
 import os
 import stat
+import sys
 import time
+import weakref
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from memories import git, limits
 from memories.files import stamp_of
-from memories.sharing.watching import Watch
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +25,8 @@ _UNREADABLE = "unreadable"
 _SUFFIXES = (".md", ".markdown")
 _SWEEP_SECONDS = 1.9  # A file that is edited in place leaves no sign in its folder.
 _RECENT_NANOSECONDS = 50_000_000  # A file this new can change again within its clock's tick.
+# Others, such as NFS and the mounts of WSL and Docker Desktop, can change with no event here.
+_LOCAL_SYSTEMS = {"btrfs", "ext2", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"}
 
 
 class Entry(NamedTuple):
@@ -78,7 +82,7 @@ class Folder:
         self._seen: object = None
         self._swept_at = 0.0
         self._changed: set[str] = set()
-        self._watch = Watch()
+        self._watch = _Watch()
         self._watched_inode = 0  # The folder's, while every change in it is told.
         self.may_watch = False  # That pays only in a process that serves many requests.
 
@@ -182,3 +186,60 @@ def _list(folder: str, prefix: str, stamps: dict[str, object]) -> list[tuple[str
             continue
         stamps[path] = found.st_mtime_ns, found.st_ctime_ns, found.st_size
     return subfolders
+
+
+class _Watch:
+    """Has Linux say which files have changed, so that a request need not look at each.
+
+    Its events wait in the kernel from the moment of the change, so none is late and no thread is
+    needed. On Windows a watch holds the folder open, and git could not remove its parent.
+    """
+
+    def __init__(self) -> None:
+        self._inotify: Any = None
+        self._prefixes: dict[int, str] = {}
+        self._is_possible = True
+
+    def clear(self) -> None:
+        self._prefixes.clear()
+
+    def add(self, folder: str, prefix: str) -> bool:
+        """Returns whether each change in the folder will be told from now on."""
+        if sys.platform != "linux" or not self._is_possible:
+            return False
+        from inotify_simple import INotify, flags
+
+        events = flags.MODIFY | flags.CLOSE_WRITE | flags.ATTRIB | flags.CREATE | flags.DELETE
+        events |= flags.MOVED_FROM | flags.MOVED_TO | flags.MOVE_SELF
+        try:
+            if not _is_local(folder):
+                return False
+            if self._inotify is None:
+                self._inotify = INotify()
+                weakref.finalize(self, self._inotify.close)
+            self._prefixes[self._inotify.add_watch(folder, events)] = prefix
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except OSError as error:
+            logger.warning("%s cannot be watched (%s), so it is polled.", folder, error.strerror)
+            self._is_possible = False
+        return self._is_possible
+
+    def events(self) -> Iterator[str]:
+        """The paths that have changed. A folder's ends in a slash, and "" may be any file."""
+        from inotify_simple import flags
+
+        for event in self._inotify.read(timeout=0):
+            if not event.name:  # A watched folder has gone, or events were lost.
+                yield ""
+            elif event.wd in self._prefixes:
+                slash = "/" if event.mask & flags.ISDIR else ""
+                yield self._prefixes[event.wd] + event.name + slash
+
+
+def _is_local(folder: str) -> bool:
+    device = Path(folder).stat().st_dev
+    for mount in Path("/proc/self/mountinfo").read_text("utf-8", "replace").splitlines():
+        if mount.split()[2] == f"{os.major(device)}:{os.minor(device)}":
+            return mount.partition(" - ")[2].split()[0] in _LOCAL_SYSTEMS
+    return True  # A subvolume of btrfs has a number and no mount of its own.

@@ -12,17 +12,9 @@ from memories.files import stamp_of
 from memories.index.catalog import Catalog, Position, Stored
 from memories.redaction.redactor import Redactor
 from memories.rules import names
-from memories.sharing import default_branch, passages
+from memories.sharing import default_branch, labels, passages
 from memories.sharing.commits import Committed
 from memories.sharing.folder import Folder
-from memories.sharing.labels import (
-    as_merged,
-    as_retired,
-    as_stated,
-    as_unreviewed,
-    away_from_files,
-    superseded,
-)
 from memories.sharing.passages import Passage
 from memories.store.reader import is_before_request
 from memories.types import DEFAULT_BRANCH, OTHER_BRANCH, File, Memory
@@ -103,7 +95,7 @@ class Served:
         if is_new:
             self._start()
         for memory in filter(None, map(stored.get, ids)):
-            self.catalog.put(away_from_files(memory))
+            self.catalog.put(labels.away_from_files(memory))
         return self.catalog
 
     def _settings(self) -> tuple[bool, str]:
@@ -161,10 +153,11 @@ class Served:
                 ids.add(memory_id)
         chosen = self.superseded | self._chosen(stored, ids)
         self._successors |= {memory.id for memory in chosen.values() if memory.head.supersedes}
-        self.superseded = superseded(
+        self.superseded = labels.superseded(
             self._successors, lambda key: chosen.get(key) or self.catalog.get(key)
         )
-        for memory in (chosen | {i: as_retired(m) for i, m in self.superseded.items()}).values():
+        chosen |= {key: labels.as_retired(memory) for key, memory in self.superseded.items()}
+        for memory in chosen.values():
             if memory != self.catalog.get(memory.id):
                 self.catalog.put(memory)
 
@@ -263,14 +256,14 @@ class Served:
         file = version.file and replace(version.file, path=self.config.memory_prefix + path)
         memory = replace(version, file=file, unmerged=not is_merged)
         if is_merged:
-            return as_merged(memory, self.default)
-        return as_unreviewed(memory) if memory.untrusted else as_stated(memory)
+            return labels.as_merged(memory, self.default)
+        return labels.as_unreviewed(memory) if memory.untrusted else labels.as_stated(memory)
 
     def _without_file(self, memory: Memory) -> Memory:
         if memory.file is None:
             return memory
         if memory.head.project != self.project:  # Its files are in another repository.
-            return away_from_files(memory)
+            return labels.away_from_files(memory)
         return replace(memory, absent=True) if memory.file.blob else memory
 
 

@@ -1,6 +1,10 @@
 """Reaching LanceDB, on a disk or on S3, and putting its failures into words."""
 
+import importlib
+import importlib.util
+import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
@@ -8,8 +12,8 @@ from typing import Any
 
 from memories.config import StoreConfig
 from memories.errors import AIMemoryError, Unavailable
-from memories.store import hard_links, outages
-from memories.store.library import lancedb
+from memories.store import outages
+from memories.store.folder import NO_HARD_LINKS, USE_ANOTHER_DISK, lacks_hard_links
 
 _LOCAL_OPTIONS = {"local_fsync": "true"}  # Off by default, and ignored if given to `connect`.
 _S3_OPTIONS = {
@@ -20,6 +24,32 @@ _S3_OPTIONS = {
 }
 # Uncapped, the caches grow to a gigabyte in a thousand writes. On a disk, a miss costs little.
 _LOCAL_CACHE_BYTES, _S3_CACHE_BYTES = 2 << 20, 16 << 20
+
+
+def _defer_package(name: str) -> None:
+    """Run a package's `__init__` only when a name is asked of it. Its submodules import as usual.
+
+    `importlib.util.LazyLoader` would run it as soon as one of them did.
+    """
+    spec = None if name in sys.modules else importlib.util.find_spec(name)
+    if spec is None or spec.loader is None:
+        return
+    package, loader = importlib.util.module_from_spec(spec), spec.loader
+
+    def initialise(attribute: str) -> Any:
+        if attribute.startswith("__"):  # Tools that walk `sys.modules` probe for these.
+            raise AttributeError(attribute)
+        del vars(package)["__getattr__"]
+        loader.exec_module(package)
+        return getattr(package, attribute)
+
+    vars(package)["__getattr__"] = initialise
+    sys.modules[name] = package
+
+
+os.environ.setdefault("LANCEDB_LOG", "error")  # Its warnings advise calls that users cannot make.
+_defer_package("lance_namespace_urllib3_client")  # For its cloud: a third of its import time.
+lancedb: Any = importlib.import_module("lancedb")
 
 
 def storage_options(config: StoreConfig) -> dict[str, str]:
@@ -59,8 +89,8 @@ def _explain(error: Exception, verb: str, config: StoreConfig) -> Unavailable:
     cause = re.sub(r",? (location: )?[^\s/]*+/\S+\.rs:\d+:\d+", "", " ".join(str(error).split()))
     if re.search("no space left|not enough space|quota", cause, re.IGNORECASE):
         advice = "The disk is full: free some space and try again."
-    elif verb != "read" and not config.on_s3 and hard_links.are_unsupported(config.local_folder):
-        advice = f"{hard_links.PROBLEM} {hard_links.ADVICE}"
+    elif verb != "read" and not config.on_s3 and lacks_hard_links(config.local_folder):
+        advice = f"{NO_HARD_LINKS} {USE_ANOTHER_DISK}"
     elif re.search("permission denied|read-only|access is denied", cause, re.IGNORECASE):
         advice = "Check that you may write there, and try again."
     elif config.on_s3:

@@ -1,11 +1,20 @@
 """The local storage folder."""
 
 import logging
+import os
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from memories.errors import Unavailable
 
 logger = logging.getLogger(__name__)
+
+NO_HARD_LINKS = (
+    "Its file system has no hard links, which LanceDB needs: FAT, exFAT and many shared or cloud "
+    "drives lack them."
+)
+USE_ANOTHER_DISK = "Set LANCEDB_STORAGE_PATH to a folder on another disk."
 
 
 def prepare(folder: Path) -> None:
@@ -27,3 +36,14 @@ def prepare(folder: Path) -> None:
             folder.chmod(mode & 0o700)
         except OSError as error:
             logger.warning("Other users can read %s (%s).", folder, error.strerror)
+
+
+def lacks_hard_links(folder: Path) -> bool:
+    """LanceDB commits by making one, and its errors do not say so when it cannot."""
+    with suppress(OSError), TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+        Path(scratch, "original").touch()
+        try:
+            os.link(Path(scratch, "original"), Path(scratch, "link"))
+        except OSError:
+            return True
+    return False

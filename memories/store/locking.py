@@ -7,17 +7,26 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import Error as DatabaseError
 from filelock import FileLock
 
 from memories.config import StoreConfig
 from memories.errors import Unavailable
 from memories.store import folder
-from memories.store.advisory import AdvisoryLock
 
 TIMEOUT_SECONDS = 25.0  # Under the shortest time that an editor gives a tool call.
 STALL_SECONDS = 20.0
 _LOOK_SECONDS = 2.0
 _POLL_SECONDS = 0.004
+_Lock = Callable[[float], AbstractContextManager[object]]  # It waits so many seconds at most.
+_ADVISORY_KEY = int.from_bytes(b"aimemory")
+_LOCK_NOT_AVAILABLE = "55P03"
+# With the keep-alives, PostgreSQL frees the lock of a machine that vanished in about 20 seconds.
+_PREPARE = """SELECT set_config('lock_timeout', %s, false),
+    set_config('statement_timeout', '0', false),
+    set_config('tcp_keepalives_idle', '10', false),
+    set_config('tcp_keepalives_interval', '3', false),
+    set_config('tcp_keepalives_count', '3', false)"""
 
 
 class WriteLock:
@@ -44,23 +53,22 @@ class WriteLock:
             return
         deadline = (waiting_since or time.monotonic()) + TIMEOUT_SECONDS
         with ExitStack() as stack:
-            self._wait(deadline, lambda seconds: stack.enter_context(self._in_process(seconds)))
-            self._wait(
-                deadline, lambda seconds: stack.enter_context(self._across_processes(seconds))
-            )
+            for lock in (self._in_process, self._across_processes):
+                while not self._took(lock, deadline, stack):
+                    self.check_store()
             self._holder = threading.get_ident()
             stack.callback(setattr, self, "_holder", None)
             yield
 
-    def _wait(self, deadline: float, take: Callable[[float], object]) -> None:
-        while True:
-            left = max(0.1, deadline - time.monotonic())
-            with suppress(TimeoutError):
-                take(min(left, _LOOK_SECONDS) if self._config.on_s3 else left)
-                return
-            if time.monotonic() >= deadline or not self._config.on_s3:
-                raise busy()
-            self.check_store()
+    def _took(self, lock: _Lock, deadline: float, stack: ExitStack) -> bool:
+        """On S3 it waits a short while at a time, and returns False to be asked again."""
+        left = max(0.1, deadline - time.monotonic())
+        with suppress(TimeoutError):
+            stack.enter_context(lock(min(left, _LOOK_SECONDS) if self._config.on_s3 else left))
+            return True
+        if time.monotonic() >= deadline or not self._config.on_s3:
+            raise busy()
+        return False
 
     @contextmanager
     def _in_process(self, timeout: float) -> Iterator[None]:
@@ -80,10 +88,20 @@ class WriteLock:
         if self._advisory:
             self._advisory.close()
 
-    def _across_processes(self, timeout: float) -> AbstractContextManager[None]:
+    def _across_processes(self, timeout: float) -> AbstractContextManager[object]:
         if self._advisory:
             return self._advisory.held(timeout)
-        return _file_lock(self._config.local_folder / "write.lock", timeout)
+        place = self._config.local_folder
+        folder.prepare(place)
+        try:
+            return FileLock(place / "write.lock").acquire(timeout, poll_interval=_POLL_SECONDS)
+        except TimeoutError:
+            raise
+        except OSError as error:
+            raise Unavailable(
+                f"The store in {place} cannot be written ({error.strerror}). Nothing was written.",
+                advice="Check the folder's permissions and free space.",
+            ) from error
 
 
 class StateLock:
@@ -121,26 +139,6 @@ def busy() -> Unavailable:
 
 
 @contextmanager
-def _file_lock(path: Path, timeout: float) -> Iterator[None]:
-    folder.prepare(path.parent)
-    lock = FileLock(path)
-    try:
-        lock.acquire(timeout=timeout, poll_interval=_POLL_SECONDS)
-    except TimeoutError:
-        raise
-    except OSError as error:
-        raise Unavailable(
-            f"The store in {path.parent} cannot be written ({error.strerror}). "
-            "Nothing was written.",
-            advice="Check the folder's permissions and free space.",
-        ) from error
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-@contextmanager
 def if_free(path: Path) -> Iterator[bool]:
     """Take a lock only if nobody holds it: for work that one process should do for all."""
     lock = FileLock(path)
@@ -150,3 +148,59 @@ def if_free(path: Path) -> Iterator[bool]:
         yield lock.is_locked
     finally:
         lock.release()
+
+
+class AdvisoryLock:
+    """The write lock for servers that share PostgreSQL but no files. For one thread at a time.
+
+    It has a connection to itself: the ORM's is closed after an error, which would free the lock.
+    """
+
+    def __init__(self, alias: str = "default") -> None:
+        self._connection = connections.create_connection(alias)
+        self._connection.inc_thread_sharing()
+
+    @contextmanager
+    def held(self, timeout: float) -> Iterator[None]:
+        """Raises TimeoutError if another process holds it throughout."""
+        self._acquire(timeout)
+        try:
+            yield
+        finally:
+            with suppress(DatabaseError):  # Closing the connection has then released it.
+                if self._connection.connection is not None:
+                    self._execute("SELECT pg_advisory_unlock(%s)", _ADVISORY_KEY)
+
+    def confirm(self) -> None:
+        """The lock lasts as long as its connection, which a restart of PostgreSQL ends."""
+        if self._connection.connection is None or not self._connection.is_usable():
+            raise Unavailable(
+                "The connection to PostgreSQL was lost, and the write lock with it. "
+                "Nothing was written. Try again."
+            )
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _acquire(self, timeout: float) -> None:
+        if self._connection.connection is not None and not self._connection.is_usable():
+            self.close()
+        try:
+            self._execute(_PREPARE, f"{round(timeout * 1000)}ms")
+            self._execute("SELECT pg_advisory_lock(%s)", _ADVISORY_KEY)
+        except DatabaseError as error:
+            if getattr(error.__cause__, "sqlstate", "") == _LOCK_NOT_AVAILABLE:
+                raise TimeoutError from None
+            raise Unavailable(
+                "PostgreSQL cannot be reached, and writers take turns through it. "
+                "Nothing was written.",
+                advice="Check the database and DATABASE_URL, then try again.",
+            ) from error
+
+    def _execute(self, sql: str, value: str | int) -> None:
+        try:
+            with self._connection.cursor() as cursor:
+                cursor.execute(sql, [value])
+        except BaseException:  # An interrupted wait might still be granted.
+            self.close()
+            raise

@@ -6,16 +6,16 @@ one, and only the rows of a file that is itself damaged are lost.
 """
 
 import re
+import struct
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memories.config import StoreConfig
 from memories.errors import Unavailable
 from memories.store import rows
-from memories.store.manifests import with_data_file
 from memories.store.rows import Row
 from memories.store.table import TABLE_NAME, Table
 
@@ -64,9 +64,7 @@ def salvage(config: StoreConfig, quarantine: Path) -> Salvage:
     kept: dict[int, Row] = {}  # By `seq`: compaction leaves a row in two files for a while.
     unlisted: dict[int, Row] = {}
     with _scratch_store(config, quarantine) as scratch:
-        reader = _DataFileReader(scratch)
-        for path in sorted(folder.glob("data/*.lance")):
-            found = reader.read(path)
+        for path, found in _data_files(folder, scratch):
             usable = {row.seq: row for row in found if is_whole(row)}
             (kept if path.name in listed else unlisted).update(usable)
             if not found or len(usable) < len(found):
@@ -100,28 +98,47 @@ def _scratch_store(config: StoreConfig, quarantine: Path) -> Iterator[StoreConfi
         yield replace(config, store_uri=name, local_folder=Path(name))
 
 
-class _DataFileReader:
-    """LanceDB has no call that reads a lone data file, so we list it in an empty table."""
+def _data_files(folder: Path, scratch: StoreConfig) -> Iterator[tuple[Path, list[Row]]]:
+    """Each with its rows, or none if it is damaged.
 
-    def __init__(self, scratch: StoreConfig) -> None:
-        Table(scratch).replace_all([])
-        folder = table_folder(scratch)
-        self._scratch = scratch
-        self._manifest = min(folder.glob("_versions/*.manifest"))  # Their names count down.
-        self._empty_manifest = self._manifest.read_bytes()
-        self._copy = folder / "data" / "salvaged.lance"
-        self._copy.parent.mkdir(exist_ok=True)
+    Only the very large `pylance` reads a lone data file, so we list it in an empty table.
+    """
+    Table(scratch).replace_all([])
+    manifest = min(table_folder(scratch).glob("_versions/*.manifest"))  # Their names count down.
+    empty, copy = manifest.read_bytes(), table_folder(scratch) / "data" / "salvaged.lance"
+    copy.parent.mkdir(exist_ok=True)
+    for path in sorted(folder.glob("data/*.lance")):
+        data, found = path.read_bytes(), []
+        if len(data) >= 8 and data.endswith(_MAGIC):
+            copy.write_bytes(data)
+            manifest.write_bytes(_with_data_file(empty, copy.name, data))
+            table = Table(scratch)  # A new one each time, with nothing cached.
+            with suppress(Unavailable):
+                table.refresh()
+                found = list(table.all_rows())
+        yield path, found
 
-    def read(self, path: Path) -> list[Row]:
-        """No rows, if the file is damaged."""
-        data = path.read_bytes()
-        if len(data) < 8 or not data.endswith(_MAGIC):
-            return []
-        self._copy.write_bytes(data)
-        self._manifest.write_bytes(with_data_file(self._empty_manifest, self._copy.name, data))
-        store = Table(self._scratch)  # A new one each time, with nothing cached.
-        try:
-            store.refresh()
-            return list(store.all_rows())
-        except Unavailable:
-            return []
+
+def _with_data_file(manifest: bytes, name: str, data: bytes) -> bytes:
+    """The manifest with one more fragment, by the field numbers of Lance's table.proto.
+
+    A manifest ends with a length, a protobuf message, and 16 bytes that start with the length's
+    position. Bytes added to a protobuf message add to its repeated fields.
+    """
+    major, minor = struct.unpack("<HH", data[-8:-4])
+    columns = bytes(range(len(Row._fields)))
+    data_file = _field(1, name.encode()) + _field(2, columns) + _field(3, columns)
+    data_file += _field(4, major) + _field(5, minor)
+    (start,) = struct.unpack("<q", manifest[-16:-8])
+    message = manifest[start + 4 : -16] + _field(2, _field(2, data_file))
+    return manifest[:start] + struct.pack("<I", len(message)) + message + manifest[-16:]
+
+
+def _field(number: int, value: bytes | int) -> bytes:
+    if isinstance(value, int):
+        return _varint(number << 3) + _varint(value)
+    return _varint(number << 3 | 2) + _varint(len(value)) + value
+
+
+def _varint(value: int) -> bytes:
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + _varint(value >> 7)

@@ -25,13 +25,12 @@ import pyarrow.compute as pc
 from memories.config import StoreConfig
 from memories.errors import AIMemoryError, Unavailable
 from memories.rules import names
-from memories.store.columns import SCHEMA, from_arrow, to_arrow
-from memories.store.connection import connect, explained, storage_options
-from memories.store.library import lancedb
+from memories.store.connection import connect, explained, lancedb, storage_options
 from memories.store.outages import Unanswered, run
 from memories.store.rows import FORMAT_VERSION, INDEX, Changes, Cursor, Row
 
 logger = logging.getLogger(__name__)
+
 col, lit = lancedb.col, lancedb.lit  # Filters are built from these, never from strings.
 Expr = Any
 
@@ -41,6 +40,20 @@ _ROWS_PER_BATCH = 250  # Larger batches load no faster, and leave more memory be
 _SMALL_BYTES = 500_000
 _MOST_TAIL_ROWS = 500
 _MOST_COMMITS_IN_ORDER = 3  # Too few for a deletion, a compaction and appends to reorder rows.
+_SCHEMA = pa.schema(
+    [
+        ("seq", pa.int64()),
+        ("kind", pa.string()),
+        ("memory_id", pa.string()),
+        ("title", pa.string()),
+        ("content", pa.large_string()),
+        ("details", pa.large_string()),
+        ("terms", pa.large_binary()),
+        ("model", pa.string()),
+        ("width", pa.int32()),
+        ("vectors", pa.large_binary()),
+    ]
+)
 
 
 class Table:
@@ -118,10 +131,10 @@ class Table:
             self._create_if_missing()
             if self._format < FORMAT_VERSION:
                 # Only an overwrite changes the metadata. Rows keep their `seq`, so cursors hold.
-                held = run(self._query(None).to_arrow()).cast(SCHEMA)
-                self._overwrite(pa.concat_tables([held, to_arrow(numbered)]))
+                held = run(self._query(None).to_arrow()).cast(_SCHEMA)
+                self._overwrite(pa.concat_tables([held, _to_arrow(numbered)]))
                 return
-            committed = run(self._table.add(to_arrow(numbered))).version
+            committed = run(self._table.add(_to_arrow(numbered))).version
             if committed != version + 1:
                 self._follow()
                 return
@@ -134,7 +147,7 @@ class Table:
         numbered = self._numbered(sorted(rows, key=lambda row: row.seq))
         with explained(self._config, "written"):
             self._create_if_missing()
-            self._overwrite(to_arrow(numbered))
+            self._overwrite(_to_arrow(numbered))
 
     def destroy(self, memory_ids: Collection[str], *, up_to: int) -> None:
         """Remove these memories' rows up to a `seq`. `drop_old_versions` clears the disk."""
@@ -231,7 +244,7 @@ class Table:
 
     def _open(self) -> Any:
         if not self._config.on_s3:
-            folder = self._config.local_folder / f"{TABLE_NAME}.lance"
+            folder = self._versions.parent
             # Data first: a table that is being made gets its first version before any data.
             has_data = any(folder.glob("data/*.lance"))
             if not any(folder.glob("_versions/*.manifest")):
@@ -255,7 +268,7 @@ class Table:
     def _create_if_missing(self) -> None:
         if self._table is None:
             metadata = {"aimemory.format": str(FORMAT_VERSION), "aimemory.id": names.new_id()}
-            schema, options = SCHEMA.with_metadata(metadata), storage_options(self._config)
+            schema, options = _SCHEMA.with_metadata(metadata), storage_options(self._config)
             database = run(connect(self._config))
             self._table = run(
                 database.create_table(TABLE_NAME, schema=schema, storage_options=options)
@@ -287,11 +300,11 @@ class Table:
         if before.rows and 0 < commits <= _MOST_COMMITS_IN_ORDER:
             # By position, from our own last row: a filter would open every file of the table.
             tail = run(self._query(None).offset(before.rows - 1).limit(count + 1).to_arrow())
-            last, *rows = from_arrow(tail)
+            last, *rows = _from_arrow(tail)
             if last.seq == before.seq and all(row.seq > before.seq for row in rows):
                 return rows
         found = run(self._query(col("seq") > lit(before.seq)).limit(count + 1).to_arrow())
-        return list(from_arrow(found)) if len(found) == count else None
+        return list(_from_arrow(found)) if len(found) == count else None
 
     def _move_to(self, version: int) -> None:
         self.version = version
@@ -339,7 +352,7 @@ class Table:
             with explained(self._config, "read", small=small):  # It must not span a `yield`.
                 if (batch := run(_next(batches))) is None:
                     return
-                found = list(from_arrow(batch))
+                found = list(_from_arrow(batch))
             yield from found
 
 
@@ -363,3 +376,13 @@ def _identity(table: Any) -> tuple[str, int]:
             advice="Set LANCEDB_STORAGE_PATH to a folder of its own.",
         )
     return metadata[b"aimemory.id"].decode(), found
+
+
+def _to_arrow(rows: Sequence[Row]) -> pa.Table:
+    columns = zip(*rows, strict=True) if rows else [()] * len(_SCHEMA)
+    arrays = [pa.array(values, field.type) for values, field in zip(columns, _SCHEMA, strict=True)]
+    return pa.Table.from_arrays(arrays, schema=_SCHEMA)
+
+
+def _from_arrow(batch: pa.Table | pa.RecordBatch) -> Iterator[Row]:
+    return map(Row._make, zip(*(batch[name].to_pylist() for name in Row._fields), strict=True))

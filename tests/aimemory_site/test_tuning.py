@@ -7,7 +7,7 @@ from tests.sandbox import MANAGE
 
 _LANCEDB = """
 import sys
-import memories.store.library
+import memories.store.connection
 
 client = sys.modules["lance_namespace_urllib3_client"]
 assert "ApiClient" not in vars(client), "LanceDB now loads its REST client anyway"

@@ -30,10 +30,10 @@ def main(root, name, activities, limit, state, barrier):
 
 class Writer:
     def __init__(self, root, name, state):
-        from memories.embedding import loading
+        from memories.embedding import provider
         from tests.fakes import WordEmbedder
 
-        loading.load_embedder = lambda model, backend: WordEmbedder(model)
+        provider.load_embedder = lambda model, backend: WordEmbedder(model)
         self.root, self.name, self.state = root, name, state
         self.random = random.Random(name)
         self.workspace = default_workspace()

@@ -6,7 +6,7 @@ import pytest
 
 from mcp_bridge.answers import recall
 from mcp_bridge.tools.session import briefing
-from memories.embedding import loading
+from memories.embedding import provider
 from memories.read.briefing import Asked
 from memories.write.review import pin, review
 from tests.sandbox import SUMMARY, names_in
@@ -184,7 +184,7 @@ def test_no_moment_loads_the_model_or_gives_what_is_not_current(sandbox, monkeyp
         more = {"status": status, "project": project, "type": "bugfix", "applies_to": ["*.py"]}
         rule(sandbox, f"Slots {status}", f"{ERROR} {status}", **more)
     sandbox.tool("mem_save_prompt", content=ERROR)
-    monkeypatch.setattr(loading, "load_embedder", lambda *model: pytest.fail("It was loaded."))
+    monkeypatch.setattr(provider, "load_embedder", lambda *model: pytest.fail("It was loaded."))
     sandbox.restart(USE_VECTOR_SEARCH="true")
     assert not moment(sandbox, "for_prompt", ERROR).text
     assert not moment(sandbox, "for_files", ["a.py"]).text

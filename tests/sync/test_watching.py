@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from memories.sharing import folder as folders
-from memories.sharing import watching
 from memories.sharing.folder import Folder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux is watched.")
@@ -28,7 +27,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def folder(tmp_path, path):
-    if not watching._is_local(str(path)):
+    if not folders._is_local(str(path)):
         pytest.skip("The temporary folder is not on a local disk.")
     folder = Folder(tmp_path, path)
     folder.may_watch = True
@@ -70,7 +69,7 @@ def test_with_no_watch_left_it_says_so_and_polls(tmp_path, path, monkeypatch, ca
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr("inotify_simple.INotify.add_watch", refuse)
-    monkeypatch.setattr(watching, "_is_local", lambda folder: True)
+    monkeypatch.setattr(folders, "_is_local", lambda folder: True)
     folder = Folder(tmp_path, path)
     folder.may_watch = True
     folder.changes()

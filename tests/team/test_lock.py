@@ -9,7 +9,7 @@ from django.db import connections
 
 from memories.errors import Unavailable
 from memories.store import locking
-from memories.store.advisory import AdvisoryLock
+from memories.store.locking import AdvisoryLock
 from tests.team.servers import end_connections
 
 

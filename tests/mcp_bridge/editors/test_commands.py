@@ -15,7 +15,7 @@ from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.installing import install
 from mcp_bridge.editors.launch import Launch, find_launch
 from mcp_bridge.editors.shells import call_in
-from memories.embedding import loading
+from memories.embedding import provider
 from tests.mcp_bridge.editors.test_installing import TEMPLATES
 from tests.sandbox import MANAGE, Sandbox, names_in
 
@@ -175,7 +175,7 @@ def test_a_hook_answers_in_its_clients_form_without_the_model(
 ):
     sandbox.save("Año fiscal")
     loads = []
-    monkeypatch.setattr(loading, "load_embedder", lambda *model: loads.append(model))
+    monkeypatch.setattr(provider, "load_embedder", lambda *model: loads.append(model))
     sandbox.restart(USE_VECTOR_SEARCH="true")
     done = sandbox.command("briefing", "fiscal", "--hook", client)
     assert (done.status, loads) == (0, [])

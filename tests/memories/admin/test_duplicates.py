@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from memories.index import duplicates
+from memories.index import similarity
 from memories.read import search
 from tests.memories.admin.desk import approve, item, url
 
@@ -75,9 +75,9 @@ def test_later_looks_compare_only_what_is_new_and_miss_nothing(
         " ".join(f"w{chance.random():.6f}".replace(".", "") for _ in range(20)) for _ in "abcd"
     ]
     first = [sandbox.save(f"Note {name}", text) for name, text in zip("abcd", texts, strict=True)]
-    run = duplicates.Comparison.run
+    run = similarity.Comparison.run
     monkeypatch.setattr(
-        duplicates.Comparison, "run", lambda self: compared.append(self._new.sum()) or run(self)
+        similarity.Comparison, "run", lambda self: compared.append(self._new.sum()) or run(self)
     )
 
     assert pairs(sandbox) == pairs(sandbox) == set()

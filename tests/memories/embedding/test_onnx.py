@@ -14,7 +14,7 @@ from tests.sandbox import MANAGE
 
 _EMBED_THEN_REST = """
 import os, sys, time
-from memories.embedding import loading
+from memories.embedding import provider
 from memories.embedding.base import DEFAULT_MODEL
 
 switch_at_import = []
@@ -25,7 +25,7 @@ def watch(event, arguments):
         assert switch_at_import == ["1"]
 
 sys.addaudithook(watch)
-loading.load_embedder(DEFAULT_MODEL, "").embed(["Retry failed payments. " * 20])
+provider.load_embedder(DEFAULT_MODEL, "").embed(["Retry failed payments. " * 20])
 assert switch_at_import == ["1"]
 assert not {"onnx", "google.protobuf", "torch"} & set(sys.modules)
 before = time.process_time()

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from memories.embedding import files, loading, provider
+from memories.embedding import files, provider
 from memories.embedding.base import DEFAULT_MODEL, ModelDamaged, ModelMissing
 from memories.embedding.provider import ModelProvider
 from memories.errors import Unavailable
@@ -25,7 +25,7 @@ class Hub:
         self.may_finish = threading.Event()
         self.may_finish.set()
         monkeypatch.setattr(files, "fetch", self.fetch)
-        monkeypatch.setattr(loading, "load_embedder", self.load)
+        monkeypatch.setattr(provider, "load_embedder", self.load)
 
     def fetch(self, model, *, light, afresh, progress):
         self.fetches.append(afresh)
@@ -130,7 +130,7 @@ def test_damage_to_the_default_model_is_noticed(tmp_path, monkeypatch):
     copy.mkdir(parents=True)
     shutil.copy(good / files.VOCABULARY, copy)
     with pytest.raises(ModelMissing, match="not on this machine"):
-        loading.load_embedder(DEFAULT_MODEL, "")
+        provider.load_embedder(DEFAULT_MODEL, "")
     with (good / files.WEIGHTS).open("rb") as source:
         beginning = source.read(1 << 20)
     for size in (0, len(beginning), files.DEFAULT_WEIGHTS_SIZE):  # The last ends in zeros.
@@ -138,7 +138,7 @@ def test_damage_to_the_default_model_is_noticed(tmp_path, monkeypatch):
             damaged.write(beginning)
             damaged.truncate(size)
         with pytest.raises(ModelDamaged):
-            loading.load_embedder(DEFAULT_MODEL, "")
+            provider.load_embedder(DEFAULT_MODEL, "")
 
 
 _EXIT_WHILE_LOADING = """

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import suite
-from memories.embedding import loading
+from memories.embedding import provider
 from memories.errors import Unavailable
 from memories.read.search import HYBRID, TEXT, search
 from memories.write import save
@@ -84,7 +84,7 @@ def test_a_change_of_model_never_mixes_vectors(sandbox, monkeypatch):
             raise Unavailable("No such model.")
         return models[model]
 
-    monkeypatch.setattr(loading, "load_embedder", load)
+    monkeypatch.setattr(provider, "load_embedder", load)
     for count, model in enumerate([*models, "a/missing"], 1):
         sandbox.restart(USE_VECTOR_SEARCH="true", AIMEMORY_EMBEDDING_MODEL=model)
         sandbox.workspace.models.get()

@@ -132,7 +132,7 @@ def test_threads_writing_one_topic_make_one_chain(sandbox):
 
 def test_the_cloud_client_is_left_out_until_something_asks_for_it():
     script = """
-import sys, memories.store.library, lance_namespace_urllib3_client as client
+import sys, memories.store.connection, lance_namespace_urllib3_client as client
 assert "lance_namespace_urllib3_client.api" not in sys.modules
 assert client.TableApi.__name__ == "TableApi"
 """

@@ -7,7 +7,7 @@ import pytest
 from memories.admin import verdicts
 from memories.admin.cards import Card
 from memories.anchors.checkout import Checkout
-from memories.index.duplicates import Comparison
+from memories.index.similarity import Comparison
 from memories.read import search
 from memories.write.review import review
 from sync.operations import resolving
