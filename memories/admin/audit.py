@@ -67,7 +67,7 @@ def view(request: Request) -> HttpResponse:
 def export(request: Request) -> HttpResponse:
     """Every page of the list, with its filters and its search."""
     listing, entries = _filtered(request)
-    found = events(request, list(listing.sorted(entries)))
+    found = events(request, list(listing.ordered(entries)))
     return spreadsheets.download("audit-trail.csv", [_COLUMNS, *map(_cells, found)])
 
 
@@ -80,10 +80,8 @@ def _filtered(request: Request) -> tuple[Listing, QuerySet[AuditEntry]]:
         entries = entries.filter(audit.about(named[key])) if key in named else entries.none()
     for field in ("action", "actor", "door", "project"):
         values = sorted(filter(None, every.order_by().values_list(field, flat=True).distinct()))
-        chosen = listing.choose(
-            field, _deeds(values) if field == "action" else {v: v for v in values}
-        )
-        if chosen:
+        choices = _deeds(values) if field == "action" else {value: value for value in values}
+        if chosen := listing.choose(field, choices):
             matches = audit.doing(chosen) if field == "action" else Q(**{field: chosen})
             entries = entries.none() if "\0" in chosen else entries.filter(matches)
     if first_day := listing.first_day():

@@ -43,10 +43,10 @@ class ExplainedForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
-        # A browser would cut a pasted title at `maxlength` without a word.
         for name, field in self.fields.items():
-            field.widget.attrs.pop("maxlength", None)
             field.label = labels.GUIDANCE.get(name, field.label)
+            # A browser would cut a pasted title at `maxlength` without a word.
+            field.widget.attrs.pop("maxlength", None)
 
     def refuse(self, error: AIMemoryError, actor: Actor) -> None:
         if error.code in ("title_taken", "new_title_taken"):

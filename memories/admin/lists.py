@@ -4,7 +4,7 @@ Django's own needs an SQL table, and most of ours come from the catalog or from 
 """
 
 import datetime as dt
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, Final
 
@@ -69,7 +69,7 @@ class Listing:
         days = self.choose("days", _PERIODS)
         return timezone.localdate() - dt.timedelta(days=int(days) - 1) if days in _PERIODS else None
 
-    def sorted(self, items: list[Any] | QuerySet[Any]) -> list[Any] | QuerySet[Any]:
+    def ordered(self, items: list[Any] | QuerySet[Any]) -> list[Any] | QuerySet[Any]:
         """Call it after the menus: an address that names anything else is refused."""
         if self.request.GET.keys() - {"q", "o", "p", *self.menus}:
             raise BadRequest("Unknown filter.")
@@ -99,15 +99,15 @@ class Listing:
         title: Any,
         template: str,
         items: list[Any] | QuerySet[Any],
-        rows: Callable[[list[Any]], Sequence[object]] = list,
+        rows: Callable[[list[Any]], Iterable[object]] = list,
     ) -> HttpResponse:
         """`rows` makes what the template shows of one page's items."""
-        page = Paginator(self.sorted(items), _PAGE_SIZE).get_page(self.request.GET.get("p"))
+        page = Paginator(self.ordered(items), _PAGE_SIZE).get_page(self.request.GET.get("p"))
         context = {
             "title": capfirst(title),
             "listing": self,
             "is_narrowed": any(self.request.GET.get(name) for name in ("q", *self.menus)),
-            "rows": rows(list(page)),
+            "rows": list(rows(list(page))),
             "page": page,
             "numbers": page.paginator.get_elided_page_range(page.number),
         }

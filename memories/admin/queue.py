@@ -1,6 +1,9 @@
 """What waits for a person: the team's proposed memories, and those whose code has changed."""
 
+import datetime as dt
 import time
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Final
 
@@ -8,7 +11,7 @@ from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
-from memories.admin import cards, pages, places
+from memories.admin import cards, pages
 from memories.admin.access import Request
 from memories.index.catalog import Group, GroupFilter
 from memories.read import lookup, usage
@@ -17,6 +20,10 @@ from memories.types import APPROVED, DURABLE_TYPES, PROPOSED, SERVED_STATUSES, A
 
 _MOST_CHECKED_ON_EVERY_PAGE: Final = 200
 _COUNT_SECONDS: Final = 60
+_PAGE_SIZE: Final = 25
+_MOST_RECALLS: Final = 10**9 - 1
+_YEAR_ONE: Final = dt.datetime.min.replace(tzinfo=dt.UTC)
+_MICROSECOND: Final = dt.timedelta.resolution
 _TABS: Final = {
     "all": pgettext_lazy("memories", "All"),
     "proposed": pgettext_lazy("memories", "Proposed"),
@@ -78,7 +85,7 @@ def waiting(workspace: Workspace, actor: Actor) -> Queue:
     stale = {memory.id for (memory, _text), standing in found if standing.stale}
     wrong = {m.id for (m, text), standing in found if text is m.head and standing.likely_wrong}
     every = [m for m in served if m.head.status == PROPOSED or m.id in stale]
-    every.sort(key=lambda memory: places.place(memory, wrong=memory.id in wrong))
+    every.sort(key=lambda memory: _place(memory, wrong=memory.id in wrong))
     queue = Queue(every, [memory for memory in every if memory.id in stale], wrong)
     stale_heads = {memory.head.id for memory in queue.stale}
     workspace.store.cache[_last_check(workspace, actor)] = time.monotonic(), stale_heads
@@ -94,10 +101,10 @@ def view(request: Request) -> HttpResponse:
     uses = usage.by_memory(workspace, request.auth) if by_use else {}
     recalls = {m.id: uses[m.id].recalls if m.id in uses else 0 for m in lists[shown]}
     by_place = {
-        places.place(memory, wrong=memory.id in queue.wrong, recalls=recalls[memory.id]): memory
+        _place(memory, wrong=memory.id in queue.wrong, recalls=recalls[memory.id]): memory
         for memory in lists[shown]
     }
-    page = places.page(by_place, request.GET)
+    page = _page(by_place, request.GET)
     shown_cards = cards.of(request, page.memories)
     # Git is asked once for the diffs of the whole page, which each card then finds in the cache.
     workspace.checkout.evidence([stale.anchor for card in shown_cards for stale in card.stale])
@@ -115,3 +122,49 @@ def view(request: Request) -> HttpResponse:
         ],
     }
     return pages.render(request, "admin/review_queue.html", context)
+
+
+def _place(memory: Memory, *, wrong: bool, recalls: int = 0) -> str:
+    """Text that sorts as the queue does, so an address can hold it."""
+    head = memory.head
+    kind = f"{int(not wrong)}{DURABLE_TYPES.index(head.type)}"
+    time = (head.time - _YEAR_ONE) // _MICROSECOND  # `strftime` would double a long queue's time.
+    return f"{_MOST_RECALLS - recalls:09}{kind}{time:018}-{memory.id}"
+
+
+@dataclass(frozen=True)
+class Page:
+    """It starts at a place, because reviewing shifts every numbered page."""
+
+    places: list[str]
+    memories: list[Memory]
+    start: int
+    total: int
+    resumed: str  # The place of the card that the reviewer left for an edit, or of the next.
+
+    @property
+    def first(self) -> int:
+        return self.start + 1
+
+    @property
+    def last(self) -> int:
+        return self.start + len(self.places)
+
+
+def _page(by_place: Mapping[str, Memory], asked: Mapping[str, Any]) -> Page:
+    """`after` or `before` a place, or a numbered `page`. `at` is where an edited memory was."""
+    at = asked.get("at", "")
+    edited = at.partition("-")[2]
+    by_place = {at if memory.id == edited else key: memory for key, memory in by_place.items()}
+    every = sorted(by_place)
+    if "after" in asked:
+        start = bisect_right(every, asked["after"])
+    elif "before" in asked:
+        start = max(0, bisect_left(every, asked["before"]) - _PAGE_SIZE)
+    else:
+        number = asked.get("page", "")[:9]
+        start = max(0, int(number) - 1) * _PAGE_SIZE if number.isdecimal() else 0
+    start = start if start < len(every) else 0
+    shown = every[start : start + _PAGE_SIZE]
+    resumed = shown[min(bisect_left(shown, at), len(shown) - 1)] if at and shown else ""
+    return Page(shown, [by_place[key] for key in shown], start, len(every), resumed)

@@ -8,12 +8,8 @@ from memories.rules import revisions
 from memories.store.folder import prepare
 
 
-def folder(config: StoreConfig) -> Path:
-    return config.local_folder / "quarantine"
-
-
 def new_folder(config: StoreConfig, reason: str) -> Path:
     prepare(config.local_folder)  # A server on S3 and PostgreSQL has not needed it before.
-    folder(config).mkdir(exist_ok=True)
-    prefix = f"{revisions.now():%Y%m%dT%H%M%SZ}-{reason}-"
-    return Path(tempfile.mkdtemp(prefix=prefix, dir=folder(config)))
+    folder = config.local_folder / "quarantine"
+    folder.mkdir(exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=f"{revisions.now():%Y%m%dT%H%M%SZ}-{reason}-", dir=folder))

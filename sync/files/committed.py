@@ -1,5 +1,6 @@
 """One project's sync files as a commit has them, whatever is checked out."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +25,6 @@ class CommittedFolder(ExportFolder):
     def __init__(self, config: Config, project: str, commit: str) -> None:
         super().__init__(config, project)
         self._blobs: dict[Path, _Blob] = {}
-        self._raw: dict[Path, bytes] = {}
         if not self.path.is_relative_to(config.workspace):
             return
         listing = ("ls-tree", "-rlz", commit, "--", shown(config, self.path))
@@ -35,35 +35,24 @@ class CommittedFolder(ExportFolder):
     def _listed(self, folder: Path) -> list[Path]:
         return sorted(path for path in self._blobs if path.parent == folder)
 
-    def _confined(self, path: Path) -> Path:
-        return path
-
     def _exists(self, path: Path) -> bool:
         return path in self._blobs
 
     def _refuse_if_sparse(self) -> None:
         """A commit has all its files."""
 
-    def _read_all(self, paths: list[Path]) -> list[File]:
-        self._load(paths)
-        return super()._read_all(paths)
-
-    def _bytes(self, path: Path) -> bytes:
-        self._load([path])
-        return self._raw.pop(path)
-
-    def _load(self, paths: list[Path]) -> None:
-        wanted = {path: self._blobs[path] for path in paths if path not in self._raw}
-        for path, blob in wanted.items():
+    def _contents(self, paths: list[Path]) -> Iterator[bytes]:
+        wanted = {shown(self.config, path): self._blobs[path] for path in paths}
+        for name, blob in wanted.items():
             if not blob.mode.startswith(_PLAIN_FILE):
-                raise Damaged(shown(self.config, path), "is a link")
+                raise Damaged(name, "is a link")
             if blob.size.isdigit() and int(blob.size) > limits.IMPORT_FILE_BYTES:
-                raise Damaged(shown(self.config, path), TOO_LARGE)
+                raise Damaged(name, TOO_LARGE)
         found = git.read_objects(self.config.workspace, (blob.id for blob in wanted.values()))
-        for path, blob in wanted.items():
+        for name, blob in wanted.items():
             if blob.id not in found:
-                raise git.GitError(f"{shown(self.config, path)} has not been fetched.")
-            self._raw[path] = found[blob.id]
+                raise git.GitError(f"{name} has not been fetched.")
+            yield found[blob.id]
 
 
 def files_of(folders: list[CommittedFolder]) -> list[File]:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -96,10 +96,9 @@ def records_in(files: Sequence[File]) -> list[Record]:
 
 
 class ExportFolder:
-    def __init__(self, config: Config, project: str) -> None:
-        self.config = config
-        self.project = project
-        self.path = exports_root(config) / folder_name(project)
+    def __init__(self, config: Config, project: str = "") -> None:
+        self.config, self.project = config, project or config.project
+        self.path = exports_root(config) / folder_name(self.project)
         self.journal_path = self.path / "journal"
         self.manifests = (self.path / MANIFEST_NAME, self.journal_path / MANIFEST_NAME)
 
@@ -138,27 +137,32 @@ class ExportFolder:
         return path
 
     def read(self, path: Path) -> File:
-        kind = JOURNAL if path.parent == self.journal_path else SNAPSHOT
-        return self._read(self._confined(path), [kind])
+        return self._read_all([path])[0]
 
     def read_named(self, named: str | Path, *kinds: str) -> File:
         """By a path from the working folder or the workspace, or by a name among the exports."""
         path = Path(named).expanduser()
         places = (Path.cwd(), self.config.workspace, self.path, self.journal_path)
-        found = (place / path for place in places if (place / path).exists())
-        return self._read(next(found, path.absolute()), kinds)
-
-    def _read(self, path: Path, kinds: Sequence[str]) -> File:
-        name = shown(self.config, path)
-        return File(path, name, formats.decode(self._bytes(path), name, self.project, kinds))
+        path = next((place / path for place in places if (place / path).exists()), path.absolute())
+        return self._decoded(path, self._on_disk(path), kinds)
 
     def _read_all(self, paths: list[Path]) -> list[File]:
-        return [self.read(path) for path in paths]
+        return [
+            self._decoded(path, raw, [JOURNAL if path.parent == self.journal_path else SNAPSHOT])
+            for path, raw in zip(paths, self._contents(paths), strict=True)
+        ]
+
+    def _decoded(self, path: Path, raw: bytes, kinds: Sequence[str]) -> File:
+        name = shown(self.config, path)
+        return File(path, name, formats.decode(raw, name, self.project, kinds))
 
     def _exists(self, path: Path) -> bool:
-        return path.exists()
+        return self._confined(path).exists()
 
-    def _bytes(self, path: Path) -> bytes:
+    def _contents(self, paths: list[Path]) -> Iterator[bytes]:
+        return (self._on_disk(self._confined(path)) for path in paths)
+
+    def _on_disk(self, path: Path) -> bytes:
         name = shown(self.config, path)
         if not path.is_file():
             raise Damaged(name, "is missing, or is not a file", "Check the path.")
@@ -176,10 +180,10 @@ class ExportFolder:
             )
 
     def baseline_named_in(self, manifest: Path) -> Path | None:
-        if not self._exists(self._confined(manifest)):
+        if not self._exists(manifest):
             return None
-        name = shown(self.config, manifest)
-        path = self.path / formats.decode_manifest(self._bytes(manifest), name, self.project)
+        name, [raw] = shown(self.config, manifest), self._contents([manifest])
+        path = self.path / formats.decode_manifest(raw, name, self.project)
         if not self._exists(path):
             advice = "Ask whoever made that snapshot to commit it, or restore it from git."
             raise Damaged(name, f"names {path.name}, which is missing", advice)
@@ -197,10 +201,13 @@ class ExportFolder:
         baseline = self.baseline()
         covered = {baseline.path.name, *baseline.document.covers} if baseline else set()
         snapshots = self._read_all([p for p in self.snapshots() if p.name not in covered])
-        journals = self._read_all(
-            [p for p in self.journals() if p.name not in covered and not is_manual(p)]
-        )
-        return Chain(baseline, snapshots, [file for file in journals if not file.document.manual])
+        journals = self.managed([p for p in self.journals() if p.name not in covered])
+        return Chain(baseline, snapshots, journals)
+
+    def managed(self, journals: list[Path]) -> list[File]:
+        """Those that are not manual, by their name or by their content."""
+        files = self._read_all([path for path in journals if not is_manual(path)])
+        return [file for file in files if not file.document.manual]
 
     def add(self, document: Document, path: Path | None = None) -> File:
         """Write it at `path`, or under the name that its content gives it."""

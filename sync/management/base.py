@@ -34,9 +34,8 @@ class SyncCommand(MemoryCommand):
             yield Exporter(self.workspace, self.actor, folder)
 
     def report_export(self, exported: Exported) -> None:
-        self.report(
-            presenting.export_json(exported), presenting.export_text(self.workspace, exported)
-        )
+        text = presenting.export_text(self.workspace, exported)
+        self.report(presenting.export_json(exported), text)
 
     def apply(self, files: Sequence[File], chain: Sequence[File] = ()) -> Plan:
         plan = importing.plan(self.workspace, files, chain)
@@ -85,22 +84,20 @@ class ImportCommand(SyncCommand):
         parser.add_argument(APPLY.name, **APPLY.how)
 
     def handle(self, project: str | None, file: str | None, apply: bool, **options: Any) -> None:
-        folder, notices = self.exports(project), []
+        folder, unread = self.exports(project), ""
         named = [] if file is None else [folder.read_named(file, SNAPSHOT, JOURNAL)]
         try:
             chain = folder.chain()
         except Damaged as error:
             if not named:
                 raise
-            chain = Chain(None, [], [])
-            notices = [
-                f"{error.file} {error.fault}, so this checkout's own files were not consulted."
-            ]
+            chain, unread = Chain(None, [], []), f"{error.file} {error.fault}"
         files = named or self.latest(chain)
         if apply:
             with runs.sync_lock(self.workspace):
                 plan = self.apply(files, chain.files)
         else:
             plan = importing.plan(self.workspace, files, chain.files)
-        plan.notices[:0] = notices
+        if unread:
+            plan.notices.insert(0, f"{unread}, so this checkout's own files were not consulted.")
         self.finish(folder.project, plan, applied=apply)

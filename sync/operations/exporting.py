@@ -25,10 +25,10 @@ class Exported:
     hand_off: bool = False  # For someone without the repository, rather than for a commit.
 
 
-def count(workspace: Workspace, folder: ExportFolder) -> int:
+def count(workspace: Workspace) -> int:
     """How many memories an export would write."""
-    shared, local = while_unchanged(workspace, folder, _shared), local_state(workspace)
-    new = records_to_export(local, shared, folder.project)
+    folder, local = ExportFolder(workspace.config), local_state(workspace)
+    new = records_to_export(local, while_unchanged(workspace, folder, _shared), folder.project)
     return len({local.same_as(record.revision.memory_id) for record in new})
 
 

@@ -27,7 +27,9 @@ _COUNTS = ("created", "updated", "deleted", "skipped", "conflicts")  # A run's, 
 @dataclass(frozen=True)
 class Plan:
     files: Sequence[File]
-    chain: Sequence[File]  # The checkout's, if some of them are left out.
+    chain: Sequence[
+        File
+    ]  # The checkout's files. Empty if `files` leaves out none of their records.
     steps: list[tuple[Group, Item]]
     published: Published
     outcome: Local  # The store as the import would leave it.

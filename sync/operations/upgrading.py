@@ -28,7 +28,7 @@ def split_branch_versions(workspace: Workspace) -> None:
     config = workspace.config
     merged: set[str] = set()
     with suppress(Damaged):
-        merged = {record.id for record in ExportFolder(config, config.project).chain().records}
+        merged = {record.id for record in ExportFolder(config).chain().records}
     with transaction(workspace, workspace.local_actor("sync"), files=False) as batch:
         with workspace.store.catalog() as stored:
             waiting = [dict(versions) for versions in stored.on_branches.values()]
@@ -76,7 +76,7 @@ def write_files(workspace: Workspace, actor: Actor) -> int:
     config = workspace.config
     if not (config.memory_prefix and config.auto_sync):
         return 0
-    files = ExportFolder(config, config.project).chain().files
+    files = ExportFolder(config).chain().files
     with workspace.catalog(), workspace.store.catalog() as stored:
         if not (files or stored.on_branches or stored.without_file.get(config.project)):
             return 0

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from memories.runtime.workspace import Workspace
 from memories.types import Actor
 from sync.files import inspection
-from sync.files.folder import ExportFolder, is_manual
+from sync.files.folder import ExportFolder, is_manual, shown
 from sync.files.formats import Damaged
 from sync.operations.loading import while_unchanged
 
@@ -33,16 +33,19 @@ def find(workspace: Workspace, actor: Actor) -> tuple[list[Artifact], list[str]]
         folder = ExportFolder(workspace.config, project)
         try:
             listed, damaged = while_unchanged(workspace, folder, _listed)
-        except (Damaged, OSError) as error:
-            listed, damaged = [], [str(error)]
+        except Damaged as error:
+            listed, damaged = [], [error]
+        except OSError as error:
+            name, fault = shown(folder.config, folder.path), f"cannot be read ({error.strerror})"
+            listed, damaged = [], [Damaged(name, fault, "Check its permissions.")]
         found += listed
-        faults += damaged
+        faults += [f"{error.file} {error.fault}. {error.advice}" for error in damaged]
     for fault in faults:
         logger.warning("A sync file is not listed: %s", fault)
     return found, faults
 
 
-def _listed(folder: ExportFolder) -> tuple[list[Artifact], list[str]]:
+def _listed(folder: ExportFolder) -> tuple[list[Artifact], list[Damaged]]:
     baseline = folder.baseline()
     covered = baseline.document.covers if baseline else ()
     found, damaged = [], []
@@ -50,9 +53,10 @@ def _listed(folder: ExportFolder) -> tuple[list[Artifact], list[str]]:
         try:
             file = baseline if baseline and path == baseline.path else folder.read(path)
         except Damaged as error:
-            damaged.append(str(error))
+            damaged.append(error)
             continue
-        document, state = file.document, "covered" if path.name in covered else "active"
+        document = file.document
+        state = "covered" if path.name in covered else "active"
         artifact = Artifact(
             project=folder.project,
             kind=document.kind,

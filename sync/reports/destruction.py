@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from memories import files, git
 from memories.config import Config
@@ -22,11 +21,6 @@ from sync.merge.local_state import ids_of
 _SHORTEST_TELLING_LINE = 12  # Shorter lines turn up in unrelated text.
 
 
-class Remains(NamedTuple):
-    revisions: int
-    places: dict[str, list[str]]  # The files and memories that may hold a copy, by kind.
-
-
 def of_purging(workspace: Workspace, actor: Actor, project: str) -> tuple[int, int]:
     """How many memories it destroys, and how many of those the exports have as they are."""
     records = erase.purgeable(workspace, actor, project)
@@ -35,8 +29,13 @@ def of_purging(workspace: Workspace, actor: Actor, project: str) -> tuple[int, i
     return len(memories), sum(m.curated and shared.holds(m.head) for m in memories)
 
 
-def of_erasing(workspace: Workspace, actor: Actor, memory: Memory) -> Remains:
-    """Look before erasing: afterwards there is no text to look for."""
+def of_erasing(
+    workspace: Workspace, actor: Actor, memory: Memory
+) -> tuple[int, dict[str, list[str]]]:
+    """How many revisions have its text, and the places that may hold a copy, by kind.
+
+    Look before erasing: afterwards there is no text to look for.
+    """
     config = workspace.config
     revisions = {past.revision.id: past.revision for past in lookup.history(workspace, memory)}
     revisions |= {other.id: other for other in memory.conflicting}
@@ -64,7 +63,7 @@ def of_erasing(workspace: Workspace, actor: Actor, memory: Memory) -> Remains:
         "unreadableFiles": unreadable,
         "otherMemories": sorted(other.file_name for other in quoting),
     }
-    return Remains(len(with_text), places)
+    return len(with_text), places
 
 
 def _traces(revision: Revision) -> Iterator[str]:

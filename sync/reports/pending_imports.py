@@ -14,7 +14,7 @@ from memories.runtime.workspace import Workspace
 from memories.store import rows
 from memories.store.rows import Cursor
 from memories.types import Actor
-from sync.files.folder import ExportFolder, Stamp, is_manual
+from sync.files.folder import ExportFolder, Stamp
 from sync.files.formats import Damaged
 from sync.merge.import_plan import SKIP, Item, Planner
 from sync.merge.records import Group, Published, Record, grouped
@@ -43,7 +43,7 @@ def notice(workspace: Workspace, actor: Actor, project: str | None = None) -> st
             return ""
         command = sync_command(workspace, project)
         try:
-            waiting = count(workspace, ExportFolder(workspace.config, project))
+            waiting = count(workspace, project)
         except Damaged:  # Its name and fault are a stranger's text, so the command shows them.
             return f"A shared memory file cannot be imported: `{command}` says why."
     except Exception as error:  # A briefing is worth more than this line.
@@ -62,10 +62,10 @@ def sync_command(workspace: Workspace, project: str) -> str:
     return f"aimemory sync --project {quoted}"
 
 
-def count(workspace: Workspace, folder: ExportFolder) -> int:
+def count(workspace: Workspace, project: str = "") -> int:
     """How many memories the checkout's files would change."""
-    stamp = folder.stamp()
-    if not stamp:
+    folder = ExportFolder(workspace.config, project)
+    if not (stamp := folder.stamp()):
         return 0
     key = ("pending imports", folder.path)
     cursor = workspace.store.read(lambda table: table.cursor)
@@ -98,8 +98,7 @@ def _not_known_imported(workspace: Workspace, folder: ExportFolder, stamp: Stamp
     only_added = imported <= set(map(_digest, stamp))
     if not (only_added and set(added) <= set(folder.journals()) and imported):
         return beside_files.news(workspace, folder.chain().files)
-    journals = [folder.read(path) for path in added if not is_manual(path)]
-    return beside_files.news(workspace, [file for file in journals if not file.document.manual])
+    return beside_files.news(workspace, folder.managed(added))
 
 
 def note_imported(workspace: Workspace, folder: ExportFolder, stamp: Stamp) -> None:

@@ -69,17 +69,15 @@ def status(workspace: Workspace, *, with_incoming: bool = True) -> Status:
 
 
 def _incoming(workspace: Workspace) -> int:
-    from sync.files.folder import ExportFolder  # Building the file formats is slow.
-    from sync.reports.pending_imports import count
+    from sync.reports import pending_imports  # Building the file formats is slow.
 
-    return count(workspace, ExportFolder(workspace.config, workspace.config.project))
+    return pending_imports.count(workspace)
 
 
 def _to_export(workspace: Workspace) -> int:
-    from sync.files.folder import ExportFolder
-    from sync.operations.exporting import count
+    from sync.operations import exporting
 
-    return count(workspace, ExportFolder(workspace.config, workspace.config.project))
+    return exporting.count(workspace)
 
 
 def why_ignored(workspace: Workspace, path: str) -> list[str]:

@@ -13,7 +13,7 @@ from memories.read.code_changes import CodeChange
 from memories.runtime.workspace import Workspace
 from memories.sharing import inspection as memory_files
 from memories.sharing.served import Problem, Served
-from memories.types import APPROVED, FROM_HISTORY, Actor, Anchor, Memory, Revision
+from memories.types import APPROVED, FROM_HISTORY, Actor, Memory, Revision
 from sync.files import inspection
 from sync.merge.local_state import ids_of
 from sync.operations import redacting
@@ -25,7 +25,7 @@ class Finding:
     head: Revision
     assessment: Assessment
     changes: list[CodeChange]  # One for each stale anchor.
-    touched: tuple[tuple[Anchor, str], ...]  # Each with what the branch does to it.
+    touched: list[str]  # Each anchor, with what the branch does to it.
 
 
 @dataclass(frozen=True)
@@ -56,17 +56,15 @@ def check(
     heads = [m.head for m in memories if m.served and m.head.files and not m.head.personal]
     heads = [head for head in heads if head.learned != FROM_HISTORY and not staged]
     assessments = checkout.assess([(head.files, claims.text_of(head)) for head in heads])
-    listed = []
+    findings = []
     for head, found in zip(heads, assessments, strict=True):
         effects = ((anchor, branch.effect(anchor)) for anchor in head.files) if branch else ()
-        touched = tuple((anchor, effect) for anchor, effect in effects if effect)
+        touched = [f"{anchor.entry} {effect}" for anchor, effect in effects if effect]
         if touched or (found.stale and not branch):
-            listed.append((head, found, touched))
-    evidence = checkout.evidence([stale.anchor for _, found, _ in listed for stale in found.stale])
-    findings = [
-        Finding(head, found, [CodeChange(s, evidence[s.anchor]) for s in found.stale], touched)
-        for head, found, touched in listed
-    ]
+            findings.append(Finding(head, found, [], touched))
+    evidence = checkout.evidence([s.anchor for f in findings for s in f.assessment.stale])
+    for finding in findings:
+        finding.changes.extend(CodeChange(s, evidence[s.anchor]) for s in finding.assessment.stale)
     unchecked = [item for found in assessments for item in found.unchecked]
     warnings = _warnings(workspace, project, known=bool(memories))
     warnings += [f"{slip.path}: {slip.message}" for slip in files.slips]

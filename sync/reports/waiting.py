@@ -54,7 +54,7 @@ def _pulled(workspace: Workspace) -> list[Notice]:
     from sync.files.folder import ExportFolder
     from sync.reports import pending_imports
 
-    folder = ExportFolder(workspace.config, workspace.config.project)
+    folder = ExportFolder(workspace.config)
     key = ("nothing waits", folder.path)
     with workspace.store.catalog() as stored:
         now = (stamp_of((folder.path, folder.journal_path)), stored.identity)

@@ -1,3 +1,4 @@
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -5,6 +6,8 @@ import pytest
 from memories.errors import InvalidInput, NotFound, StaleRevision
 from memories.runtime import default_workspace
 from sync.operations import resolving
+from tests.compatibility.holdings import FIXTURES
+from tests.sandbox import Sandbox
 from tests.sync.team import actions
 
 
@@ -184,3 +187,14 @@ def test_renaming_a_namesake_ends_the_conflict(ana, ben, namesakes):
     ana.share()
     ben.share()
     assert ana.contents() == ben.contents() == ["Ana's.", "Ben's."]
+
+
+def test_an_older_databases_copy_of_conflicts_is_dropped_with_its_titles(tmp_path):
+    with zipfile.ZipFile(FIXTURES / "1.1.0" / "store.zip") as archive:
+        archive.extractall(tmp_path / "shop/.memoria")
+    database = Sandbox(tmp_path / "shop").workspace.database
+
+    with database.use():
+        tables = database.connection.introspection.table_names()
+
+    assert [name for name in tables if name.startswith("sync_")] == ["sync_syncrun"]

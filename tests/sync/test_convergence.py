@@ -107,9 +107,9 @@ class ThreeClones(RuleBasedStateMachine):
         if memory and how == "erase":
             self.erased.add(erase(clone.workspace, clone.actor, memory.file_name).id)
         elif memory:
-            (reviewing.delete if memory.exists else reviewing.undelete)(
-                clone.workspace, clone.actor, memory.file_name
-            )
+            change = reviewing.delete if memory.exists else reviewing.undelete
+            with suppress(Collision):  # Another memory may have taken its title.
+                change(clone.workspace, clone.actor, memory.file_name)
 
     @rule(who=who, which=which, keep=st.integers(0, 3))
     def resolve(self, who, which, keep):
@@ -160,10 +160,10 @@ class ThreeClones(RuleBasedStateMachine):
     @invariant()
     def the_running_count_of_what_waits_is_exact(self):
         for clone in self.clones:
-            workspace, folder = clone.workspace, ExportFolder(clone.config, "shop")
-            running = exporting.count(workspace, folder)
+            workspace = clone.workspace
+            running = exporting.count(workspace)
             with patch.dict(workspace.store.cache, clear=True):
-                assert running == exporting.count(workspace, folder)
+                assert running == exporting.count(workspace)
 
     def push(self, who):
         self.clones[who].commit()

@@ -85,7 +85,7 @@ class Command(MemoryCommand):
 def _as_json(finding: Finding) -> dict[str, Any]:
     return named(finding.head) | {
         "files": [anchor.entry for anchor in finding.head.files],
-        "touched": [f"{anchor.entry} {effect}" for anchor, effect in finding.touched],
+        "touched": finding.touched,
         "stale": [stale.reason for stale in finding.assessment.stale],
         "likelyWrong": finding.assessment.likely_wrong,
         "contradictions": finding.assessment.contradictions,
@@ -113,7 +113,7 @@ def _bad_file_blocks(result: Check) -> list[str]:
 def _section(finding: Finding) -> str:
     head = finding.head
     heading = f"### fileName: `{head.file_name}` · {head.type} · {head.status}"
-    lines = [f"- touched: {code(f'{a.entry} {effect}')}" for a, effect in finding.touched]
+    lines = [f"- touched: {code(touched)}" for touched in finding.touched]
     lines += [line for change in finding.changes for line in _change(change)]
     return "\n".join([heading, "", quote(head.title, head.content), "", *lines])
 

@@ -1,4 +1,5 @@
 import pytest
+from django.utils import translation
 
 from tests.memories.admin.desk import Person
 
@@ -6,6 +7,12 @@ from tests.memories.admin.desk import Person
 @pytest.fixture(autouse=True)
 def _quick_passwords(settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.fixture(autouse=True)
+def _no_language_outlives_its_test():
+    yield
+    translation.deactivate()
 
 
 @pytest.fixture

@@ -64,7 +64,7 @@ def test_runs_name_each_file_once_and_count_in_the_singular(sandbox, reviewer):
     sync(sandbox)
 
     runs = reviewer.get("/admin/sync/syncrun/", action="import").response.context["rows"]
-    files = [name for run in runs for name in run.new_files]
+    files = [name for _run, new_files in runs for name in new_files]
     assert len(files) == len(set(files)) == 1
     assert "1 conflict" in (text := reviewer.get(AUDIT).text)
     assert "1 conflicts" not in text
