@@ -141,3 +141,15 @@ def test_a_column_sorts_the_list(sandbox, reviewer):
     assert reviewer.get(LIST).order_of(*titles) == ["Gamma", "Alpha", "beta"]
     assert reviewer.get(LIST, o="0").order_of(*titles) == titles
     assert reviewer.get(LIST, o="1.-0").order_of(*titles) == titles[::-1]
+
+
+def test_every_link_of_a_lists_columns_and_menus_opens(sandbox, owner):
+    conflict(sandbox)
+    tokens.create(owner.workspace.database, owner.actor, owner.user, "read")
+
+    for address in (LIST, AUDIT, TOKENS, *LISTS[-3:]):
+        links = {attrs.get("href", "") for _, attrs in owner.get(address).elements}
+        offered = [link for link in links if link.startswith("?") and "days" not in link]
+
+        assert len(offered) >= 5
+        assert {owner.client.get(address + link).status_code for link in offered} == {200}
