@@ -85,7 +85,8 @@ def _fill(count: int, *, anchored: bool) -> None:
         checked = [save.check(workspace, draft, actor, redactor) for draft in drafts]
         texts = [each.text for each in checked]
         prepared = dict(zip(texts, indexer.index_rows(texts, blender), strict=True))
-        with transaction(workspace, actor, prepared=prepared, redactor=redactor) as batch:
+        with transaction(workspace, actor, redactor=redactor) as batch:
+            batch.prepared = prepared
             for each in checked:
                 save.stage(batch, each)
     runtime.close_all()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, unquote
@@ -86,15 +87,16 @@ def tool_list() -> list[types.Tool]:
     ]
 
 
-class Threads:
+def own_threads(during_calls: Callable[[], AbstractContextManager[None]] = nullcontext) -> OnThread:
     """Runs a session's calls. Writes that wait for the lock never take the threads of reads."""
+    limiters = {writes: anyio.CapacityLimiter(_THREADS) for writes in (False, True)}
 
-    def __init__(self) -> None:
-        self._limiters = {writes: anyio.CapacityLimiter(_THREADS) for writes in (False, True)}
-
-    async def run(self, work: Callable[[], Any], writes: bool) -> Any:
+    async def run(work: Callable[[], Any], writes: bool) -> Any:
         is_cancelled.set(_is_cancelled)
-        return await anyio.to_thread.run_sync(work, limiter=self._limiters[writes])
+        with during_calls():
+            return await anyio.to_thread.run_sync(work, limiter=limiters[writes])
+
+    return run
 
 
 def _is_cancelled() -> bool:
@@ -111,6 +113,14 @@ def _refuse_cursor(params: Any) -> None:
         raise MCPError(code=types.INVALID_PARAMS, message=message)
 
 
+def _protocol_error(context: Context, error: AIMemoryError) -> MCPError:
+    """For a resource. A tool's failure is a result instead, which the assistant gets to read."""
+    is_old = context.protocol_version < "2026-07-28"
+    missing = _RESOURCE_NOT_FOUND if is_old else types.INVALID_PARAMS
+    is_missing = isinstance(error, NotFound | InvalidInput)
+    return MCPError(code=missing if is_missing else types.INTERNAL_ERROR, message=str(error))
+
+
 def build_server(
     workspace: Workspace,
     actor_for: Callable[[Context], Actor] | None = None,
@@ -118,7 +128,7 @@ def build_server(
 ) -> Server[Any]:
     """`actor_for` says who is calling. It runs on a worker thread, so it may use the ORM."""
     caller = actor_for or (lambda context: workspace.local_actor(client_door(context)))
-    run = on_thread or Threads().run
+    run = on_thread or own_threads()
 
     async def as_caller(
         context: Context, work: Callable[[Workspace, Actor], T], *, writes: bool = False
@@ -130,7 +140,7 @@ def build_server(
                 try:
                     return work(now, actor)
                 except AIMemoryError as error:
-                    raise fit_for(actor, error) from None
+                    raise _protocol_error(context, fit_for(actor, error)) from None
 
         return cast(T, await run(answer, writes))
 
@@ -150,14 +160,7 @@ def build_server(
         return await as_caller(context, _resources)
 
     async def read_resource(context: Context, params: types.ReadResourceRequestParams) -> Any:
-        try:
-            return await as_caller(context, partial(_resource, uri=str(params.uri)))
-        except (NotFound, InvalidInput) as error:
-            is_old = context.protocol_version < "2026-07-28"
-            code = _RESOURCE_NOT_FOUND if is_old else types.INVALID_PARAMS
-            raise MCPError(code=code, message=str(error)) from error
-        except AIMemoryError as error:
-            raise MCPError(code=types.INTERNAL_ERROR, message=str(error)) from error
+        return await as_caller(context, partial(_resource, uri=str(params.uri)))
 
     async def list_prompts(context: Context, params: Any) -> types.ListPromptsResult:
         _refuse_cursor(params)
@@ -203,10 +206,7 @@ def _call(
 
 
 def _resources(workspace: Workspace, actor: Actor) -> types.ListResourcesResult:
-    try:
-        page = lookup.context(workspace, actor, limit=_RESOURCES_LISTED)
-    except AIMemoryError as error:
-        raise MCPError(code=types.INTERNAL_ERROR, message=str(fit_for(actor, error))) from error
+    page = lookup.context(workspace, actor, limit=_RESOURCES_LISTED)
     return types.ListResourcesResult(
         resources=[
             types.Resource(

@@ -10,10 +10,12 @@ import sys
 from pathlib import Path
 
 from aimemory_site.client.address import Address, NoResident
-from aimemory_site.client.link import Hung, Link, hello
+from aimemory_site.client.link import Link, hello
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TextIO
+
     from aimemory_site.client.link import Message
 
 RESIDENT_COMMANDS = ("mcp_serve", "hook", "search", "show", "briefing", "status", "sync_stage")
@@ -87,25 +89,36 @@ def hand_over(argv: "list[str]", *, may_start: bool) -> None:
     learns = command == "learn" and not (sys.stderr and sys.stderr.isatty())
     if not (command in RESIDENT_COMMANDS or learns) or own_flag or not is_wanted():
         return
-    may_start = may_start and command not in ("status", "learn")
+    # Without the right to start one, input is left unread unless a resident is there.
+    python = sys.executable if may_start and command not in ("status", "learn") else ""
     try:
-        # Without the right to start one, input is left unread unless a resident is there.
-        link = connect(sys.executable if may_start else "")
-        if command == "mcp_serve" and len(argv) == 2:
+        if command != "mcp_serve":
+            _run(open_session(hello("command", argv), python)[0], argv)
+        elif len(argv) == 2:
             from aimemory_site.client.relay import Relay
 
-            Relay(*open_session(link, hello("mcp", argv), may_start=may_start)).run()
-        elif command != "mcp_serve":
-            _run(link, argv, may_start)
+            Relay(*open_session(hello("mcp", argv), python)).run()
     except (NoResident, OSError) as error:
-        if may_start and str(error):  # Bad settings give no reason: this process explains them.
+        if python and str(error):  # Bad settings give no reason: this process explains them.
             warn(f"working without the resident process, which is slower: {error}.")
     except KeyboardInterrupt:
         sys.exit(130)
 
 
-def connect(python: str) -> Link:
-    """`python` runs a new resident if there is none. Without it, that is an OSError."""
+def wake() -> bool:
+    """Have the resident open this workspace, and so make its vectors. Returns whether it has."""
+    if not is_wanted():
+        return False
+    greeting = hello("command", ["aimemory", "briefing"])  # With no input, it is never run.
+    try:
+        open_session(greeting, sys.executable)[0].close()
+    except (NoResident, OSError) as error:
+        warn(f"the resident process could not be started: {error}.")
+        return False
+    return True
+
+
+def _connect(python: str) -> Link:
     address = Address()
     try:
         return Link(address)
@@ -116,16 +129,18 @@ def connect(python: str) -> Link:
 
     try:
         return control.start(address, python)
-    except (Hung, TimeoutError, BlockingIOError):
+    except (TimeoutError, BlockingIOError):
         control.kill(address)
         return control.start(address, python)
 
 
-def open_session(
-    link: Link, greeting: "Message", *, may_start: bool = True, python: str = sys.executable
-) -> "tuple[Link, Message]":
-    """Greet the resident, or its successor if it has ended, hangs or runs outdated code."""
-    for tries_left in reversed(range(_TRIES)):
+def open_session(greeting: "Message", python: str) -> "tuple[Link, Message]":
+    """Greet the resident, or its successor if it has ended, hangs or runs outdated code.
+
+    `python` runs a new resident if there is none. Without it, that is an OSError.
+    """
+    for _ in range(_TRIES if python else 1):
+        link = _connect(python)
         try:
             link.send(*greeting)
             answer = link.receive()
@@ -133,20 +148,17 @@ def open_session(
                 raise NoResident(answer[1])
             if answer[0] == "ready":
                 return link, answer
-        except OSError as error:
-            if isinstance(error, (Hung, TimeoutError)):
-                from aimemory_site.client import control
+        except TimeoutError:
+            from aimemory_site.client import control
 
-                control.kill(link.address)
+            control.kill(link.address)
+        except OSError:
+            pass
         link.close()
-        if not (may_start and tries_left):
-            break
-        link = connect(python)
     raise NoResident(f"it keeps ending; see {link.address.log}")
 
 
-def _run(link: Link, argv: "list[str]", may_start: bool) -> None:
-    link, _ = open_session(link, hello("command", argv), may_start=may_start)
+def _run(link: Link, argv: "list[str]") -> None:
     reads_input = argv[1] == "hook" and sys.stdin is not None and not sys.stdin.isatty()
     given = sys.stdin.buffer.read() if reads_input else b""
     if reads_input:  # Kept for this process, in case the resident ends before it answers.
@@ -170,9 +182,13 @@ def _run(link: Link, argv: "list[str]", may_start: bool) -> None:
 
 
 def _print(kind: str, text: str) -> None:
-    stream = sys.stdout if kind == "out" else sys.stderr
+    data = text.replace("\n", os.linesep).encode("utf-8", "backslashreplace")
+    write(sys.stdout if kind == "out" else sys.stderr, data)
+
+
+def write(stream: "TextIO", data: bytes) -> None:
     try:
-        stream.buffer.write(text.replace("\n", os.linesep).encode("utf-8", "backslashreplace"))
+        stream.buffer.write(data)
         stream.buffer.flush()
     except OSError:  # The reader has gone, as under `| head`.
         os._exit(0)

@@ -13,14 +13,13 @@ from typing import Any
 
 from aimemory_site.bootstrap import try_lock
 from aimemory_site.client.address import ROOT, Address, NoResident
-from aimemory_site.client.link import Hung, Link, callers_environment, hello
+from aimemory_site.client.link import Link, callers_environment, hello
 
 _START_SECONDS = 15
 _CALLERS_SETTINGS = (
     *("AIMEMORY_", "LANCEDB_STORAGE_PATH", "MEMORY_PATH", "USE_VECTOR_SEARCH", "DATABASE_URL"),
     *("GIT_", "DJANGO_", "AWS_"),
 )
-# -P keeps a `sync` package in the working folder from shadowing ours.
 # glibc would keep what each thread has freed, which adds over 100 MB to a busy server.
 _ALLOCATOR = {
     "MALLOC_ARENA_MAX": "1",
@@ -42,13 +41,14 @@ def start(address: Address, python: str) -> Link:
     deadline, next_start = time.monotonic() + _START_SECONDS, 0.0
     while time.monotonic() < deadline:
         if time.monotonic() >= next_start and not is_running(address):
+            # -P keeps a `sync` package in the working folder from shadowing ours.
             if spawn([python, "-P", "-c", _PROGRAM, ROOT], address, environment).wait():
                 raise NoResident(f"it failed to start; see {address.log}")
             next_start = time.monotonic() + 3
         with suppress(FileNotFoundError, ConnectionRefusedError, ConnectionResetError):
             return Link(address)
         time.sleep(0.01)
-    raise Hung("it did not start listening")
+    raise TimeoutError("it did not start listening")
 
 
 def spawn(
@@ -90,7 +90,7 @@ def status(address: Address) -> dict[str, Any] | None:
             return dict(link.receive()[1])
     except (FileNotFoundError, ConnectionRefusedError, ConnectionResetError, BrokenPipeError):
         return None
-    except Hung:
+    except TimeoutError:
         raise NoResident("it does not answer; `aimemory stop` ends it") from None
     except OSError as error:
         raise NoResident(str(error)) from error

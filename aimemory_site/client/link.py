@@ -15,16 +15,12 @@ if TYPE_CHECKING:
 
 PING_SECONDS = 1.0
 UNANSWERED_PINGS = 10
-_STARTED_WITH_TZ = os.environ.get("TZ")
+STARTED_WITH_TZ = os.environ.get("TZ")
 _MARSHAL_VERSION = 4  # Every Python reads it, and a client may run on another than the resident.
 
 
 def encode(message: "Message") -> bytes:
     return marshal.dumps(message, _MARSHAL_VERSION)
-
-
-class Hung(ConnectionError):
-    """The resident process has stopped answering."""
 
 
 class _Socket:
@@ -98,7 +94,7 @@ class Link:
                 unanswered = 0
             else:
                 return message
-        raise Hung("it does not answer")
+        raise TimeoutError("it does not answer")
 
     def close(self) -> None:
         self._wire.close()
@@ -114,7 +110,7 @@ def _pipe(address: Address) -> "Any":
     pipe = connection.Client(card[1], "AF_PIPE")
     try:
         if not pipe.poll(PING_SECONDS * UNANSWERED_PINGS):
-            raise Hung("it does not answer")
+            raise TimeoutError("it does not answer")
         connection.answer_challenge(pipe, card[2].encode())
         connection.deliver_challenge(pipe, card[2].encode())
     except AuthenticationError:
@@ -126,7 +122,7 @@ def _pipe(address: Address) -> "Any":
 
 def callers_environment() -> "dict[str, str]":
     """Django sets TZ in a process, and a resident with that TZ would turn the user's next away."""
-    return {k: v for k, v in {**os.environ, "TZ": _STARTED_WITH_TZ}.items() if v is not None}
+    return {k: v for k, v in {**os.environ, "TZ": STARTED_WITH_TZ}.items() if v is not None}
 
 
 def hello(kind: str, argv: "list[str]") -> "Message":

@@ -154,7 +154,7 @@ class Relay:
                 self._replayed = None
                 return
             self._unanswered.pop(answered, None)
-            self._write(data)
+            client.write(sys.stdout, data)
         elif kind == "err":
             client.warn(data.removeprefix("aimemory: ").rstrip())
         elif kind == "exit":
@@ -181,13 +181,6 @@ class Relay:
         except OSError:
             pass  # The thread that reads will report the loss.
 
-    def _write(self, data: bytes) -> None:
-        try:
-            sys.stdout.buffer.write(data)
-            sys.stdout.buffer.flush()
-        except OSError:  # The editor has gone.
-            os._exit(0)
-
     def _end_hung_resident(self) -> None:
         from aimemory_site.client import control
 
@@ -210,7 +203,7 @@ class Relay:
             if line.begun < 2 and (tool is None or tool in self._read_only_tools):
                 again.append(line)
             else:
-                self._write(_failure(line))
+                client.write(sys.stdout, _failure(line))
         self._handshake = [line for line in self._handshake if line not in again]
         self._unacknowledged.clear()
         self._unanswered.clear()
@@ -222,8 +215,7 @@ class Relay:
 
     def _reconnect(self) -> None:
         try:
-            link = client.connect(self._python)
-            self._attach(*client.open_session(link, hello("mcp", sys.argv), python=self._python))
+            self._attach(*client.open_session(hello("mcp", sys.argv), self._python))
         except (NoResident, OSError) as error:
             client.warn(f"working without the resident process, which is slower: {error}.")
             self._listen(_OwnServer(self._python))

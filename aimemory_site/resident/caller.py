@@ -1,22 +1,34 @@
-"""One client's connection. Its thread only reads, so pings are answered during any work."""
+"""One client's connection. What its work prints goes to it, and all else to a small log."""
 
+import io
 import marshal
+import os
 import queue
+import sys
 import threading
+import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from multiprocessing import AuthenticationError, connection
 from typing import TYPE_CHECKING, Any
 
 from aimemory_site.client.address import NoResident
 from aimemory_site.client.link import encode
-from aimemory_site.resident import output
 
 if TYPE_CHECKING:
     from aimemory_site.resident.process import Resident
 
+_LOG_BYTES = 256 * 1024
+
+to_caller: ContextVar[Callable[[str, str], None] | None] = ContextVar("to_caller", default=None)
+"""Takes `out` or `err`, and the text."""
+
 
 class Caller:
+    """Its thread only reads, so pings are answered during any work."""
+
     argv: list[str]
     folder: str
     environment: dict[str, str]
@@ -88,5 +100,31 @@ class Caller:
             except NoResident as reason:
                 self.send("refused", str(reason))
             except Exception as error:
-                output.log(traceback.format_exc())
+                log(traceback.format_exc())
                 self.send("refused", f"it failed ({error!r}); see {self.resident.address.log}")
+
+
+class _Stream(io.TextIOBase):
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+
+    def write(self, text: str, /) -> int:
+        if send := to_caller.get():
+            send(self._kind, text)
+        elif text.strip():
+            log(text)
+        return len(text)
+
+
+def divert_output() -> None:
+    sys.stdout, sys.stderr = _Stream("out"), _Stream("err")
+
+
+def log(text: str) -> None:
+    """The log is this process's standard error, which also takes a crash's last words."""
+    line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text.rstrip()}\n"
+    with suppress(OSError):
+        if os.fstat(2).st_size > _LOG_BYTES:
+            os.ftruncate(2, 0)
+        os.lseek(2, 0, os.SEEK_END)
+        os.write(2, line.encode("utf-8", "backslashreplace"))

@@ -11,15 +11,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing import connection
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from aimemory_site import tuning
 from aimemory_site.bootstrap import PACKAGES, try_lock
 from aimemory_site.client import control
 from aimemory_site.client.address import ROOT, Address
-from aimemory_site.resident import output
-from aimemory_site.resident.caller import Caller
+from aimemory_site.resident.caller import Caller, divert_output, log
 from memories.version import VERSION
+
+if TYPE_CHECKING:
+    from memories.runtime.host import Host
 
 DEFAULT_IDLE_MINUTES = 30.0
 _STORE_IDLE_SECONDS = 60.0
@@ -64,6 +66,7 @@ class Resident:
     def __init__(self, address: Address, lock: io.BufferedWriter) -> None:
         self.address = address
         self.idle_minutes = DEFAULT_IDLE_MINUTES
+        self.host: Host | None = None  # Set once Django is, by the first caller.
         self.leaving = ""  # The reason, once it takes no more work.
         self._lock_file = lock
         self._code, self._code_checked_at = code_stamp(), 0.0
@@ -84,8 +87,8 @@ class Resident:
     def run(self) -> NoReturn:
         pipe = f" {self._listener.address} {self.key.decode()}" if self.key else ""
         Path(self.address.card).write_text(f"{os.getpid()}{pipe}", encoding="ascii")
-        output.divert()
-        output.log(f"Started: version {VERSION}, process {os.getpid()}, in {ROOT}.")
+        divert_output()
+        log(f"Started: version {VERSION}, process {os.getpid()}, in {ROOT}.")
         signal.signal(signal.SIGTERM, lambda *_: self.leave("it was told to end"))
         tuning.tune_process()
         tuning.tune_stdio_server()
@@ -96,13 +99,12 @@ class Resident:
         self._finish()
 
     def status(self) -> dict[str, Any]:
-        work = sys.modules.get("aimemory_site.resident.work")
         return {
             "pid": os.getpid(),
             "version": VERSION,
             "seconds": round(time.time() - self._started_at),
             "clients": self._clients,
-            "stores": len(work.host().stores) if work and work.is_set_up() else 0,
+            "stores": len(self.host.stores) if self.host else 0,
             "log": self.address.log,
         }
 
@@ -153,7 +155,7 @@ class Resident:
             try:
                 wire = self._listener.accept()
             except OSError as error:  # Such as too many open files.
-                output.log(f"A connection could not be accepted: {error}")
+                log(f"A connection could not be accepted: {error}")
                 time.sleep(0.5)
             else:
                 threading.Thread(target=Caller(self, wire).attend, daemon=True).start()
@@ -161,10 +163,9 @@ class Resident:
     def _tidy(self) -> float | None:
         """Close what is idle. Returns when to look again; None is at the next client's end."""
         idle_seconds = self.idle_minutes * 60
-        work = sys.modules.get("aimemory_site.resident.work")
         waits = []
-        if work and work.is_set_up():
-            waits += work.host().close_idle(min(_STORE_IDLE_SECONDS, idle_seconds))
+        if self.host:
+            waits += self.host.close_idle(min(_STORE_IDLE_SECONDS, idle_seconds))
         with self._lock:
             if not (self._clients or waits):  # A store stays open while it makes its vectors.
                 waits.append(self._used_at + idle_seconds - time.monotonic())
@@ -180,10 +181,9 @@ class Resident:
         while quiet < (5 if self._clients else 1) and time.monotonic() < deadline:
             quiet = 0 if self._calls else quiet + 1
             time.sleep(0.05)
-        work = sys.modules.get("aimemory_site.resident.work")
-        if work and work.is_set_up():
-            closing = threading.Thread(target=work.host().close, daemon=True)
+        if self.host:
+            closing = threading.Thread(target=self.host.close, daemon=True)
             closing.start()
             closing.join(_FINISH_SECONDS)
-        output.log(f"Ended, because {self.leaving}.")
+        log(f"Ended, because {self.leaving}.")
         os._exit(0)

@@ -9,58 +9,42 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import django
+from django.core.management import get_commands, load_command_class
+from django.db import connections
 
 from aimemory_site.client import is_hook
 from aimemory_site.client.address import NoResident
-from aimemory_site.resident import output
-
-if TYPE_CHECKING:
-    from aimemory_site.resident.caller import Caller
-    from memories.runtime.host import Host
-    from memories.runtime.workspace import Workspace
+from aimemory_site.client.link import STARTED_WITH_TZ
+from aimemory_site.resident.caller import Caller, to_caller
+from memories import git, runtime
+from memories.config import Config
+from memories.embedding.files import cache_folder
+from memories.errors import Misconfigured
+from memories.runtime.workspace import Workspace
 
 _DOWNLOAD_SETTINGS = ("HF_", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
-_STARTED_WITH_TZ = os.environ.get("TZ")  # Django sets it to the zone that it has found.
 _setting_up = threading.Lock()
-_set_up = threading.Event()
-is_set_up = _set_up.is_set
 
 
-def host() -> "Host":
-    with _setting_up:
-        if not is_set_up():
-            # Settings find no workspace here, so any use of the default one fails.
-            os.environ["DJANGO_SETTINGS_MODULE"] = "aimemory_site.resident.settings"
-            import django
-
-            django.setup()
-            _set_up.set()
-    from memories import runtime
-
-    return runtime.host
-
-
-def run_command(caller: "Caller") -> None:
+def run_command(caller: Caller) -> None:
     with _workspace(caller) as workspace:
-        from django.core.management import get_commands, load_command_class
-
         from mcp_bridge.editors.registration import team_server
 
         name = caller.argv[1]
         command = load_command_class(get_commands()[name], name)
         # A hook's line ends with its client. A team server's client needs no store and no model.
-        is_remote = is_hook(caller.argv) and team_server(
-            workspace.config.workspace, caller.argv[-1]
-        )
+        root = workspace.config.workspace
+        is_remote = is_hook(caller.argv) and team_server(root, caller.argv[-1])
         if name != "status" and not is_remote:
-            host().warm_up(workspace, check_mirror=False)
+            runtime.host.warm_up(workspace, check_mirror=False)
         caller.send("ready")
         if (data := caller.input.get()) is None:
             return
         given = {"stdin": io.BytesIO(data), "folder": Path(caller.folder)}
         vars(command).update(given, workspace=workspace)
-        output.to_caller.set(caller.send)
+        to_caller.set(caller.send)
         status = 0
         try:
             with caller.resident.call():
@@ -70,7 +54,7 @@ def run_command(caller: "Caller") -> None:
         caller.send("exit", status)
 
 
-def serve_mcp(caller: "Caller") -> None:
+def serve_mcp(caller: Caller) -> None:
     with _workspace(caller) as workspace:
         if workspace.models.is_downloaded():
             workspace.models.start()  # On another core, while the SDK is imported.
@@ -88,22 +72,21 @@ def serve_mcp(caller: "Caller") -> None:
 
         read_only = [name for name, tool in TOOLS.items() if tool.read_only]
         caller.send("ready", os.getpid(), sys.executable, read_only)
-        output.to_caller.set(print_to_caller)
+        to_caller.set(print_to_caller)
         stdio.serve_lines(workspace, caller.input.get, answer, caller.resident.call)
         caller.send("exit", 0)
     gc.collect(1)  # A session is full of cycles, and hundreds can pass between collections.
 
 
 @contextmanager
-def _workspace(caller: "Caller") -> Iterator["Workspace"]:
+def _workspace(caller: Caller) -> Iterator[Workspace]:
     """Bad settings are refused, so that the client explains them in its own process."""
-    opener = host()
-    from django.db import connections
-
-    from memories import git
-    from memories.config import Config
-    from memories.errors import Misconfigured
-
+    with _setting_up:
+        if not caller.resident.host:
+            # Settings find no workspace here, so any use of the default one fails.
+            os.environ["DJANGO_SETTINGS_MODULE"] = "aimemory_site.resident.settings"
+            django.setup()
+            caller.resident.host = runtime.host
     environment = caller.environment | {"AIMEMORY_HOME": caller.resident.address.home}
     git.environment.set(environment)
     _take_idle_time(caller)
@@ -111,7 +94,7 @@ def _workspace(caller: "Caller") -> Iterator["Workspace"]:
         config = Config.from_environment(environment, Path(caller.folder))
     except Misconfigured:
         raise NoResident("") from None
-    with opener.using(config, _git_settings(config.workspace, environment)) as workspace:
+    with runtime.host.using(config, _git_settings(config.workspace, environment)) as workspace:
         _refuse_other_process_settings(workspace, environment)
         try:
             yield workspace
@@ -119,7 +102,7 @@ def _workspace(caller: "Caller") -> Iterator["Workspace"]:
             connections.close_all()
 
 
-def _take_idle_time(caller: "Caller") -> None:
+def _take_idle_time(caller: Caller) -> None:
     if named := caller.environment.get("AIMEMORY_IDLE_MINUTES", "").strip():
         minutes = math.nan
         with suppress(ValueError):
@@ -131,8 +114,6 @@ def _take_idle_time(caller: "Caller") -> None:
 
 def _git_settings(checkout: Path, environment: dict[str, str]) -> tuple[object, ...]:
     """A workspace remembers the author and the remote, so it is kept only while these stay."""
-    from memories import git
-
     home = Path(environment.get("HOME") or environment.get("USERPROFILE") or "")
     files = [
         (git.common_dir(checkout) or checkout / ".git") / "config",
@@ -143,9 +124,8 @@ def _git_settings(checkout: Path, environment: dict[str, str]) -> tuple[object, 
     return (*stamps, *sorted(item for item in environment.items() if "GIT_CONFIG" in item[0]))
 
 
-def _refuse_other_process_settings(workspace: "Workspace", environment: dict[str, str]) -> None:
+def _refuse_other_process_settings(workspace: Workspace, environment: dict[str, str]) -> None:
     """Libraries read these few once for the whole process, so callers cannot differ in them."""
-    from memories.embedding.files import cache_folder
 
     def downloading(variables: dict[str, str]) -> dict[str, str]:
         found = {name.upper(): value for name, value in variables.items()}
@@ -153,7 +133,7 @@ def _refuse_other_process_settings(workspace: "Workspace", environment: dict[str
         return {k: v for k, v in found.items() if k.startswith(_DOWNLOAD_SETTINGS)}
 
     models, own, differs = workspace.models, dict(os.environ), ""
-    if environment.get("TZ") != _STARTED_WITH_TZ:
+    if environment.get("TZ") != STARTED_WITH_TZ:
         differs = "time zone (TZ)"
     elif models.enabled and cache_folder(environment) != cache_folder(own):
         differs = "folder for models (HF_HOME)"

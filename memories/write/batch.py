@@ -60,6 +60,7 @@ class Batch:
         self.memories: list[Memory] = []
         self.earlier: Sequence[Memory] = ()  # Staged by other writes of the same commit.
         self.new_texts: dict[str, Text] = {}
+        self.prepared: dict[Text, Row] = {}  # Index rows that were made ahead of the lock.
         self.new_anchors: set[Anchor] = set()
 
     def current(self, file_name: str, expected_revision: int | None = None) -> Memory:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from memories import git
 from memories.errors import Collision, InvalidInput, Unavailable
@@ -27,6 +27,7 @@ class _Change(NamedTuple):
     memory_id: str
     was: str  # The blob that it replaces. Empty if there is no such file.
     data: bytes | None  # None removes the file.
+    blob: str
 
 
 class FileChanges:
@@ -42,12 +43,14 @@ class FileChanges:
 
     def confirm(self, memory: Memory) -> None:
         """Raise if its file has changed unseen, so that the caller reads it and starts again."""
-        if (path := self._served.paths.get(memory.id)) and self._is_changed(path, self._was(path)):
-            with self._workspace.store.reader.lock:
-                self._folder.read_again(path)
-            raise FileChanged(
-                "That memory's file has just changed. Nothing was written. Try again."
-            )
+        if (path := self._served.paths.get(memory.id)) and self._on_disk(path) != self._was(path):
+            reason = "That memory's file has just changed. Nothing was written. Try again."
+            self._start_again(path, reason)
+
+    def _start_again(self, path: str, reason: str) -> NoReturn:
+        with self._workspace.store.reader.lock:
+            self._folder.read_again(path)
+        raise FileChanged(reason)
 
     def stage(self, before: Memory | None, memory: Memory) -> Memory:
         """Plan what its file becomes. Returns the memory, naming that file."""
@@ -122,12 +125,10 @@ class FileChanges:
         folder = (self._folder.path / path).parent
         is_usable = names.handle_of(path) == memory.file_name and folder.resolve() == folder
         path = path if is_usable else memory.file_name
-        if read_entry(self._folder.path / path):
+        if self._on_disk(path):
             problem = self._served.problems.get(path)
-            with self._workspace.store.reader.lock:
-                self._folder.read_again(path)
             why = f"line {problem.line}: {problem.message}" if problem else "it has just appeared."
-            raise FileChanged(f"Nothing was written, so as to keep {prefix}{path}, {why}")
+            self._start_again(path, f"Nothing was written, so as to keep {prefix}{path}, {why}")
         return path
 
     def _mark_erased(self, memory: Memory, file: File) -> None:
@@ -143,12 +144,13 @@ class FileChanges:
         entry = self._folder.entries.get(path)
         return entry.blob if entry else ""
 
-    def _is_changed(self, path: str, was: str) -> bool:
-        now = read_entry(self._folder.path / path)
-        return (now.blob if now else "") != was
+    def _on_disk(self, path: str) -> str:
+        entry = read_entry(self._folder.path / path)
+        return entry.blob if entry else ""
 
     def _plan(self, path: str, memory: Memory, data: bytes | None) -> None:
-        self._changes[path] = _Change(memory.id, self._was(path), data)
+        blob = blob_of(data) if data else ""
+        self._changes[path] = _Change(memory.id, self._was(path), data, blob)
 
     @contextmanager
     def around_commit(self) -> Iterator[None]:
@@ -157,10 +159,7 @@ class FileChanges:
             yield
             return
         note = _note(self._workspace)
-        planned = {
-            path: (change.memory_id, change.was, blob_of(change.data) if change.data else "")
-            for path, change in self._changes.items()
-        }
+        planned = {path: (c.memory_id, c.was, c.blob) for path, c in self._changes.items()}
         note.write_text(json.dumps([_head(self._workspace), planned]), encoding="utf-8")
         try:
             yield
@@ -203,10 +202,10 @@ class FileChanges:
             )
 
     def _write_one(self, path: str, change: _Change) -> None:
-        file, now = self._folder.path / path, read_entry(self._folder.path / path)
-        if (now.blob if now else "") == (blob_of(change.data) if change.data else ""):
+        file, now = self._folder.path / path, self._on_disk(path)
+        if now == change.blob:
             return
-        if (now.blob if now else "") != change.was:
+        if now != change.was:
             raise OSError(0, "somebody changed it meanwhile")
         if change.data is None:
             file.unlink()

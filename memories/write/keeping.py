@@ -47,4 +47,4 @@ def _rows_of_news(workspace: Workspace) -> list[Row]:
             held = filter(None, (stored.get(memory.id), *stored.versions(memory.id)))
             if all(Text.of(earlier.head) != Text.of(memory.head) for earlier in held):
                 texts[memory.id] = Text.of(memory.head)
-    return found + index_rows.of_words(texts) if found else []
+    return found + index_rows.to_commit(texts, {}) if found else []

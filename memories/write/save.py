@@ -13,7 +13,7 @@ from memories.rules import names, revisions
 from memories.runtime.workspace import Workspace
 from memories.store.reader import reading_once
 from memories.types import APPROVED, FROM_HISTORY, SESSION_TYPES, Actor, Anchor, Memory, Revision
-from memories.write import anchoring, review
+from memories.write import anchoring, index_rows, review
 from memories.write.batch import Batch, Fingerprints
 from memories.write.drafts import (
     Checked,
@@ -25,7 +25,6 @@ from memories.write.drafts import (
     checked_title,
     try_patterns,
 )
-from memories.write.index_rows import prepare
 from memories.write.receipts import CREATED, UNCHANGED, UPDATED, Receipt, Written, receipt
 from memories.write.transaction import transact
 
@@ -59,17 +58,18 @@ def write_texts(
     redactor: Redactor,
 ) -> Receipt:
     """Commit a change that brings these texts. `fresh` anchors were fingerprinted just now."""
-    prepared = prepare(workspace, texts)
+    prepared = index_rows.prepare(workspace, texts)
+    for_related = index_rows.for_related(workspace, prepared)
+
+    def stage_all(batch: Batch) -> list[Written]:
+        batch.prepared = prepared
+        return staging(batch)
+
+    traced = Fingerprints(workspace.checkout, fresh)
     batch, written = transact(
-        workspace,
-        actor,
-        staging,
-        prepared=prepared,
-        redactor=redactor,
-        fingerprints=Fingerprints(workspace.checkout, fresh),
-        together=True,
+        workspace, actor, stage_all, redactor=redactor, fingerprints=traced, together=True
     )
-    return receipt(batch, written, prepared)
+    return receipt(batch, written, for_related() if batch.new_texts else prepared)
 
 
 def stage(batch: Batch, draft: Checked) -> Written:
@@ -134,9 +134,8 @@ def _not_applied(existing: Memory, draft: Checked) -> tuple[str, ...]:
         caveats.append(Notice("It does not have that topic_key:", "update it instead.", "no_topic"))
     if draft.files and draft.text.paths != Text.of(existing.head).paths:
         caveats.append(Notice("Its files are unchanged:", "set them with an update.", "same_files"))
-    if changed := [
-        name for name in _changed(existing.head, draft.guidance) if draft.guidance[name]
-    ]:
+    given = {name: value for name, value in draft.guidance.items() if value}
+    if changed := _changed(existing.head, given):
         unchanged = f"Its {' and '.join(changed)} {'is' if len(changed) == 1 else 'are'} unchanged:"
         caveats.append(Notice(unchanged, "set it with an update.", "same_globs"))
     return tuple(caveats)
@@ -161,14 +160,9 @@ def _cuts_deeply(memory: Memory, head: Revision) -> bool:
 def _cut_caveats(memory: Memory, head: Revision) -> tuple[str, ...]:
     if not (memory.exists and _cuts_deeply(memory, head)):
         return ()
-    return (
-        Notice(
-            f"This replaced {len(memory.head.content):,} characters with {len(head.content):,}.",
-            "If only a part was meant, tell the user: "
-            f"the admin can restore revision {memory.number}.",
-            "cut",
-        ),
-    )
+    problem = f"This replaced {len(memory.head.content):,} characters with {len(head.content):,}."
+    remedy = f"the admin can restore revision {memory.number}."
+    return (Notice(problem, f"If only a part was meant, tell the user: {remedy}", "cut"),)
 
 
 def _existing(batch: Batch, draft: Checked, predecessor: Memory | None) -> Memory | None:
@@ -219,11 +213,8 @@ def _adds_nothing(existing: Memory, draft: Checked, supersedes: str) -> bool:
     upsert = bool(draft.topic_key) and draft.topic_key.casefold() == head.topic_key.casefold()
     moves_anchors = draft.files is not None and draft.text.paths != Text.of(head).paths
     same = (head.title, head.content, head.supersedes) == (draft.title, draft.content, supersedes)
-    return (
-        same
-        and existing.exists
-        and not (upsert and (moves_anchors or _changed(head, draft.guidance)))
-    )
+    moves_more = upsert and (moves_anchors or _changed(head, draft.guidance))
+    return same and existing.exists and not moves_more
 
 
 def _first(batch: Batch, draft: Checked, supersedes: str) -> Revision:
@@ -273,39 +264,28 @@ def update(
     seen = lookup.get(workspace, actor, file_name)
     try_patterns(guidance, workspace.redactor(), seen.head)
     guidance = checked_guidance(guidance, redactor)
-    anchors = (
-        None
-        if entries is None
-        else anchoring.captured(workspace, entries, actor, seen.head.project)
-    )
-
+    anchors = None
+    if entries is not None:
+        anchors = anchoring.captured(workspace, entries, actor, seen.head.project)
     is_stale = seen.head.status == APPROVED and bool(workspace.staleness(seen))
 
-    def stage_edit(batch: Batch) -> Written:
+    def stage_edit(batch: Batch) -> list[Written]:
         memory = batch.current(file_name, expected_revision)
-        review.refuse_taken_title(
-            batch, memory, replace(memory.head, title=title or memory.head.title)
-        )
+        edited = replace(memory.head, title=title or memory.head.title)
+        review.refuse_taken_title(batch, memory, edited)
         if undelete and memory.head.deleted:
             memory = batch.advance(revisions.successor(memory, actor, "undelete", deleted=False))
             review.retire_predecessor(batch, memory)
-            return replace(stage_text(batch, memory), outcome=UPDATED)
-        return stage_text(batch, memory)
+            return [replace(stage_text(batch, memory), outcome=UPDATED)]
+        return [stage_text(batch, memory)]
 
     def stage_text(batch: Batch, memory: Memory) -> Written:
-        text = content or memory.head.content
-        is_same = _repeats_approved(memory, title or memory.head.title, text, anchors)
+        heading, text = title or memory.head.title, content or memory.head.content
+        is_same = _repeats_approved(memory, heading, text, anchors)
         if is_same and not _changed(memory.head, guidance):
             return _checked(batch, memory) if is_stale else Written(memory, UNCHANGED)
         now = anchoring.after_edit(batch, memory.head, anchors, text)
-        head = revisions.rewrite(
-            memory,
-            actor,
-            title=title or memory.head.title,
-            content=text,
-            files=now,
-            **guidance,
-        )
+        head = revisions.rewrite(memory, actor, title=heading, content=text, files=now, **guidance)
         if expected_revision is None:
             _refuse_blind_cut(memory, head)
         if memory.exists and revisions.same_text(memory.head, head):
@@ -314,9 +294,7 @@ def update(
 
     paths = tuple(anchor.entry for anchor in (seen.head.files if anchors is None else anchors))
     new = Text(title or seen.head.title, content or seen.head.content, paths)
-    return write_texts(
-        workspace, actor, lambda batch: [stage_edit(batch)], [new], anchors or (), redactor
-    )
+    return write_texts(workspace, actor, stage_edit, [new], anchors or (), redactor)
 
 
 def _repeats_approved(

@@ -8,9 +8,10 @@ from typing import TypeVar
 
 from memories.errors import Forbidden, Unavailable
 from memories.index.catalog import Overlay, Records
-from memories.index.indexer import Text
 from memories.read import projects
 from memories.redaction.redactor import Redactor
+from memories.runtime.open_store import ANSWER_SECONDS
+from memories.runtime.vectors import fill_vectors_soon
 from memories.runtime.workspace import Workspace
 from memories.runtime.write_queue import Take, Write
 from memories.store.rows import Row
@@ -35,7 +36,6 @@ def transaction(
     workspace: Workspace,
     actor: Actor,
     *,
-    prepared: dict[Text, Row] | None = None,
     redactor: Redactor | None = None,
     files: bool = True,
     hurried: bool = False,
@@ -58,11 +58,11 @@ def transaction(
         if files and _has_files(workspace):
             batch.files = FileChanges(workspace, batch.catalog)
         yield batch
-        if new_rows := _rows_to_commit(batch, prepared or {}):
+        if new_rows := _rows_to_commit(batch):
             with batch.files.around_commit() if batch.files else nullcontext():
                 notices = _commit(workspace, batch.catalog, new_rows, hurried=hurried)
             batch.notices += workspace.store.told_to(actor, notices)
-    _follow_up(batch, prepared or {})
+    _follow_up(batch)
 
 
 class _Untraced(Exception):
@@ -74,7 +74,6 @@ def transact(
     actor: Actor,
     stage: Callable[[Batch], T],
     *,
-    prepared: dict[Text, Row] | None = None,
     redactor: Redactor | None = None,
     fingerprints: Fingerprints | None = None,
     together: bool = False,
@@ -94,20 +93,17 @@ def transact(
     def stage_after(stored: Records, earlier: Sequence[Memory]) -> tuple[Batch, T, list[Row]]:
         batch = Batch(workspace, actor, stored, redactor)
         batch.fingerprints, batch.earlier = fingerprints, earlier
-        return batch, stage(batch), _rows_to_commit(batch, prepared or {})
+        return batch, stage(batch), _rows_to_commit(batch)
 
     refuse_reader(actor)
     while True:
         try:
             if together and not (store.write_lock.is_held or _has_files(workspace)):
-                batch, staged = store.write_queue.run(
-                    Write(stage_after), partial(_commit_waiting, workspace)
-                )
-                _follow_up(batch, prepared or {})
+                commit = partial(_commit_waiting, workspace)
+                batch, staged = store.write_queue.run(Write(stage_after), commit)
+                _follow_up(batch)
                 return batch, staged
-            with transaction(
-                workspace, actor, prepared=prepared, redactor=redactor, hurried=together
-            ) as batch:
+            with transaction(workspace, actor, redactor=redactor, hurried=together) as batch:
                 batch.fingerprints = fingerprints
                 staged = stage(batch)
             return batch, staged
@@ -160,14 +156,15 @@ def _commit(workspace: Workspace, catalog: Records, rows: list[Row], *, hurried:
     return workspace.store.commit([*vectors, *rows], mirror_later=mirror_later)
 
 
-def _follow_up(batch: Batch, prepared: dict[Text, Row]) -> None:
-    if batch.new_texts:
-        index_rows.see_to_vectors(batch, prepared)
+def _follow_up(batch: Batch) -> None:
+    prepared = (batch.prepared.get(text) for text in batch.new_texts.values())
+    if not all(row and row.model for row in prepared):
+        fill_vectors_soon(batch.workspace, after=ANSWER_SECONDS)
     if batch.new_anchors:
         batch.workspace.checkout.keep_originals(batch.new_anchors)
 
 
-def _rows_to_commit(batch: Batch, prepared: dict[Text, Row]) -> list[Row]:
+def _rows_to_commit(batch: Batch) -> list[Row]:
     if batch.fingerprints.missing:
         raise _Untraced
     if is_cancelled.get()():
@@ -177,4 +174,4 @@ def _rows_to_commit(batch: Batch, prepared: dict[Text, Row]) -> list[Row]:
     new = filter(None, map(batch.catalog.get, batch.new_texts))
     if batch.actor.door != "sync" and (written_to := {memory.head.project for memory in new}):
         batch.notices += projects.save_notices(batch.workspace, batch.actor, written_to)
-    return [*batch.rows, *index_rows.rows_to_commit(batch, prepared)]
+    return [*batch.rows, *index_rows.to_commit(batch.new_texts, batch.prepared)]

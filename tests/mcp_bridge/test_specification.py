@@ -7,8 +7,8 @@ import threading
 import anyio
 import pytest
 
-from mcp_bridge.lines import Lines
 from mcp_bridge.server import build_server
+from mcp_bridge.stdio import Lines
 
 
 class Session:

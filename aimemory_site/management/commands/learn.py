@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from aimemory_site.client.waking import wake
+from aimemory_site.client import wake
 from mcp_bridge.editors.repository import record_learning
 from memories.learning import learner
 from memories.learning.bookmarks import DEFAULT_COMMITS, Options
