@@ -14,7 +14,7 @@ from mcp_bridge.tools import repairs
 from memories import limits
 from memories.errors import InvalidInput
 from memories.redaction.redact import redact
-from memories.rules import sizes
+from memories.rules import validation
 from memories.runtime.view import View
 from memories.runtime.workspace import Workspace
 from memories.serving import request
@@ -38,7 +38,7 @@ class Arguments(BaseModel):
             return data
         known = {field.alias or name: field for name, field in cls.model_fields.items()}
         given = repairs.repaired(data, known, (info.context or {}).get("notes", []))
-        sizes.refuse_huge(given, set(known))
+        validation.refuse_huge(given, set(known))
         return given
 
 

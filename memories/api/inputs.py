@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from memories import limits
-from memories.rules import sizes
+from memories.rules import validation
 from memories.types import STATUSES, TYPES
 
 PAGE_ITEMS = 50
@@ -71,7 +71,7 @@ class Body(BaseModel):
     def _is_not_huge(cls, data: Any) -> Any:
         if isinstance(data, dict):
             known = {field.alias or name for name, field in cls.model_fields.items()}
-            sizes.refuse_huge(data, known)
+            validation.refuse_huge(data, known)
         return data
 
 

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
@@ -42,7 +42,14 @@ def since(
             found[path], size = whole(root / path, most_bytes)
             most_bytes -= size
     if (own := git.git_dir(root)) and (own / "MERGE_HEAD").exists():
-        _leave_out_merged(found, patches.keys(), _patches(root, "MERGE_HEAD", paths, staged))
+        # While a merge is under way, only what neither side has is new.
+        beside_theirs = _patches(root, "MERGE_HEAD", paths, staged)
+        for path in patches:
+            if path in beside_theirs:
+                ours = set(_parsed(beside_theirs[path]).added)
+                found[path].added = [line for line in found[path].added if line in ours]
+            else:
+                del found[path]
     return dict(sorted(found.items()))
 
 
@@ -126,15 +133,3 @@ def _decoded(line: bytes) -> str:
         return line.decode("utf-8").removeprefix("\ufeff").removesuffix("\r")
     except UnicodeDecodeError:
         return line.decode("cp1252", "replace").removesuffix("\r")
-
-
-def _leave_out_merged(
-    found: dict[str, Change], tracked: Iterable[str], beside_theirs: dict[str, bytes]
-) -> None:
-    """While a merge is under way, only what neither side has is new."""
-    for path in tracked:
-        if path in beside_theirs:
-            ours = set(_parsed(beside_theirs[path]).added)
-            found[path].added = [line for line in found[path].added if line in ours]
-        else:
-            del found[path]

@@ -41,8 +41,6 @@ def has_check(revision: Revision | None) -> bool:
 
 def in_force(memories: Iterable[Memory]) -> list[Check]:
     """The approved ones first. An unreviewed edit leaves the approved check in force beside it."""
-    texts = (
-        text for m in memories for text in (m.approved, m.head) if has_check(text) and m.served
-    )
-    checks = dict.fromkeys(Check.of(text) for text in texts if text)
+    texts = (text for m in memories if m.served for text in (m.approved, m.head))
+    checks = dict.fromkeys(Check.of(text) for text in texts if text and has_check(text))
     return sorted(checks, key=lambda check: (not check.approved, check.file_name))

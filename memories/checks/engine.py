@@ -39,7 +39,6 @@ def on_changes(
 ) -> Verdict:
     """`memory_folder` ends in a slash. Its files state the patterns, so they are left out."""
     paths = [path for path in changed if not _is_memory(path, memory_folder)]
-
     share = seconds * _SHARE_OF_ONE_CHECK
 
     @cache
@@ -66,9 +65,8 @@ def on_command(checks: Sequence[Check], command: str, seconds: float) -> Verdict
         matches = _matcher(check, "forbid_command", end, seconds * _SHARE_OF_ONE_CHECK)
         found = [bare for written, bare in parts if matches(written)]
         is_anywhere = found or any(map(matches, map(str.strip, line.splitlines())))
-        if any(map(matches, found)) or (
-            is_anywhere and not any(matches(bare) for _, bare in commands.split(check.example))
-        ):
+        example = (bare for _, bare in commands.split(check.example))
+        if any(map(matches, found)) or (is_anywhere and not any(map(matches, example))):
             yield Finding(check)
 
     return _verdict([check for check in checks if check.forbid_command], run, seconds)

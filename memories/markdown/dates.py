@@ -73,9 +73,8 @@ def holds_date(text: str) -> bool:
 
 def _words(text: str) -> str:
     """The digits of a version, as in "v1.2, 2024-03-18", are no day and month."""
-    return fold(
-        re.sub(r"(?i)\b(v|version |rev )\d{1,2}(?:\.\d{1,2}){1,2}\b(?!\.\d)", r"\1", text[:200])
-    )
+    version = r"(?i)\b(v|version |rev )\d{1,2}(?:\.\d{1,2}){1,2}\b(?!\.\d)"
+    return fold(re.sub(version, r"\1", text[:200]))
 
 
 def read_time(text: str) -> dt.datetime | None:

@@ -32,27 +32,22 @@ _EMPTY = re.compile(r"\s*---\s+---[^\S\n]*\n")
 _MISPLACED = re.compile(r"[^#]*?^(?:type|status|project|topic_key): [^#]*?^---", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:-{3,}|\+{3}|\.{3})[^\S\n]*$\n?", re.MULTILINE)
 _FIRST_KEY = re.compile(r"(?:[^\S\n]*(?:#.*)?\n){0,20}[^\S\n]*[\"']?\w[\w -]{0,40}[\"']?\s*[:=]")
-_STACKED_KEY = re.compile(
-    r"^(?:title|type|permalink|tags|date|name|status):", re.IGNORECASE | re.MULTILINE
-)
+_STACKED_KEY = re.compile(r"(?im)^(?:title|type|permalink|tags|date|name|status):")
 # A one-line value of a key that holds prose or globs, which people and tools often leave unquoted.
 _PROSE = re.compile(
-    r"""^((?:title|t[ií]tulo|name|description|summary)[ ]*:)[ \t]+
-        (?!["'|>{\#]|\[[^\]\n]*$)(\S.*)$(?!\n[ \t]+\S)""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+    r"""(?imx)^((?:title|t[ií]tulo|name|description|summary)[ ]*:)[ \t]+
+        (?!["'|>{\#]|\[[^\]\n]*$)(\S.*)$(?!\n[ \t]+\S)"""
 )
 # To YAML, a pattern may open a comment, a tag or a list, and in double quotes `\b` is a backspace.
 _PATTERN = re.compile(
-    r"""^(forbid(?:[-_ ]?command)?|example)[ ]*:[ ]++
+    r"""(?imx)^(forbid(?:[-_ ]?command)?|example)[ ]*:[ ]++
         (?:"((?=(?:[^\\\n]|\\[\\"tU])*+\\).*)"|(?!["']|[|>][-+]?$|\#[ ]|(?:~|null)$)(\S.*?))
-        (?:[ ]+\#[ ].*)?[ ]*$(?!\n[ ]+[^\s\#])""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+        (?:[ ]+\#[ ].*)?[ ]*$(?!\n[ ]+[^\s\#])"""
 )
 # Editors write these values with no quotes, although `*` opens an alias in YAML.
 _GLOBS = re.compile(
-    r"^(globs|appl(?:y|ies)[-_ ]?to|paths|fileMatchPattern|requires[-_ ]?change) *:"
-    r"(.*(?:\n+(?:[ \t]+\S|- |\]|#).*)*)",
-    re.IGNORECASE | re.MULTILINE,
+    r"(?im)^(globs|appl(?:y|ies)[-_ ]?to|paths|fileMatchPattern|requires[-_ ]?change) *:"
+    r"(.*(?:\n+(?:[ \t]+\S|- |\]|#).*)*)"
 )
 _QUOTED_LIST = re.compile(r"""(?:\n *+- ++(?:"[^"\\\n]*+"|'(?:[^'\n]|'')*+') *+)++""")
 _GLOB = re.compile(r"(?:\{[^{}\n]*\}|[^,\n])+")
@@ -120,7 +115,8 @@ def _read_yaml(block: str, lines_above: int, front: Frontmatter) -> None:
     block = re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), block, flags=re.MULTILINE)
     block = re.sub(r"^(\w[\w -]*:)[\t\xa0]+", r"\1 ", block, flags=re.MULTILINE)
     block = re.sub(r"(?m)^[ \xa0]*+(?:-\xa0)?", lambda gap: gap[0].replace("\xa0", " "), block)
-    block = _PATTERN.sub(_as_typed, _GLOBS.sub(_listed, block))
+    block = _GLOBS.sub(_listed, block)
+    block = _PATTERN.sub(lambda m: f"{m[1]}: {json.dumps(m[2] or m[3], ensure_ascii=False)}", block)
     try:
         node = _compose(_PROSE.sub(_quoted, block))
     except (yaml.YAMLError, ValueError, OverflowError) as error:
@@ -146,10 +142,6 @@ def _quoted(match: re.Match[str]) -> str:
     if value in ("~", "null"):
         value = ""
     return f"{match[1]} {json.dumps(value, ensure_ascii=False)}"
-
-
-def _as_typed(match: re.Match[str]) -> str:
-    return f"{match[1]}: {json.dumps(match[2] or match[3], ensure_ascii=False)}"
 
 
 def _listed(match: re.Match[str]) -> str:

@@ -19,7 +19,7 @@ from memories.markdown.dates import read_date
 from memories.markdown.frontmatter import GLOB_KEYS, Frontmatter, known_as, split_frontmatter
 from memories.redaction.redactor import Redactor
 from memories.rules import guidance, validation
-from memories.rules.revisions import WORDING, wording
+from memories.rules.revisions import WORDING, watched, wording
 from memories.types import APPROVED, DURABLE_TYPES, PROPOSED, STATUSES, Anchor, Memory
 
 if TYPE_CHECKING:
@@ -86,16 +86,12 @@ class MemoryFile:
             author=self.author or stored.author,
             files=stored.files,
         )
-        same_code = _watched(self.files) == _watched(stored.files)
+        same_code = watched(self.files) == watched(stored.files)
         return ours == stored and same_code and self.digest == stored.digest
 
     def redacted(self, redactor: Redactor) -> "MemoryFile":
         names = ("title", "content", "author", "reviewer", "note", "topic_key", "aliases")
         return redactor.fields(self, (*names, *guidance.FIELDS))
-
-
-def _watched(anchors: tuple[Anchor, ...]) -> list[tuple[str, str]]:
-    return [(anchor.entry, anchor.fingerprint) for anchor in anchors]
 
 
 @cache
@@ -109,11 +105,7 @@ def _parser() -> "MarkdownIt":
 def _without_layout(text: str) -> Iterator[str]:
     for block in _parser().parse(text):
         if block.children:
-            words = (
-                f" {token.content} " if token.type.endswith("break") else _inline(token)
-                for token in block.children
-            )
-            yield " ".join("".join(words).split())
+            yield " ".join("".join(map(_inline, block.children)).split())
         elif block.content:
             yield " ".join(block.content.split())
         elif not block.type.startswith("paragraph"):
@@ -123,6 +115,8 @@ def _without_layout(text: str) -> Iterator[str]:
 def _inline(token: Any) -> str:
     if token.type == "text":
         return str(token.content)
+    if token.type.endswith("break"):
+        return f" {token.content} "
     return f"<{token.type} {token.content} {token.attrs}>"
 
 
@@ -240,10 +234,6 @@ def _anchors(front: Frontmatter) -> tuple[Anchor, ...]:
     if len(listed) > limits.ANCHORS:
         raise InvalidInput(f"`files` takes at most {limits.ANCHORS} entries.", "files")
     lines = map(_FINGERPRINT.fullmatch, front.items("fingerprints", split=False))
-    seen = {match[3]: match for match in lines if match}
-    return tuple(
-        replace(anchor, fingerprint=match[1], commit=match[2] or "")
-        if (match := seen.get(anchor.entry))
-        else anchor
-        for anchor in dict.fromkeys(map(entries.parse_entry, listed))
-    )
+    seen = {m[3]: {"fingerprint": m[1], "commit": m[2] or ""} for m in lines if m}
+    anchors = dict.fromkeys(map(entries.parse_entry, listed))
+    return tuple(replace(anchor, **seen.get(anchor.entry, {})) for anchor in anchors)

@@ -49,9 +49,7 @@ _LEAD_IN = (
     r"|estado|esta|este|fue|ha|sido|ahora|luego|y|pero|foi) )*"
 )
 # These state no status: struck-out text, an unticked box, and a link to another record.
-_NOT_A_STATEMENT = re.compile(
-    r"~~.*?~~|^\W*\[ \].*|(?:(?<=\w)[ :]+\[[^]\n]*)?\]\([^)]*\)", re.MULTILINE
-)
+_NOT_A_STATEMENT = re.compile(r"(?m)~~.*?~~|^\W*\[ \].*|(?:(?<=\w)[ :]+\[[^]\n]*)?\]\([^)]*\)")
 # "Supersedes ADR 3 (deprecated)" states the status of that other record.
 _OF_ANOTHER = re.compile(
     r"(?i)\b(?:super[sc]edes|replaces|amends|sustituye|reemplaza)\b"

@@ -131,7 +131,8 @@ def _quoted(text: str) -> str:
 
 
 def _edited(block: str, changed: dict[str, Any], order: list[str]) -> str:
-    entries = [(_key_in(match[1] or ""), match[0]) for match in _ENTRY.finditer(block)]
+    entries = [(known_as(match[1] or ""), match[0]) for match in _ENTRY.finditer(block)]
+    entries = [("appliesto" if key in GLOB_KEYS else key, text) for key, text in entries]
     for key, value in changed.items():
         keys = [name for name, _ in entries]
         if known_as(key) in keys:
@@ -143,8 +144,3 @@ def _edited(block: str, changed: dict[str, Any], order: list[str]) -> str:
             comments = ""
         entries.insert(place, (known_as(key), comments + _entry(key, value)))
     return "".join(text for _, text in entries)
-
-
-def _key_in(written_key: str) -> str:
-    key = known_as(written_key)
-    return "appliesto" if key in GLOB_KEYS else key

@@ -1,12 +1,11 @@
 """Find secrets by the name that they are given, in code, configuration or a sentence."""
 
 import re
-import string
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from memories.redaction import expressions, sentences, values
+from memories.redaction import sentences, values
 from memories.redaction.spans import MARK, Span
 
 _HINTS = (
@@ -61,7 +60,7 @@ _REST_OF_VALUE = re.compile(r"[\w+/=-]*")
 _LONG_VALUE = 40
 _LOOK_BACK = 40
 _LOOK_AHEAD = 80
-_VARIABLE_LETTERS = string.ascii_uppercase + "_"
+_NEAR_SPACES = 8  # Between a name and a value that is near it.
 _LINK_TEXT = re.compile(r"\[[^\[\]\n]{1,200}+\][(\[]")
 _VERSION = re.compile(r"[~^>=]{0,2}\d{1,3}\.\d{1,3}\.\d{1,3}")
 _BEFORE_THE_VERB = re.compile(r"(?i)\b(?:must|should|to|will|all|now|not|\w+s) \Z")
@@ -126,9 +125,8 @@ class _Assignment(NamedTuple):
         if self.name.lower() != "pass" or re.search(r"[\w.-]\Z", self.before):
             return False
         is_verb = self.name.isupper() or _BEFORE_THE_VERB.search(self.before) is not None
-        return ":" in self.sign and (
-            self.quoting == "ticks" or (is_verb and self.quoting == "bare")
-        )
+        is_result = self.quoting == "ticks" or (is_verb and self.quoting == "bare")
+        return ":" in self.sign and is_result
 
     @property
     def is_direct(self) -> bool:
@@ -146,12 +144,8 @@ def assigned_secrets(text: str, lowered: str) -> Iterator[Span]:
         position = name.end()
         for found in _readings(text, name):
             end = found.start + len(found.value)
-            if (
-                len(found.value) >= 4
-                and not _is_code(found)
-                and _is_secret(found)
-                and not values.is_placeholder(found.value)
-            ):
+            is_secret = len(found.value) >= 4 and not _is_code(found) and _is_secret(found)
+            if is_secret and not values.is_placeholder(found.value):
                 rest = _REST_OF_VALUE.match(text, end)  # A long value was cut to be judged.
                 position = rest.end() if rest else end
                 yield Span(found.start, position, _KINDS.get(found.family, found.family))
@@ -173,8 +167,9 @@ def _readings(text: str, name: re.Match[str]) -> Iterator[_Assignment]:
         if not (found := _compiled(_VALUE).match(text, name.end() + len(sign))):
             continue
         quoting = found.lastgroup or ""
-        start = found.start(quoting)
-        value = _trimmed(found[quoting]) if quoting == "bare" else found[quoting]
+        start, value = found.start(quoting), found[quoting]
+        if quoting == "bare":  # Leave out the punctuation of the sentence or the code around it.
+            value = "" if MARK in value else value.rstrip(".,;:)]}\\")
         rest = text[start : start + len(value) + _LOOK_AHEAD]
         family = name.lastgroup or ""
         yield _Assignment(name[0], family, link, sign, quoting, value, start, before, rest)
@@ -190,11 +185,6 @@ def _links(text: str, start: int) -> Iterator[tuple[str, str]]:
         yield "sentence", words
 
 
-def _trimmed(value: str) -> str:
-    """Leave out the punctuation of the sentence or the code around a bare value."""
-    return "" if MARK in value else value.rstrip(".,;:)]}\\")
-
-
 def _is_code(found: _Assignment) -> bool:
     value = found.value
     if found.name == "secret" and _OPTION.search(found.before) and _MOUNT.match(value):
@@ -202,22 +192,21 @@ def _is_code(found: _Assignment) -> bool:
     if found.quoting == "ticks":
         # A span of several words is a command, unless it is called a passphrase.
         is_command = " " in value and not found.name.lower().startswith("passphrase")
-        return is_command or expressions.is_code_span(value)
+        return is_command or values.is_code_span(value)
     if _VERSION.fullmatch(value):
         return True
     if found.quoting != "bare":
         # `errors.password || "Invalid"` falls back on a message, not on a password.
         return found.link == "fallback" and not (found.is_variable or values.looks_chosen(value))
-    if found.sign == ":" and found.before.rstrip(_VARIABLE_LETTERS).endswith("${"):
+    if found.sign == ":" and re.search(r"\$\{[A-Z_]*\Z", found.before):
         return value.startswith(("?", "+"))  # The shell's `${NAME:?message}`.
-    if _SQL_PARAMETER.fullmatch(value) and (
-        found.sign.endswith(" = ") or _SQL.search(found.before)
-    ):
+    in_sql = found.sign.endswith(" = ") or _SQL.search(found.before)
+    if in_sql and _SQL_PARAMETER.fullmatch(value):
         return True
     in_code = found.after in (",", ")") or (found.after == ";" and found.sign != "=")
-    if found.assigned and in_code and expressions.is_variable_name(value):
+    if found.assigned and in_code and values.is_variable_name(value):
         return True
-    return expressions.is_expression(value) or bool(_LINK_TEXT.match(found.rest))
+    return values.is_expression(value) or bool(_LINK_TEXT.match(found.rest))
 
 
 def _is_secret(found: _Assignment) -> bool:
@@ -251,9 +240,8 @@ def _is_password(found: _Assignment) -> bool:
         return True
     if found.is_variable and found.sign == "=" and found.after not in (",", ")", "]", '"', "'"):
         return "." not in value or not (values.is_name(value) or values.is_code(value))
-    if values.looks_chosen(value) or (value.isdigit() and len(value) >= 6):
-        return True
-    return _is_plain_setting(found)
+    is_pin = value.isdigit() and len(value) >= 6
+    return values.looks_chosen(value) or is_pin or _is_plain_setting(found)
 
 
 def _is_plain_setting(found: _Assignment) -> bool:
@@ -278,7 +266,7 @@ def _is_told_password(found: _Assignment) -> bool:
         return False
     if not found.is_direct:
         return values.looks_random(value)
-    if not sentences.is_near(found.sign):
+    if found.sign.count(" ") > _NEAR_SPACES:
         return values.looks_like_password(value)
     if found.family == "password" and found.sign in (" is ", " es ", " é ", " ist ", " lautet "):
         quoted = found.quoting in ("double", "single", "curly") and " " not in value

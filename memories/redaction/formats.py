@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from memories.redaction import values
-from memories.redaction.expressions import is_expression
 from memories.redaction.spans import Span
 from memories.redaction.values import could_be_password, looks_generated, looks_like_password
 
@@ -19,7 +18,7 @@ _HEADER_VALUE = r"([A-Za-z0-9+/_.~|-]{8,}+=*+)"
 def _is_literal(value: str) -> bool:
     """False of a constant's name, of code, and of a port followed by the rest of its URL."""
     is_constant = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value)
-    return not (is_constant or re.match(r"\d{1,5}[/?#]", value) or is_expression(value))
+    return not (is_constant or re.match(r"\d{1,5}[/?#]", value) or values.is_expression(value))
 
 
 def _is_basic_login(value: str) -> bool:
@@ -27,7 +26,7 @@ def _is_basic_login(value: str) -> bool:
 
 
 def _is_argument(value: str) -> bool:
-    return not value.startswith("-") and values.looks_chosen(value) and not is_expression(value)
+    return values.looks_chosen(value) and not (value.startswith("-") or values.is_expression(value))
 
 
 def _is_given_value(value: str) -> bool:
@@ -60,9 +59,7 @@ _FORMATS: dict[tuple[str, Callable[[str], bool]], dict[str, str]] = {
             r"(?:jdbc:oracle:\w{1,8}:|sqlplus (?:-\w )?)\w{1,64}+/([^\s\"'`@]{3,128}+)@"
         ),
     },
-    ("token in a URL", looks_generated): {
-        "://": r"(?<!ssh)://([A-Za-z0-9_-]{20,256}+)@(?=\w)",
-    },
+    ("token in a URL", looks_generated): {"://": r"(?<!ssh)://([A-Za-z0-9_-]{20,256}+)@(?=\w)"},
     ("URL signature", looks_generated): {
         "sig=|signature=": (
             r"(?i)[?&;](?:sig|signature|x-amz-signature|x-goog-signature)=([A-Za-z0-9%+/=_-]{20,}+)"

@@ -1,4 +1,4 @@
-"""Find credentials that their issuer gives a recognisable shape."""
+"""Find credentials that their issuer gives a recognisable shape: tokens and private keys."""
 
 import re
 from collections.abc import Iterator
@@ -105,18 +105,31 @@ _PREFIXED = re.compile(
     rf"({_URLSAFE}{{32,200}}+)(?![\w/+=-]|\.[a-z]{{2,5}}\b){_AFTER_DOTS}"
 )
 
+# An armoured private key may be whole, cut short, or flattened into a JSON string.
+_LABEL = r"(?:[A-Z0-9]{1,12} ){0,3}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+_BEGIN = re.compile(rf"-{{4,5}} ?BEGIN {_LABEL}")
+_END = re.compile(rf"-{{4,5}} ?END {_LABEL}")
+# What stands between a key's lines: white space, escaped line ends, quoting and concatenation.
+_GAP = r"(?:[\s>#\"',]|\\{1,2}[nr]|\+\s){0,80}"
+_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,120}"
+_HEADERS = re.compile(rf"(?:{_GAP}{_HEADER}){{0,5}}")
+_LINE = re.compile(rf"{_GAP}[A-Za-z0-9+/=]{{20,}}")
+_LAST_LINE = re.compile(rf"{_GAP}[A-Za-z0-9+/]{{1,19}}={{1,2}}")
+_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{20}")
+_PROSE = re.compile(r" [a-z]{2,12} [a-z]{2,12} ")
+
 
 def provider_tokens(text: str, lowered: str) -> Iterator[Span]:
     """Tokens known by their shape, wherever they stand."""
     for kind, _, prefix, body in dict.fromkeys(shape for hint, shape in _HINTS if hint in lowered):
         for match in _pattern(prefix, body).finditer(text):
             if not is_dummy_token(match["body"]):
-                yield Span(match.start(), match.end(), kind)
+                yield Span(*match.span(), kind)
     for match in _JWT.finditer(text):
-        yield Span(match.start(), match.end(), "JWT")
+        yield Span(*match.span(), "JWT")
     for match in _PREFIXED.finditer(text):
         if any(map(is_random_run, re.split("[_-]", match[1]))):
-            yield Span(match.start(), match.end(), "API key")
+            yield Span(*match.span(), "API key")
 
 
 @cache
@@ -124,3 +137,35 @@ def _pattern(prefix: str, body: str) -> re.Pattern[str]:
     # A token starts a word, or follows an escaped line end or a percent-encoded character.
     start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
     return re.compile(f"(?={prefix or body}){start}{prefix}(?P<body>{body}){_AFTER_DOTS}")
+
+
+def private_keys(text: str) -> Iterator[Span]:
+    """A header with no key material after it is only a mention, and stays."""
+    if "PRIVATE KEY" not in text:
+        return
+    begins = list(_BEGIN.finditer(text))
+    limits = [*(begin.start() for begin in begins[1:]), len(text)]
+    for begin, limit in zip(begins, limits, strict=False):
+        end = _END.search(text, begin.end(), limit)
+        if end and _is_key(text[begin.end() : end.start()]):
+            yield Span(begin.start(), end.end(), "private key")
+        elif stop := _end_of_material(text, begin.end(), limit):
+            yield Span(begin.start(), stop, "private key")
+
+
+def _is_key(body: str) -> bool:
+    headers = _HEADERS.match(body)
+    start = headers.end() if headers else 0
+    if _LINE.match(body, start):
+        return True
+    return bool(_MATERIAL.search(body, start)) and not _PROSE.search(body, start)
+
+
+def _end_of_material(text: str, position: int, limit: int) -> int | None:
+    if headers := _HEADERS.match(text, position, limit):
+        position = headers.end()
+    stop = None
+    while line := _LINE.match(text, position, limit):
+        stop = position = line.end()
+    last = _LAST_LINE.match(text, position, limit)
+    return last.end() if stop and last else stop

@@ -1,24 +1,33 @@
 """Replace credentials and private spans before a text is stored, embedded or logged."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from memories.redaction.arguments import listed_secrets
 from memories.redaction.assignments import assigned_secrets
 from memories.redaction.formats import carried_secrets
-from memories.redaction.keys import private_keys
 from memories.redaction.private import private_spans
-from memories.redaction.providers import provider_tokens
+from memories.redaction.providers import private_keys, provider_tokens
 from memories.redaction.spans import MARK, Span
-from memories.redaction.tables import tabled_secrets
+from memories.redaction.tables import csv_secrets, table_secrets
 
 # Replacing one secret can reveal another that touched it, so the text is searched again.
 # The limit keeps the time linear.
 _MAX_PASSES = 6
 
+_COMMENT = r"(?:[ \t]{1,80}+(?:#|//)[^\r\n]{0,200}+)?"
+_BETWEEN = (
+    rf"""(?:\\?["'])?(?:,{_COMMENT}\s{{0,80}}+|{_COMMENT}\r?\n[ \t]{{0,80}}+- """
+    r"""|\)\s{0,80}+\.arg\()(?:\\?["'])?+"""
+)
+_OPTION_AND_VALUE = re.compile(
+    rf"""(?<=[\s\["'])--?[A-Za-z][\w-]{{0,60}}+(?={_BETWEEN}(?!-)"""
+    r"""((?<=")[^"\\\n]{4,512}+|(?<=')[^'\n]{4,512}+|[^\s"',\[\]]{4,512}+))"""
+)
+_OPEN_LIST = re.compile(r"\[[^\[\]]*\Z|- \S+\Z")
 
-@dataclass(frozen=True, slots=True)
-class Redacted:
+
+class Redacted(NamedTuple):
     """A text without its secrets, and one readable kind for each replacement."""
 
     text: str
@@ -29,17 +38,18 @@ def redact(text: str, allowed: Collection[str] = ()) -> Redacted:
     """Replace every secret but those whose exact value is in `allowed`."""
     kinds: list[str] = []
     for _ in range(_MAX_PASSES):
-        spans = _merged([*private_spans(text), *_secrets(text, allowed)])
-        if not spans:
+        found = [*_written_out(text), *_listed(text)]
+        secrets = [span for span in found if text[span.start : span.end] not in allowed]
+        if not (spans := [*private_spans(text), *secrets]):
             break
-        kinds += [span.kind for span in spans]
-        text = _replaced(text, spans)
+        kept, position = [], 0
+        for span in sorted(spans, key=lambda span: span.start):
+            if span.start >= position:  # Spans that overlap become one mark.
+                kept.append(text[position : span.start])
+                kinds.append(span.kind)
+            position = max(position, span.end)
+        text = MARK.join([*kept, text[position:]])
     return Redacted(text, tuple(kinds))
-
-
-def _secrets(text: str, allowed: Collection[str]) -> list[Span]:
-    found = [*_written_out(text), *listed_secrets(text, _written_out)]
-    return [span for span in found if text[span.start : span.end] not in allowed]
 
 
 def _written_out(text: str) -> list[Span]:
@@ -50,23 +60,21 @@ def _written_out(text: str) -> list[Span]:
         *provider_tokens(text, lowered),
         *carried_secrets(text, lowered),
         *assigned_secrets(text, lowered),
-        *tabled_secrets(text),
+        *table_secrets(text),
+        *csv_secrets(text),
     ]
 
 
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for span in sorted(spans, key=lambda span: span.start):
-        if merged and span.start < merged[-1].end:
-            merged[-1] = merged[-1]._replace(end=max(span.end, merged[-1].end))
-        else:
-            merged.append(span)
-    return merged
-
-
-def _replaced(text: str, spans: list[Span]) -> str:
-    kept, position = [], 0
-    for span in spans:
-        kept.append(text[position : span.start])
-        position = span.end
-    return MARK.join([*kept, text[position:]])
+def _listed(text: str) -> Iterator[Span]:
+    """Read a list of arguments (JSON, TOML, YAML, code) as the same command on one line."""
+    for option in _OPTION_AND_VALUE.finditer(text):
+        before, value = text[max(0, option.end() - 200) : option.end()], option[1]
+        is_quoted_word = text[option.start(1) - 1] in "\"'" and " " not in value
+        if not (is_quoted_word or _OPEN_LIST.search(before)):  # Prose, or an option's help.
+            continue
+        quote = '"' if " " in value else ""
+        for lead in (f"{option[0]}={quote}", f"{re.sub(_BETWEEN, ' ', before)} {quote}"):
+            shift = option.start(1) - len(lead)
+            if spans := [s for s in _written_out(lead + value + quote) if s.start >= len(lead)]:
+                yield from (Span(start + shift, end + shift, kind) for start, end, kind in spans)
+                break

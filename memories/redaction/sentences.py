@@ -6,7 +6,6 @@ from itertools import islice
 
 _REACH = 160
 _MAX_LINKS = 3
-_NEAR_WORDS = 6
 _IS = "is|was|es|era|será|sería|é|ist|war|lautet|wurde auf"
 _NOW = "now|ahora|agora|jetzt"
 # The plain words that follow a name, up to a full stop or a colon.
@@ -63,10 +62,6 @@ def is_about_the_secret(before: str, link: str) -> bool:
         return len(link.split()) <= 2 and not link.endswith(" a ")
     words = link.rsplit(maxsplit=1)[0]
     return bool(_COMPLEMENT.match(link)) and not _NEW_CLAUSE.search(words + " ")
-
-
-def is_near(link: str) -> bool:
-    return link.count(" ") <= _NEAR_WORDS + 2
 
 
 def is_about_a_login(before: str, link: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memories.redaction import expressions, values
+from memories.redaction import values
 from memories.redaction.spans import Span
 
 _ROW = re.compile(r"^[ \t]*+\|.*", re.MULTILINE)
@@ -18,12 +18,7 @@ _CSV_LINE = re.compile(r"^[^\n,;\t]*+([,;\t]).*", re.MULTILINE)
 _CSV_HEADINGS = re.compile(r'\ufeff?[\w ,;\t"-]{1,400}+\r?')
 
 
-def tabled_secrets(text: str) -> Iterator[Span]:
-    yield from _in_markdown(text)
-    yield from _in_csv(text)
-
-
-def _in_markdown(text: str) -> Iterator[Span]:
+def table_secrets(text: str) -> Iterator[Span]:
     if "|" not in text:
         return
     kinds: dict[int, str] = {}
@@ -39,7 +34,7 @@ def _in_markdown(text: str) -> Iterator[Span]:
             yield from _secrets_in(cells, kinds)
 
 
-def _in_csv(text: str) -> Iterator[Span]:
+def csv_secrets(text: str) -> Iterator[Span]:
     """The rows under a line of headings, for as long as they have as many cells as it has."""
     kinds: dict[int, str] = {}
     end = width = 0
@@ -69,7 +64,7 @@ def _secrets_in(cells: list[re.Match[str]], kinds: dict[int, str]) -> Iterator[S
         if column not in kinds or len(value) > values.LONGEST:
             continue
         is_secret = values.could_be_password if kinds[column] == "password" else values.looks_random
-        is_code = values.is_placeholder(value) or expressions.is_expression(value)
+        is_code = values.is_placeholder(value) or values.is_expression(value)
         if is_secret(value) and not is_code:
             start = cell.start(1) + cell[1].index(value)
             kind = "secret" if kinds[column] == "secret" else "password"

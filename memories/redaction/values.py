@@ -69,6 +69,40 @@ _INNER_SYMBOL = re.compile(r"\w[@#$%&*!]+\w")
 _DIGIT_BORDER = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d")
 _WORD_AND_NUMBER = re.compile(r"[A-ZÑ]?[a-záéíóúñ]{3,}\d{3,}[!#$*@.]*|\w+\d[!#$*@]+")
 
+_TYPE = (
+    r"(?i:string|str|text|bytes?|char|int|uuid|id|any|object|password|secret|token)"
+    r"|[A-Z][a-z]{2}[A-Za-z]*\d{0,2}(?:Input|Type|Scalar|Field|String|Str|Ref|Dto|Array|Buffer|V\d)"
+)
+_NUMBER = r"(?:0x[0-9a-fA-F]{1,16}|\d{1,5})"
+_CODE_FORMS = (
+    rf"[&*?\[]*(?:'\w+ )?(?:{_TYPE})[!?*\[\]]*(?:\|[\w|\[\]]+)?",  # String!, char*, str|None
+    r"(?:[A-Z][a-z]{2,})+\|(?:string|str|bytes|Buffer|null|None|undefined)",  # KeyObject|Buffer
+    r"(?:<<|@@?)[A-Za-z]+(?:[._-][A-Za-z]+)+(?:>>|@@?)|%\{[a-z_]+\}?",  # A template's slot.
+    r"[&*]?(?:\[\d*\]|map\[\w+\])\*?[a-zA-Z][\w.]*\{?.*",  # []string{
+    r"!{0,2}\[[^\[\]]*\][(\[].*|<https?://.*",  # [text](address)
+    rf"{_NUMBER}(?:[/|&+-]{_NUMBER})+|0x[0-9a-fA-F]{{1,16}}(?:,[a-z].*)?",  # 0x2a/0xff
+    r"\[?[a-z]+(?:\.[a-z][\w-]*)+[:/][a-z][\w.-]*(?:[:/@]v?\d+\.\d|\]\().*",  # a.b:jwt:4.4
+    r"\)(?:[.;,?]|->)[a-z_]{2,}.*",  # What follows a string that ends in "Password: ".
+    r"(?:::)?(?:[A-Z][A-Za-z]+::)+[A-Za-z][\w.]*(?:\(.*)?|[a-z_]{3,}![(\[].*",  # A::B.c(, json!(
+    r"(?:[A-Z][A-Z0-9]+_)+(?:SECRET|PASSWORD|TOKEN|KEY)",  # The name of a constant.
+    r"[a-z]+&(?:apos|#39|rsquo);[a-z]{1,2}",  # "couldn't" in HTML.
+    r"![01](?:[,;})].*)?",  # Minified booleans.
+    r"/(?:[\^\[(]|\\[a-zA-Z]).*/[a-z]{0,4}",  # A regular expression.
+)
+_CODE_FORM = re.compile("|".join(_CODE_FORMS))
+# A name or a chain of members, with the operators that may stand around it.
+_OPERAND = re.compile(
+    r"(?P<before>[!&*{(\[@$]{0,3}|\.{3})"
+    r"(?P<chain>[A-Za-z_]\w*+(?:(?:[!?]?\.|->|::)[#$]?[A-Za-z_]\w*+)*+)"
+    r"(?P<after>!{0,2}|\??|\{(?:[A-Z][a-z]\w*:.*)?|(?:\|\||\?\?|&&).*)"
+)
+_BETWEEN_MEMBERS = re.compile(r"[!?]?\.[#$]?|->\$?|::\$?")
+_WELL_KNOWN_OBJECT = re.compile(
+    r"args|cfg|conf|config|ctx|data|env|import|local|module|opts|options|os|params|process|props|req"
+    r"|secrets|self|settings|this|var|[a-z][a-z0-9]*(?:Config|Settings|Options|Props|Properties)"
+)
+_VARIABLE = re.compile(r"_?[a-z]{2,}(?:(?:[A-Z][a-z]{2,})+|(?:_[a-z]{2,})+)\d?")
+
 
 def is_placeholder(value: str) -> bool:
     """Whether the value only shows where a secret goes: `${DB_PASS}`, `<token>`, `your-key`."""
@@ -76,11 +110,11 @@ def is_placeholder(value: str) -> bool:
         return True
     if len(set(value)) < 3 or not any(character.isalnum() for character in value):
         return True
-    words = [word.lower() for word in _WORD.findall(value)]
     if value.lower() in _STAND_INS or value.lower() in _TELLTALES:
         return True
     if not (re.fullmatch(r"(?:[^\W\d]|[ -])+", value) and _reads_as_words(value)):
         return False
+    words = [word.lower() for word in _WORD.findall(value)]
     return _STAND_INS.issuperset(words) or not _TELLTALES.isdisjoint(words)
 
 
@@ -88,9 +122,8 @@ def is_dummy_token(body: str) -> bool:
     """Whether what follows a provider's prefix is filler: `xxxxxxxx`, `your-key-here`."""
     if "XXXXXXXX" in body.upper() or not body.strip("0-_./"):
         return True
-    return bool(
-        re.fullmatch(r"(?:api\d\d-)?[a-z]+(?:[_-][a-z]+)+|(?:[Yy]our|YOUR)[A-Za-z_-]+", body)
-    )
+    words = r"(?:api\d\d-)?[a-z]+(?:[_-][a-z]+)+|(?:[Yy]our|YOUR)[A-Za-z_-]+"
+    return bool(re.fullmatch(words, body))
 
 
 def is_name(value: str) -> bool:
@@ -109,6 +142,33 @@ def is_code(value: str) -> bool:
         return True
     call = _CALL.match(value)
     return bool(call and (is_name(call[1]) or call[1].islower() or _reads_as_words(call[1])))
+
+
+def is_expression(value: str) -> bool:
+    """Whether an unquoted value can only be code, wherever it stands."""
+    if _CODE_FORM.fullmatch(value):
+        return True
+    if not (operand := _OPERAND.fullmatch(value)):
+        return False
+    members = _BETWEEN_MEMBERS.split(operand["chain"])
+    owner = members[0] if len(members) > 1 else ""
+    if _WELL_KNOWN_OBJECT.fullmatch(owner):
+        return True
+    if operand["after"].startswith("{") or operand["before"].endswith(("{", "[$", "($")):
+        return all(len(member) <= 3 or is_name(member) for member in members)
+    # `Hello.World!` is a password. A chain in code starts in lower case.
+    return owner[:1].islower() and is_name(".".join(members))
+
+
+def is_variable_name(value: str) -> bool:
+    """Whether the value is spelt as variables are: `signingKey1`, `db_password`."""
+    return _VARIABLE.fullmatch(value) is not None
+
+
+def is_code_span(value: str) -> bool:
+    """Whether what stands between backticks is code, and not a value that is merely set off."""
+    is_call = is_code(value) and value.endswith((")", "]", ">"))
+    return is_call or is_expression(value) or is_variable_name(value)
 
 
 def is_reference(value: str) -> bool:
@@ -136,7 +196,10 @@ def looks_random(value: str) -> bool:
     """Whether it is unlike any name, version or path, so that a mere hint is enough to take it."""
     if not looks_chosen(value) or _TECHNICAL.search(value):
         return False
-    scattered = _is_scattered(value)
+    # Case and digits break a scattered value into many pieces too short to be words.
+    pieces = _WORD.findall(value)
+    short = len(pieces) >= 5 and sum(map(len, pieces)) < 2.6 * len(pieces)
+    scattered = short and value not in (value.lower(), value.upper())
     if scattered and len(value) >= 12 and re.search(r"[@#$%&*!]", value):
         return "A-Z" not in value  # That would be a regular expression.
     if _INNER_SYMBOL.search(value) and _mixes_all(value):
@@ -170,13 +233,6 @@ def _mixes_all(value: str) -> bool:
     return all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d"))
 
 
-def _is_scattered(value: str) -> bool:
-    """Whether case and digits break it into many pieces too short to be words."""
-    pieces = _WORD.findall(value)
-    short = len(pieces) >= 5 and sum(map(len, pieces)) < 2.6 * len(pieces)
-    return short and value not in (value.lower(), value.upper())
-
-
 def _is_jumble(run: str) -> bool:
     if _is_term(run):
         return False
@@ -206,8 +262,7 @@ def _reads_as_words(value: str) -> bool:
         return letters <= 5 or (letters <= 20 and bool(_VOWEL.search(value)))
     if len(words) >= 6 and letters < 3.3 * len(words) and value.isalnum():
         return False
-    shouted = value.isupper()
-    spoken = sum(len(word) for word in words if _is_speakable(word, shouted))
+    spoken = sum(len(word) for word in words if _is_speakable(word, shouted=value.isupper()))
     return spoken >= 0.7 * letters
 
 

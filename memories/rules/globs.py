@@ -2,16 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from memories import limits
 from memories.errors import InvalidInput
 from memories.rules import validation
-
-if TYPE_CHECKING:
-    import regex
 
 _OUTSIDE = re.compile(r"/|[A-Za-z]:|~(?:/|\Z)|(?:.*/)?\.\.(?:/|\Z)")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
@@ -44,10 +40,8 @@ def _checked(entry: str, field: str) -> str:
             "such as `src/api/**/*.py`.",
             field,
         )
-    if any(
-        len(re.findall(r"\*\*(?!\*|/\*\*)", one)) > _MOST_GLOBSTARS
-        for one in _alternatives(glob, field)
-    ):
+    globstars = (re.findall(r"\*\*(?!\*|/\*\*)", one) for one in _alternatives(glob, field))
+    if any(len(found) > _MOST_GLOBSTARS for found in globstars):
         raise InvalidInput(f"A glob of `{field}` takes at most {_MOST_GLOBSTARS} `**`.", field)
     return glob
 
@@ -80,17 +74,18 @@ def folded(path: str) -> str:
 
 def matches(glob: str, path: str) -> bool:
     """Whether the glob covers a path from the root. One with no `/` applies in every folder."""
-    return bool(_compiled(glob).match(f"{folded(path)}/"))
+    return bool(_matcher(glob)(f"{folded(path)}/"))
 
 
 @lru_cache(maxsize=4096)
-def _compiled(glob: str) -> "regex.Pattern[str]":
+def _matcher(glob: str) -> Callable[[str], object]:
     import regex
     from wcmatch.glob import DOTGLOB, FORCEUNIX, GLOBSTAR, translate
 
-    patterns = list(map(_from_root, _alternatives(folded(glob))))
+    paths = list(map(_from_root, _alternatives(folded(glob))))
+    patterns = translate(paths, flags=GLOBSTAR | DOTGLOB | FORCEUNIX)[0]
     # `re` would take exponential time over a glob with many `**`.
-    return regex.compile("|".join(translate(patterns, flags=GLOBSTAR | DOTGLOB | FORCEUNIX)[0]))
+    return regex.compile("|".join(patterns)).match
 
 
 def _from_root(glob: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from memories.rules import names
-from memories.types import APPROVED, FROM_HISTORY, PROPOSED, Actor, Memory, Revision
+from memories.types import APPROVED, FROM_HISTORY, PROPOSED, Actor, Anchor, Memory, Revision
 
 _WORDING = ("title", "content", "forbid", "forbid_command", "example")
 _WORDING_LISTS = ("applies_to", "requires_change", "use_when")
@@ -36,12 +36,7 @@ def first(actor: Actor, *, title: str, memory_id: str = "", **fields: Any) -> Re
 
 
 def successor(
-    memory: Memory,
-    actor: Actor,
-    action: str,
-    *,
-    other_parents: Iterable[str] = (),
-    **changes: Any,
+    memory: Memory, actor: Actor, action: str, *, other_parents: Iterable[str] = (), **changes: Any
 ) -> Revision:
     """A revision that follows the memory's head and every head equivalent to it."""
     defaults: dict[str, Any] = {
@@ -61,24 +56,15 @@ def successor(
 
 def _still_learned(memory: Memory, status: str | None) -> str:
     """Any change makes a rule the team's own. What came from history needs an approval."""
-    if memory.head.learned != FROM_HISTORY:
+    if APPROVED in (status, memory.head.status) or memory.approved or memory.conflicting:
         return ""
-    if APPROVED in (status, memory.head.status):
-        return ""
-    if memory.approved or memory.conflicting:
-        return ""
-    return FROM_HISTORY
+    return FROM_HISTORY if memory.head.learned == FROM_HISTORY else ""
 
 
 def rewrite(memory: Memory, actor: Actor, action: str = "edit", **changes: Any) -> Revision:
     """A successor with new text, which nobody has reviewed yet."""
-    unreviewed: dict[str, Any] = {
-        "status": PROPOSED,
-        "reviewer": "",
-        "deleted": False,
-        "writer": "",
-    }
-    return successor(memory, actor, action, **(unreviewed | changes))
+    reset: dict[str, Any] = {"status": PROPOSED, "reviewer": "", "deleted": False, "writer": ""}
+    return successor(memory, actor, action, **(reset | changes))
 
 
 def text_of(revision: Revision) -> dict[str, Any]:
@@ -95,9 +81,11 @@ def wording(text: object) -> tuple[object, ...]:
 
 def same_text(one: Revision, other: Revision) -> bool:
     """Whether the two have equal wording and anchors. The anchors' commits may differ."""
-    return wording(one) == wording(other) and [
-        (anchor.entry, anchor.fingerprint) for anchor in one.files
-    ] == [(anchor.entry, anchor.fingerprint) for anchor in other.files]
+    return wording(one) == wording(other) and watched(one.files) == watched(other.files)
+
+
+def watched(anchors: Iterable[Anchor]) -> list[tuple[str, str]]:
+    return [(anchor.entry, anchor.fingerprint) for anchor in anchors]
 
 
 def advance(memory: Memory | None, head: Revision) -> Memory:

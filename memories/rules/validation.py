@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 from memories import limits
 from memories.errors import InvalidInput
@@ -11,6 +12,7 @@ from memories.types import STATUSES, TYPES
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _BREAKS_A_LINE = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
 _NOT_IN_PROJECT = re.compile(r"[/\\`\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_MOST_ITEMS = 100  # Twice the longest list that anything takes, which then gives its exact limit.
 
 
 def text(value: str, field: str) -> str:
@@ -123,3 +125,14 @@ def count(value: int, field: str, least: int, most: int = 10**9) -> int:
     if value > most:
         raise InvalidInput(f"`{field}` must be at most {most:,}.", field)
     return value
+
+
+def refuse_huge(fields: dict[str, Any], known: set[str]) -> None:
+    """Call it before a request is validated, since each bad item would become an error."""
+    if len(fields) > _MOST_ITEMS:
+        raise InvalidInput(f"It has {len(fields):,} fields. Use only: {', '.join(sorted(known))}.")
+    for name in known:
+        if isinstance(value := fields.get(name), list) and len(value) > _MOST_ITEMS:
+            raise InvalidInput(
+                f"`{name}` has {len(value):,} entries, far past its limit. Send fewer.", name
+            )

@@ -1,6 +1,7 @@
 """Variables that an editor or a shell should have expanded before a path reached us."""
 
 import logging
+import os
 import re
 from pathlib import Path
 
@@ -24,13 +25,6 @@ def refuse_unexpanded(setting: str, value: str, base: Path) -> None:
         return
     folder = base / (value[: variable.end()] + re.split(r"[/\\]", value[variable.end() :])[0])
     problem = f"{setting} holds {variable[0]}, a variable that nothing expanded."
-    if not _is_folder(folder):
+    if not os.path.isdir(os.path.expanduser(folder)):  # noqa: PTH111, PTH112 (never raises)
         raise Misconfigured(f"{problem} Write the path itself there, or unset it.")
     logger.warning("%s A folder of that very name exists, and is used: %s", problem, folder)
-
-
-def _is_folder(path: Path) -> bool:
-    try:
-        return path.expanduser().is_dir()
-    except (OSError, RuntimeError):  # The name is too long, or `~user` is unknown.
-        return False
