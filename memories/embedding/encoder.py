@@ -32,6 +32,7 @@ _KNOWN_START: Final = (
     0.059, 0.051, -0.010, 0.041, -0.015, 0.020, 0.073, 0.012, 0.011, 0.016, 0.052, 0.069,
 )  # fmt: skip
 _MOST_DISTANCE: Final = 0.06  # Rounding alone gives about 0.02.
+
 _WIDTH: Final = 384
 _WORDS: Final = "embeddings.word_embeddings.weight"
 _MOST_THREADS: Final = 4

@@ -21,6 +21,7 @@ _RISE_WITH_LENGTH: Final = 0.07
 _CROWD: Final = 5
 _ABOVE_THE_CROWD: Final = 0.09
 _NEARLY_THE_SAME: Final = 0.93
+
 Pair = tuple[int, int, float]
 Apart = frozenset[frozenset[str]]  # Pairs of keys that are never paired.
 

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable
 
 from memories.index import bigrams
-from memories.index.chunking import chunks
+from memories.index.document import chunks
 from memories.index.match import Match
 from memories.index.words import STOP_WORDS, WORD, folded
 

@@ -19,6 +19,7 @@ STALL_SECONDS = 20.0
 _LOOK_SECONDS = 2.0
 _POLL_SECONDS = 0.004
 _Lock = Callable[[float], AbstractContextManager[object]]  # It waits so many seconds at most.
+
 _ADVISORY_KEY = int.from_bytes(b"aimemory")
 _LOCK_NOT_AVAILABLE = "55P03"
 # With the keep-alives, PostgreSQL frees the lock of a machine that vanished in about 20 seconds.

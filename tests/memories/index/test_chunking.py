@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.index.chunking import WINDOW, chunks
+from memories.index.document import WINDOW, chunks
 
 
 def texts(content):
