@@ -61,6 +61,7 @@ def test_bad_input_says_what_to_do_writes_nothing_and_the_server_goes_on(sandbox
         assert not (await client.call_tool("guardar_en_memoria", NOTE)).is_error
 
     talk(conversation, mode=mode, client_info=types.Implementation(name="Editor", version="1"))
+    sandbox.workspace.store.mirror.catch_up()  # A save is answered before the mirror follows.
     assert AuditEntry.objects.get().door == "mcp:Editor"
 
 
