@@ -2,17 +2,20 @@
 
 import logging
 import os
+import re
 import subprocess
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextvars import ContextVar
 from pathlib import Path
 
 from memories.errors import Unavailable
+from memories.files import stamp_of
 
 logger = logging.getLogger(__name__)
 
 _TIMEOUT_SECONDS = 20
 _REASON_CHARACTERS = 500
+_COMMIT = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # Git sets these for its hooks and aliases. They would point a command at another repository,
 # or change how it reads a path.
 _INHERITED_NAMES = """
@@ -172,14 +175,55 @@ def files_of_refs(root: Path, refs: Iterable[str]) -> list[str]:
     ]
 
 
+def is_checkout(root: Path) -> bool:
+    return _folders(root) is not None
+
+
+def head(root: Path) -> str:
+    """The current commit. Empty before the first one, and outside git."""
+    if not (folders := _folders(root)):
+        return ""
+    own, common = folders
+    found = read_file(own / "HEAD")
+    if found == "ref: refs/heads/.invalid":  # The reftable format.
+        found = text(root, "rev-parse", "--revs-only", "HEAD").strip()
+    elif found.startswith("ref: refs/"):
+        ref = found.removeprefix("ref: ")
+        found = read_file(common / ref) or _packed(read_file(common / "packed-refs"), ref)
+    return found if _COMMIT.fullmatch(found) else ""
+
+
+def index_stamp(root: Path) -> Hashable:
+    """A value that changes with each commit, checkout, merge and `git add`."""
+    folders = _folders(root)
+    return stamp_of([folders[0] / "index"])[0] if folders else None
+
+
+def is_shallow(root: Path) -> bool:
+    folders = _folders(root)
+    return bool(folders and (folders[1] / "shallow").exists())
+
+
+def _folders(root: Path) -> tuple[Path, Path] | None:
+    """The own and the common git folder of the checkout that holds `root`."""
+    top = find_root(root)
+    own, common = (git_dir(top), common_dir(top)) if top else (None, None)
+    return (own, common) if own and common else None
+
+
+def _packed(refs: str, ref: str) -> str:
+    end = f"{refs}\n".find(f" {ref}\n")
+    return refs[refs.rfind("\n", 0, end) + 1 : end] if end > 0 else ""
+
+
 def current_branch(root: Path) -> str:
     """Empty outside git and on a detached HEAD."""
     own = git_dir(root)
-    head = read_file(own / "HEAD") if own else ""
-    if head == "ref: refs/heads/.invalid":  # The reftable format keeps HEAD in a binary file.
+    named = read_file(own / "HEAD") if own else ""
+    if named == "ref: refs/heads/.invalid":  # The reftable format keeps HEAD in a binary file.
         return text(root, "branch", "--show-current").strip()
     prefix = "ref: refs/heads/"
-    return head.removeprefix(prefix) if head.startswith(prefix) else ""
+    return named.removeprefix(prefix) if named.startswith(prefix) else ""
 
 
 def config_value(root: Path, key: str) -> str:

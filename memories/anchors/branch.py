@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from memories import git
-from memories.anchors import fingerprints, history
+from memories.anchors import fingerprints
 from memories.anchors.checkout import Checkout
 from memories.anchors.entries import is_valid, printable
 from memories.anchors.tokens import decoded
@@ -58,7 +58,7 @@ class BranchDiff:
 
 
 def fork_point(root: Path, ref: str) -> str:
-    if not history.exists(root):
+    if not git.is_checkout(root):
         raise InvalidInput("--diff needs a git repository. Run it inside a checkout.", field="diff")
     # A fresh clone of a branch knows `main` only as `origin/main`.
     commit = _resolved(root, ref) or _resolved(root, f"origin/{ref}")
@@ -70,7 +70,7 @@ def fork_point(root: Path, ref: str) -> str:
     )
     advice = (
         "This clone is shallow: fetch it whole (`fetch-depth: 0` in GitHub Actions)."
-        if history.is_shallow(root)
+        if git.is_shallow(root)
         else "Name one such as `main`, after `git fetch` if need be."
     )
     raise InvalidInput(f"{ref!r} {problem}. {advice}", field="diff")

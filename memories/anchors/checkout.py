@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from memories.anchors import diffs, entries, fingerprints, history, staleness
-from memories.anchors.diffs import Evidence
-from memories.anchors.originals import Originals
+from memories import git
+from memories.anchors import diffs, entries, fingerprints, staleness
+from memories.anchors.diffs import Evidence, Originals
 from memories.anchors.staleness import Assessment, Stale, Unchecked
 from memories.anchors.survey import Asking, Survey
 from memories.anchors.tracing import AnchorState, AnchorTracer, Trace
 from memories.anchors.worktree import Worktree
-from memories.git import GitError
 from memories.types import Anchor
 
 # Lost code can come back in any file, and watching them all would cost more than asking again.
@@ -70,12 +69,11 @@ class Checkout:
 
     def keep_originals(self, anchors: Iterable[Anchor]) -> None:
         """Copy the code of anchors that were just taken, since git may never get that version."""
-        head = history.head(self._root)
+        head = git.head(self._root)
         for anchor in anchors:
-            if anchor.commit == head and fingerprints.is_known(anchor.fingerprint):
-                source = self.worktree.read(anchor.path) if self._can_look_at(anchor) else None
-                if source is not None:
-                    self.originals.keep(anchor, source)
+            is_new = anchor.commit == head and fingerprints.is_known(anchor.fingerprint)
+            if is_new and self._can_look_at(anchor):
+                self.originals.keep(anchor, self.worktree.read(anchor.path))
 
     def assess(self, memories: Sequence[tuple[Sequence[Anchor], str]]) -> list[Assessment]:
         """How each memory stands, given its anchors and its text. Git is asked for all at once."""
@@ -94,12 +92,12 @@ class Checkout:
     def evidence(self, anchors: Sequence[Anchor]) -> dict[Anchor, Evidence]:
         """The diff and the commit of each anchor's change."""
         verdicts = self._judge(dict.fromkeys(anchors, ()))
-        git, stamp = self.survey(), history.stamp(self._root)
-        found = git.each({a: self._evidence(git, a, v, stamp) for a, v in verdicts.items()})
-        return {a: Evidence() if isinstance(e, GitError) else e for a, e in found.items()}
+        survey, stamp = self.survey(), git.index_stamp(self._root)
+        found = survey.each({a: self._evidence(survey, a, v, stamp) for a, v in verdicts.items()})
+        return {a: Evidence() if isinstance(e, git.GitError) else e for a, e in found.items()}
 
     def _evidence(
-        self, git: Survey, anchor: Anchor, verdict: _Verdict, stamp: Hashable
+        self, survey: Survey, anchor: Anchor, verdict: _Verdict, stamp: Hashable
     ) -> Asking[Evidence]:
         trace = verdict.trace
         if trace.state not in (AnchorState.CHANGED, AnchorState.RENAMED, AnchorState.GONE):
@@ -107,7 +105,7 @@ class Checkout:
         if verdict.evidence and verdict.evidence[0] == stamp:
             return verdict.evidence[1]
         after = self.worktree.read(trace.path) or b""
-        found = yield from diffs.evidence(git, self.originals, anchor, trace, after)
+        found = yield from diffs.evidence(survey, self.originals, anchor, trace, after)
         if not found.partial:
             verdict.evidence = stamp, found
         return found
@@ -123,18 +121,19 @@ class Checkout:
         queue = sorted(texts.keys() - verdicts.keys(), key=lambda anchor: anchor.path)
         for start in range(0, len(queue), _SURVEY_ANCHORS):
             with self._lock:
-                git = self.survey()
-                tracer = AnchorTracer(self.worktree, git)
+                tracer = AnchorTracer(self.worktree, self.survey())
                 some = queue[start : start + _SURVEY_ANCHORS]
-                tasks = {a: self._settle(git, tracer, a, texts[a], stamp) for a in some}
-                for anchor, found in git.each(tasks).items():
-                    verdicts[anchor] = (
-                        _failure(anchor, found) if isinstance(found, GitError) else found
-                    )
+                tasks = {a: self._settle(tracer, a, texts[a], stamp) for a in some}
+                for anchor, found in tracer.git.each(tasks).items():
+                    if isinstance(found, git.GitError):
+                        trace = Trace(AnchorState.FAILED, anchor.path, anchor.symbol, found.reason)
+                        verdicts[anchor] = _Verdict(trace, {})
+                    else:
+                        verdicts[anchor] = found
         return {anchor: verdicts[anchor] for anchor in texts}
 
     def _stamp(self, path: str | None) -> Hashable:
-        return history.stamp(self._root) if path is None else self.worktree.stamp(path)
+        return git.index_stamp(self._root) if path is None else self.worktree.stamp(path)
 
     def _cached(self, anchor: Anchor, stamp: Stamp) -> _Verdict | None:
         now = time.monotonic()
@@ -149,12 +148,7 @@ class Checkout:
         return verdict if all(stamp(path) == was for path, was in verdict.stamps.items()) else None
 
     def _settle(
-        self,
-        git: Survey,
-        tracer: AnchorTracer,
-        anchor: Anchor,
-        texts: Collection[str],
-        stamp: Stamp,
+        self, tracer: AnchorTracer, anchor: Anchor, texts: Collection[str], stamp: Stamp
     ) -> Asking[_Verdict]:
         # Another thread may have traced it while this one waited for the lock.
         verdict = self._cached(anchor, stamp) or (yield from self._traced(tracer, anchor, stamp))
@@ -162,8 +156,8 @@ class Checkout:
         if not texts:
             return verdict
         try:
-            before = yield from self.originals.find(git, anchor)
-        except GitError as error:  # The grade is not cached, so the next look asks git again.
+            before = yield from self.originals.find(tracer.git, anchor)
+        except git.GitError as error:  # The grade is not cached, so the next look asks git again.
             stale = Stale(anchor, trace, ungraded=f"git could not answer: {error.reason}")
             return _Verdict(trace, {}, grades={**dict.fromkeys(texts, stale), **verdict.grades})
         if before is None:  # A fetch may bring the earlier code.
@@ -179,8 +173,8 @@ class Checkout:
         # Stamps are taken first, so that an edit during the look is noticed by the next one.
         stamps: dict[str | None, Hashable] = {anchor.path: stamp(anchor.path)}
         git_stamp = stamp(None)
-        verdict = _Verdict((yield from tracer.trace(anchor)), stamps)
-        trace = verdict.trace
+        trace = yield from tracer.trace(anchor)
+        verdict = _Verdict(trace, stamps)
         if trace.searched:
             stamps |= {None: git_stamp, trace.path: stamp(trace.path)}
             if trace.state is AnchorState.GONE:
@@ -193,7 +187,7 @@ class Checkout:
 
     def _can_look_at(self, anchor: Anchor) -> bool:
         is_inside = entries.is_valid(anchor) and self.worktree.inside(anchor.path)
-        return bool(is_inside) and history.exists(self._root)
+        return bool(is_inside) and git.is_checkout(self._root)
 
     def _place(self, entry: str) -> Anchor:
         path, symbol = entries.split_entry(entry)
@@ -211,7 +205,7 @@ class Checkout:
         if source is None and not self.worktree.is_folder(path):
             return Anchor(stored_as or path, symbol)
         taken = fingerprints.FOLDER if source is None else fingerprints.take(path, source, symbol)
-        return Anchor(stored_as or path, symbol, taken, history.head(self._root))
+        return Anchor(stored_as or path, symbol, taken, git.head(self._root))
 
     def _refreshed(self, anchor: Anchor, trace: Trace) -> Anchor:
         if not anchor.fingerprint and self._can_look_at(anchor):
@@ -225,23 +219,17 @@ class Checkout:
         return self._fingerprinted(trace.path, trace.symbol, stored_as=path)
 
 
-def _failure(anchor: Anchor, error: GitError) -> _Verdict:
-    return _Verdict(Trace(AnchorState.FAILED, anchor.path, anchor.symbol, failure=error.reason), {})
-
-
-def _assessment(
-    anchors: Sequence[Anchor], text: str, verdicts: dict[Anchor, _Verdict]
-) -> Assessment:
+def _assessment(anchors: Sequence[Anchor], text: str, found: dict[Anchor, _Verdict]) -> Assessment:
     stale: list[Stale] = []
     unchecked: list[Unchecked] = []
     for anchor in anchors:
-        trace = verdicts[anchor].trace
+        trace = found[anchor].trace
         if trace.state is AnchorState.GONE:
             stale.append(Stale(anchor, trace))
         elif trace.state is AnchorState.RENAMED:
             stale.append(staleness.of_rename(anchor, trace, text))
         elif trace.state is AnchorState.CHANGED:
-            stale += filter(None, [verdicts[anchor].grades[text]])
+            stale += filter(None, [found[anchor].grades[text]])
         elif trace.state in (AnchorState.FAILED, AnchorState.UNPARSED):
             unchecked.append(Unchecked(anchor, trace))
     stale.sort(key=lambda item: not item.likely_wrong)

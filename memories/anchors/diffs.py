@@ -1,12 +1,17 @@
-"""Show how anchored code has changed, and in which commit."""
+"""Anchored code as it was when fingerprinted, how it has changed since, and in which commit."""
 
 import difflib
+import hashlib
+import logging
+import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
-from memories.anchors import fingerprints, originals
+from memories.anchors import fingerprints
 from memories.anchors.claims import Contradiction
 from memories.anchors.entries import printable
-from memories.anchors.originals import Originals
 from memories.anchors.survey import Asking, Commit, Survey
 from memories.anchors.symbols import definitions, outermost
 from memories.anchors.tokens import is_binary
@@ -15,12 +20,84 @@ from memories.git import GitError
 from memories.redaction.redact import redact
 from memories.types import Anchor
 
+logger = logging.getLogger(__name__)
+
+MAX_BYTES = 512 * 1024
 _MAX_VERSIONS = 20
 _MAX_COMPARED_LINES = 3000  # difflib is quadratic at worst.
 _MAX_SHOWN_LINES = 200
 _MAX_LINE_CHARS = 300
 _SHORT_LINES = 8
 _SHORT_LINE_CHARS = 120
+
+
+class Originals:
+    """Git has most of them. A local copy serves for code that had not been committed.
+
+    Copies are redacted, stay in their folder, and can be deleted at any time.
+    """
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    def keep(self, anchor: Anchor, source: bytes | None) -> None:
+        if self._folder is None or source is None or len(source) > MAX_BYTES or is_binary(source):
+            return
+        try:
+            if self._copy(anchor) is None and fingerprints.holds(anchor, source):
+                self._folder.mkdir(exist_ok=True)
+                (self._folder / _name(anchor)).write_bytes(zlib.compress(redacted(source)))
+        except OSError as error:
+            logger.warning("The code of %s was not kept for later diffs: %s", anchor.entry, error)
+
+    def keep_only(self, anchors: Iterable[Anchor]) -> None:
+        """Delete the copies that none of these anchors needs."""
+        wanted = set(map(_name, anchors))
+        for path in self._folder.glob("*") if self._folder else ():
+            if path.name not in wanted:
+                path.unlink(missing_ok=True)
+
+    def find(self, git: Survey, anchor: Anchor) -> Asking[bytes | None]:
+        """The anchor's file. It fails to match the fingerprint only where a secret was redacted."""
+        copy = self._copy(anchor)
+        # An ignored file such as `.env` is private to this machine, and a diff would show it.
+        if copy is not None and (yield from git.is_ignored(anchor.path)):
+            copy = None
+        if copy is not None and fingerprints.holds(anchor, copy):
+            return copy
+        try:
+            committed = yield from _committed(git, anchor)
+        except GitError:
+            if copy is None:
+                raise
+            return copy
+        return copy if committed is None else committed
+
+    def _copy(self, anchor: Anchor) -> bytes | None:
+        if self._folder is None:
+            return None
+        try:
+            return zlib.decompress((self._folder / _name(anchor)).read_bytes())
+        except (OSError, zlib.error):  # The checksum exposes a copy that was only partly written.
+            return None
+
+
+def redacted(source: bytes) -> bytes:
+    return redact(source.decode(errors="surrogateescape")).text.encode(errors="surrogateescape")
+
+
+def _committed(git: Survey, anchor: Anchor) -> Asking[bytes | None]:
+    holds, commit = partial(fingerprints.holds, anchor), ""
+    if (yield from git.knows(anchor.commit)):
+        commit = yield from git.find([anchor.commit], anchor.path, holds)
+    if not commit:  # A memory is often saved before its code is committed.
+        later = yield from git.commits_anywhere(anchor.path)
+        commit = yield from git.find([each.id for each in later], anchor.path, holds)
+    return ((yield from git.source(commit, anchor.path)) or b"") if commit else None
+
+
+def _name(anchor: Anchor) -> str:
+    return hashlib.sha256(f"{anchor.entry}\n{anchor.fingerprint}".encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +181,7 @@ def _lines(anchor: Anchor, source: bytes) -> list[str]:
     if fingerprints.is_of_symbol(anchor.fingerprint):
         found = outermost(definitions(anchor.path, source, anchor.symbol))
         source = b"\n".join(definition.source for definition in found)
-    return originals.redacted(source).decode(errors="replace").splitlines()
+    return redacted(source).decode(errors="replace").splitlines()
 
 
 def shared_start(old: list[str], new: list[str]) -> int:

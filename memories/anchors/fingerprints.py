@@ -50,10 +50,7 @@ def of_version(anchor: Anchor, path: str, source: bytes | None) -> str:
 
 def holds(anchor: Anchor, source: bytes, path: str = "") -> bool:
     """Whether the source, of the anchor's file or of `path`, has the code as it was anchored."""
-    return matches(anchor.fingerprint, path or anchor.path, source, anchor.symbol)
-
-
-def matches(fingerprint: str, path: str, source: bytes, symbol: str) -> bool:
+    path, symbol, fingerprint = path or anchor.path, anchor.symbol, anchor.fingerprint
     if not is_of_symbol(fingerprint):
         return fingerprint == _of_file(path, source)
     found = definitions(path, source, symbol)

@@ -4,8 +4,8 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, groupby, pairwise, takewhile
+from typing import NamedTuple
 
 from memories.anchors import claims
 from memories.anchors.claims import Claim, Contradiction, is_number, root, stem, terms
@@ -31,8 +31,7 @@ _UNITS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class _Edit:
+class _Edit(NamedTuple):
     """One run of tokens that was replaced."""
 
     removed: list[str]
@@ -297,9 +296,7 @@ def _replacement(term: str, edit: _Edit) -> str:
 
 def _edits(old: Reading, new: Reading) -> Iterator[_Edit]:
     """Compare by lines first, which is quick, and then by tokens within the lines that differ."""
-    lines = [
-        [list(line) for _, line in groupby(side.tokens, lambda t: t.line)] for side in (old, new)
-    ]
+    lines = [[list(line) for _, line in groupby(r.tokens, lambda t: t.line)] for r in (old, new)]
     texts = [[" ".join(token.text for token in line) for line in side] for side in lines]
     by_line = {line[0].line: [token.text for token in line] for line in lines[1]}
     for old_lines, new_lines in _differences(*texts):

@@ -2,13 +2,13 @@
 
 import importlib
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from memories.anchors.tokens import suffix
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node
 
 _SUFFIXES = {
     "python": ".py .pyi .pyw",
@@ -46,9 +46,11 @@ def language_of(path: str) -> str:
 
 @lru_cache(maxsize=4)
 def parse(language: str, source: bytes) -> "Node":
-    from tree_sitter import Parser  # Most processes never look at a symbol.
+    from tree_sitter import Language, Parser  # Most processes never look at a symbol.
 
-    return Parser(_grammar(language)).parse(source).root_node
+    package, function = _ENTRY_POINTS.get(language, (language, "language"))
+    grammar = getattr(importlib.import_module(f"tree_sitter_{package}"), function)
+    return Parser(Language(grammar())).parse(source).root_node
 
 
 def types(names: str) -> frozenset[str]:
@@ -65,11 +67,3 @@ def upwards(node: "Node | None", most: int) -> Iterator["Node"]:
 
 def text_of(node: "Node") -> str:
     return (node.text or b"").decode(errors="replace")
-
-
-@cache
-def _grammar(language: str) -> "Language":
-    from tree_sitter import Language
-
-    package, function = _ENTRY_POINTS.get(language, (language, "language"))
-    return Language(getattr(importlib.import_module(f"tree_sitter_{package}"), function)())

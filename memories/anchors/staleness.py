@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from memories.anchors import claims, fingerprints, originals
+from memories.anchors import claims, diffs, fingerprints
 from memories.anchors.claims import Contradiction
 from memories.anchors.entries import printable
 from memories.anchors.symbols import last_name
@@ -99,7 +99,7 @@ def of_edit(
     stale = Stale(anchor, trace)
     if is_binary(after) or anchor.fingerprint == fingerprints.FOLDER:
         return stale
-    if len(after) > originals.MAX_BYTES or len(before or b"") > originals.MAX_BYTES:
+    if len(after) > diffs.MAX_BYTES or len(before or b"") > diffs.MAX_BYTES:
         return replace(stale, ungraded="the file is too large to compare")
     if before is None:
         return replace(stale, ungraded="this clone does not have the earlier code")
@@ -108,9 +108,9 @@ def of_edit(
     # A redacted original cannot show that the secret in it stayed the same.
     same_program = old.shape == new.shape and fingerprints.holds(anchor, before)
     # A contradiction quotes the code, so it is worked out from code without secrets.
-    if (safe := originals.redacted(before)) != before:
+    if (safe := diffs.redacted(before)) != before:
         old = syntax.read(anchor.path, safe, symbol)
-    if (safe := originals.redacted(after)) != after:
+    if (safe := diffs.redacted(after)) != after:
         new = syntax.read(trace.path, safe, symbol)
     found = grading.contradiction(claims.Claim(text), old, new)
     return None if same_program and not found else replace(stale, contradiction=found)

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from memories import git
-from memories.anchors import history
 from memories.anchors.tokens import decoded
 from memories.git import GitError
 
@@ -70,7 +69,7 @@ class Survey:
         self._root = root
         # A partial clone fetches old versions on demand, and recall must not use the network.
         self._offline = not may_fetch
-        self.head = history.head(root)
+        self.head = git.head(root)
         self._answers: dict[Fetch, dict[Hashable, Any]] = defaultdict(dict)
         self._failures: dict[Hashable, GitError] = {}
 
@@ -129,9 +128,8 @@ class Survey:
 
     @_batched
     def changes_in(self, commits: list[Commit]) -> list[Changes]:
-        return self._with_renames(
-            *_DIFF_TREE, stdin=_lines([f"{c.id} {c.parent}" for c in commits])
-        )
+        pairs = _lines([f"{commit.id} {commit.parent}" for commit in commits])
+        return self._with_renames(*_DIFF_TREE, stdin=pairs)
 
     @_batched
     def written_since(self, commits: list[str]) -> list[list[str]]:
@@ -197,11 +195,10 @@ class Survey:
     def _run(self, *arguments: str, stdin: str = "", no: Sequence[int] = ()) -> str:
         """A command that has failed is not run again, or each anchor would wait for it."""
         if (arguments, stdin) not in self._failures:
-            data, offline = os.fsencode(stdin), self._offline
+            data = os.fsencode(stdin)
             try:
-                return os.fsdecode(
-                    git.ask(self._root, *arguments, stdin=data, no=no, offline=offline)
-                )
+                output = git.ask(self._root, *arguments, stdin=data, no=no, offline=self._offline)
+                return os.fsdecode(output)
             except GitError as error:
                 self._failures[arguments, stdin] = error
         raise self._failures[arguments, stdin].with_traceback(None)

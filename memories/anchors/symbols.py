@@ -24,9 +24,8 @@ class Definition(NamedTuple):
 
 def names_in(symbol: str) -> tuple[str, ...]:
     """`A.b`, `A::b`, `A#b`, `A.b(int)`, `A<T>.b` and Go's `(*A).b` all name the same thing."""
-    return tuple(
-        _NAME.findall(re.sub(r"(?<=\w)(?:\(.*|<[^>]{0,200}>|\[[^\]]{0,200}\])", "", symbol))
-    )
+    bare = re.sub(r"(?<=\w)(?:\(.*|<[^>]{0,200}>|\[[^\]]{0,200}\])", "", symbol)
+    return tuple(_NAME.findall(bare))
 
 
 def last_name(symbol: str) -> str:
@@ -44,10 +43,10 @@ def definitions(path: str, source: bytes, symbol: str) -> list[Definition]:
     language = grammars.language_of(path)
     if not (symbol and language) or is_binary(source):
         return []
-    from memories.anchors import declarations, keys  # Most processes never look at a symbol.
+    from memories.anchors import declarations  # Most processes never look at a symbol.
 
-    if language in keys.LANGUAGES:
-        pairs = keys.find(grammars.parse(language, source), symbol)
+    if language in declarations.KEYED_LANGUAGES:
+        pairs = declarations.key_nodes(grammars.parse(language, source), symbol)
         return [_definition((symbol,), n, n, source) for n in islice(pairs, _MAX_DEFINITIONS)]
     wanted = names_in(symbol.replace("$", "") if language == "php" else symbol)
     if not wanted:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from memories.anchors import grammars, imports, spelling
+from memories.anchors import grammars, spelling
 from memories.anchors.grammars import text_of, types
 from memories.anchors.symbols import definitions, outermost
 from memories.anchors.tokens import essence, suffix
@@ -31,7 +31,6 @@ _LAYOUT = {"yaml": frozenset({*"[]{},-", "---"}), "ruby": frozenset("()")}
 # A compiler or interpreter obeys these comments.
 _DIRECTIVE = re.compile(r"#!/|//go:|// ?\+build|#\s*frozen_string_literal|#\s*syntax=")
 _QUOTED = re.compile(r"(?s)([A-Za-z]*)(\"{3}|'{3}|[\"'])(.*)\2")
-_WORD = re.compile(r"\w+")
 
 _STRING = r"""(?<!\\)(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _PLAIN_TOKEN = re.compile(rf"\d+(?:\.\d+)+|\w+(?:'\w+)?|{_STRING}|\S")
@@ -72,8 +71,7 @@ def read(path: str, source: bytes, symbol: str = "") -> Reading:
     """The definitions of a symbol, or else the whole file."""
     found = outermost(definitions(path, source, symbol))
     spans = [definition.span for definition in found] if symbol else [(0, len(source))]
-    language = grammars.language_of(path)
-    if language:
+    if language := grammars.language_of(path):
         with suppress(RecursionError):  # Generated code can nest deeper than Python allows.
             return _Reader(language, path, source).read(spans)
     return _read_plainly(path, b"\n".join(source[start:end] for start, end in spans))
@@ -102,7 +100,7 @@ class _Reader:
     def __init__(self, language: str, path: str, source: bytes) -> None:
         self._language, self._path, self._source = language, path, source
         self._reading = Reading(source.decode(errors="replace").split("\n"))
-        self._imports: list[imports.Import] = []
+        self._imports: list[spelling.Import] = []
         self._start = self._end = 0
 
     def read(self, spans: Sequence[tuple[int, int]]) -> Reading:
@@ -110,7 +108,7 @@ class _Reader:
         for start, end in spans:
             self._start, self._end = start, end
             self._visit(root)
-        used = {word for token in reading.tokens for word in _WORD.findall(token.text)}
+        used = {word for token in reading.tokens for word in re.findall(r"\w+", token.text)}
         # A package's `__init__.py` imports names in order to offer them.
         offers = self._path.endswith("__init__.py")
         for number, item in enumerate(sorted(set(self._imports))):
@@ -132,8 +130,9 @@ class _Reader:
             return self._add(word, node)
         if kind in _STRINGS and node.is_named:
             return self._add(self._string(node), node)
-        if kind == "block_scalar":
-            return self._add(_block_text(text_of(node)), node)
+        if kind == "block_scalar":  # YAML text, whose shared indentation does not count.
+            header, _, body = text_of(node).partition("\n")
+            return self._add(f"{header}\n{textwrap.dedent(body).rstrip()}", node)
         if not node.child_count:
             return self._add_leaf(node, kind)
         shape = self._reading.shape
@@ -169,7 +168,7 @@ class _Reader:
             self._reading.comments.append(text)
         elif spelling.is_annotation(node, self._language):
             self._reading.annotations.append(text_of(node))
-        elif (found := imports.read(node, self._language)) is not None:
+        elif (found := spelling.imports_in(node, self._language)) is not None:
             self._imports += found
         else:
             return False
@@ -212,9 +211,3 @@ class _Reader:
             self._reading.shape.append(text)
             return True
         return False
-
-
-def _block_text(text: str) -> str:
-    """A YAML block of text, without the indentation that all its lines share."""
-    header, _, body = text.partition("\n")
-    return f"{header}\n{textwrap.dedent(body).rstrip()}"

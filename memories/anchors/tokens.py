@@ -27,8 +27,6 @@ _LAST_COMMA = re.compile(rb"\0,(?=\0[)\]}])")
 _BARE_RETURN = re.compile(rb"return(?=[ \t]*+(?:[\n;}]|//|\Z))")
 _ESCAPED_QUOTE = re.compile(rb"""(\\\\)|\\(["'])""")
 _MAX_TUPLE_TOKENS = 100
-_OPENING = frozenset({b"(", b"[", b"{"})
-_CLOSING = frozenset({b")", b"]", b"}"})
 
 
 def suffix(path: str) -> str:
@@ -110,9 +108,9 @@ def _python_lines(source: bytes) -> Iterator[tuple[int | None, list[bytes]]]:
         elif first in b"'\"":
             line.append(_requoted(token))
         elif token != b"\\\n":
-            if token in _OPENING:
+            if token in {b"(", b"[", b"{"}:
                 brackets.append(len(line))
-            elif token in _CLOSING and brackets:
+            elif token in {b")", b"]", b"}"} and brackets:
                 _keep_tuple_comma(line, brackets.pop())
             line.append(token)
     yield width, line

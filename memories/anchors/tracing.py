@@ -36,17 +36,16 @@ class Trace:
     state: AnchorState
     path: str
     symbol: str
+    failure: str = ""  # Git's reason, when the state is FAILED.
     searched: bool = False  # Git was asked, so more than this one file decides the outcome.
     file_remains: bool = False  # The symbol is gone from a file that is still there.
-    failure: str = ""  # Git's reason, when the state is FAILED.
 
 
 class AnchorTracer:
     """Follows the anchors of one survey. Files that may hold moved code are read only once."""
 
     def __init__(self, worktree: Worktree, survey: Survey) -> None:
-        self._worktree = worktree
-        self._git = survey
+        self._worktree, self.git = worktree, survey
         self._candidates: dict[tuple[str, str], list[str]] = {}
         self._read = cache(lambda path: worktree.read(path) or b"")
         self._words = cache(lambda path: frozenset(_WORD.findall(self._read(path))))
@@ -60,7 +59,7 @@ class AnchorTracer:
         if self._worktree.exists(path):
             return replace((yield from self._compare(anchor, path)), searched=True)
         # Git refuses to say whether a path behind a link is ignored.
-        left_out = yield from self._git.is_left_out(self._worktree.inside(path) or path)
+        left_out = yield from self.git.is_left_out(self._worktree.inside(path) or path)
         if left_out or not (last_seen or (yield from self._never_committed(anchor))):
             return Trace(AnchorState.UNSEEN, anchor.path, anchor.symbol, searched=True)
         moved = yield from self._moved(anchor, last_seen)
@@ -90,14 +89,14 @@ class AnchorTracer:
         """The path's latest name, the last commit that has it, and why a rename may be missed."""
         last_seen = ""
         for _ in range(_MAX_RENAMES):
-            if path in self._git.tree:
-                changes = self._git.uncommitted
-                return _new_name(path, changes.names) or path, self._git.head, changes.doubt
-            commits = yield from self._git.commits(path)
+            if path in self.git.tree:
+                changes = self.git.uncommitted
+                return _new_name(path, changes.names) or path, self.git.head, changes.doubt
+            commits = yield from self.git.commits(path)
             if not (removal := next((commit for commit in commits if commit.deletes), None)):
                 break
             last_seen = removal.parent
-            changes = yield from self._git.changes_in(removal)
+            changes = yield from self.git.changes_in(removal)
             if not (renamed := _new_name(path, changes.names)):
                 return path, last_seen, changes.doubt
             path = renamed
@@ -107,22 +106,21 @@ class AnchorTracer:
 
     def _never_committed(self, anchor: Anchor) -> Asking[bool]:
         """Whether the file was written in this repository, yet is on none of its branches."""
-        if (yield from self._git.commits_anywhere(anchor.path)):
+        if (yield from self.git.commits_anywhere(anchor.path)):
             return False
-        return (yield from self._git.knows(anchor.commit)) or not (anchor.commit or self._git.head)
+        return (yield from self.git.knows(anchor.commit)) or not (anchor.commit or self.git.head)
 
     def _lost_symbol(self, anchor: Anchor, path: str, source: bytes) -> Asking[Trace]:
         def defines(version: bytes) -> bool:
             return bool(definitions(path, version, anchor.symbol))
 
-        git = self._git
-        last_seen = yield from git.find([git.head], path, defines)
+        last_seen = yield from self.git.find([self.git.head], path, defines)
         if not last_seen:
-            parents = [commit.parent for commit in (yield from git.commits(path))]
-            last_seen = yield from git.find(parents, path, defines)
+            parents = [commit.parent for commit in (yield from self.git.commits(path))]
+            last_seen = yield from self.git.find(parents, path, defines)
         if not last_seen and (yield from self._only_on_another_branch(anchor, path)):
             return Trace(AnchorState.UNSEEN, path, anchor.symbol, searched=True)
-        before = yield from git.source(last_seen, path)
+        before = yield from self.git.source(last_seen, path)
         return (
             (_renamed_symbol(anchor, path, before, source) if before else None)
             or (yield from self._moved(anchor, last_seen))
@@ -133,19 +131,19 @@ class AnchorTracer:
         def mentions(version: bytes) -> bool:
             return last_name(anchor.symbol).encode() in version
 
-        ours = yield from self._git.commits(path)
-        versions = [self._git.head, *(commit.parent for commit in ours)]
+        ours = yield from self.git.commits(path)
+        versions = [self.git.head, *(commit.parent for commit in ours)]
         # A file with more versions than are read may have had the name in an older one.
-        if len(ours) > MAX_VERSIONS or (yield from self._git.find(versions, path, mentions)):
+        if len(ours) > MAX_VERSIONS or (yield from self.git.find(versions, path, mentions)):
             return False
-        others = [c.id for c in (yield from self._git.commits_anywhere(path)) if c not in ours]
-        return bool((yield from self._git.find(others, path, mentions)))
+        others = [c.id for c in (yield from self.git.commits_anywhere(path)) if c not in ours]
+        return bool((yield from self.git.find(others, path, mentions)))
 
     def _moved(self, anchor: Anchor, since: str) -> Asking[Trace | None]:
         """The very same code in a file that did not have it: a move that git does not report."""
         if not since:
-            since = anchor.commit if (yield from self._git.knows(anchor.commit)) else self._git.head
-        git, kind = self._git, suffix(anchor.path)
+            since = anchor.commit if (yield from self.git.knows(anchor.commit)) else self.git.head
+        git, kind = self.git, suffix(anchor.path)
         if (since, kind) not in self._candidates:
             committed = (yield from git.written_since(since)) if since and git.head else []
             written = dict.fromkeys((*git.untracked, *git.uncommitted.names.values(), *committed))
@@ -171,7 +169,7 @@ def _renamed_symbol(anchor: Anchor, path: str, before: bytes, after: bytes) -> T
     outer = names_in(anchor.symbol)[:-1]
     for word in sorted(words)[:_MAX_CANDIDATES]:
         symbol = ".".join((*outer, word.decode(errors="replace")))
-        if fingerprints.matches(anchor.fingerprint, path, after, symbol):
+        if fingerprints.holds(replace(anchor, symbol=symbol), after, path):
             return Trace(AnchorState.RENAMED, path, symbol, searched=True)
     return None
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
-from memories.redaction import sentences, values
+from memories.redaction import values
 from memories.redaction.spans import MARK, Span
 
 _HINTS = (
@@ -72,9 +73,8 @@ _NOT_A_SECRET = re.compile(
     r"|\btun)[_ -]?\Z"
 )
 _OTHER_KEY = re.compile(
-    r" (?:(?:de|del) (?:la )?(?:idempotencia|cach[eé]|partici[oó]n|ordenaci[oó]n|objeto"
-    r"|traducci[oó]n)|primaria|for[aá]nea|ajena|p[uú]blica|compuesta|[uú]nica)\b",
-    re.IGNORECASE,
+    r"(?i) (?:(?:de|del) (?:la )?(?:idempotencia|cach[eé]|partici[oó]n|ordenaci[oó]n|objeto"
+    r"|traducci[oó]n)|primaria|for[aá]nea|ajena|p[uú]blica|compuesta|[uú]nica)\b"
 )
 _RULES = re.compile(r"(?:[a-z_]+(?::[\w,.]+)?\|)+[a-z_]+(?::[\w,.]+)?|(?:min|max):\d+")
 _RESOURCE = re.compile(r"(?:[a-z]{2,}-){2,}(?:\d{1,4}|v\d)")
@@ -89,6 +89,41 @@ _PIN_OR_JOINED_WORDS = re.compile(r"\d{4,}|(?:[A-ZÑ][a-zñ]{2,}){2,}!?")
 _COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
 _LABEL = re.compile(
     r"(?i:pass|contrase|clave|secret|senha|kennwort)| > |^[A-Z][a-z]+ [a-z]|^[ ,+)]|[ (]$"
+)
+
+# What an English, Spanish, Portuguese or German sentence says that a secret is.
+_REACH = 160
+_MAX_LINKS = 3
+_IS = "is|was|es|era|será|sería|é|ist|war|lautet|wurde auf"
+_NOW = "now|ahora|agora|jetzt"
+# The plain words that follow a name, up to a full stop or a colon.
+_CLAUSE = re.compile(r"[`*]{0,2},?(?: \(?[\w.@/`'-]{1,40}+(?<!\.)\)?,?){0,14}[`*]{0,2}")
+_VERB = re.compile(
+    rf"(?: (?:{_IS}|to|a|por|(?<=ada )para):?|:(?:\*\*)?)(?: (?:{_NOW}|still))? "
+    r"(?![a-zß-ü]++[.,]?(?:\s|\Z))"  # A plain word is never taken for a secret.
+)
+# After these words the sentence is still about the password: "password for", not "password hasher".
+_COMPLEMENT = re.compile(
+    r"[`*,]* (?:\(|(?:for|of|on|in|at|to|used|de|del|para|en|nueva|actual|temporal|inicial"
+    r"|d[oa]s?|n[oa]|padrão|für|von|vom|de[rs]|zu[mr]) )"
+)
+_NEW_CLAUSE = re.compile(
+    r" (?:and|but|so|that|which|whose|is|was|y|pero|que|cuy[oa]|se|es|e|mas|é|und|aber|wird|ist) "
+)
+_BARE_LINK = re.compile(rf"[`*]*(?: (?:{_NOW}))?(?: (?:{_IS})|:)\W")
+_MOVE = re.compile(r" (?:to|a|por|(?<=ada )para):? (?:\w+ )?\Z")
+_OF = re.compile(r"\b(?:de|da|of) (?:(?:la|the|a|una) )?\Z")
+_CHANGE_BEFORE = re.compile(r"\b(?:chang|(?:re)?set|cambi|resete)\w* (?:\w+ ){1,2}\Z")
+_CHANGE_AFTER = re.compile(
+    r"(?: (?:was|is|has been|se|fue|foi))? (?:chang|(?:re)?set|cambi|alterad|trocad)\w* \w+ "
+)
+_LOGIN_BEFORE = re.compile(r"\b(?:usuario|user|login):? (?:es )?\S+\s+(?:[y/-] )?(?:la )?\Z")
+_LOGIN_AFTER = re.compile(
+    r" (?:de|del|para) (?:acceso|wifi|usuario|admin|administrador|root|entrar|acceder)\b"
+)
+_SYSTEM = re.compile(
+    r"(?i)\b(?:staging|producci[oó]n|prod|pruebas|desarrollo|base de datos|bd|db|servidor|vpn"
+    r"|router|panel|correo|cuenta|ftp|postgres|mysql)\b"
 )
 _compiled = cache(re.compile)  # The largest patterns wait for a text that needs them.
 
@@ -131,8 +166,7 @@ class _Assignment(NamedTuple):
     @property
     def is_direct(self) -> bool:
         """Whether the value is said to be the secret, and not something to do with it."""
-        told = self.link == "sentence"
-        return not told or sentences.is_about_the_secret(self.before.lower(), self.sign)
+        return self.link != "sentence" or _is_about_the_secret(self.before.lower(), self.sign)
 
 
 def assigned_secrets(text: str, lowered: str) -> Iterator[Span]:
@@ -181,8 +215,27 @@ def _links(text: str, start: int) -> Iterator[tuple[str, str]]:
     for link, pattern in _LINKS.items():
         if sign := _compiled(pattern).match(text, start):
             yield link, sign[0]
-    for words in sentences.links(text, start):
-        yield "sentence", words
+    # In a sentence, each stretch up to where a value may start: " for staging is ".
+    clause = _CLAUSE.match(text, start, start + _REACH)
+    end = clause.end() if clause else start
+    for verb in islice(_VERB.finditer(text, start, end + _REACH // 4), _MAX_LINKS):
+        if verb.start() <= end:
+            yield "sentence", text[start : verb.end()]
+
+
+def _is_about_the_secret(before: str, link: str) -> bool:
+    """True of "the password for staging is", false of "the password hasher is"."""
+    if _OF.search(before):
+        return False
+    if _MOVE.search(link):
+        if _CHANGE_AFTER.fullmatch(link):
+            return True
+        plain = _MOVE.match(link) or (_COMPLEMENT.match(link) and not _NEW_CLAUSE.search(link))
+        return bool(plain and _CHANGE_BEFORE.search(before))
+    if _BARE_LINK.match(link):
+        return len(link.split()) <= 2 and not link.endswith(" a ")
+    words = link.rsplit(maxsplit=1)[0]
+    return bool(_COMPLEMENT.match(link)) and not _NEW_CLAUSE.search(words + " ")
 
 
 def _is_code(found: _Assignment) -> bool:
@@ -280,8 +333,11 @@ def _is_clave(found: _Assignment) -> bool:
     value = found.value
     if values.is_uuid(value) or _COMMIT.fullmatch(value):
         return False
-    if found.is_variable or sentences.is_about_a_login(found.before.lower(), found.sign):
+    is_login = _LOGIN_BEFORE.search(found.before.lower()) or _LOGIN_AFTER.match(found.sign)
+    if found.is_variable or is_login:
         return _is_told_password(found)
-    if found.is_direct and found.link != "beside" and sentences.may_be_about_a_login(found.sign):
+    # True of "la clave de staging es" and "la clave es", false of "la clave de la tabla es".
+    may_be_login = len(found.sign.split()) <= 1 or _SYSTEM.search(found.sign)
+    if found.is_direct and found.link != "beside" and may_be_login:
         return values.looks_like_password(value)
     return values.looks_random(value)

@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from memories.redaction.assignments import assigned_secrets
-from memories.redaction.formats import carried_secrets
+from memories.redaction.formats import carried_secrets, csv_secrets, table_secrets
 from memories.redaction.private import private_spans
 from memories.redaction.providers import private_keys, provider_tokens
 from memories.redaction.spans import MARK, Span
-from memories.redaction.tables import csv_secrets, table_secrets
 
 # Replacing one secret can reveal another that touched it, so the text is searched again.
 # The limit keeps the time linear.

@@ -37,10 +37,9 @@ _MASK = re.compile(r"\*{3}|•{3}|x{5}|X{5}|\.{3}|…")
 _WORD = re.compile(r"[A-Z]?[a-záéíóúñü]+|[A-Z]+(?![a-z])|\d+")
 _VOWEL = re.compile("[aeiouyáéíóú]", re.IGNORECASE)
 _TERM = re.compile(
-    r"(?:(?:sha|md|aes|rsa|hs|rs|es|ps|ed|x|p|utf|base|argon|pbkdf|oauth|uuid|uuidv|v|u?int|bytes"
+    r"(?i)(?:(?:sha|md|aes|rsa|hs|rs|es|ps|ed|x|p|utf|base|argon|pbkdf|oauth|uuid|uuidv|v|u?int|bytes"
     r"|float|blake|chacha|poly|pkcs|ipv|tls|tlsv|http|iso|rfc|secp|varchar|char|s|k|i|l|ec|e)"
-    r"-?\d{1,5}(?:\.\d)?(?:id|[a-z]\d?)?|[a-z]{2,8}-\d{1,5}|\d{1,4}-?[a-z]{1,10}|1password)\Z",
-    re.IGNORECASE,
+    r"-?\d{1,5}(?:\.\d)?(?:id|[a-z]\d?)?|[a-z]{2,8}-\d{1,5}|\d{1,4}-?[a-z]{1,10}|1password)\Z"
 )
 _REFERENCE = re.compile(
     r"[a-z][a-z0-9+]{1,15}://|arn:|(?:env|file|vault|ssm|secret|keyring):|[A-Za-z]:\\|~/|\.{1,2}/"
@@ -51,11 +50,10 @@ _CALL = re.compile(r"[&*!(\[{]{0,2}([A-Za-z_$][\w$.:>?-]*)[(\[<]")
 _SEPARATOR = re.compile(r"::|->|\?\.|[_./:-]")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z", re.IGNORECASE)
 _VERSIONED = re.compile(
-    r"(?:python|node|java|php|django|rails|angular|react|vue|dotnet|windows|win|office|ubuntu|debian"
+    r"(?i)(?:python|node|java|php|django|rails|angular|react|vue|dotnet|windows|win|office|ubuntu|debian"
     r"|postgres|postgresql|mysql|mariadb|sqlserver|oracle|redis|keycloak|log4j|utf8mb|base64url"
     r"|chrome|firefox|safari|android|pbkdf2|argon2(?:id?)?|md5crypt)[\d.]*"
-    r"|[a-z][\w.-]*@v?\d{1,3}(?:\.\d+)*",
-    re.IGNORECASE,
+    r"|[a-z][\w.-]*@v?\d{1,3}(?:\.\d+)*"
 )
 # Punctuation, an extension or a version marks a path, a rule, an expression or a file.
 _STRUCTURE = re.compile(r"[/\\|:,<>=(){}\[\]]|\.[a-z]{2,5}\Z|\d\.\d|\A[A-Z]+[-#][\d-]+\Z")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from memories import git
-from memories.anchors import claims, history
+from memories.anchors import claims
 from memories.anchors.branch import BranchDiff
 from memories.anchors.checkout import Checkout
 from memories.anchors.staleness import Assessment
@@ -122,9 +122,9 @@ def _warnings(workspace: Workspace, project: str, *, known: bool) -> list[str]:
         others = [name for name in inspection.projects(workspace.config) if name != project]
         hint = f" The exports hold: {', '.join(others)}. Use --project." if others else ""
         warnings.append(f"There are no memories of project {project}, stored or exported.{hint}")
-    if not history.exists(workspace.config.workspace):
+    if not git.is_checkout(workspace.config.workspace):
         warnings.append("This is not a git checkout, so nothing is called stale.")
-    elif history.is_shallow(workspace.config.workspace):
+    elif git.is_shallow(workspace.config.workspace):
         warnings.append(
             "This clone is shallow, so deleted and renamed code may go unnoticed. "
             "Fetch it whole (`fetch-depth: 0` in GitHub Actions)."

@@ -1,6 +1,7 @@
 import pytest
 
 from memories.anchors import fingerprints
+from memories.types import Anchor
 
 GO = "package auth\n"
 
@@ -8,7 +9,7 @@ GO = "package auth\n"
 def same(path, symbol, before, after):
     fingerprint = fingerprints.take(path, before.encode(), symbol)
     assert fingerprints.is_of_symbol(fingerprint) == bool(symbol)
-    return fingerprints.matches(fingerprint, path, after.encode(), symbol)
+    return fingerprints.holds(Anchor(path, symbol, fingerprint), after.encode())
 
 
 @pytest.mark.parametrize(

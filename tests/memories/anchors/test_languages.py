@@ -67,8 +67,9 @@ STEPS = "jobs:\n  run-tests:\n    steps:\n      - run: 99\n      - run: 15\n"
 def test_a_symbol_covers_its_own_definition_only(path, symbol, source):
     fingerprint = fingerprints.take(path, source.encode(), symbol)
     assert fingerprint.startswith("v2:symbol:")
-    assert not fingerprints.matches(fingerprint, path, source.replace("15", "60").encode(), symbol)
-    assert fingerprints.matches(fingerprint, path, source.replace("99", "98").encode(), symbol)
+    anchor = Anchor(path, symbol, fingerprint)
+    assert not fingerprints.holds(anchor, source.replace("15", "60").encode())
+    assert fingerprints.holds(anchor, source.replace("99", "98").encode())
 
 
 def test_a_deleted_key_is_not_mistaken_for_a_nested_one(tmp_path):
