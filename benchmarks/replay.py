@@ -43,16 +43,16 @@ class Outcome(NamedTuple):
 
 def _last_tasks(repository: Path) -> Iterator[Task]:
     """The newest first. What `learn` takes for noise, such as a bot's commit, is no task."""
-    from memories.learning import commits, messages, worth
+    from memories.learning import commits, worth
 
     ids = git.text(repository, "rev-list", "--first-parent", "--min-parents=1", "HEAD").split()
     for commit in (commit for some in commits.read(repository, ids) for commit in some):
-        message = messages.parse(commit.message)
+        message = commits.parse(commit.message)
         if not worth.is_noise(message, commit.author):
             options = ("-z", "--name-only", "--no-renames", "--diff-filter=M")
             listed = git.text(repository, "diff", *options, f"{commit.id}^", commit.id)
             if 0 < len(files := listed.split("\0")[:-1]) <= _MOST_FILES:
-                yield Task(commit.id, message.bare_subject, files)
+                yield Task(commit.id, commits.bare(message.subject), files)
 
 
 def _writers(root: Path, task: Task) -> set[str]:

@@ -166,10 +166,8 @@ class _History(Reading[Note]):
         is_withdrawn = row.text("supersededat") or row.text("deletedat")
         holds, time = said == ("supersedes", "judged") and not is_withdrawn, row.changed or _NEVER
         if time >= self._relations.get(name, (_NEVER, ""))[0]:
-            self._relations[name] = (
-                time,
-                f"engram:observation:{row.text('targetid')}" if holds else "",
-            )
+            retired = f"engram:observation:{row.text('targetid')}" if holds else ""
+            self._relations[name] = time, retired
 
 
 def _observation(row: _Record, note: Note) -> Note:

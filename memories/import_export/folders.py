@@ -1,11 +1,11 @@
-"""Finding the Markdown notes under the paths that a user names, and reading each on its own."""
+"""Finding the notes of a repository or under the paths that a user names, and reading each."""
 
 import hashlib
 import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path, PurePath
 
@@ -16,7 +16,7 @@ from memories.import_export.markdown import read_markdown
 from memories.import_export.notes import Note
 from memories.import_export.runs import Reading
 from memories.markdown.dates import DateOrder
-from memories.markdown.vocabulary import fold
+from memories.markdown.vocabulary import fold, key_of
 
 SUFFIXES = (".md", ".markdown", ".mdown", ".mdx", ".mdc", *markup.RST, *markup.ASCIIDOC)
 OTHER_DOCUMENTS = (".txt", ".org", ".html", ".htm", ".pdf", ".doc", ".docx", ".odt", ".rtf", ".tex")
@@ -30,6 +30,8 @@ _TEMPLATE = re.compile(
     r"(?:template|plantilla)(?: (?:adr|bare|minimal|short|long))*"
 )
 _INDEX_LINE = re.compile(r"\s*(?:#.*|<!--.*-->|(?:[-*+]|\d+\.)? ?\[[^\]]*\]\([^)]*\.md\).*)?")
+_DEEPEST = 4  # Enough for services/billing/docs/adr. Walking a whole monorepo would be slow.
+_NOT_THE_TEAMS = {"vendor", "third_party", "dist", "build", "target", "site-packages"}
 
 
 def read_paths(paths: Iterable[Path], root: Path, order: DateOrder | None = None) -> Reading[Note]:
@@ -39,13 +41,12 @@ def read_paths(paths: Iterable[Path], root: Path, order: DateOrder | None = None
         for file in notes_under(path, root, reading) if path.is_dir() else [path]:
             if file not in seen:
                 seen.add(file)
-                label = _shown(file, root).as_posix()
-                with reading.attempt(label):
+                with reading.attempt(label(file, root)):
                     found = read_file(file, root, order, named=file == path)
                     if isinstance(found, Note):
                         reading.notes.append(found)
                     else:
-                        reading.ignore(label, found)
+                        reading.ignore(label(file, root), found)
     return reading
 
 
@@ -53,8 +54,7 @@ def notes_under(folder: Path, root: Path, reading: Reading[Note]) -> list[Path]:
     """The files that may be notes. What is passed over joins `reading`."""
 
     def unreadable(error: OSError) -> None:
-        label = _shown(Path(error.filename), root).as_posix()
-        reading.fail(label, f"It cannot be read: {error.strerror}.")
+        reading.fail(label(Path(error.filename), root), f"It cannot be read: {error.strerror}.")
 
     notes, others = [], []
     for file in walk(folder, may_hold_notes, unreadable):
@@ -64,16 +64,16 @@ def notes_under(folder: Path, root: Path, reading: Reading[Note]) -> list[Path]:
         if not hidden and file.suffix.lower() not in SUFFIXES:
             others.append(file)
         elif reason := why_not_a_note(file, folder):
-            reading.ignore(_shown(file, root).as_posix(), reason)
+            reading.ignore(label(file, root), reason)
         else:
             notes.append(file)
     if others and not notes:
         kinds = ", ".join(sorted({file.suffix.lower() or file.name for file in others})[:10])
         reason = f"None of its files can be read ({kinds}). Convert them to {_FORMATS}."
-        reading.fail(_shown(folder, root).as_posix(), reason)
+        reading.fail(label(folder, root), reason)
     for file in others if notes else ():
         if file.suffix.lower() in OTHER_DOCUMENTS:
-            reading.ignore(_shown(file, root).as_posix(), f"It is not {_FORMATS}.")
+            reading.ignore(label(file, root), f"It is not {_FORMATS}.")
     return notes
 
 
@@ -117,17 +117,17 @@ def read_file(file: Path, root: Path, order: DateOrder | None, named: bool = Fal
     may_be_index = not named and file.stem.lower() in ("memory", "index", "toc")
     if may_be_index and all(map(_INDEX_LINE.fullmatch, text.split("\n"))):
         return "An index that only links to other notes."
-    shown = _shown(file, root)
-    note = read_markdown(text, shown, _key(shown), order)
+    path = PurePath(label(file, root))
+    note = read_markdown(text, path, _key(path), order)
     # Claude Code's instructions in the home folder are one person's, not a team's.
     home = Path(os.path.realpath(os.path.expanduser("~/.claude")))  # noqa: PTH111 (never raises)
     private = file.parent == home or file.is_relative_to(home / "rules")
     return replace(note, personal=note.personal or private, notices=(*notices, *note.notices))
 
 
-def _shown(file: Path, root: Path) -> PurePath:
+def label(file: Path, root: Path) -> str:
     path = file.relative_to(root) if file.is_relative_to(root) else file
-    return PurePath(os.fsencode(path).decode("utf-8", "replace"))  # A name may not be UTF-8.
+    return os.fsencode(path.as_posix()).decode("utf-8", "replace")  # A name may not be UTF-8.
 
 
 def _key(shown: PurePath) -> str:
@@ -136,3 +136,37 @@ def _key(shown: PurePath) -> str:
     if shown.is_absolute():
         return f"outside:{hashlib.sha256(key.encode()).hexdigest()[:16]}"
     return f"file:{key}"
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    command: str
+    path: str  # Relative to the workspace, if it is inside it.
+    what: str
+
+
+def suggestions(root: Path, memory_path: Path) -> list[Suggestion]:
+    """Notes that a repository already has, for `init` to point out."""
+    claude = Path(os.path.expanduser("~/.claude/projects"))  # noqa: PTH111 (never raises)
+    places = dict.fromkeys(_decision_folders(root), "decision records") | {
+        memory_path: "Markdown memories",
+        root / ".claude" / "rules": "Claude Code rules",
+        claude / re.sub(r"[^A-Za-z0-9]", "-", str(root)) / "memory": "Claude Code memories",
+    }
+    found = [
+        Suggestion("import_markdown", label(folder, root), f"{what}: {count}")
+        for folder, what in places.items()
+        if folder.is_dir() and (count := len(notes_under(folder.resolve(), root, Reading())))
+    ]
+    engram = (name for name in (".engram", "engram-export.json") if (root / name).exists())
+    return found + [Suggestion("import_engram", name, "Engram memories") for name in engram]
+
+
+def _decision_folders(root: Path) -> Iterator[Path]:
+    for parent, names, _ in os.walk(root):
+        below = [Path(parent, name) for name in sorted(names) if name not in _NOT_THE_TEAMS]
+        below = [folder for folder in below if may_hold_notes(folder)]
+        found = [folder for folder in below if key_of(folder.name) in adr.FOLDERS]
+        yield from found
+        deeper = len(Path(parent).relative_to(root).parts) + 1 < _DEEPEST
+        names[:] = [folder.name for folder in below if deeper and folder not in found]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from memories.import_export import moved_files
-from memories.import_export.notes import Incoming, Note, Source, checked, copied
+from memories.import_export.notes import Incoming, Note, Source, checked
 from memories.import_export.runs import CREATE, UPDATE, Item, Reading, Run
 from memories.import_export.staging import Stager
 from memories.rules import validation
@@ -84,8 +84,10 @@ def _placed(run: Run, note: Note, default: str, moves: Mapping[str, str]) -> Not
     head = holder.head if holder and not holder.head.erased else None
     is_another = head and (head.project, head.type) != (project, note.type)  # These never change.
     if is_another or moves.get(project, project) != project:
-        return copied(note, moves.get(project, project))
-    return replace(note, project=project)
+        # A copy has no claim to the id and handle of the memory that it was exported from.
+        key = f"copy:{note.id}" if note.id else note.key
+        note = replace(note, key=key, id="", file_name="", supersedes="")
+    return replace(note, project=moves.get(project, project))
 
 
 def _moved(run: Run, notes: Sequence[Incoming]) -> dict[str, str]:

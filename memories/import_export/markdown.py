@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from memories import limits
-from memories.import_export import adr, fields, markup, rule_files
+from memories.import_export import adr, markup, rule_files
 from memories.import_export.notes import NAMES, Note
 from memories.import_export.outline import Outline
 from memories.markdown.dates import DateOrder, read_date, read_time
@@ -36,7 +36,6 @@ _READ = """title name type project topickey files filename status supersededby d
 # These keys are other tools' bookkeeping, and are dropped.
 _BOOKKEEPING = "permalink modified schema nodetype originsessionid parent navorder alwaysapply"
 _KNOWN = {*_KEPT_AS_TEXT, *_READ.split(), *_BOOKKEEPING.split()}
-_MEMORY_ID = re.compile(r"[0-9a-f]{32}")
 
 
 def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None = None) -> Note:
@@ -45,16 +44,16 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
     if isinstance(nested := front.values.get("metadata"), dict):  # Claude Code's newer shape.
         front.values = nested | front.values
     outline, is_ours = Outline(body), _is_our_export(front)
-    stated, is_rules = fields.stated(outline), rule_files.is_rule_file(path)
+    stated, is_rules = adr.stated(outline), rule_files.is_rule_file(path)
     has_status = "status" in stated or "status" in front.values
     named = front.text("title") or outline.title or front.text("name")
     is_adr = not is_rules and adr.is_adr(path, named, outline, has_status)
     untitled = path.stem
     if is_adr:
-        stated = stated if has_status else fields.outlying(outline) | stated
+        stated = stated if has_status else adr.outlying(outline) | stated
         stated_title = stated.get("title", "").partition("\n")[0]
         untitled = stated_title or outline.subtitle or adr.title_from_name(path)
-    title, content = _title_and_content(front, outline, body, untitled)
+    title, content = _title_and_content(front, outline, untitled)
     notices = list(front.notices)
     type_ = _type(front, is_rules, is_adr, notices)
     is_decision = (is_adr or type_ == "decision") and not is_ours
@@ -64,7 +63,7 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
         stated.setdefault("status", adr.unlabelled_status(outline.preamble, title, path))
     status = _status(front, stated, notices)
     in_front = front.text("date") or front.text("created") or front.text("createdat")
-    in_body = next(filter(None, map(stated.get, fields.DATES)), "").partition("\n")[0]
+    in_body = next(filter(None, map(stated.get, adr.DATES)), "").partition("\n")[0]
     date, doubts = read_date(in_front or in_body, order)
     if is_decision and not (date or doubts):
         date, doubts = adr.unlabelled_date(stated.get("status", ""), outline, path, order)
@@ -92,7 +91,11 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
         personal=type_ in SESSION_TYPES or _is_personal(front, path),
         notices=tuple(notices),
     )
-    return _with_identity(note, front) if is_ours else note
+    if not is_ours:
+        return note
+    identity: dict[str, Any] = {name: front.text(name) for name in ("id", *NAMES)}
+    aliases = (*front.items("aliases"), *note.aliases)
+    return replace(note, aliases=aliases, changed=read_time(front.text("updated")), **identity)
 
 
 def split(text: str, path: PurePath) -> tuple[Frontmatter, str]:
@@ -113,30 +116,18 @@ def _unfenced(text: str) -> str:
 
 def _is_our_export(front: Frontmatter) -> bool:
     """Whether `id` is one of ours. Site generators use that key too, for names such as `intro`."""
-    return bool(_MEMORY_ID.fullmatch(str(front.values.get("id", ""))))
+    return bool(re.fullmatch(r"[0-9a-f]{32}", str(front.values.get("id", ""))))
 
 
-def _with_identity(note: Note, front: Frontmatter) -> Note:
-    stated: dict[str, Any] = {name: front.text(name) for name in ("id", *NAMES)}
-    aliases = (*front.items("aliases"), *note.aliases)
-    return replace(note, aliases=aliases, changed=read_time(front.text("updated")), **stated)
-
-
-def _title_and_content(
-    front: Frontmatter, outline: Outline, body: str, untitled: str
-) -> tuple[str, str]:
-    if _is_our_export(front) and (first := re.match(r"\s*# (.*)\n?", body)):
+def _title_and_content(front: Frontmatter, outline: Outline, untitled: str) -> tuple[str, str]:
+    if _is_our_export(front) and (first := re.match(r"\s*# (.*)\n?", outline.body)):
         # The title is taken literally: Markdown would drop the end of "Ported to C #".
-        return first[1].strip(), body[first.end() :].strip()
-    named = _unescaped(front.text("title"))
+        return first[1].strip(), outline.body[first.end() :].strip()
     heading = _unescaped(outline.title)
-    title = named or heading or front.text("name") or untitled
-    content = outline.content if title == heading else body
-    details = [
-        f"- {label}: {', '.join(items)}"
-        for key, label in _KEPT_AS_TEXT.items()
-        if (items := _detail(front, key))
-    ]
+    title = _unescaped(front.text("title")) or heading or front.text("name") or untitled
+    content = outline.content if title == heading else outline.body
+    kept = {label: _detail(front, key) for key, label in _KEPT_AS_TEXT.items()}
+    details = [f"- {label}: {', '.join(items)}" for label, items in kept.items() if items]
     content = "\n\n".join(filter(None, (content.strip(), "\n".join(details))))
     return " ".join(filter(None, title.splitlines())), content or title
 

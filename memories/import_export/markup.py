@@ -86,13 +86,10 @@ def _from_asciidoc(lines: list[str]) -> Iterator[str]:
 
 def _asciidoc_line(line: str) -> Iterator[str]:
     field = _FIELD.fullmatch(line)
+    is_setting = field and _ADOC_SETTING.match(field[1])
     if heading := _ADOC_HEADING.fullmatch(line):
         yield f"{'#' * len(heading[1])} {heading[2]}"
-    elif not (
-        line.startswith("|==")
-        or _ADOC_MARKUP.fullmatch(line)
-        or (field and _ADOC_SETTING.match(field[1]))
-    ):
+    elif not (is_setting or line.startswith("|==") or _ADOC_MARKUP.fullmatch(line)):
         yield _field(re.sub(r"^(\w[\w ]{0,40}):: ", r"\1: ", line))
 
 

@@ -109,12 +109,6 @@ def checked(run: Run, note: Note) -> Incoming:
     return Incoming(note, draft, memory_id, source, tuple(redactor.kinds[before:]))
 
 
-def copied(note: Note, project: str) -> Note:
-    """A copy, with no claim to the id and handle of the memory that it was exported from."""
-    key = f"copy:{note.id}" if note.id else note.key
-    return replace(note, project=project, key=key, id="", file_name="", supersedes="")
-
-
 def _draft(note: Note, redactor: Redactor) -> save.Draft:
     if note.deleted:  # Only its key matters, and the source may have kept nothing else.
         return save.Draft(title=DELETED, content=DELETED, type=note.type, project=note.project)

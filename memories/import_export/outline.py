@@ -33,6 +33,7 @@ class Section(NamedTuple):
 
 class Outline:
     def __init__(self, body: str) -> None:
+        self.body = body
         lines, (headings, prose) = body.split("\n"), _parsed(body)
 
         def text(start: int, end: int) -> str:

@@ -9,14 +9,13 @@ from memories.rules import globs
 
 ALWAYS, WHEN_RELEVANT, WHEN_NAMED = "always", "when relevant", "when named"
 _RULE_FILE = re.compile(
-    r"""(?P<folder>(?:[^/]*/)*?)
+    r"""(?ix)(?P<folder>(?:[^/]*/)*?)
     (?: (?:\.(?:claude|codex|gemini|junie|opencode|rulesync|agents?|ai)/)?
         (?:claude(?:\.local)? | agents(?:\.override)? | gemini)\.md
       | \.(?:cursor|windsurf|cline|roo)rules | \.clinerules/(?!workflows/).+
       | \.(?!github/|semgrep/)[\w-]+/(?:rules|rules-[\w-]+|steering)/.+
       | \.ruler/(?!skills/).+\.md | \.junie/guidelines\.md
-      | \.github/copilot-instructions\.md | \.github/instructions/.+\.instructions\.md )""",
-    re.IGNORECASE | re.VERBOSE,
+      | \.github/copilot-instructions\.md | \.github/instructions/.+\.instructions\.md )"""
 )
 # The values of Kiro's `inclusion`, Windsurf's `trigger` and Augment's `type`.
 _MODES = {
@@ -76,11 +75,8 @@ def _separated(entry: str) -> list[str]:
 
 def _with_braces(glob: str) -> str:
     """Editors take `*.[jt]s?(x)` and `*.@(js|ts)`, which our globs would read as plain text."""
-    glob = re.sub(
-        r"([@+?])\(([\w.|-]+)\)",
-        lambda m: _either(([""] if m[1] == "?" else []) + m[2].split("|")),
-        glob,
-    )
+    glob = re.sub(r"[@+]\(([\w.|-]+)\)", lambda m: _either(m[1].split("|")), glob)
+    glob = re.sub(r"\?\(([\w.|-]+)\)", lambda m: _either(["", *m[1].split("|")]), glob)
     name, dot, extension = glob.rpartition(".")
     if dot and "/" not in extension:  # Elsewhere, brackets are a route's, as in `app/[id]`.
         return name + dot + re.sub(r"\[([A-Za-z]+)\]", lambda m: _either(list(m[1])), extension)

@@ -4,7 +4,7 @@ A note is compared with what the last import read from the same source, not with
 edits, reviews and deletions made here stand until the source itself changes.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -23,23 +23,16 @@ _EDITED_SINCE = "It was edited here after this file was exported. Export it agai
 
 class Stager:
     def __init__(
-        self,
-        batch: Batch,
-        notes: Sequence[Incoming],
-        run_ids: Collection[str],
-        moved: Mapping[str, str],
+        self, batch: Batch, notes: Sequence[Incoming], ids: Collection[str], moved: dict[str, str]
     ) -> None:
-        """`run_ids` are the ids of all the notes in this import, in any batch.
+        """`ids` are those of all the notes in this import, in any batch.
 
         `moved` gives, by a note's id, the id of the memory that came from its file's old place.
         """
         self._batch, self._catalog = batch, batch.catalog
-        self._run_ids, self._moved = run_ids, moved
-        changed = [
-            memory
-            for new in notes
-            if (memory := self._catalog.follow(new.id)) and Source.of(memory.head) != new.source
-        ]
+        self._run_ids, self._moved = ids, moved
+        held = ((self._catalog.follow(new.id), new.source) for new in notes)
+        changed = [memory for memory, source in held if memory and Source.of(memory.head) != source]
         self._histories = lookup.histories(batch.workspace, changed) if changed else {}
 
     def stage(self, new: Incoming) -> Item:
@@ -80,10 +73,8 @@ class Stager:
         known = last.key == new.source.key and last.digest != DELETED
         if not (memory and memory.exists and known) or _is_older(new.source, last):
             return Item(SKIP, memory, "It is deleted in the source.")
-        source = new.source._replace(digest=DELETED).text
-        head = revisions.successor(
-            memory, self._batch.actor, "delete", deleted=True, source=source, **changes
-        )
+        changes |= {"deleted": True, "source": new.source._replace(digest=DELETED).text}
+        head = revisions.successor(memory, self._batch.actor, "delete", **changes)
         return Item(DELETE, self._advance(head))
 
     def _why_skipped(self, memory: Memory, new: Incoming) -> str:

@@ -16,6 +16,7 @@ _NO_TEXT = re.compile(r"(?m)</?\w[^<>\n]*+>|^[ \t]*+@\S++[ \t]*+$|^\.\. .*|\[![A
 _CODE_OR_COMMENT = re.compile(
     r"(?ms)(^[ \t]*(```|~~~).*?^[ \t]*\2|`[^`\n]+`)|<!--(?:(?!<!--).)*?-->"
 )
+_EMPHASIS = re.compile(r"(?m)\*\*|^> ?|^\*(?=\w)|(?<=[\w.])\*$")
 _BOLD_LINE = re.compile(r"(?:\W{1,3} )?(\*\*|__)[^*_\n]{1,60}(?<![.!])\1:?")
 # Markdown would join a label that is typed right under a list to the list's last item.
 _LABEL_OR_TAG = re.compile(
@@ -105,10 +106,7 @@ def blocks(body: str) -> list[Block]:
 
 def plain(text: str) -> str:
     parts = re.split(r"(`+[^`\n]*`+)", _LINK.sub(r"\1", MARKER.sub("", text)))
-    parts[::2] = [
-        re.sub(r"(?m)\*\*|^> ?|^\*(?=\w)|(?<=[\w.])\*$", "", _NO_TEXT.sub("", part))
-        for part in parts[::2]
-    ]
+    parts[::2] = [_EMPHASIS.sub("", _NO_TEXT.sub("", part)) for part in parts[::2]]
     return " ".join("".join(parts).split())
 
 

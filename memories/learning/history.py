@@ -1,16 +1,15 @@
 """The fixes and decisions in the default branch's commits."""
 
 import datetime as dt
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from memories.anchors import entries
 from memories.import_export.notes import digest
-from memories.learning import commits, messages, worth
-from memories.learning.commits import Commit
+from memories.learning import commits, worth
+from memories.learning.commits import Commit, Message
 from memories.learning.lesson import COMMIT, Lesson, short_title
-from memories.learning.messages import Message
 from memories.markdown.vocabulary import fold
 from memories.redaction.redactor import Redactor
 from memories.types import Anchor, Progress
@@ -31,11 +30,9 @@ class History:
         # By the start of a commit's id, or by its subject: the revert, or None if that was undone.
         self._reverts: dict[str, Commit | None] = {}
         self._said: set[str] = set()  # The subjects of the kept commits that have no body.
-        self._anchors: dict[str, Anchor | None] = {}
+        self._usable: dict[str, bool] = {}  # Whether each path can be an anchor.
 
-    def lessons(
-        self, ids: Sequence[str], known: Mapping[str, str], progress: Progress
-    ) -> list[Lesson]:
+    def lessons(self, ids: list[str], known: Mapping[str, str], progress: Progress) -> list[Lesson]:
         """`known` gives the titles of the commits learned before, which these may revert."""
         done = 0
         for some in commits.read(self._root, ids):
@@ -47,7 +44,7 @@ class History:
             commit
             for commit, title in known.items()
             if commit not in seen
-            and (commit[:_SHORT_ID] in self._reverts or messages.bare(title) in self._reverts)
+            and (commit[:_SHORT_ID] in self._reverts or commits.bare(title) in self._reverts)
         ]:
             seen.update(older)
             for some in commits.read(self._root, older):
@@ -57,9 +54,9 @@ class History:
     def _take(self, some: Iterable[Commit]) -> None:
         candidates = {}
         for commit in some:
-            message = messages.parse(commit.message)
+            message = commits.parse(commit.message)
             revert = self._reverts.pop(commit.id[:_SHORT_ID], None)
-            revert = self._reverts.pop(message.bare_subject, None) or revert
+            revert = self._reverts.pop(commits.bare(message.subject), None) or revert
             targets = [name[:_SHORT_ID] for name in message.reverted_ids]
             for target in filter(None, targets or [message.reverted_subject]):
                 self._reverts.setdefault(target, None if revert else commit)
@@ -76,7 +73,8 @@ class History:
     def _keep(self, lesson: Lesson, commit: Commit, message: Message) -> None:
         """A merge often repeats the subject of its one commit, and then the fuller text stays."""
         if not message.body:
-            if (said := fold(message.bare_subject)) in self._said and lesson.type == "decision":
+            said = fold(commits.bare(message.subject))
+            if said in self._said and lesson.type == "decision":
                 return
             self._said.add(said)
         if merge := self._lessons.get(self._merged.pop(message.subject, "")):
@@ -97,7 +95,6 @@ class History:
             body = f"{redacted(body)[:_BODY_CHARACTERS]}…"
         label = f"From git history: commit {commit.id[:10]}, {commit.time.date()}."
         content = redacted(f"{body}\n\n{label}".lstrip())
-        anchors = tuple(filter(None, map(self._anchors.get, _most_telling(files))))
         return Lesson(
             kind=COMMIT,
             # The commit's id is left out, so that a rebased or cherry-picked copy is the same.
@@ -108,17 +105,16 @@ class History:
             content=content,
             date=commit.time.date(),
             time=commit.time.astimezone(dt.UTC),
-            files=anchors,
+            files=tuple(Anchor(path) for path in _most_telling(files) if self._usable[path]),
             aliases=(commit.id[:_SHORT_ID], commit.id[:10], commit.id),
         )
 
     def _meet(self, paths: set[str]) -> None:
         """Anchors get no fingerprint: they tell what a commit touched, not how the code is now."""
-        new = sorted(paths - self._anchors.keys())
+        new = sorted(paths - self._usable.keys())
         redacted = set(self._redactor.text("\n".join(new)).split("\n"))
         for path in new:
-            usable = path in redacted and entries.is_valid(Anchor(path))
-            self._anchors[path] = Anchor(path) if usable else None
+            self._usable[path] = path in redacted and entries.is_valid(Anchor(path))
 
 
 def _most_telling(files: list[str]) -> list[str]:
@@ -127,6 +123,4 @@ def _most_telling(files: list[str]) -> list[str]:
 
 def _reverted(lesson: Lesson, revert: Commit) -> Lesson:
     warning = f"This was reverted on {revert.time.date()}, by commit {revert.id[:10]}."
-    return replace(
-        lesson, title=f"{REVERTED}{lesson.title}", content=f"{warning}\n\n{lesson.content}"
-    )
+    return replace(lesson, title=REVERTED + lesson.title, content=f"{warning}\n\n{lesson.content}")

@@ -1,14 +1,15 @@
 """One run of `learn`: the files and the history, read and compared with the store."""
 
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 
 from memories import git
-from memories.anchors import history
 from memories.files import stamp_of
 from memories.import_export.runs import Item, Run
-from memories.learning import bookmarks, commits, documents, matching, merged, staging
+from memories.learning import bookmarks, commits, documents, staging
 from memories.learning.bookmarks import DEFAULT_COMMITS, Bookmark, Options
 from memories.learning.history import REVERTED, History
 from memories.learning.lesson import COMMIT, RECORD, RULE, Lesson, is_untouched, origin_of
@@ -60,11 +61,11 @@ class Learning(Run):
         read = documents.read(root, paths, config.project, self.redactor, options.date_order)
         self.notices += (f"{item.source}: {item.reason}" for item in read.ignored)
         self.items += (i._replace(reason=self.redactor.text(i.reason)) for i in read.failed)
-        lessons = matching.with_own_ids(self.stored, read.notes)
+        lessons = staging.with_own_ids(self.stored, read.notes)
         # An unreadable file is not a removed one.
         failed = {item.source for item in read.failed}
         kept = {m.id for m in self._learned if not failed.isdisjoint(origin_of(m)[1])}
-        self.make(self._changes_of_files(lessons, kept))
+        self.make(self._of_files(lessons, kept))
         if self.applied and not self._is_called_off():
             found = {i: held for i, held in last.by_id.items() if i in kept}
             # Without git, nothing tells one checkout from another, and the store alone decides.
@@ -74,32 +75,53 @@ class Learning(Run):
 
     def _same_texts_at(self, tips: list[str]) -> bool:
         """Whether the default branch has left the files alone since it was at these commits."""
-        texts_at = partial(merged.texts_at, self.config.workspace, paths=self.paths)
-        return tips == self.tips or [*map(texts_at, tips)] == [*map(texts_at, self.tips)]
+        return tips == self.tips or [*map(self._texts, tips)] == [*map(self._texts, self.tips)]
 
-    def _changes_of_files(self, lessons: list[Lesson], kept: set[str]) -> list[_Change]:
+    def _texts(self, tip: str) -> dict[str, bytes]:
+        names = (f"{tip}:{path}" for path in self.paths)
+        held = git.read_objects(self.config.workspace, names, follow_links=True)
+        return {name.partition(":")[2]: data for name, data in held.items()}
+
+    def _of_files(self, lessons: list[Lesson], kept: set[str]) -> list[_Change]:
         held = {lesson.id: self.stored.follow(lesson.id) for lesson in lessons}
         found = {memory.id for memory in held.values() if memory} | kept
         lost = [m for m in self._learned if m.id not in found and origin_of(m)[0] in (RULE, RECORD)]
         new = [lesson for lesson in lessons if not held[lesson.id]]
-        was = matching.earlier(self.config.workspace, new, lost)
+        was = staging.earlier(self.config.workspace, new, lost)
         return [
             *(partial(staging.stage, lesson, was.get(lesson.id, "")) for lesson in lessons),
             *(partial(staging.lose, m.id) for m in lost if m.id not in was.values()),
         ]
 
     def _passages(self, lessons: list[Lesson], options: Options) -> dict[str, Passage]:
-        among = merged.among(self.workspace, self.tips, self.paths, lessons, options.date_order)
+        merged = {(each.source.digest, each.status) for each in self._merged(lessons, options)}
         found = {}
         with self.workspace.store.catalog() as stored:
-            for lesson, is_merged in zip(lessons, among, strict=True):
+            for lesson in lessons:
+                is_merged = (lesson.source.digest, lesson.status) in merged
                 memory, status = stored.follow(lesson.id), _status(lesson, is_merged)
                 if memory and memory.derived and stored.version(memory.id, lesson.version):
                     found[memory.id] = Passage(lesson.version, status, is_merged)
         return found
 
+    def _merged(self, lessons: list[Lesson], options: Options) -> list[Lesson]:
+        """The default branch's. A branch that rewords one rule leaves the others as they were."""
+        config, found = self.config, list[Lesson]()
+        for texts in map(self._texts, self.tips):
+            if all(_is_same(config.workspace / path, texts.get(path)) for path in self.paths):
+                return lessons
+            with tempfile.TemporaryDirectory() as name:
+                root, redactor = Path(name), self.workspace.redactor()
+                for path, data in texts.items():
+                    (root / path).parent.mkdir(parents=True, exist_ok=True)
+                    (root / path).write_bytes(data)
+                paths = documents.find(root, config.memory_path)
+                read = documents.read(root, paths, config.project, redactor, options.date_order)
+                found += read.notes
+        return found
+
     def from_history(self, tips: list[str], known: Sequence[str], options: Options) -> None:
-        changes = self._changes_of_history(tips, known, options) if tips else []
+        changes = self._of_history(tips, known, options) if tips else []
         # A server embeds after each commit, and that would take the processor from the next one.
         embedding = self.workspace.store.embedding_lock
         postponed = embedding.acquire(blocking=False)
@@ -114,9 +136,7 @@ class Learning(Run):
                     bookmarks.store(self.config, Bookmark(tips, options))
             vectors.fill_vectors_soon(self.workspace)
 
-    def _changes_of_history(
-        self, tips: list[str], known: Sequence[str], options: Options
-    ) -> list[_Change]:
+    def _of_history(self, tips: list[str], known: Sequence[str], options: Options) -> list[_Change]:
         root, most = self.config.workspace, options.max_commits
         # What is new since the bookmark is all read, however few the first run was limited to.
         most = max(most, DEFAULT_COMMITS) if known and most else most
@@ -124,9 +144,8 @@ class Learning(Run):
         self.commits_read = len(ids)
         held = {origin_of(m)[1][0]: m for m in self._learned if origin_of(m)[0] == COMMIT}
         titles = {name: memory.head.title.removeprefix(REVERTED) for name, memory in held.items()}
-        lessons = History(root, self.config.project, self.redactor).lessons(
-            ids, titles, self.progress
-        )
+        history = History(root, self.config.project, self.redactor)
+        lessons = history.lessons(ids, titles, self.progress)
         # Commits that were amended or dropped since the last run are no longer history.
         last = bookmarks.load(self.config)
         dropped = commits.listed(root, last.tips, tips, DEFAULT_COMMITS) if last else []
@@ -153,10 +172,10 @@ def learn(
     workspace: Workspace, options: Options, *, apply: bool, progress: Progress | None = None
 ) -> Learning:
     run, root = Learning(workspace, apply, progress), workspace.config.workspace
-    tips = run.tips or history.head(root).split()
+    tips = run.tips or git.head(root).split()
     if not tips:
         run.notices.append(_NO_COMMITS if git.find_root(root) else _NO_GIT)
-    elif history.is_shallow(root):
+    elif git.is_shallow(root):
         run.notices.append(_SHALLOW)
     elif not run.tips:
         run.notices.append(_NO_DEFAULT)
@@ -191,6 +210,12 @@ def forget(workspace: Workspace, *, apply: bool, progress: Progress | None = Non
     ours = (m for m in run.stored.records() if m.head.project == project and origin_of(m)[0])
     run.make([partial(staging.remove, m.id, is_untouched) for m in ours if is_untouched(m)])
     return run
+
+
+def _is_same(file: Path, committed: bytes | None) -> bool:
+    if committed is None or not file.is_file() or file.stat().st_size > 2 * len(committed):
+        return False
+    return file.read_bytes().replace(b"\r\n", b"\n") == committed.replace(b"\r\n", b"\n")
 
 
 def _status(lesson: Lesson, is_merged: bool) -> str:

@@ -1,6 +1,7 @@
 """Which learned rules an assistant has already, because it loads their file by itself."""
 
 import re
+from functools import cache
 
 from memories.learning.lesson import RULE, is_edited, origin_of
 from memories.runtime.workspace import Workspace
@@ -33,23 +34,16 @@ def loaded_by(workspace: Workspace, actor: Actor, client: str) -> frozenset[str]
     project = workspace.default_project(actor)
     with workspace.catalog() as catalog:
         rules = list(catalog.newest(lambda g: (g.project, g.type) == (project, "convention")))
-    verdicts: dict[str, bool] = {}
-    found = set()
-    for memory in rules:
-        kind, places = origin_of(memory)
-        for place in places if kind == RULE else ():
-            if place not in verdicts:
-                # A team server may have no checkout, and its caller has the file.
-                is_theirs = actor.remote and bool(_LOADS[client].fullmatch(place))
-                verdicts[place] = is_theirs or _loads(workspace, client, place)
-            if verdicts[place] and not is_edited(memory):
-                found.add(memory.id)
-    return frozenset(found)
 
+    @cache
+    def loads(path: str) -> bool:
+        file, scoped = workspace.config.workspace / path, _LOADS_IF_SCOPED.get(client)
+        if _LOADS[client].fullmatch(path) and actor.remote:
+            return True  # A team server may have no checkout, and its caller has the file.
+        if scoped and scoped.fullmatch(path) and ".." not in path and file.is_file():
+            return bool(_SCOPED.search(file.read_text(encoding="utf-8", errors="replace")))
+        return bool(_LOADS[client].fullmatch(path)) and file.is_file()
 
-def _loads(workspace: Workspace, client: str, path: str) -> bool:
-    file = workspace.config.workspace / path
-    scoped = _LOADS_IF_SCOPED.get(client)
-    if scoped and scoped.fullmatch(path) and ".." not in path and file.is_file():
-        return bool(_SCOPED.search(file.read_text(encoding="utf-8", errors="replace")))
-    return bool(_LOADS[client].fullmatch(path)) and file.is_file()
+    origins = ((memory, *origin_of(memory)) for memory in rules)
+    loaded = (m for m, kind, places in origins if kind == RULE and any(map(loads, places)))
+    return frozenset(memory.id for memory in loaded if not is_edited(memory))

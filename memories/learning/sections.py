@@ -124,13 +124,10 @@ def _is_boilerplate(block: Block) -> bool:
         return False
     is_contents = block.items and all(re.search(r"\]\(#", item) for item in block.items)
     words = fold(plain(block.text))
-    is_courtesy = (
-        _BOILERPLATE.search(words) and not block.items and words.count(" ") < _BOILERPLATE_WORDS
-    )
+    is_courtesy = _BOILERPLATE.search(words) and words.count(" ") < _BOILERPLATE_WORDS
     # "You are an expert in Go. Always wrap errors." holds a rule too.
-    has_rule = _FIRM.search(words) and not re.search(
-        "conduct|thank|gracias|we |you are always", words
-    )
+    is_polite = re.search("conduct|thank|gracias|we |you are always", words)
+    has_rule = block.items or (_FIRM.search(words) and not is_polite)
     return bool(is_contents or (is_courtesy and not has_rule) or not words)
 
 
@@ -233,17 +230,16 @@ def _is_list_of_rules(block: Block, heading: str, lead_in: str) -> bool:
     if any(map(_HEADS_RULES.search, about)):
         return True
     is_style = any(map(_HEADS_STYLE.search, about)) or is_ban(heading)
+    directs = 3 * len(directive) >= len(said)
     if block.kind == "table":
-        return (
-            is_style or 3 * len(directive) >= len(said) or bool(_RULE_COLUMN.search(block.items[0]))
-        )
+        return is_style or directs or bool(_RULE_COLUMN.search(block.items[0]))
     is_steps = _HEADS_STEPS.search(" ".join(about)) or any(map(_POINTS_BACK.match, said))
     if block.kind == "ordered_list":
         firm = [words for words in said if _FIRM.search(words) or _NEGATIVE.match(words)]
         are_many = len(firm) > 1 or len(directive) > 2 * _SEVERAL
         return firm == said or (not is_steps and (is_style or are_many))
     stated = [item for item in block.items if re.match(r"\S+ +[^\W\d]+(?: [^\s:]+){4}", item)]
-    return 3 * len(directive) >= len(said) or is_style or (len(stated) > _SEVERAL and not is_steps)
+    return directs or is_style or (len(stated) > _SEVERAL and not is_steps)
 
 
 def _directs(item: str) -> bool:

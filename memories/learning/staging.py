@@ -1,12 +1,16 @@
-"""What each lesson does to the store. What a person has written or deleted always stands."""
+"""Which memory each lesson is, and what it does to it. A person's edit or deletion stands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from difflib import SequenceMatcher
+from pathlib import Path
 from typing import Any
 
+from memories.import_export import moved_files
 from memories.import_export.notes import Source, digest
 from memories.import_export.runs import CREATE, DELETE, SKIP, UNCHANGED, UPDATE, Item
-from memories.learning.lesson import COMMIT, Lesson, is_edited, origin_of
+from memories.index.catalog import Records
+from memories.learning.lesson import COMMIT, RECORD, RULE, Lesson, is_edited, origin_of
 from memories.rules import names, revisions
 from memories.types import (
     FROM_FILE,
@@ -19,6 +23,60 @@ from memories.types import (
     Revision,
 )
 from memories.write.batch import Batch
+
+_ALIKE = 0.6
+_WORDS_COMPARED = 200
+
+
+def with_own_ids(stored: Records, lessons: Iterable[Lesson]) -> list[Lesson]:
+    """Two rules may share a title, or have once been one, and each needs a memory of its own."""
+
+    def is_held(lesson: Lesson) -> bool:
+        memory = stored.follow(lesson.id)
+        return bool(memory and Source.of(memory.head).digest == lesson.source.digest)
+
+    taken: set[str] = set()
+    found = []
+    for lesson in sorted(lessons, key=lambda lesson: not is_held(lesson)):
+        own = lesson.id
+        while (holder := held.id if (held := stored.follow(own)) else own) in taken:
+            own = digest(own)
+        taken.add(holder)
+        found.append(replace(lesson, id=own))
+    return found
+
+
+def earlier(root: Path, new: list[Lesson], lost: list[Memory]) -> dict[str, str]:
+    """By a new lesson's id, the id of the memory that it continues. `lost` ones have no lesson."""
+    records = {lesson.places[0]: lesson for lesson in new if lesson.kind == RECORD}
+    gone = {origin_of(m)[1][0]: m for m in lost if origin_of(m)[0] == RECORD}
+    moved = moved_files.pair(root, gone, {path: lesson.title for path, lesson in records.items()})
+    found = {records[path].id: old.id for path, old in moved.items()}
+    rules = [memory for memory in lost if origin_of(memory)[0] == RULE]
+    pairs = [(_likeness(one, m), one.id, m.id) for one in new if one.kind == RULE for m in rules]
+    for likeness, lesson_id, memory_id in sorted(pairs, reverse=True):
+        if likeness >= _ALIKE and lesson_id not in found and memory_id not in found.values():
+            found[lesson_id] = memory_id
+    return found
+
+
+def _likeness(rule: Lesson, memory: Memory) -> float:
+    if rule.type != memory.head.type:
+        return 0
+    if rule.title == memory.head.title:
+        return 1
+    if set(rule.places).isdisjoint(origin_of(memory)[1]):
+        return 0
+    # The titles count too, because a person may have rewritten the memory's text.
+    texts = (text.content.removesuffix(f"Source: {rule.places[0]}") for text in (rule, memory.head))
+    titles = (text.title.rpartition(": ")[2] for text in (rule, memory.head))
+    return max(_ratio(*texts), _ratio(*titles))
+
+
+def _ratio(one: str, other: str) -> float:
+    words = one.split()[:_WORDS_COMPARED], other.split()[:_WORDS_COMPARED]
+    matcher = SequenceMatcher(None, *words, autojunk=False)
+    return matcher.ratio() if matcher.quick_ratio() >= _ALIKE else 0
 
 
 def stage(lesson: Lesson, was: str, batch: Batch) -> Item:
@@ -96,9 +154,8 @@ def _why_left(memory: Memory, lesson: Lesson) -> str:
         return UNCHANGED
     if is_edited(memory) or memory.conflicting:
         return "Its source has changed, but a person has edited it, so it stays as it is."
-    if lesson.kind == COMMIT and Source.of(memory.head).digest == lesson.source.digest:
-        return "" if memory.derived else UNCHANGED
-    return ""
+    is_same_commit = lesson.kind == COMMIT and Source.of(memory.head).digest == lesson.source.digest
+    return UNCHANGED if is_same_commit and not memory.derived else ""
 
 
 def _fields(lesson: Lesson) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from memories.learning.messages import Message
+from memories.learning.commits import Message
 from memories.rules import names
 
 
@@ -182,9 +182,7 @@ def type_of(message: Message, raw: str, files: Sequence[str]) -> str:
         explains = length >= _DETAILED_WORDS and (has_symptom or _REASON.search(body))
     if (is_chore or is_aside) and not explains:
         return ""
-    if message.is_revert:
-        return "bugfix"
-    if is_fix and not subject.startswith("refactor"):
+    if message.is_revert or (is_fix and not subject.startswith("refactor")):
         return "bugfix"
     if not (is_chore or _ADDS.match(subject)) and (
         has_symptom

@@ -4,8 +4,8 @@ import pytest
 
 from mcp_bridge.hooks.events import Event
 from memories.anchors import claims, symbols, syntax
-from memories.import_export import fields
-from memories.learning import messages, sections, worth
+from memories.import_export import adr
+from memories.learning import commits, sections, worth
 from memories.redaction.redact import redact
 
 MANY = 500_000
@@ -24,11 +24,11 @@ def test_a_command_continued_over_many_windows_lines_loses_only_its_password():
 
 def test_a_line_of_links_that_ends_in_words_is_no_trailer():
     line = "See" + " http://#1" * 28 + " for why"
-    assert messages.parse(f"Fix the pool\n\n{line}").body == line
+    assert commits.parse(f"Fix the pool\n\n{line}").body == line
 
 
 def test_a_subject_of_punctuation_is_noise():
-    assert worth.is_noise(messages.Message('"' * MANY, ""), "Ana")
+    assert worth.is_noise(commits.Message('"' * MANY, ""), "Ana")
 
 
 def test_a_memory_of_backticks_claims_nothing():
@@ -46,7 +46,7 @@ def test_code_with_an_unclosed_string_is_read():
 
 def test_a_field_is_found_below_a_line_of_dashes():
     found = {}
-    fields.add_fields("-" * MANY + "x\nStatus: Accepted", found)
+    adr.add_fields("-" * MANY + "x\nStatus: Accepted", found)
     assert found["status"] == "Accepted"
 
 

@@ -18,7 +18,7 @@ from mcp_bridge.editors.remote import TOKEN_VARIABLE, Remote, parse_remote
 from memories import git
 from memories.config import REPOSITORY_FILE
 from memories.errors import AIMemoryError, Unavailable
-from memories.import_export.suggestions import Suggestion, suggestions
+from memories.import_export.folders import Suggestion, suggestions
 from memories.learning import learner
 from memories.learning.bookmarks import Options
 from memories.management import learning

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from memories.import_export.folders import read_paths
-from memories.import_export.suggestions import suggestions
+from memories.import_export.folders import read_paths, suggestions
 
 CLEAN = (
     "---\ntype: decision\ndate: 2026-04-20\nproject: tienda\ntopic_key: sesión\n---\n\n"

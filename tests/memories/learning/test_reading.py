@@ -2,13 +2,13 @@
 
 import pytest
 
-from memories.learning import messages, sections, worth
+from memories.learning import commits, sections, worth
 
 WHY = "\n\nPolling wastes calls, because the stock changes only twice a day."
 
 
 def verdict(text, files=("src/cart.py",), author="Ana <ana@example.com>"):
-    message = messages.parse(text)
+    message = commits.parse(text)
     return "" if worth.is_noise(message, author) else worth.type_of(message, text, files)
 
 
@@ -67,7 +67,7 @@ def test_a_commit_is_judged_by_its_author_and_files():
 
 def test_trailers_are_dropped_and_prose_is_not():
     text = "Fix it\n\nNote: it hung.\n\nFixes #12\nCo-authored-by: A <a@b.c>\nChange-Id: I12\n"
-    assert messages.parse(text) == ("Fix it", "Note: it hung.")
+    assert commits.parse(text) == ("Fix it", "Note: it hung.")
 
 
 def test_a_guide_gives_each_rule_and_no_boilerplate():
