@@ -20,6 +20,7 @@ _STATUS_LABEL = re.compile(r"(?i)\W*(?:\w+ )?(?:status|estado)\b")
 _DATE_LABEL = re.compile(r"(?i)\W*(?:\w+ )?(?:date|fecha)\b")
 _NOT_ITS_DATE = re.compile(r"(?i)review|revisi|due|deadline|expir|until|hasta|target|http|\]\(")
 _HEADER_LINE_CHARACTERS = 100
+_WRAPPED_BULLET = re.compile(r"(?m)^([ \t]*+[-*+] .*+)(?:\n[ \t]++(?![-*+] ).++)+")
 _MADR_SECTIONS = {"context and problem statement", "decision outcome", "resultado de la decision"}
 _CHANGELOG = {"changelog", "change log", "history", "revision history", "historial"}
 _DESIGN_FOLDERS = {"design", "designs", "designdocs", "diseno", "rfc", "rfcs", "proposals"}
@@ -48,6 +49,7 @@ _FIELDS = {label.strip(): name for name, text in _LABELS.items() for label in te
 DATES = ("date", "created", "updated")
 # These labels are everyday words too, so they count only before something like a date.
 _PLAIN_WORDS = {"data", "decided", "written", "published", "modified", "revised"}
+_LIKE_A_DATE = re.compile(r"\d{4}|\d/\d")
 _LONGEST_LINE = 2000
 
 _BETWEEN_FIELDS = re.compile(
@@ -131,7 +133,8 @@ def unlabelled_date(
     in_name = re.findall(r"^(?:19|20)\d\d-?\d\d-?\d\d(?!\d)", path.name)
     seeming: list[str] = []
     for text in (f"{status}\n{outline.preamble}", log):
-        lines = [line for line in _header_lines(text) if not _NOT_ITS_DATE.search(line)]
+        heads = _WRAPPED_BULLET.sub(r"\1", text)  # Its further lines are short, but are prose.
+        lines = [line for line in _header_lines(heads) if not _NOT_ITS_DATE.search(line)]
         seeming += (*filter(holds_date, (*lines, *in_name)), *filter(_DATE_LABEL.match, lines))
     try:
         return read_date(next(iter(seeming), ""), order)
@@ -149,7 +152,8 @@ def stated(outline: Outline) -> dict[str, str]:
     found: dict[str, str] = {}
     add_fields(re.sub(r"(?m)^#+ .*", "", outline.preamble), found)
     for heading, name, text in outline.under_title:
-        if name in _FIELDS and name != "data":
+        is_prose = name in _PLAIN_WORDS and not _LIKE_A_DATE.search(text.partition("\n")[0])
+        if name in _FIELDS and name != "data" and not is_prose:
             found.setdefault(_FIELDS[name], text)
         if name in _METADATA or _FIELDS.get(name) == "status":
             add_fields(text, found)
@@ -179,7 +183,7 @@ def add_fields(text: str, found: dict[str, str]) -> None:
     text = _HTML_ROW.sub("\n", _HTML_CELL.sub(r"|\1", text))
     for label, value in _pairs([_TAG.sub("", line[:_LONGEST_LINE]) for line in text.split("\n")]):
         name = _FIELDS.get(fold(label))
-        if name and (fold(label) not in _PLAIN_WORDS or re.search(r"\d{4}|\d/\d", value)):
+        if name and (fold(label) not in _PLAIN_WORDS or _LIKE_A_DATE.search(value)):
             found.setdefault(name, value.strip(" \t*_`"))
 
 

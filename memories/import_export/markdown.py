@@ -61,7 +61,7 @@ def read_markdown(text: str, path: PurePath, key: str, order: DateOrder | None =
         stated = {"date": stated.get("date", "")}  # "Status: rejected" may be a log's line.
     elif "status" not in front.values:
         stated.setdefault("status", adr.unlabelled_status(outline.preamble, title, path))
-    status = _status(front, stated, notices)
+    status = _status(front, stated, path, notices)
     in_front = front.text("date") or front.text("created") or front.text("createdat")
     in_body = next(filter(None, map(stated.get, adr.DATES)), "").partition("\n")[0]
     date, doubts = read_date(in_front or in_body, order)
@@ -157,12 +157,13 @@ def _type(front: Frontmatter, is_rules: bool, is_adr: bool, notices: list[str]) 
     return "general"
 
 
-def _status(front: Frontmatter, stated: dict[str, str], notices: list[str]) -> str:
+def _status(front: Frontmatter, stated: dict[str, str], path: PurePath, notices: list[str]) -> str:
     if names_successor(" ".join(front.items("supersededby")) or stated.get("successor", "")):
         return DEPRECATED
     said = "\n".join(front.items("status")) or stated.get("status", "")
     status = read_status(said)
-    if said and not status:
+    is_progress = said.startswith("|") and adr.is_design(path)  # A table of its parts or phases.
+    if said and not (status or is_progress):
         notices.append(f"The status {said.splitlines()[0]!r} is unknown, and was read as proposed.")
     return status or PROPOSED
 

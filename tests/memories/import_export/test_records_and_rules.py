@@ -92,12 +92,30 @@ def test_fields_may_close_a_record():
     ("header", "notice"),
     [
         ("Status → parked for now", "is unknown"),
+        ("## Status\n\n| Status | Parked |", "is unknown"),
         ("Date of the meeting, last spring", "is not a date"),
         ("Written down by the team on 03/04/2024", "ambiguous"),
     ],
 )
 def test_what_seems_stated_and_cannot_be_read_gets_a_notice(header, notice):
     assert notice in " ".join(read(f"# Poll\n\n{header}{BODY}").notices)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Status\n\n| Phase | Status |\n|--|--|\n| 1 | Done |\n| 2 | Next |",
+        "Status: Draft\n\n## Decided\n\n- The hook is named `onPoll`.",
+        "Status: Draft\n\n- The sweep is the one that the\n  helper applies (`TTL = 60*60*1000`).",
+    ],
+)
+def test_a_design_documents_progress_and_prose_get_no_notice(text):
+    note = read(f"# Poll\n\n{text}", "design/polling.md")
+    assert (note.type, note.status, note.date, note.notices) == ("decision", "proposed", None, ())
+
+
+def test_a_section_named_decided_may_hold_the_date():
+    assert read(f"# Poll\n\n## Decided\n\n2024-03-18{BODY}").date == DAY
 
 
 @pytest.mark.parametrize(
