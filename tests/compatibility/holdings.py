@@ -28,6 +28,10 @@ def _as_recorded(memory):
     return fields | {"rivals": fields.pop("conflicting"), "twins": fields.pop("equivalent_heads")}
 
 
+def _past(past):
+    return {"number": past.number, "revision": asdict(past.revision)}
+
+
 def everything(sandbox):
     memories = lookup.records(sandbox.workspace, sandbox.actor)
     histories = lookup.histories(sandbox.workspace, memories)
@@ -36,7 +40,7 @@ def everything(sandbox):
     return _plain(
         {
             "memories": {memory.id: _as_recorded(memory) for memory in memories},
-            "histories": {key: list(map(asdict, history)) for key, history in histories.items()},
+            "histories": {key: list(map(_past, history)) for key, history in histories.items()},
             "audit": {entry["key"]: entry for entry in audit.values()},
             "users": list(User.objects.values("username", "date_joined", "groups__name")),
             "tokens": list(Token.objects.values("user__username", "digest", "scope", "projects")),
