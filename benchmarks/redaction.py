@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from memories.redaction.redact import redact
+from memories.redaction.redactor import redact
 
 MIB = 1024 * 1024
 LARGEST = 200_000  # Bytes. Larger files are generated, as a rule.

@@ -6,13 +6,13 @@ from unittest.mock import patch
 import django
 
 from aimemory_site import cli
-from memories.redaction.redact import Redacted
+from memories.redaction.redactor import Redacted
 
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "aimemory_site.settings"
     django.setup()
     with (
-        patch("memories.redaction.redactor.redact", lambda text, allowed: Redacted(text, ())),
+        patch("memories.redaction.redactor.redact", lambda text, *_: Redacted(text, ())),
         patch("memories.read.search.related", lambda *args, **kwargs: []),
     ):
         cli.main(["aimemory", "mcp_serve"])

@@ -13,7 +13,7 @@ from mcp_bridge.answers.quoting import clipped, joined, notice, size
 from mcp_bridge.tools import repairs
 from memories import limits
 from memories.errors import InvalidInput
-from memories.redaction.redact import redact
+from memories.redaction.redactor import redact
 from memories.rules import validation
 from memories.runtime.view import View
 from memories.runtime.workspace import Workspace

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from memories.anchors.grammars import V1_LANGUAGES, text_of, types, upwards
-from memories.anchors.symbols import names_in
+from memories.anchors.symbols import V1_LANGUAGES, names_in, text_of, types, upwards
 
 Declaration = tuple[tuple[str, ...], Node, Node]  # Its names, and its first and last node.
 

@@ -17,7 +17,7 @@ from memories.anchors.symbols import definitions, outermost
 from memories.anchors.tokens import is_binary
 from memories.anchors.tracing import Trace
 from memories.git import GitError
-from memories.redaction.redact import redact
+from memories.redaction.redactor import redact
 from memories.types import Anchor
 
 logger = logging.getLogger(__name__)
@@ -138,7 +138,7 @@ def evidence(
     found = Evidence()
     try:
         if (before := (yield from kept.find(git, anchor))) is not None:
-            found = Evidence(unified_diff(anchor, before, now, after))
+            found = Evidence(_unified_diff(anchor, before, now, after))
         commit, uncommitted = yield from _last_change(git, now, after)
     except GitError:  # The stale mark already says when git could not give the earlier code.
         return replace(found, partial=True)
@@ -162,7 +162,7 @@ def _last_change(git: Survey, now: Anchor, after: bytes) -> Asking[tuple[Commit 
     return next((commit for commit in commits if commit.parent == parent), None), False
 
 
-def unified_diff(then: Anchor, before: bytes, now: Anchor, after: bytes) -> str:
+def _unified_diff(then: Anchor, before: bytes, now: Anchor, after: bytes) -> str:
     """Of the symbol alone, where one was fingerprinted. Bounded, and without secrets."""
     if is_binary(before) or is_binary(after):
         return ""

@@ -7,7 +7,7 @@ import hashlib
 import re
 from functools import lru_cache
 
-from memories.anchors import grammars
+from memories.anchors import symbols
 from memories.anchors.symbols import Definition, definitions, last_name, outermost
 from memories.anchors.tokens import essence
 from memories.types import Anchor
@@ -70,7 +70,7 @@ def _of_file(path: str, source: bytes) -> str:
 def _of_definitions(path: str, found: list[Definition], symbol: str) -> str:
     # The name is in the anchor already. Leaving it out lets a renamed symbol be recognised.
     name = last_name(symbol).encode()
-    version = _SYMBOL if grammars.language_of(path) in grammars.V1_LANGUAGES else _SYMBOL_V2
+    version = _SYMBOL if symbols.language_of(path) in symbols.V1_LANGUAGES else _SYMBOL_V2
     bodies = (essence(path, definition.source).split(b"\0") for definition in found)
     masked = (b"\0".join(b"" if token == name else token for token in body) for body in bodies)
     return version + _digest(b"\0\0\0".join(sorted(masked)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from memories.anchors.grammars import text_of, types
+from memories.anchors.symbols import text_of, types
 
 SCRIPTS = frozenset({"javascript", "typescript", "tsx"})
 

@@ -1,14 +1,44 @@
-"""Find where a symbol is defined, with tree-sitter."""
+"""Find where a symbol is defined, with tree-sitter. Each grammar's package ships its binary."""
 
+import importlib
 import re
+from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from memories.anchors import grammars
-from memories.anchors.tokens import is_binary
+from memories.anchors.tokens import is_binary, suffix
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+_SUFFIXES = {
+    "python": ".py .pyi .pyw",
+    "javascript": ".js .jsx .mjs .cjs",
+    "typescript": ".ts .mts .cts",
+    "tsx": ".tsx",
+    "go": ".go",
+    "java": ".java",
+    "c_sharp": ".cs",
+    "rust": ".rs",
+    "ruby": ".rb .rake .gemspec .ru",
+    "php": ".php",
+    "kotlin": ".kt .kts",
+    "swift": ".swift",
+    "c": ".c",
+    "cpp": ".h .cc .cpp .cxx .hh .hpp .hxx",  # A `.h` may be either, and this grammar reads both.
+    "yaml": ".yml .yaml",
+    "toml": ".toml",
+    "json": ".json .jsonc",
+}
+_LANGUAGES = {ending: name for name, all_ in _SUFFIXES.items() for ending in all_.split()}
+# The package and function of each grammar that is not `tree_sitter_NAME.language`.
+_ENTRY_POINTS = {
+    "typescript": ("typescript", "language_typescript"),
+    "tsx": ("typescript", "language_tsx"),
+    "php": ("php", "language_php"),
+}
+V1_LANGUAGES = frozenset({"python", "javascript", "typescript", "tsx", "go", "java", "c_sharp"})
 
 _NAME = re.compile(r"[\w$]+")
 _IMPLIED_SCOPES = ("module", "exports", "prototype", "crate")
@@ -20,6 +50,36 @@ class Definition(NamedTuple):
     names: tuple[str, ...]  # Outermost first, such as a class and its method.
     source: bytes  # Indented as in the file.
     span: tuple[int, int]  # In bytes, from the start of the file.
+
+
+def language_of(path: str) -> str:
+    """Empty for a file that we have no grammar for."""
+    return _LANGUAGES.get(suffix(path), "")
+
+
+@lru_cache(maxsize=4)
+def parse(language: str, source: bytes) -> "Node":
+    from tree_sitter import Language, Parser  # Most processes never look at a symbol.
+
+    package, function = _ENTRY_POINTS.get(language, (language, "language"))
+    grammar = getattr(importlib.import_module(f"tree_sitter_{package}"), function)
+    return Parser(Language(grammar())).parse(source).root_node
+
+
+def types(names: str) -> frozenset[str]:
+    """The node types that a text lists."""
+    return frozenset(names.split())
+
+
+def upwards(node: "Node | None", most: int) -> Iterator["Node"]:
+    """The node and those that enclose it, from the innermost."""
+    while node and most:
+        yield node
+        node, most = node.parent, most - 1
+
+
+def text_of(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
 
 
 def names_in(symbol: str) -> tuple[str, ...]:
@@ -40,13 +100,13 @@ def outermost(found: list[Definition]) -> list[Definition]:
 
 def definitions(path: str, source: bytes, symbol: str) -> list[Definition]:
     """Every definition that the symbol may mean, in the order of the file."""
-    language = grammars.language_of(path)
+    language = language_of(path)
     if not (symbol and language) or is_binary(source):
         return []
     from memories.anchors import declarations  # Most processes never look at a symbol.
 
     if language in declarations.KEYED_LANGUAGES:
-        pairs = declarations.key_nodes(grammars.parse(language, source), symbol)
+        pairs = declarations.key_nodes(parse(language, source), symbol)
         return [_definition((symbol,), n, n, source) for n in islice(pairs, _MAX_DEFINITIONS)]
     wanted = names_in(symbol.replace("$", "") if language == "php" else symbol)
     if not wanted:
@@ -60,7 +120,7 @@ def definitions(path: str, source: bytes, symbol: str) -> list[Definition]:
         pattern += rb"(?=%s)" % mark if mark else rb"(?![?!]|=[( ]*[a-z_]\w*\)?\s*[;\n)])"
     found = []
     for mention in islice(re.finditer(pattern, source), _MAX_MENTIONS):
-        word = grammars.parse(language, source).descendant_for_byte_range(*mention.span())
+        word = parse(language, source).descendant_for_byte_range(*mention.span())
         declared = declarations.named_by(word, language) if word else None
         if declared and _means(wanted, declared[0], path, source):
             found.append(_definition(*declared, source))

@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from memories.anchors import grammars, spelling
-from memories.anchors.grammars import text_of, types
-from memories.anchors.symbols import definitions, outermost
+from memories.anchors import spelling
+from memories.anchors.symbols import definitions, language_of, outermost, parse, text_of, types
 from memories.anchors.tokens import essence, suffix
 
 _SAME_QUOTES = spelling.SCRIPTS | {"python"}
@@ -71,7 +70,7 @@ def read(path: str, source: bytes, symbol: str = "") -> Reading:
     """The definitions of a symbol, or else the whole file."""
     found = outermost(definitions(path, source, symbol))
     spans = [definition.span for definition in found] if symbol else [(0, len(source))]
-    if language := grammars.language_of(path):
+    if language := language_of(path):
         with suppress(RecursionError):  # Generated code can nest deeper than Python allows.
             return _Reader(language, path, source).read(spans)
     return _read_plainly(path, b"\n".join(source[start:end] for start, end in spans))
@@ -104,7 +103,7 @@ class _Reader:
         self._start = self._end = 0
 
     def read(self, spans: Sequence[tuple[int, int]]) -> Reading:
-        root, reading = grammars.parse(self._language, self._source), self._reading
+        root, reading = parse(self._language, self._source), self._reading
         for start, end in spans:
             self._start, self._end = start, end
             self._visit(root)

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache
 
-from memories.anchors import fingerprints, grammars
+from memories.anchors import fingerprints
 from memories.anchors.survey import MAX_VERSIONS, Asking, Survey
-from memories.anchors.symbols import definitions, last_name, names_in
+from memories.anchors.symbols import definitions, language_of, last_name, names_in
 from memories.anchors.tokens import suffix
 from memories.anchors.worktree import Worktree
 from memories.git import GitError
@@ -79,7 +79,7 @@ class AnchorTracer:
         elif not fingerprints.is_of_symbol(anchor.fingerprint):
             # A file is hashed by the rules of its suffix, which a rename may have changed.
             state = AnchorState.SAME if fingerprints.holds(anchor, source) else state
-        elif not grammars.language_of(path):
+        elif not language_of(path):
             state = AnchorState.UNPARSED
         elif not definitions(path, source, anchor.symbol):
             return (yield from self._lost_symbol(anchor, path, source))

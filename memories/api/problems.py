@@ -17,7 +17,7 @@ from memories.errors import (
     StaleRevision,
     worded,
 )
-from memories.redaction.redact import redact
+from memories.redaction.redactor import redact
 
 _MOST_PROBLEMS = 8
 _STATUSES = {InvalidInput: 422, NotFound: 404, Forbidden: 403, Collision: 409}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memories import git
-from memories.checks import changes, commands
+from memories.checks import changes
 from memories.checks.changes import Change
 from memories.checks.check import Check
 from memories.errors import AIMemoryError, Unavailable
@@ -19,6 +19,17 @@ from memories.rules import globs, patterns
 ALLOW = "aimemory: allow"
 _SHARE_OF_ONE_CHECK = 0.125  # Of the time, so that a slow pattern leaves some for the rest.
 _SURVEY_FILE_BYTES = 5_000_000
+
+_QUOTED = r"""@'\s(?s:.*?)(?:\s'@|\Z)|"(?:\\(?s:.)|[^"\\])*+"|'[^']*+'"""
+_WRITTEN_OUT = re.compile(
+    r"""(?ms)(\b(?:cat|tee|git|gh)\b[^\n<]{0,200}<<-? ?['"]?(\w+)[^\n]*+).*?(?:^\t*+\2\b|\Z)"""
+)
+_TOKEN = re.compile(rf"#.*|(?:{_QUOTED}|\\.|[<>]&|&>|[^\s;&|])++|\|\||[\n;&|]")
+_ENDS = {"\n", ";", "&", "||", "{", "}", "do", "then", "else"}
+_SHELL = re.compile(
+    r"""(?is)(?:(?:ba|z)?sh|pwsh|powershell|cmd)\b.{0,80}? [-/](?:l?c|command) ['"]?(.*?)['"]?"""
+)
+_CARRIES_TEXT = re.compile(r"(?i)(echo|printf|e?grep|rg|git|gh|glab|write-\w+|select-string) ")
 
 
 class Finding(NamedTuple):
@@ -59,13 +70,13 @@ def on_changes(
 def on_command(checks: Sequence[Check], command: str, seconds: float) -> Verdict:
     """A mere mention is no breach, unless the check's example shows that it is about text too."""
     line = re.sub(r"[\\`]\r?\n", " ", command)
-    parts = dict.fromkeys(commands.split(line))
+    parts = dict.fromkeys(_commands(line))
 
     def run(check: Check, end: float) -> Iterator[Finding]:
         matches = _matcher(check, "forbid_command", end, seconds * _SHARE_OF_ONE_CHECK)
         found = [bare for written, bare in parts if matches(written)]
         is_anywhere = found or any(map(matches, map(str.strip, line.splitlines())))
-        example = (bare for _, bare in commands.split(check.example))
+        example = (bare for _, bare in _commands(check.example))
         if any(map(matches, found)) or (is_anywhere and not any(map(matches, example))):
             yield Finding(check)
 
@@ -155,3 +166,31 @@ def _new_matches(
             yield finding
     if unread := [path for path, change in files.items() if change.too_large]:
         raise Unavailable(f"There is too much text to read, as in {unread[0]}.")
+
+
+def _commands(line: str, *, nested: bool = False) -> Iterator[tuple[str, str]]:
+    """Each pipeline and command of a sh or PowerShell line: as written, and without messages."""
+    for written in _pipelines(_WRITTEN_OUT.sub(r"\1", line)):
+        bare = list(map(_without_messages, written))
+        yield " | ".join(written), " | ".join(bare)
+        yield from zip(written, bare, strict=True)
+        if not nested and (script := _SHELL.fullmatch(written[0])):
+            yield from _commands(script[1], nested=True)
+
+
+def _pipelines(line: str) -> Iterator[list[str]]:
+    commands: list[list[str]] = [[]]
+    for token in (*_TOKEN.findall(line), "\n"):
+        if token in _ENDS and not (commands[-1] and token.isalpha()):
+            yield [" ".join(words).lstrip("( ") for words in commands]
+            commands = [[]]
+        elif token == "|":
+            commands.append([])
+        elif not token.startswith("#"):
+            commands[-1].append(token.replace("\n", " "))
+
+
+def _without_messages(command: str) -> str:
+    if not _CARRIES_TEXT.match(command):
+        return command
+    return re.sub(_QUOTED, lambda text: '""' if len(text[0].split()) > 1 else text[0], command)

@@ -99,7 +99,11 @@ class Learning(Run):
         with self.workspace.store.catalog() as stored:
             for lesson in lessons:
                 is_merged = (lesson.source.digest, lesson.status) in merged
-                memory, status = stored.follow(lesson.id), _status(lesson, is_merged)
+                # A rule's review was the pull request that merged it. A record states its own.
+                status = APPROVED if lesson.kind == RULE else lesson.status
+                if status == APPROVED and not is_merged:
+                    status = PROPOSED
+                memory = stored.follow(lesson.id)
                 if memory and memory.derived and stored.version(memory.id, lesson.version):
                     found[memory.id] = Passage(lesson.version, status, is_merged)
         return found
@@ -216,10 +220,3 @@ def _is_same(file: Path, committed: bytes | None) -> bool:
     if committed is None or not file.is_file() or file.stat().st_size > 2 * len(committed):
         return False
     return file.read_bytes().replace(b"\r\n", b"\n") == committed.replace(b"\r\n", b"\n")
-
-
-def _status(lesson: Lesson, is_merged: bool) -> str:
-    """A rule's review was the pull request that merged it. A record states its own status."""
-    if is_merged:
-        return APPROVED if lesson.kind == RULE else lesson.status
-    return PROPOSED if lesson.status == APPROVED else lesson.status

@@ -6,7 +6,7 @@ from mcp_bridge.hooks.events import Event
 from memories.anchors import claims, symbols, syntax
 from memories.import_export import adr
 from memories.learning import commits, sections, worth
-from memories.redaction.redact import redact
+from memories.redaction.redactor import redact
 
 MANY = 500_000
 

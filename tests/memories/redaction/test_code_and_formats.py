@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from memories.redaction.redact import Redacted, redact
+from memories.redaction.redactor import Redacted, redact
 from tests.memories.redaction.credentials import ALNUM, UPPER
 
 CODE = r"""

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memories.redaction.redact import Redacted, redact
+from memories.redaction.redactor import Redacted, redact
 from tests.memories.redaction.credentials import made_up
 from tests.memories.redaction.prose import SENTENCES as PROSE
 
