@@ -7,9 +7,8 @@ from a2wsgi import WSGIMiddleware
 from django.core.handlers.wsgi import WSGIHandler
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from aimemory_site.web.bodies import with_whole_bodies
+from aimemory_site.web.bounds import with_patience, with_whole_bodies
 from aimemory_site.web.monitoring import observed
-from aimemory_site.web.patience import with_patience
 from mcp_bridge.http import Endpoint
 from memories import runtime
 

@@ -128,9 +128,8 @@ def _accept_other_versions(requirements: Path, pins: dict[str, str], here: dict[
             f"packages are missing ({_some(absent)}) and AIMEMORY_NO_INSTALL=1 forbids installing "
             f'them. Unset it, or run: "{sys.executable}" -m pip install -r "{requirements}"'
         )
-    _say(
-        f"going on with versions that {requirements.name} does not pin: {_some(unmet(pins, here))}"
-    )
+    others = _some(unmet(pins, here))
+    _say(f"going on with versions that {requirements.name} does not pin: {others}")
 
 
 def _install(venv: Path, requirements: Path, pins: dict[str, str]) -> None:

@@ -35,8 +35,6 @@ def overview() -> str:
         column = max(16, *map(len, names)) + 4
         for name in names:
             summary = command(name).help.partition(". ")[0].rstrip(".")
-            start = f"  {name}".ljust(column)
-            lines += textwrap.wrap(
-                summary, 80, initial_indent=start, subsequent_indent=" " * column
-            )
+            start, margin = f"  {name}".ljust(column), " " * column
+            lines += textwrap.wrap(summary, 80, initial_indent=start, subsequent_indent=margin)
     return "\n".join([*lines, "", "`aimemory COMMAND --help` explains a command's options.\n"])

@@ -1,6 +1,8 @@
 """Django's settings, taken from the environment. Importing them writes nothing."""
 
 import os
+import secrets
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ import tzlocal
 from django.utils.functional import lazy
 
 from aimemory_site.client.address import user_folder
-from aimemory_site.web import addresses, signing
+from aimemory_site.web import addresses
 from memories.config import Config
 from memories.errors import Misconfigured
 from memories.sql.settings import database_settings
@@ -26,6 +28,17 @@ def _time_zone() -> str:
         return tzlocal.get_localzone_name() or "UTC"
     except (LookupError, OSError, ValueError):
         return "UTC"
+
+
+@cache
+def _secret_key() -> str:
+    """Made on first use, and kept in the SQL database."""
+    from memories import runtime
+    from memories.models import SigningKey
+
+    new = {"value": secrets.token_urlsafe(48)}
+    with runtime.default_workspace().database.use():
+        return SigningKey.objects.get_or_create(pk=1, defaults=new)[0].value
 
 
 AIMEMORY: Config | Misconfigured
@@ -73,13 +86,13 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "aimemory_site.web.middleware.JsonForWrongMethods",
     "aimemory_site.web.middleware.Storage",
-    "aimemory_site.web.cookies.own_cookies",
-    "aimemory_site.web.cookies.viewers_zone",
+    "aimemory_site.web.middleware.own_cookies",
+    "aimemory_site.web.middleware.viewers_zone",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "aimemory_site.web.logins.LoginLimit",
+    "aimemory_site.web.middleware.LoginLimit",
 ]
 TEMPLATES = [
     {
@@ -105,7 +118,7 @@ STATICFILES_DIRS = (
 )
 WHITENOISE_USE_FINDERS = True
 
-SECRET_KEY = lazy(signing.secret_key, str)()
+SECRET_KEY = lazy(_secret_key, str)()
 ALLOWED_HOSTS = [*addresses.LOOPBACK_HOSTS, *map(addresses.host_of, PUBLIC_ORIGINS)]
 CSRF_TRUSTED_ORIGINS = PUBLIC_ORIGINS
 CSRF_FAILURE_VIEW = "aimemory_site.web.failures.csrf_failed"

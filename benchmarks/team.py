@@ -38,7 +38,7 @@ WRITES = 0.1
 SERVICES = MANAGE.parent / ".ci" / "services"
 ANSWER_SECONDS = 15
 GAIN = 4
-HOOK_SECONDS = 2.0  # As in mcp_bridge/hooks/team.py.
+HOOK_SECONDS = 2.0  # As in mcp_bridge/hooks/asking.py.
 
 
 class Services:

@@ -7,14 +7,12 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 from mcp_bridge.answers.briefing import render
-from mcp_bridge.hooks.local import LocalMemory, Question
-from mcp_bridge.hooks.team import Counted, Recalled
+from mcp_bridge.hooks.asking import Counted, LocalMemory, Question, Recalled
 from memories import limits
 from memories.api import outputs
-from memories.api.access import Request
 from memories.api.inputs import Absent, Body, Hits, InProject
 from memories.api.outputs import MemoryPreview
-from memories.api.routing import Routes
+from memories.api.routing import Request, Routes
 from memories.errors import Forbidden
 from memories.read import briefing, paths, recall, search, usage
 from memories.rules import validation
@@ -44,21 +42,19 @@ class Briefing(BaseModel):
 @routes.add("GET", "/bootstrap", Briefing)
 def get_bootstrap(request: Request, params: Query[Bootstrap]) -> dict[str, Any]:
     """Get the briefing that starts a session."""
-    asked = briefing.Asked(**params.model_dump())
-    found = briefing.bootstrap(request.workspace, request.auth, asked)
-    markdown = render(request.workspace, found)
+    workspace, actor = request.workspace, request.auth
+    found = briefing.bootstrap(workspace, actor, briefing.Asked(**params.model_dump()))
+    markdown = render(workspace, found)
     given = filter(None, (found.summary, *found.decisions, *found.hits))
     shown = [memory.id for memory in given if memory.id not in found.weak]
-    usage.record(
-        request.workspace, request.auth, "briefing", shown, markdown, project=params.project
-    )
+    usage.record(workspace, actor, "briefing", shown, markdown, project=params.project)
     return {
-        "summary": found.summary and outputs.preview(request.workspace, found.summary),
+        "summary": found.summary and outputs.preview(workspace, found.summary),
         "goal": found.goal,
         "nextSteps": found.next_steps,
         "relevantFiles": found.files,
-        "decisions": [outputs.preview(request.workspace, m) for m in found.decisions],
-        "hits": [outputs.preview(request.workspace, m) for m in found.hits],
+        "decisions": [outputs.preview(workspace, m) for m in found.decisions],
+        "hits": [outputs.preview(workspace, m) for m in found.hits],
         "notices": [found.notice] if found.notice else [],
         "markdown": markdown,
     }

@@ -35,27 +35,19 @@ _SERVER_ERROR = -32000
 
 class _Refused(Exception):
     def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
-        error = {"code": _SERVER_ERROR, "message": message}
-        self.response = JSONResponse(
-            {"jsonrpc": "2.0", "id": None, "error": error}, status, headers
-        )
+        body = {"jsonrpc": "2.0", "id": None, "error": {"code": _SERVER_ERROR, "message": message}}
+        self.response = JSONResponse(body, status, headers)
 
 
 class Endpoint:
     """An ASGI application. It keeps no sessions, so any server can answer any request."""
 
     def __init__(
-        self,
-        workspace: Workspace,
-        *,
-        readers: Executor,
-        writers: Executor,
-        checkers: Executor | None = None,
+        self, workspace: Workspace, *, readers: Executor, writers: Executor, checkers: Executor
     ) -> None:
         """`checkers` look up tokens, so that a write does not queue behind the reads for that."""
         self._database = workspace.database
-        self._readers, self._writers = readers, writers
-        self._checkers = checkers or readers
+        self._readers, self._writers, self._checkers = readers, writers, checkers
         self._transport = build_server(workspace, _caller, self._on_thread).streamable_http_app(
             stateless_http=True,
             json_response=True,

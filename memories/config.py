@@ -74,6 +74,7 @@ class Config(StoreConfig):
         endpoint = setting("AWS_ENDPOINT_URL") or setting("AWS_ENDPOINT")
         if setting("DATABASE_URL").startswith("sqlite:"):  # Other URLs may hold a password.
             refuse_unexpanded("DATABASE_URL", setting("DATABASE_URL").partition(":///")[2], cwd)
+        memory_path = path_setting("MEMORY_PATH", workspace) or ".github/memory"
         return cls(
             workspace=workspace,
             main_checkout=main,
@@ -82,9 +83,7 @@ class Config(StoreConfig):
             spare_folder=None if on_s3 else _spare_folder(local_folder, main),
             database_url=setting("DATABASE_URL"),
             s3_endpoint=endpoint if on_s3 else "",
-            memory_path=_path(
-                path_setting("MEMORY_PATH", workspace) or ".github/memory", workspace
-            ),
+            memory_path=_path(memory_path, workspace),
             use_vectors=environment.get("USE_VECTOR_SEARCH", "true").strip().lower() == "true",
             model=_model(path_setting("AIMEMORY_EMBEDDING_MODEL", workspace), workspace),
             embedder=_embedder(setting("AIMEMORY_EMBEDDER")),
@@ -119,10 +118,8 @@ class Config(StoreConfig):
         in_git = git.git_dir(self.workspace) is not None
         origin = git.config_value(self.workspace, "remote.origin.url") if in_git else ""
         path = origin.rstrip("/\\").removesuffix(".git").rstrip("/\\")
-        last_part = re.split(r"[/\\:]", path)[-1]
-        return validation.project_from_folder(
-            last_part or self.main_checkout.name.removesuffix(".git")
-        )
+        name = re.split(r"[/\\:]", path)[-1] or self.main_checkout.name.removesuffix(".git")
+        return validation.project_from_folder(name)
 
     @property
     def allowed_secrets(self) -> frozenset[str]:

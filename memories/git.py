@@ -154,12 +154,10 @@ def main_checkout(root: Path) -> Path:
         return root
     # A submodule's git folder lies in its parent's, and names its checkout. A store that is
     # already in that folder stays in use.
-    may_name_one = "worktree" in read_file(common / "config")  # This spares most a process.
-    checkout = (
-        _setting(root, "--file", str(common / "config"), "core.worktree") if may_name_one else ""
-    )
-    if checkout and not (common / ".memoria" / "memories.lance").exists():
-        return (common / checkout).resolve()
+    if "worktree" in read_file(common / "config"):  # This spares most a process.
+        checkout = _setting(root, "--file", str(common / "config"), "core.worktree")
+        if checkout and not (common / ".memoria" / "memories.lance").exists():
+            return (common / checkout).resolve()
     return common.parent if common.name in (".git", ".bare") else common
 
 
@@ -170,9 +168,8 @@ def files_of_refs(root: Path, refs: Iterable[str]) -> list[str]:
     if common is None:
         return [str(root / ".git")]
     folders = ("refs/heads", "refs/remotes", "refs/remotes/origin", "reftable/tables.list")
-    return [
-        str(common / name) for name in dict.fromkeys(("packed-refs", "config", *folders, *refs))
-    ]
+    names = dict.fromkeys(("packed-refs", "config", *folders, *refs))
+    return [str(common / name) for name in names]
 
 
 def is_checkout(root: Path) -> bool:

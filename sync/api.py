@@ -1,16 +1,14 @@
 """REST routes for sync files and conflicts."""
 
-import datetime as dt
 from typing import Annotated, Any
 
 from ninja import Path, Query
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from memories.api import outputs
-from memories.api.access import Request
 from memories.api.inputs import Change, ProjectPage, choice
 from memories.api.outputs import StoredMemory, list_of
-from memories.api.routing import Routes
+from memories.api.routing import Request, Routes
 from memories.models import REVIEW
 from memories.read import shapes
 from memories.read.shapes import MemorySummary
@@ -19,6 +17,7 @@ from sync.merge.conflict import KEEPS
 from sync.operations import resolving
 from sync.reports import artifacts
 from sync.reports.artifacts import Artifact
+from sync.reports.conflicts import Conflict
 
 routes = Routes("sync")
 
@@ -32,34 +31,11 @@ def list_artifacts(request: Request, params: Query[ProjectPage]) -> dict[str, An
     return params.page(found)
 
 
-class Side(BaseModel):
-    file_name: str = Field(alias="fileName")
-    title: str
-    content: str
-    status: str
-    deleted: bool
-    author: str
-    time: dt.datetime
-
-
-class Conflict(BaseModel):
-    id: str
-    file_name: str = Field(alias="fileName")
-    project: str
-    type: str
-    kind: str = Field(description="`edit`, `deletion`, `topic` or `title`.")
-    explanation: str
-    choices: list[str] = Field(description="What `keep` may be.")
-    revision: int
-    local: Side
-    incoming: Side
-
-
 @routes.add("GET", "/conflicts", list_of(Conflict))
 def list_conflicts(request: Request, params: Query[ProjectPage]) -> dict[str, Any]:
     """List open conflicts, with both texts."""
     found = resolving.open_conflicts(request.workspace, request.auth, params.project)
-    return params.page(found, resolving.as_json)
+    return params.page(found)
 
 
 class Resolution(Change):

@@ -15,9 +15,9 @@ class SyncConfig(AppConfig):
 
 
 def _look(workspace: Any, **signal: Any) -> object:
-    from sync.reports import waiting
+    from sync.reports import sharing
 
-    return waiting.look(workspace)
+    return sharing.look(workspace)
 
 
 def _refresh_include(workspace: Any, **signal: Any) -> None:

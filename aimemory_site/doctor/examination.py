@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from aimemory_site.doctor import editors, installation, repository, search, storage
+from aimemory_site.doctor import setup, storage
 from aimemory_site.doctor.findings import Finding, Findings, problem, skipped
 from memories.errors import AIMemoryError
 from memories.runtime.workspace import Workspace
@@ -17,23 +17,23 @@ class Check(NamedTuple):
 
 
 CHECKS = (
-    Check("python", installation.check_python),
-    Check("dependencies", installation.check_dependencies),
-    Check("resident", installation.check_resident),
-    Check("settings", installation.check_settings),
+    Check("python", setup.check_python),
+    Check("dependencies", setup.check_dependencies),
+    Check("resident", setup.check_resident),
+    Check("settings", setup.check_settings),
     Check("folder", storage.check_folder, ("settings",)),
     Check("store", storage.check_store, ("settings", "dependencies")),
     Check("database", storage.check_database, ("folder", "dependencies")),
     Check("mirror", storage.check_mirror, ("store", "database")),
-    Check("model", search.check_model, ("settings", "dependencies")),
-    Check("text_index", search.check_text_index, ("store",)),
-    Check("vectors", search.check_vectors, ("store", "model")),
-    Check("git", repository.check_git, ("settings",)),
+    Check("model", storage.check_model, ("settings", "dependencies")),
+    Check("text_index", storage.check_text_index, ("store",)),
+    Check("vectors", storage.check_vectors, ("store", "model")),
+    Check("git", setup.check_git, ("settings",)),
     Check("project", storage.check_project, ("store",)),
     Check("other_stores", storage.check_other_stores, ("store",)),
-    Check("editors", editors.check_editors, ("settings",)),
-    Check("sync", repository.check_sync, ("settings",)),
-    Check("sharing", repository.check_sharing, ("store", "git", "sync")),
+    Check("editors", setup.check_editors, ("settings",)),
+    Check("sync", setup.check_sync, ("settings",)),
+    Check("sharing", setup.check_sharing, ("store", "git", "sync")),
 )
 
 
@@ -59,16 +59,15 @@ def examine(
 
     found: dict[str, list[Finding]] = {}
     repairs: list[str] = []
+    passed: set[str] = set()
     for done, check in enumerate(CHECKS):
         progress(done, len(CHECKS))
-        if failed := [name for name in check.needs if not _passed(found[name])]:
+        if failed := [name for name in check.needs if name not in passed]:
             found[check.name] = [skipped(f"It needs the {failed[0]} check to pass.")]
         else:
             found[check.name] = run(check)
         if repair and any(finding.mend for finding in found[check.name]):
             found[check.name] = mend(check)
+        if all(finding.status in ("ok", "note") for finding in found[check.name]):
+            passed.add(check.name)
     return found, repairs
-
-
-def _passed(findings: list[Finding]) -> bool:
-    return all(finding.status in ("ok", "note") for finding in findings)

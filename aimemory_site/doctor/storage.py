@@ -1,20 +1,33 @@
-"""Checks of the store, the SQL database and the mirror between them. They change nothing."""
+"""Checks of the store, and of what is derived from it: the SQL mirror, terms and vectors."""
 
 import os
 import shutil
+import sys
 import tempfile
-from contextlib import nullcontext
+from collections import defaultdict
+from contextlib import nullcontext, suppress
+from typing import TYPE_CHECKING
 
-from django.db.migrations.executor import MigrationExecutor
-
-from aimemory_site.doctor.findings import REPAIR, Findings, note, ok, problem
+from aimemory_site.doctor.findings import REPAIR, Findings, note, ok, problem, skipped
+from memories.embedding import provider
+from memories.embedding.base import ModelMissing
+from memories.index import indexer
+from memories.index.catalog import Group
+from memories.index.indexer import Text
 from memories.models import MemoryRecord
 from memories.read import projects
+from memories.recovery import damaged_database
+from memories.recovery.reindex import reindex
+from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.serving import stores
 from memories.sql import mirror
 from memories.store.folder import NO_HARD_LINKS, USE_ANOTHER_DISK, lacks_hard_links
+from memories.store.rows import INDEX, Cursor
 from memories.types import Progress
+
+if TYPE_CHECKING:
+    from memories.store.table import Table
 
 _LOW_SPACE_BYTES = 200 << 20  # A compaction or a repair needs room for a second copy.
 
@@ -73,12 +86,10 @@ def check_other_stores(workspace: Workspace) -> Findings:
 
 
 def check_database(workspace: Workspace) -> Findings:
-    from memories.recovery import damaged_database
-
     if found := damaged_database.damage(workspace.store):
         fix = f"{REPAIR}. It moves the file aside and copies what is readable to a new one."
         yield problem(found, fix, lambda progress: damaged_database.repair(workspace.store))
-    elif not _is_migrated(workspace):
+    elif not workspace.database.is_migrated():
         yield ok("The SQL database will be made, or brought up to date, on first use.")
     elif path := workspace.database.sqlite_path:
         yield ok(f"{path} is sound.")
@@ -91,7 +102,7 @@ def check_mirror(workspace: Workspace) -> Findings:
         workspace.store.mirror.rebuild()
         return ["Rebuilt the SQL mirror from the store."]
 
-    migrated = _is_migrated(workspace)
+    migrated = workspace.database.is_migrated()
     # Under the lock, or a write between the two reads would look like a difference.
     with workspace.store.write_lock.held() if migrated else nullcontext():
         if migrated and workspace.store.mirror.lag():  # A server answers a save before it follows.
@@ -116,10 +127,74 @@ def check_mirror(workspace: Workspace) -> Findings:
         yield ok("The SQL mirror equals the store.")
 
 
-def _is_migrated(workspace: Workspace) -> bool:
-    path = workspace.database.sqlite_path
-    if path and not path.exists():
-        return False
-    with workspace.database.selected():
-        executor = MigrationExecutor(workspace.database.connection)
-        return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+def check_model(workspace: Workspace) -> Findings:
+    def download(progress: Progress) -> list[str]:
+        workspace.models.download(progress=sys.stderr.isatty())
+        return ["Downloaded the embedding model."]
+
+    config = workspace.config
+    if not config.use_vectors:
+        yield note("Search is by text only.", "Set USE_VECTOR_SEARCH=true for hybrid.")
+        return
+    try:
+        # Not through the provider, which would start a download that nobody asked for.
+        embedder = provider.load_embedder(config.model, config.embedder)
+        embedder.embed_query("doctor")
+        yield note(embedder.notice) if embedder.notice else ok(f"{config.model} loads and embeds.")
+    except ModelMissing as error:
+        fix = f"{REPAIR}, which downloads it. Until then search is by text only."
+        yield problem(str(error), fix, download)
+
+
+def check_text_index(workspace: Workspace) -> Findings:
+    def index_again(progress: Progress) -> list[str]:
+        done = reindex(workspace, workspace.local_actor(), progress)
+        return [f"Indexed the memories again: {done.memories}."]
+
+    if lacking := _count_unindexed(workspace):
+        message = f"Memories whose index terms are missing, dated or damaged: {lacking}."
+        fix = f"{REPAIR} or `aimemory reindex`. Until then each start works them out again."
+        yield problem(message, fix, index_again)
+    else:
+        yield ok("Every memory has its terms.")
+
+
+def check_vectors(workspace: Workspace) -> Findings:
+    def embed(progress: Progress) -> list[str]:
+        notice = vectors.fill_vectors(workspace, progress)
+        return [notice or "Embedded the memories that lacked vectors."]
+
+    embedder = workspace.models.get()
+    if embedder is None:
+        yield skipped("No model is in use.")
+    elif lacking := _count_unindexed(workspace, embedder.name):
+        message = f"Memories with no vectors of this model, found by their words only: {lacking}."
+        yield problem(message, f"{REPAIR}, or leave a server running.", embed)
+    else:
+        yield ok("Every memory has its vectors.")
+
+
+def _count_unindexed(workspace: Workspace, model: str | None = None) -> int:
+    """How many memories have no index row, of that model or any, that search can load."""
+    from memories.index import document
+    from memories.index.search_index import SearchIndex
+
+    with workspace.catalog() as catalog:
+        lacking = {memory.id: memory for memory in catalog.records() if memory.exists}
+    # Each model's vectors have a width of their own.
+    indexes: dict[str, SearchIndex] = defaultdict(lambda: SearchIndex(workspace.config.model))
+
+    def strike_off(table: "Table") -> None:
+        for row in table.changes(Cursor(), INDEX).rows:
+            memory = lacking.get(row.memory_id)
+            if memory is None or model not in (None, row.model):
+                continue
+            text = Text.of(memory.head)
+            if document.upgraded(row, *text).details == text.stamp:
+                with suppress(ValueError):
+                    embedded = indexer.vectors_of(row, row.model)
+                    indexes[row.model].put(memory.id, row.terms, embedded, Group.of(memory))
+                    del lacking[memory.id]
+
+    workspace.store.read(strike_off)
+    return len(lacking)

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand
 
 from memories import runtime
-from memories.errors import AIMemoryError
 
 
 class MigratedCommand(BaseCommand):
@@ -13,8 +12,5 @@ class MigratedCommand(BaseCommand):
     requires_migrations_checks = False
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        try:
-            with runtime.default_workspace().database.use():
-                return super().execute(*args, **options)
-        except AIMemoryError as error:
-            raise CommandError(str(error)) from error
+        with runtime.default_workspace().database.use():
+            return super().execute(*args, **options)

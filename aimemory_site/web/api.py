@@ -13,7 +13,7 @@ from ninja.openapi.docs import DocsBase
 import mcp_bridge.api
 import sync.api
 from aimemory_site.web.middleware import CONTENT_SECURITY_POLICY
-from memories.api import access, problems, reads, reports, writes
+from memories.api import problems, reads, reports, routing, writes
 from memories.errors import Forbidden
 from memories.models import READ
 
@@ -34,7 +34,7 @@ class LocalDocs(DocsBase):
 def for_readers(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     def guarded(request: HttpRequest) -> HttpResponse:
         try:
-            if any(check(request) for check in access.needing(READ)):
+            if any(check(request) for check in routing.needing(READ)):
                 return view(request)
         except (AuthenticationError, Forbidden) as error:
             return api.on_exception(request, error)

@@ -31,10 +31,8 @@ def respond(request: HttpRequest, status: int, title: str, message: str) -> Http
 
 def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
     logger.warning("%s", error)
-    if not _may_know_cause(request):
-        message = _("Try again in a moment. The server's log has the cause.")
-    else:
-        message = str(error)
+    vague = _("Try again in a moment. The server's log has the cause.")
+    message = str(error) if _may_know_cause(request) else vague
     response = respond(request, 503, _("The memory is unavailable"), message)
     response["Retry-After"] = RETRY_SECONDS
     return response

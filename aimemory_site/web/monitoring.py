@@ -49,18 +49,14 @@ def observed(app: ASGIApp) -> ASGIApp:
             with _running.track_inprogress():
                 return await app(scope, receive, noting)
         finally:
-            _record(scope, status, time.monotonic() - started)
+            seconds, route = time.monotonic() - started, _route(scope["path"][:500])
+            method = scope["method"] if scope["method"] in _METHODS else "OTHER"
+            _requests.labels(method, route, status).inc()
+            _latency.labels(method, route).observe(seconds)
+            address = (scope.get("client") or "-")[0]
+            access_log.info("%s %s %s %d %.0fms", address, method, route, status, seconds * 1000)
 
     return observing
-
-
-def _record(scope: Scope, status: int, seconds: float) -> None:
-    method = scope["method"] if scope["method"] in _METHODS else "OTHER"
-    route = _route(scope["path"][:500])
-    _requests.labels(method, route, status).inc()
-    _latency.labels(method, route).observe(seconds)
-    address = (scope.get("client") or "-")[0]
-    access_log.info("%s %s %s %d %.0fms", address, method, route, status, seconds * 1000)
 
 
 @lru_cache(maxsize=256)

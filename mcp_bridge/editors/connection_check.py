@@ -65,10 +65,8 @@ async def _try(server: StdioServerParameters, log: TextIO) -> tuple[list[str], f
                 raise Unavailable(f"it offers {', '.join(tools)} rather than our nine tools")
             for name in CALLS:
                 if (result := await client.call_tool(name, {})).is_error:
-                    said = "\n".join(
-                        p.text for p in result.content if isinstance(p, types.TextContent)
-                    )
-                    raise Unavailable(f"{name} failed: {said}")
+                    texts = (p.text for p in result.content if isinstance(p, types.TextContent))
+                    raise Unavailable(f"{name} failed: " + "\n".join(texts))
     return tools, seconds
 
 

@@ -1,18 +1,21 @@
-"""The entries that make a client run `aimemory hook`."""
+"""The entries that make a client run `aimemory hook`: writing, finding and trying them."""
 
+import json
+import os
 import re
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from mcp_bridge.editors import jsonc, shells
-from mcp_bridge.editors.clients import CLIENTS, Hook, HookFile
+from mcp_bridge.editors.clients import CLIENTS, HOOK_SECONDS, Hook, HookFile
 from mcp_bridge.editors.documents import Document
 from mcp_bridge.editors.jsonc import Unreadable
 from mcp_bridge.editors.launch import Launch, parse_launch
 from mcp_bridge.editors.registration import should_replace
-from mcp_bridge.hooks.replies import notice_reply
-from memories.errors import InvalidInput
+from mcp_bridge.hooks.events import TRIAL, notice_reply
+from memories.errors import InvalidInput, Unavailable
 
 NOT_INSTALLED = (
     "AI Memory did not start, so its hooks recall and check nothing. To install it: "
@@ -155,3 +158,41 @@ def _kept_program(written: str, launch: Launch, root: Path) -> Launch | str:
         return written  # The user's own shell syntax cannot be checked.
     kept = launch if should_replace(list(present.words), launch, root) else present
     return kept.from_any_folder
+
+
+def check_hook(root: Path, client: str, launch: Launch) -> bool:
+    """Runs a line as its client would. False if it was not tried; Unavailable if it fails.
+
+    A cloned file can hold any command, so only a line for `launch` or `aimemory` is run.
+    """
+    if not (file := CLIENTS[client].hook):
+        return False
+    start = file.hooks[0]
+    entry = installed_hooks(root, file.name).get(start.event, {})
+    programs = (launch.from_any_folder, Launch(("aimemory",)))
+    known = (lines_for(program, start, client, file) for program in programs)
+    if not (lines := next((each for each in known if each.items() <= entry.items()), None)):
+        return False
+    command = ["sh", "-c", lines["command"]]
+    if os.name == "nt":
+        line = lines.get(file.powershell_key, lines["command"])
+        command = ["powershell", "-NoProfile", "-NonInteractive", "-Command", line]
+    try:
+        done = subprocess.run(
+            command,
+            input=json.dumps({"hook_event_name": TRIAL}).encode(),
+            cwd=root,
+            env=os.environ | {"AIMEMORY_RESIDENT": "0"},
+            capture_output=True,
+            timeout=HOOK_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Unavailable(f"{command[0]} did not run a hook ({type(error).__name__}).") from None
+    if TRIAL.encode() not in done.stdout:
+        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise Unavailable(
+            f"The start hook in {file.name} does not work in {command[0]}: "
+            f"{said.rstrip('.') or 'its command is not found'}."
+        )
+    return True

@@ -30,12 +30,11 @@ def install(
     # In the table's order, since Claude Code's hooks depend on whether VS Code has its own.
     for client in sorted(clients, key=list(CLIENTS).index):
         for file in CLIENTS[client].servers:
+            name = file.name_in(root)
             if remote:
-                outcome = edit(root, file.name_in(root), registration.register_remote, file, remote)
+                outcome = edit(root, name, registration.register_remote, file, remote)
             else:
-                outcome = edit(
-                    root, file.name_in(root), registration.register, file, target, replace
-                )
+                outcome = edit(root, name, registration.register, file, target, replace)
             if remote or not file.team_only or outcome.state != "unchanged":
                 done.append(outcome)
         registered = registration.registered_launch(root, client)

@@ -32,9 +32,7 @@ class Launch:
 
     @property
     def portable(self) -> bool:
-        return not any(
-            Path(word).is_absolute() or PureWindowsPath(word).drive for word in self.words
-        )
+        return not any(Path(w).is_absolute() or PureWindowsPath(w).drive for w in self.words)
 
     @property
     def from_any_folder(self) -> "Launch":

@@ -44,9 +44,8 @@ def put_plugin(document: Document, template: Path, launch: Launch, replace: bool
                 launch = Launch(tuple(present))
     text = template.read_text(encoding="utf-8")
     text = text.replace('INSTALLED = ""', f"INSTALLED = {json.dumps(NOT_INSTALLED)}")
-    return _replace(
-        document, text.replace('["aimemory"]', json.dumps(launch.from_any_folder.words))
-    )
+    text = text.replace('["aimemory"]', json.dumps(launch.from_any_folder.words))
+    return _replace(document, text)
 
 
 def _replace(document: Document, text: str) -> str | None:

@@ -3,11 +3,10 @@
 import os
 import re
 import zlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from mcp_bridge.hooks.conversations import Conversation
+from mcp_bridge.hooks.conversations import Conversation, Count
 from mcp_bridge.hooks.tool_use import LOOKING, ToolUse, simple_commands
 from memories.config import Config
 
@@ -53,7 +52,7 @@ class Capture:
 
     config: Config
     state: Conversation
-    count: Callable[[str, list[str], str], None]  # Logs an occasion, its memories and its text.
+    count: Count
 
     def at_prompt(self, prompt: str) -> str:
         """People correct an assistant after it has done something."""

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
 from mcp_bridge.answers import checks as answers
 from mcp_bridge.answers.quoting import joined
-from mcp_bridge.hooks.conversations import Conversation
+from mcp_bridge.hooks.conversations import Conversation, Count
 from memories.checks import changes, engine
 from memories.checks.changes import Change
 from memories.checks.check import Check
@@ -27,11 +27,7 @@ class Checking:
     """Each method returns what to say. `count` is told which memories were broken or mended."""
 
     def __init__(
-        self,
-        config: Config,
-        checks: Sequence[Check],
-        state: Conversation,
-        count: Callable[[str, list[str], str], None],
+        self, config: Config, checks: Sequence[Check], state: Conversation, count: Count
     ) -> None:
         self.config, self.state, self.count = config, state, count
         self.root = config.workspace.resolve()
@@ -52,9 +48,7 @@ class Checking:
                 self.state.commit, self.state.findings = commit, {}
 
     def refusal(self, command: str) -> str:
-        found = [
-            finding for finding in self._on_command(command).findings if finding.check.approved
-        ]
+        found = [f for f in self._on_command(command).findings if f.check.approved]
         return self._told(answers.REFUSED, found, found)
 
     def warning(self, command: str) -> str:
@@ -66,9 +60,8 @@ class Checking:
         """With no `files`, all that have changed are looked at."""
 
         def untold(found: dict[str, Finding]) -> dict[str, Finding]:
-            return {
-                k: f for k, f in found.items() if k not in told and f.path in (paths or [f.path])
-            }
+            here = {key: f for key, f in found.items() if not paths or f.path in paths}
+            return {key: finding for key, finding in here.items() if key not in told}
 
         paths, told = self._inside(files), self.state.findings
         if not self.on_files or (files and not paths):
@@ -91,9 +84,8 @@ class Checking:
         # A line that was reworded and still matches is not mended.
         still = {key.rpartition(" ")[0] for key in found}
         unknown = {check.memory_id for check in verdict.unchecked}
-        gone = [
-            k for k in told if k.rpartition(" ")[0] not in still and k.split()[0] not in unknown
-        ]
+        checked = (key for key in told if key.split()[0] not in unknown)
+        gone = [key for key in checked if key.rpartition(" ")[0] not in still]
         self.count("mended", [key.split()[0] for key in gone], "")
         for key in gone:
             del told[key]
@@ -109,7 +101,9 @@ class Checking:
     ) -> tuple[Verdict, dict[str, Finding]]:
         """The verdict, and by their keys those of its findings that this conversation made."""
         try:
-            base = self.state.commit if paths and self.state.commit else self._base()
+            base = self.state.commit or changes.head(self.root)
+            if self.state.commit and not paths:
+                base = changes.before_own_commits(self.root, base)
             changed = changes.since(self.root, base, _MOST_BYTES, paths)
         except (GitError, OSError) as error:
             return Verdict(unchecked=dict.fromkeys(checks, str(error))), {}
@@ -125,10 +119,6 @@ class Checking:
                 earlier = changes.committed_since(self.root, tips)
         met = {globs for globs in wanted if any(engine.is_under(globs, p) for p in earlier)}
         return [f for f in findings if f.line or f.check.requires_change not in met]
-
-    def _base(self) -> str:
-        start = self.state.commit
-        return changes.before_own_commits(self.root, start) if start else changes.head(self.root)
 
     def _own(
         self, findings: Sequence[Finding], changed: dict[str, Change]
@@ -159,9 +149,7 @@ class Checking:
 
     def _inside(self, files: Iterable[str]) -> list[str]:
         paths = (Path(file).resolve() for file in files)
-        return [
-            path.relative_to(self.root).as_posix() for path in paths if self.root in path.parents
-        ]
+        return [p.relative_to(self.root).as_posix() for p in paths if self.root in p.parents]
 
 
 def _marks(path: str, change: Change) -> dict[int, str]:

@@ -6,7 +6,7 @@ A file holds marks and counts. It never holds a prompt, a command, code or a mem
 import hashlib
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,6 +14,8 @@ from pathlib import Path
 from memories.config import Config
 from memories.errors import Unavailable
 from memories.store.folder import prepare
+
+Count = Callable[[str, list[str], str], None]  # Logs an occasion, its memories and its text.
 
 KEPT_CONVERSATIONS = 200
 _JUST_NOW_SECONDS = 300
@@ -70,7 +72,10 @@ def conversation(config: Config, client: str, name: str) -> Iterator[Conversatio
     digest = hashlib.sha256(name.encode()).hexdigest()[:24]
     path = _folder(config) / f"{digest}.json"
     if not path.exists():
-        _prune(config)
+        for old in _newest_first(config)[KEPT_CONVERSATIONS - 1 :]:
+            with suppress(OSError):
+                old.unlink()
+                old.with_suffix(".lock").unlink()
     with _editing(path) as state:
         state.client, state.checkout = client, str(config.workspace)
         yield state
@@ -141,10 +146,3 @@ def _changed_at(path: Path) -> float:
 
 def _newest_first(config: Config) -> list[Path]:
     return sorted(_folder(config).glob("*.json"), key=_changed_at, reverse=True)
-
-
-def _prune(config: Config) -> None:
-    for path in _newest_first(config)[KEPT_CONVERSATIONS - 1 :]:
-        with suppress(OSError):
-            path.unlink()
-            path.with_suffix(".lock").unlink()

@@ -1,4 +1,7 @@
-"""What a client sends to a hook, read into one shape. A field of the wrong type is absent."""
+"""What a client sends to a hook, read into one shape, and the replies that each client takes.
+
+A field of the wrong type is absent. A reply is ASCII, so no console garbles it.
+"""
 
 import json
 import re
@@ -6,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from mcp_bridge.editors.clients import CLIENTS
 from memories.errors import InvalidInput
 
 _CLIENTS_CONTEXT = re.compile(r"(?s)<(hook_context|system[-_]reminder)>(?:(?!<\1>).)*?</\1>")
@@ -15,6 +19,7 @@ _NOT_TYPED = re.compile(
     r"|\[(?:system|terminal \S+) notification\b"
 )
 TRIAL = "AIMemoryTrial"  # The event with which `init` and `doctor` try a line. A hook echoes it.
+PLAIN_TEXT = "text"  # In place of a client that has no form of its own.
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +74,12 @@ def read_event(client: str, data: bytes) -> Event:
         fields = json.loads(_as_sent(text).lstrip("\ufeff").strip() or "{}")
     if not isinstance(fields, dict):
         raise InvalidInput("Its input is not a JSON object.")
-    return Event(_sender(client, fields), fields)
+    # Cursor, Copilot and VS Code also run the hooks in Claude Code's settings.
+    if client == "claude" and "cursor_version" in fields:
+        client = "cursor"
+    elif client == "claude" and "timestamp" in fields:
+        client = "vscode"
+    return Event(client, fields)
 
 
 def first_text(fields: dict[str, Any], *names: str) -> str:
@@ -85,8 +95,47 @@ def _as_sent(text: str) -> str:
     return text
 
 
-def _sender(client: str, fields: dict[str, Any]) -> str:
-    """Cursor, Copilot and VS Code also run the hooks in Claude Code's settings."""
-    if client == "claude" and "cursor_version" in fields:
-        return "cursor"
-    return "vscode" if client == "claude" and "timestamp" in fields else client
+def context_reply(moment: str, event: Event, text: str) -> str:
+    """Adds the text to what the model sees."""
+    if event.client == PLAIN_TEXT:
+        return text
+    file = CLIENTS[event.client].hook
+    usual = (hook.event for hook in (file.hooks if file else ()) if hook.moment == moment)
+    name = event.name or next(usual, "")
+    nested = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
+    shapes: dict[str, dict[str, Any]] = {
+        "vscode": nested | {"additionalContext": text},  # Copilot reads the top-level key.
+        "cursor": {"additional_context": text},
+    }
+    return json.dumps(shapes.get(event.client, nested))
+
+
+def notice_reply(client: str, text: str) -> str:
+    """Shows the text to the user. Cursor and Copilot can only pass it to the model."""
+    shapes = {
+        "vscode": {"systemMessage": text, "additionalContext": text},
+        "cursor": {"additional_context": text},
+    }
+    return json.dumps(shapes.get(client, {"systemMessage": text}))
+
+
+def refusal_reply(client: str, text: str) -> str:
+    """Keeps a command from running, with the text as its reason."""
+    deny = {"permissionDecision": "deny", "permissionDecisionReason": text}
+    nested = {"hookSpecificOutput": {"hookEventName": "PreToolUse"} | deny}
+    shapes: dict[str, dict[str, Any]] = {
+        "vscode": nested | deny,
+        "gemini": {"decision": "deny", "reason": text},
+        "cursor": {"permission": "deny", "agent_message": text, "user_message": text},
+    }
+    return json.dumps(shapes.get(client, nested))
+
+
+def stop_reply(client: str, text: str) -> str:
+    """Gives the assistant one more turn, with the text as its reason."""
+    block = {"decision": "block", "reason": text}
+    shapes: dict[str, dict[str, Any]] = {
+        "vscode": block | {"hookSpecificOutput": {"hookEventName": "Stop"} | block},
+        "cursor": {"followup_message": text},
+    }
+    return json.dumps(shapes.get(client, block))

@@ -9,17 +9,16 @@ from mcp_bridge.answers import recall
 from mcp_bridge.answers.checks import SENT_BACK
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.editors.registration import team_server
+from mcp_bridge.hooks.asking import LocalMemory, Question, TeamMemory
 from mcp_bridge.hooks.capture import Capture
 from mcp_bridge.hooks.checking import Checking
 from mcp_bridge.hooks.conversations import Conversation, conversation
-from mcp_bridge.hooks.events import Event
-from mcp_bridge.hooks.local import LocalMemory, Question
-from mcp_bridge.hooks.replies import context_reply, notice_reply, refusal_reply, stop_reply
-from mcp_bridge.hooks.team import TeamMemory
+from mcp_bridge.hooks.events import Event, context_reply, notice_reply, refusal_reply, stop_reply
 from mcp_bridge.hooks.tool_use import ToolUse, read_tool_use
 from memories.config import REPOSITORY_FILE, Config
 from memories.runtime.workspace import Workspace
 
+MOMENTS = ("start", "prompt", "command", "tool", "compact", "stop")  # Each is a method of `_Hook`.
 REPEAT_AFTER_SECONDS = 20 * 60  # For a client that may have lost the text without saying so.
 NO_BRIEFING = "AI Memory's briefing could not be loaded. Call mem_bootstrap to get it."
 
@@ -44,7 +43,7 @@ def run_hook(
         if is_old and event.forgets_silently and moment != "stop":
             state.lose_context()
         hook = _Hook(workspace, moment, event, folder, state)
-        if text := MOMENTS[moment](hook):
+        if text := getattr(hook, moment)():
             say(text)
         state.given = sorted(hook.given)
         if hook.briefing is not None:
@@ -160,13 +159,3 @@ class _Hook:
             self.briefing = found.given - self.given
         self.given |= found.given
         return found.text
-
-
-MOMENTS = {
-    "start": _Hook.start,
-    "prompt": _Hook.prompt,
-    "command": _Hook.command,
-    "tool": _Hook.tool,
-    "compact": _Hook.compact,
-    "stop": _Hook.stop,
-}

@@ -1,19 +1,19 @@
 """The audit trail. Titles are looked up as it is shown: it stores none."""
 
+import csv
 import datetime as dt
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Final
 
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memories.admin import labels, spreadsheets
+from memories.admin import labels
 from memories.admin.access import Request
 from memories.admin.lists import Listing
 from memories.models import AuditEntry
@@ -22,13 +22,15 @@ from memories.runtime.workspace import Workspace
 from memories.sql import audit, visibility
 from memories.types import STATUSES, Memory
 
-_COLUMNS: Final = (
+_COLUMNS = (
     *("time", "who", "door", "action", "status", "note", "project", "title", "fileName"),
     *("revision", "imported by", "imported at"),
 )
-_SPELLINGS: Final = {"a": "áà", "e": "éè", "i": "í", "o": "óò", "u": "úü", "n": "ñ", "c": "ç"}
-_SEARCHED: Final = ("actor", "imported_by", "project", "door")
-_MOST_WORDS: Final = 12
+_SPELLINGS = {"a": "áà", "e": "éè", "i": "í", "o": "óò", "u": "úü", "n": "ñ", "c": "ç"}
+_SEARCHED = ("actor", "imported_by", "project", "door")
+_MOST_WORDS = 12
+# Spreadsheets in many languages split a line at semicolons, so a cell may begin after one.
+_FORMULA = re.compile(r"(^|;)(?=\s*[=+\-@＝＋－＠])|^(?=[\t\r\n])")
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,11 @@ def export(request: Request) -> HttpResponse:
     """Every page of the list, with its filters and its search."""
     listing, entries = _filtered(request)
     found = events(request, list(listing.ordered(entries)))
-    return spreadsheets.download("audit-trail.csv", [_COLUMNS, *map(_cells, found)])
+    response = HttpResponse(content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = 'attachment; filename="audit-trail.csv"'
+    response.write("\ufeff")  # Without this mark, Excel does not read it as UTF-8.
+    csv.writer(response).writerows(map(_as_text, row) for row in [_COLUMNS, *map(_cells, found)])
+    return response
 
 
 def _filtered(request: Request) -> tuple[Listing, QuerySet[AuditEntry]]:
@@ -145,3 +151,7 @@ def _cells(event: Event) -> list[object]:
         *(local(entry.time), entry.actor, entry.door, event.deed, verdict, event.note),
         *(entry.project, *named, entry.revision, entry.imported_by, local(entry.imported_at)),
     ]
+
+
+def _as_text(value: object) -> str:
+    return "" if value is None else _FORMULA.sub(r"\1'", str(value))

@@ -89,9 +89,8 @@ class Card:
     def problem(self) -> Problem | None:
         """Why its file is left out, if it is there and cannot be read."""
         path = self.memory.file.path if self.memory.file else ""
-        return self.workspace.served.problems.get(
-            path.removeprefix(self.workspace.config.memory_prefix)
-        )
+        name = path.removeprefix(self.workspace.config.memory_prefix)
+        return self.workspace.served.problems.get(name)
 
     @property
     def excerpt(self) -> str:

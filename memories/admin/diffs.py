@@ -62,9 +62,8 @@ def _fields(revision: Revision) -> dict[str, str]:
 
 def lines(old: str, new: str) -> list[Line]:
     found = []
-    for same, before, after in _steps(
-        old.split("\n") if old else [], new.split("\n") if new else []
-    ):
+    old_lines, new_lines = (text.split("\n") if text else [] for text in (old, new))
+    for same, before, after in _steps(old_lines, new_lines):
         if same:
             found += [Line(SAME, plain(line)) for line in before]
         else:

@@ -1,7 +1,6 @@
 """Pairs of memories that say nearly the same. A person decides; nothing is merged by guesswork."""
 
 import sys
-from typing import Final
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -18,16 +17,16 @@ from memories.learning.lesson import origin_of
 from memories.models import REVIEW
 from memories.read import lookup, search
 from memories.runtime.workspace import Workspace
-from memories.sql import distinct
+from memories.sql import audit
 from memories.types import Actor, Memory
 
-_PAIRS_A_PAGE: Final = 15
+_PAIRS_A_PAGE = 15
 _Pair = tuple[Memory, Memory, float]
 
 
 def view(request: Request) -> HttpResponse:
     workspace, actor = request.workspace, request.auth
-    apart = distinct.pairs(workspace.database)
+    apart = audit.distinct_pairs(workspace.database)
     likely = search.likely_duplicates(workspace, actor, limit=sys.maxsize, apart=apart)
     likely = [pair for pair in likely if not _of_one_file(pair[0], pair[1])]
     dismissed = _dismissed(workspace, actor, apart)
@@ -68,7 +67,7 @@ def dismiss(request: Request) -> HttpResponse:
         raise BadRequest("A pair is two memories.")
     one, other = pair.values()
     undo = "undo" in request.POST
-    distinct.mark(request.workspace.database, request.auth, one, other, distinct=not undo)
+    audit.mark_pair(request.workspace.database, request.auth, one, other, distinct=not undo)
     done = _("They are compared again.") if undo else _("Both stay, and the pair is hidden.")
     messages.success(request, done)
     return pages.back(request, reverse("admin:duplicates"))

@@ -1,6 +1,6 @@
 """Forms for a memory's text. The write path has the last word, shown beside its field."""
 
-from typing import Any, Final
+from typing import Any
 
 from django import forms
 from django.utils.html import format_html
@@ -12,7 +12,7 @@ from memories.errors import AIMemoryError, InvalidInput, fit_for
 from memories.types import DURABLE_TYPES, Actor, Memory
 
 # The write path's own messages are in English, and speak to an assistant.
-_ADVICE: Final = {
+_ADVICE = {
     "title": _("A title is one line of at most 300 characters."),
     "content": _("The content is text of at most 1 MiB. Split a longer one into several memories."),
     "project": _("A project is a name such as “billing-api”: no slashes, backticks or secrets."),
@@ -26,7 +26,7 @@ _ADVICE: Final = {
     ),
     "use_when": _("Give at most 5 lines, each of at most 200 characters."),
 }
-_CHECKS: Final = ("forbid", "forbid_command", "requires_change", "example")
+_CHECKS = ("forbid", "forbid_command", "requires_change", "example")
 
 
 def _lines(placeholder: Any, help_text: Any, label: Any = None) -> forms.CharField:

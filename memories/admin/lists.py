@@ -6,7 +6,7 @@ Django's own needs an SQL table, and most of ours come from the catalog or from 
 import datetime as dt
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
-from typing import Any, Final
+from typing import Any
 
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
@@ -19,8 +19,8 @@ from django.utils.translation import gettext_lazy as _
 
 from memories.admin import labels, pages
 
-_PAGE_SIZE: Final = 50
-_PERIODS: Final = {
+_PAGE_SIZE = 50
+_PERIODS = {
     "1": _("Today"),
     "7": _("Last 7 days"),
     "30": _("Last 30 days"),

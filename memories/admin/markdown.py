@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from html import unescape
-from typing import Any, Final
+from typing import Any
 from urllib.parse import unquote
 
 from django.utils.html import escape, format_html
@@ -15,11 +15,11 @@ from markdown_it.token import Token
 
 from memories.redaction.spans import MARK
 
-_MOST_PARSED_CHARACTERS: Final = 100_000  # The parser takes seconds over a megabyte.
-_WORD: Final = re.compile(r"[^\W\d_]{3,}")
-_LINKABLE: Final = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_MOST_PARSED_CHARACTERS = 100_000  # The parser takes seconds over a megabyte.
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_LINKABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 # Zero-width, direction and tag characters. Joiners stay: emoji and several scripts need them.
-_INVISIBLE: Final = re.compile("[\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+_INVISIBLE = re.compile("[\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 
 
 def plain(text: str) -> SafeString:
@@ -47,11 +47,8 @@ class _Renderer(RendererHTML):
 
     def link_open(self, tokens: Sequence[Token], idx: int, *_: Any) -> str:
         address, title = tokens[idx].attrs["href"], tokens[idx].attrGet("title")
-        return format_html(
-            '{}<a href="{}" rel="noopener noreferrer nofollow">',
-            format_html("<small>({})</small> ", plain(str(title))) if title else "",
-            address,
-        )
+        label = format_html("<small>({})</small> ", plain(str(title))) if title else ""
+        return format_html('{}<a href="{}" rel="noopener noreferrer nofollow">', label, address)
 
 
 class _Parser(MarkdownIt):
@@ -60,7 +57,7 @@ class _Parser(MarkdownIt):
 
 
 # Without `image`, one is shown as a link. Without `reference`, a definition is shown as text.
-_PARSER: Final = (
+_PARSER = (
     _Parser("commonmark", {"html": False}, renderer_cls=_Renderer)
     .enable(["table", "strikethrough"])
     .disable(["image", "reference"])

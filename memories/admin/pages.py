@@ -18,9 +18,8 @@ from memories.admin import labels
 def render(
     request: HttpRequest, template: str, context: dict[str, Any], status: int = 200
 ) -> TemplateResponse:
-    return TemplateResponse(
-        request, template, admin.site.each_context(request) | context, status=status
-    )
+    context = admin.site.each_context(request) | context
+    return TemplateResponse(request, template, context, status=status)
 
 
 def memory_url(memory_id: str, page: str = "detail") -> str:
@@ -45,17 +44,14 @@ def revision_seen(value: str) -> int:
     return int(value)
 
 
-def redaction_notice(kinds: Sequence[str]) -> str:
-    listed = ", ".join(kind if n == 1 else f"{kind} ×{n}" for kind, n in Counter(kinds).items())
-    return ngettext(
+def warnings(redacted: Sequence[str], notices: Iterable[str]) -> list[str]:
+    kinds = ", ".join(kind if n == 1 else f"{kind} ×{n}" for kind, n in Counter(redacted).items())
+    secrets = ngettext(
         "%(count)d secret was replaced with [REDACTED] and never stored: %(kinds)s.",
         "%(count)d secrets were replaced with [REDACTED] and never stored: %(kinds)s.",
-        len(kinds),
-    ) % {"count": len(kinds), "kinds": listed}
-
-
-def warnings(redacted: Sequence[str], notices: Iterable[str]) -> list[str]:
-    return [*([redaction_notice(redacted)] if redacted else []), *map(labels.told, notices)]
+        len(redacted),
+    ) % {"count": len(redacted), "kinds": kinds}
+    return [*([secrets] if redacted else []), *map(labels.told, notices)]
 
 
 def warn(request: HttpRequest, texts: Iterable[str]) -> None:

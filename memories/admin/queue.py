@@ -5,7 +5,7 @@ import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any
 
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
@@ -18,13 +18,13 @@ from memories.read import lookup, usage
 from memories.runtime.workspace import Workspace
 from memories.types import APPROVED, DURABLE_TYPES, PROPOSED, SERVED_STATUSES, Actor, Memory
 
-_MOST_CHECKED_ON_EVERY_PAGE: Final = 200
-_COUNT_SECONDS: Final = 60
-_PAGE_SIZE: Final = 25
-_MOST_RECALLS: Final = 10**9 - 1
-_YEAR_ONE: Final = dt.datetime.min.replace(tzinfo=dt.UTC)
-_MICROSECOND: Final = dt.timedelta.resolution
-_TABS: Final = {
+_MOST_CHECKED_ON_EVERY_PAGE = 200
+_COUNT_SECONDS = 60
+_PAGE_SIZE = 25
+_MOST_RECALLS = 10**9 - 1
+_YEAR_ONE = dt.datetime.min.replace(tzinfo=dt.UTC)
+_MICROSECOND = dt.timedelta.resolution
+_TABS = {
     "all": pgettext_lazy("memories", "All"),
     "proposed": pgettext_lazy("memories", "Proposed"),
     "stale": pgettext_lazy("memories", "Stale"),

@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Final
 
 from django.contrib import messages
 from django.db import DatabaseError
@@ -19,8 +18,8 @@ from memories.models import SentForm
 
 logger = logging.getLogger(__name__)
 
-_KEPT: Final = dt.timedelta(days=14)  # As long as a login.
-_PATIENCE_SECONDS: Final = 30
+_KEPT = dt.timedelta(days=14)  # As long as a login.
+_PATIENCE_SECONDS = 30
 
 
 def once(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:
@@ -43,7 +42,11 @@ def once(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse
             answer_repeats(request, response["Location"], _peek(request))
         return response
     finally:
-        _settle(key, vars(request).get("_repeat"))
+        with suppress(DatabaseError):
+            if answer := vars(request).get("_repeat"):
+                SentForm.objects.filter(key=key).update(**answer)
+            else:  # A form that was refused has changed nothing, so it may be sent again.
+                SentForm.objects.filter(key=key).delete()
 
 
 def answer_repeats(request: HttpRequest, location: str, notices: list[tuple[int, str]]) -> None:
@@ -62,15 +65,6 @@ def _claim(key: str) -> SentForm | None:
         if form.location or time.monotonic() > deadline:
             return form
         time.sleep(0.1)
-
-
-def _settle(key: str, answer: dict[str, Any] | None) -> None:
-    """A form that was refused has changed nothing, so it may be sent again."""
-    with suppress(DatabaseError):
-        if answer:
-            SentForm.objects.filter(key=key).update(**answer)
-        else:
-            SentForm.objects.filter(key=key).delete()
 
 
 def _peek(request: HttpRequest) -> list[tuple[int, str]]:

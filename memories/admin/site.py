@@ -1,11 +1,14 @@
 """The admin site: its own pages, who may enter, and what a refusal looks like."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial, wraps
-from typing import Any, Final, cast
+from typing import Any, cast
 from urllib.parse import urlsplit
 
-from django.contrib import admin
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.forms import AdminAuthenticationForm
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
@@ -14,12 +17,13 @@ from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.i18n import set_language
 
-from memories.admin import access, home, pages, queue, resending
-from memories.admin.accounts import LoginForm, watched
-from memories.auth import accounts
+from memories.admin import access, figures, pages, queue, resending
+from memories.auth import accounts, changes
 from memories.errors import Forbidden, NotFound
+from memories.runtime.workspace import workspace_of
 
-_PROBLEMS: Final = {
+_NARROWED = _("The token %(token)s now has the scope “%(scope)s”.")
+_PROBLEMS = {
     400: (
         _("That request was incomplete"),
         _("Nothing was changed. Reload the page and try again."),
@@ -27,6 +31,30 @@ _PROBLEMS: Final = {
     403: (_("Your account cannot do that"), _("An administrator can put you in a group that can.")),
     404: (_("There is nothing here"), _("It may have been erased, or the address may be wrong.")),
 }
+
+
+class LoginForm(AdminAuthenticationForm):
+    def confirm_login_allowed(self, user: Any) -> None:
+        """It is asked only after the right password, so Django's "wrong password" would mislead."""
+        if not user.is_staff:
+            raise forms.ValidationError(
+                _("This account may not log in. Ask an administrator to tick its “Staff status”.")
+            )
+        super().confirm_login_allowed(user)
+
+
+@contextmanager
+def watched(request: HttpRequest, username: str) -> Iterator[None]:
+    """Put it round a view that may change this account. It says what became of the tokens."""
+    if request.method != "POST" or not username.isprintable():
+        yield
+        return
+    database, actor = workspace_of(request).database, access.of(request).actor
+    with changes.watching(database, actor, username) as changed:
+        yield
+    for token in changed:
+        text = _("The token %(token)s is revoked.") if token.revoked_at else _NARROWED
+        messages.warning(request, text % {"token": token, "scope": token.scope})
 
 
 class MemorySite(admin.AdminSite):
@@ -82,7 +110,7 @@ class MemorySite(admin.AdminSite):
         return entered
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return home.view(cast(access.Request, request))
+        return figures.home_page(cast(access.Request, request))
 
     def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
         with watched(request, request.user.get_username()):

@@ -90,9 +90,8 @@ def view(request: Request) -> HttpResponse:
         return [(token, [p for p in token.projects if p not in known]) for token in shown]
 
     columns = ("name", "user", "scope", "created_at", "last_used_at", "revoked_at")
-    return Listing(request, columns, "-3").render(
-        _("tokens"), "admin/tokens/list.html", _managed(request), rows
-    )
+    listing = Listing(request, columns, "-3")
+    return listing.render(_("tokens"), "admin/tokens/list.html", _managed(request), rows)
 
 
 def create(request: Request) -> HttpResponse:

@@ -4,17 +4,8 @@ from django.contrib import admin
 from django.contrib.auth.models import Group, User
 from django.urls import path
 
-from memories.admin import (
-    audit,
-    detail,
-    duplicates,
-    editing,
-    queue,
-    records,
-    tokens,
-    usage,
-    verdicts,
-)
+from memories.admin import audit, browsing, duplicates, editing, queue, tokens, verdicts
+from memories.admin.figures import usage_page
 from memories.admin.site import MemorySite
 from memories.admin.users import AccountAdmin
 
@@ -30,12 +21,12 @@ site.pages |= {
     "review": ("review/decide/", verdicts.view),
     "duplicates": ("duplicates/", duplicates.view),
     "dismiss_pair": ("duplicates/dismiss/", duplicates.dismiss),
-    "usage": ("usage/", usage.view),
-    "memories": ("memories/memoryrecord/", records.view),
+    "usage": ("usage/", usage_page),
+    "memories": ("memories/memoryrecord/", browsing.memories),
     "memory_add": ("memories/memoryrecord/add/", editing.add),
     "memory_preview": ("memories/memoryrecord/preview/", editing.preview),
-    "memory_detail": (_MEMORY, detail.view),
-    "memory_history": (f"{_MEMORY}history/", detail.history),
+    "memory_detail": (_MEMORY, browsing.detail),
+    "memory_history": (f"{_MEMORY}history/", browsing.history),
     "memory_change": (f"{_MEMORY}change/", editing.change),
     "memory_delete": (f"{_MEMORY}delete/", editing.delete),
     "memory_undelete": (f"{_MEMORY}undelete/", editing.undelete),

@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from memories.admin import access
-from memories.admin.accounts import watched
+from memories.admin.site import watched
 from memories.auth import changes, lockout
 from memories.runtime.workspace import workspace_of
 

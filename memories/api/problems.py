@@ -1,6 +1,7 @@
 """Every failure of the REST API as JSON of one shape."""
 
 import re
+from functools import partial
 from typing import Any
 
 from django.http import HttpRequest, JsonResponse
@@ -8,15 +9,7 @@ from ninja import NinjaAPI, errors
 from pydantic import BaseModel, Field
 
 from memories.auth import tokens
-from memories.errors import (
-    AIMemoryError,
-    Collision,
-    Forbidden,
-    InvalidInput,
-    NotFound,
-    StaleRevision,
-    worded,
-)
+from memories.errors import Collision, Forbidden, InvalidInput, NotFound, StaleRevision, worded
 from memories.redaction.redactor import redact
 
 _MOST_PROBLEMS = 8
@@ -30,6 +23,7 @@ _ADVICE = {
     "blind_cut": "GET gives it whole. "
     "If the cut is meant, repeat with expectedRevision={revision}.",
 }
+in_rest_terms = partial(worded, advice=_ADVICE)
 _CODES = {
     400: "bad_request",
     401: "unauthorized",
@@ -65,10 +59,6 @@ def response(status: int, message: str, field: str = "") -> JsonResponse:
 def shown(name: str) -> str:
     """A name that the caller made up, fit to be repeated."""
     return re.sub(r"[^\w.\[\]-]", "?", redact(name[:1000]).text)[:80]
-
-
-def in_rest_terms(told: AIMemoryError | str) -> str:
-    return worded(told, _ADVICE)
 
 
 def translate_errors(api: NinjaAPI) -> None:

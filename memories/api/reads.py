@@ -8,10 +8,9 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 from memories.api import inputs, outputs
-from memories.api.access import Request
 from memories.api.inputs import Absent, FileName, InProject, Paging, ProjectPage, Status, Type
 from memories.api.outputs import Listing, MemoryPreview, list_of
-from memories.api.routing import Routes
+from memories.api.routing import Request, Routes
 from memories.errors import NotFound
 from memories.index.catalog import Group
 from memories.read import lookup, shapes, usage
@@ -48,21 +47,17 @@ def _newest(request: Request, params: Recent, statuses: Collection[str]) -> look
 @routes.add("GET", "/memories", MemoryList)
 def list_memories(request: Request, params: Query[MemoryFilter]) -> dict[str, Any]:
     """List memories, newest first."""
-    workspace, actor = request.workspace, request.auth
+    workspace, actor, project = request.workspace, request.auth, params.project
     statuses = [validation.status(params.status)] if params.status else STATUSES
     if params.stale is None and not params.deleted:
         page = _newest(request, params, statuses)
-        return {
-            "items": [outputs.preview(workspace, m) for m in page.memories],
-            "count": page.total,
-        }
+        items = [outputs.preview(workspace, memory) for memory in page.memories]
+        return {"items": items, "count": page.total}
     # Deletion and staleness are not in the catalog's groups, so each record is looked at.
-    admits = lookup.within(
-        actor, project=params.project, memory_type=params.type, statuses=statuses
-    )
+    admits = lookup.within(actor, project=project, memory_type=params.type, statuses=statuses)
     found = [
         memory
-        for memory in lookup.records(workspace, actor, params.project)
+        for memory in lookup.records(workspace, actor, project)
         if not (memory.merged_into or memory.head.erased)
         and memory.head.deleted == params.deleted
         and admits(Group.of(memory))
@@ -119,12 +114,8 @@ def search(request: Request, params: Query[Search]) -> dict[str, Any]:
 
     A query that is exactly a `fileName` finds that memory, whatever its status.
     """
-    workspace, actor, project, offset = (
-        request.workspace,
-        request.auth,
-        params.project,
-        params.offset,
-    )
+    workspace, actor = request.workspace, request.auth
+    project, offset = params.project, params.offset
     statuses = [validation.status(params.status)] if params.status else SERVED_STATUSES
     admits = lookup.within(actor, project=project, memory_type=params.type, statuses=statuses)
     found = find(workspace, actor, params.query, admits, offset + HITS_COUNTED, project)

@@ -7,11 +7,10 @@ from typing import Any
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from memories.api import access
-from memories.api.access import Request
+from memories.api import routing
 from memories.api.inputs import Absent, Hits, InProject, Paging, ProjectPage
 from memories.api.outputs import list_of
-from memories.api.routing import Routes
+from memories.api.routing import Request, Routes
 from memories.models import REVIEW, AuditEntry
 from memories.read import lookup, questions, statistics, usage, usage_shape
 from memories.rules import validation
@@ -170,5 +169,5 @@ class Usage(Totals):
 def get_usage(request: Request, params: Query[UsageFilter]) -> dict[str, Any]:
     """Report what assistants recalled in the last 90 days, and what they did not find."""
     about = (request.workspace, request.auth, params.project)
-    unanswered = questions.unanswered(*about, reviewer=access.has_scope(request, REVIEW))
+    unanswered = questions.unanswered(*about, reviewer=routing.has_scope(request, REVIEW))
     return usage_shape.of(usage.report(*about), unanswered, params.limit)

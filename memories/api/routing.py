@@ -4,18 +4,94 @@ from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any, TypeVar, get_type_hints
 
+from django.conf import settings
+from django.contrib.auth.models import User
 from django.http import HttpRequest
 from ninja import Router
+from ninja.errors import AuthenticationError
+from ninja.security.base import AuthBase
+from ninja.utils import check_csrf
 from pydantic import BaseModel
 
-from memories.api import access
 from memories.api.problems import Problem, shown
-from memories.errors import InvalidInput
+from memories.auth import accounts, tokens
+from memories.errors import Forbidden, InvalidInput
 from memories.models import READ
+from memories.runtime.workspace import Workspace, workspace_of
+from memories.types import Actor
 
+DOOR = "rest"
 View = TypeVar("View", bound=Callable[..., Any])
 
 _ALWAYS_POSSIBLE = (401, 403, 422, 503)
+
+
+class Request(HttpRequest):
+    """A request that got past authentication."""
+
+    auth: Actor
+    workspace: Workspace
+
+
+class _Scoped(AuthBase):
+    def __init__(self, needed: str) -> None:
+        super().__init__()
+        self._needed = needed
+
+
+class Bearer(_Scoped):
+    openapi_type = "http"
+    openapi_scheme = "bearer"
+
+    def __call__(self, request: HttpRequest) -> Actor | None:
+        header = request.headers.get("Authorization", "")
+        # Another scheme may be a proxy's own login, and then the cookie says who this is.
+        if not header.lower().startswith("bearer"):
+            return None
+        token = tokens.from_header(workspace_of(request).database, header)
+        if token is None:
+            raise AuthenticationError
+        if not accounts.includes(token.scope, self._needed):
+            raise Forbidden(
+                f"This needs the `{self._needed}` scope, and the token has `{token.scope}`. "
+                "Use a token with a wider scope."
+            )
+        return tokens.actor_for(token, DOOR)
+
+
+class Login(_Scoped):
+    openapi_type = "apiKey"
+    openapi_in = "cookie"
+    openapi_name = settings.SESSION_COOKIE_NAME
+    openapi_description = "The admin's login. A write also needs the `X-CSRFToken` header."
+
+    def __call__(self, request: HttpRequest) -> Actor | None:
+        user = request.user
+        if not (isinstance(user, User) and user.is_staff):  # As for the admin itself.
+            return None
+        if check_csrf(request):
+            raise Forbidden(
+                "The CSRF check failed. With a login, send the `csrftoken` cookie's value in the "
+                "`X-CSRFToken` header, from this site's own pages. A token needs neither."
+            )
+        scope = accounts.scope_of(user)
+        if not accounts.includes(scope, self._needed):
+            raise Forbidden(
+                f"This needs the `{self._needed}` scope. "
+                "Ask an administrator to add you to a group that has it."
+            )
+        return accounts.actor_for_login(workspace_of(request).config, user, DOOR, scope)
+
+
+def needing(scope: str) -> list[AuthBase]:
+    return [Bearer(scope), Login(scope)]
+
+
+def has_scope(request: HttpRequest, scope: str) -> bool:
+    try:
+        return any(way(request) for way in needing(scope))
+    except Forbidden:
+        return False
 
 
 class Routes:
@@ -53,7 +129,7 @@ class Routes:
                 "path": path,
                 "methods": [method],
                 "view_func": _refusing_unknown_parameters(view),
-                "auth": access.needing(scope),
+                "auth": needing(scope),
                 "response": answers,
                 "operation_id": view.__name__,
                 "summary": summary.removesuffix("."),
@@ -75,9 +151,8 @@ def _refusing_unknown_parameters(view: Callable[..., Any]) -> Callable[..., Any]
     def checked(request: HttpRequest, **arguments: Any) -> Any:
         for name, values in request.GET.lists():
             if name not in known:
-                raise InvalidInput(
-                    f"Unknown query parameter `{shown(name)}`. {advice}", shown(name)
-                )
+                field = shown(name)
+                raise InvalidInput(f"Unknown query parameter `{field}`. {advice}", field)
             if len(values) > 1:
                 raise InvalidInput(f"`{name}` is given more than once. Give one value.", name)
         return view(request, **arguments)

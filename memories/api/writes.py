@@ -8,10 +8,9 @@ from ninja import Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from memories.api import outputs
-from memories.api.access import Request
 from memories.api.inputs import Absent, Body, Change, Content, FileName, Status, Title, Type
 from memories.api.outputs import StoredMemory
-from memories.api.routing import Routes
+from memories.api.routing import Request, Routes
 from memories.errors import InvalidInput
 from memories.models import REVIEW, WRITE
 from memories.read import shapes

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Final
 
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
@@ -13,8 +12,6 @@ from memories.models import Token
 from memories.sql import audit
 from memories.sql.database import Database
 from memories.types import Actor
-
-_FLAGS: Final = {"is_staff": "staff", "is_superuser": "superuser"}
 
 
 @contextmanager
@@ -66,9 +63,10 @@ def _follow(database: Database, actor: Actor, before: User, after: User) -> None
     if _groups(before) != _groups(after):
         old, new = (", ".join(_groups(user)) or "∅" for user in (before, after))
         record("change_groups", f"{old} → {new}")
-    for field, name in _FLAGS.items():
-        if getattr(before, field) != getattr(after, field):
-            record(f"{'grant' if getattr(after, field) else 'remove'}_{name}")
+    if before.is_staff != after.is_staff:
+        record("grant_staff" if after.is_staff else "remove_staff")
+    if before.is_superuser != after.is_superuser:
+        record("grant_superuser" if after.is_superuser else "remove_superuser")
     if before.email != after.email:
         record("change_email")
     if before.is_active != after.is_active:
@@ -78,10 +76,6 @@ def _follow(database: Database, actor: Actor, before: User, after: User) -> None
         unlock(database, actor, after)
     # On the way back too, since an old database may keep the logins of those shut out.
     if (before.is_active, before.is_staff) != (after.is_active, after.is_staff):
-        _end_logins(after)
-
-
-def _end_logins(user: User) -> None:
-    for session in Session.objects.all():
-        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
-            session.delete()
+        for session in Session.objects.all():
+            if session.get_decoded().get(SESSION_KEY) == str(after.pk):
+                session.delete()

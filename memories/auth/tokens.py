@@ -144,7 +144,12 @@ def authenticate(database: Database, secret: str) -> Token | None:
             token = found.first()
     if token is None or token.expired or not token.user.is_active:
         return None
-    _note_use(token)
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at >= LAST_USE_PRECISION:
+        try:
+            Token.objects.filter(pk=token.pk).update(last_used_at=now)
+        except DatabaseError as error:  # A full disk should not stop reads.
+            logger.warning("The last use of token %s was not recorded: %s", token, error)
     return token
 
 
@@ -155,15 +160,6 @@ def actor_for(token: Token, door: str) -> Actor:
 def _digest(secret: str) -> str:
     """192 random bits need no slow hash, and no key that a restored backup would lack."""
     return hashlib.sha256(secret.encode("ascii")).hexdigest()
-
-
-def _note_use(token: Token) -> None:
-    now = timezone.now()
-    if token.last_used_at is None or now - token.last_used_at >= LAST_USE_PRECISION:
-        try:
-            Token.objects.filter(pk=token.pk).update(last_used_at=now)
-        except DatabaseError as error:  # A full disk should not stop reads.
-            logger.warning("The last use of token %s was not recorded: %s", token, error)
 
 
 def _audit(database: Database, actor: Actor, action: str, token: Token) -> None:

@@ -1,5 +1,6 @@
 """What all our commands share: --json, exit statuses, one-line errors and progress."""
 
+import datetime as dt
 import json
 import os
 import re
@@ -24,9 +25,7 @@ from memories.serving import request, stores
 from memories.types import SCOPES, Actor, Progress
 from memories.write.receipts import Receipt
 
-FINDINGS = 3
-"""The exit status for conflicts or findings."""
-
+_FINDINGS = 3  # The exit status for conflicts or findings.
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -156,12 +155,12 @@ class MemoryCommand(BaseCommand):
     def report(self, data: object, *lines: str) -> None:
         """Print the result in the form that was asked for."""
         if self.as_json:
-            self.stdout.write(json.dumps(data, indent=2, default=str))
+            self.stdout.write(json.dumps(data, indent=2, default=_as_text))
         else:
             self.say("\n".join(lines))
 
     def exit_with_findings(self) -> None:
-        sys.exit(FINDINGS)
+        sys.exit(_FINDINGS)
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Progress]:
@@ -182,6 +181,10 @@ class MemoryCommand(BaseCommand):
             notice = vectors.fill_vectors(self.workspace, progress)
         if notice:
             self.warn(f"{done} without vectors for now; text search finds it all. {notice}")
+
+
+def _as_text(value: object) -> str:
+    return value.isoformat() if isinstance(value, dt.datetime) else str(value)
 
 
 def tally(kinds: Iterable[str]) -> str:

@@ -12,13 +12,7 @@ from django.core.management.base import CommandError
 from memories.import_export import importer
 from memories.import_export.notes import Note
 from memories.import_export.runs import UNCHANGED, Item, Reading, Run
-from memories.management.base import (
-    APPLY,
-    Argument,
-    MemoryCommand,
-    some,
-    tally,
-)
+from memories.management.base import APPLY, Argument, MemoryCommand, some, tally
 from memories.runtime.workspace import Workspace
 
 
@@ -53,7 +47,10 @@ class ImportCommand(MemoryCommand):
                 renames=dict(options["rename_project"] or ()),
                 progress=progress,
             )
-        items = [_as_json(item) for item in report.items]
+        items = []
+        for item in report.items:
+            personal = bool(item.memory and item.memory.head.personal)
+            items.append(item.as_json() | {"personal": personal, "redacted": item.redacted})
         data = {"applied": report.applied, "counts": report.counts, "items": items}
         self.report(data, *_lines(self.workspace, report))
         self.warn(*report.notices)
@@ -67,11 +64,6 @@ class ImportCommand(MemoryCommand):
 def user_path(text: str) -> Path:
     """Windows' shells leave `~` to us. Path.expanduser would raise on a file named `~notes.md`."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
-
-
-def _as_json(item: Item) -> dict[str, Any]:
-    personal = bool(item.memory and item.memory.head.personal)
-    return item.as_json() | {"personal": personal, "redacted": item.redacted}
 
 
 def _lines(workspace: Workspace, report: Run) -> Iterator[str]:

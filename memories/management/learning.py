@@ -7,10 +7,7 @@ from typing import Any
 from memories.import_export.runs import CREATE, DELETE, ERROR, SKIP, UNCHANGED, UPDATE, Item
 from memories.learning.learner import Learning
 from memories.learning.lesson import COMMIT, RECORD, RULE
-from memories.management.base import (
-    some,
-    tally,
-)
+from memories.management.base import some, tally
 
 _EXAMPLES = 3
 _FILES_NAMED = 4
@@ -26,9 +23,8 @@ def as_json(report: Learning, *, items: bool = True) -> dict[str, Any]:
         "notices": report.notices,
     }
     if items:
-        data["items"] = [
-            {"kind": i.kind} | i.as_json() for i in report.items if i.reason != UNCHANGED
-        ]
+        news = (item for item in report.items if item.reason != UNCHANGED)
+        data["items"] = [{"kind": item.kind} | item.as_json() for item in news]
     return data
 
 

@@ -2,6 +2,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+from memories.migrations import automatic_id
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -13,12 +15,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="LoginAttempt",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", automatic_id()),
                 ("address", models.CharField(max_length=64)),
                 ("account", models.CharField(max_length=64)),
                 ("time", models.DateTimeField(db_index=True)),
@@ -27,25 +24,15 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="SigningKey",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", automatic_id()),
                 ("value", models.CharField(max_length=100)),
             ],
         ),
         migrations.CreateModel(
             name="Token",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(blank=True, max_length=100, verbose_name="name")),
+                ("id", automatic_id()),
+                ("name", models.CharField("name", blank=True, max_length=100)),
                 (
                     "scope",
                     models.CharField(
@@ -54,15 +41,12 @@ class Migration(migrations.Migration):
                         verbose_name="scope",
                     ),
                 ),
-                ("projects", models.JSONField(blank=True, default=list, verbose_name="projects")),
+                ("projects", models.JSONField("projects", blank=True, default=list)),
                 ("digest", models.CharField(editable=False, max_length=64, unique=True)),
-                ("prefix", models.CharField(editable=False, max_length=16, verbose_name="token")),
-                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="created")),
-                (
-                    "last_used_at",
-                    models.DateTimeField(blank=True, null=True, verbose_name="last use"),
-                ),
-                ("revoked_at", models.DateTimeField(blank=True, null=True, verbose_name="revoked")),
+                ("prefix", models.CharField("token", editable=False, max_length=16)),
+                ("created_at", models.DateTimeField("created", auto_now_add=True)),
+                ("last_used_at", models.DateTimeField("last use", blank=True, null=True)),
+                ("revoked_at", models.DateTimeField("revoked", blank=True, null=True)),
                 (
                     "user",
                     models.ForeignKey(

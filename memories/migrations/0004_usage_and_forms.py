@@ -1,21 +1,16 @@
 from django.db import migrations, models
 
+from memories.migrations import automatic_id
+
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("memories", "0003_groups"),
-    ]
+    dependencies = [("memories", "0003_groups")]
 
     operations = [
         migrations.CreateModel(
             name="Recall",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", automatic_id()),
                 ("time", models.DateTimeField(db_index=True)),
                 ("door", models.TextField()),
                 ("occasion", models.CharField(max_length=20)),
@@ -28,12 +23,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="RecalledMemory",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", automatic_id()),
                 ("time", models.DateTimeField(db_index=True)),
                 ("door", models.TextField()),
                 ("occasion", models.CharField(max_length=20)),

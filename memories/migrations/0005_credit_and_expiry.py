@@ -4,49 +4,39 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("memories", "0004_usage_and_forms"),
-    ]
+    dependencies = [("memories", "0004_usage_and_forms")]
 
     operations = [
         migrations.AddField(
-            model_name="auditentry",
-            name="imported_at",
-            field=models.DateTimeField(blank=True, null=True),
+            "auditentry", "imported_at", models.DateTimeField(blank=True, null=True)
         ),
         migrations.AddField(
-            model_name="auditentry",
-            name="imported_by",
-            field=models.TextField(blank=True, db_default="", default=""),
+            "auditentry", "imported_by", models.TextField(blank=True, db_default="", default="")
         ),
         migrations.AddField(
-            model_name="auditentry",
-            name="other_memory_id",
-            field=models.CharField(blank=True, db_default="", default="", max_length=64),
+            "auditentry",
+            "other_memory_id",
+            models.CharField(blank=True, db_default="", default="", max_length=64),
         ),
         migrations.AddField(
-            model_name="auditentry",
-            name="revision_id",
-            field=models.CharField(blank=True, max_length=64, null=True, unique=True),
+            "auditentry",
+            "revision_id",
+            models.CharField(blank=True, max_length=64, null=True, unique=True),
         ),
         migrations.AddField(
-            model_name="mirrorstate",
-            name="trail_rows",
-            field=models.BigIntegerField(db_default=0, default=0),
+            "mirrorstate", "trail_rows", models.BigIntegerField(db_default=0, default=0)
         ),
         migrations.AddField(
-            model_name="mirrorstate",
-            name="trail_seq",
-            field=models.BigIntegerField(db_default=0, default=0),
+            "mirrorstate", "trail_seq", models.BigIntegerField(db_default=0, default=0)
         ),
         migrations.AddField(
-            model_name="token",
-            name="expires_at",
-            field=models.DateTimeField(blank=True, null=True, verbose_name="expires"),
+            "token",
+            "expires_at",
+            models.DateTimeField("expires", blank=True, null=True),
         ),
         migrations.AddField(
-            model_name="token",
-            name="user_scope",
-            field=models.CharField(blank=True, db_default="", default="", max_length=10),
+            "token",
+            "user_scope",
+            models.CharField(blank=True, db_default="", default="", max_length=10),
         ),
     ]

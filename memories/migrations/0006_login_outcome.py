@@ -6,8 +6,8 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(
-            model_name="loginattempt",
-            name="outcome",
-            field=models.CharField(db_default="failed", default="failed", max_length=10),
+            "loginattempt",
+            "outcome",
+            models.CharField(db_default="failed", default="failed", max_length=10),
         ),
     ]

@@ -71,9 +71,11 @@ def read(path: Path) -> Contents:
         with zipfile.ZipFile(path) as archive:
             manifest = _manifest(archive)
             _refuse_newer(path, manifest)
-            rows = [_decode(line) for line in _lines(archive, _STORE)]
+            rows = list(map(from_line, _lines(archive, _STORE)))
             records = list(_lines(archive, _DATABASE))
             topics = archive.read(SHARED_TOPICS) if SHARED_TOPICS in archive.namelist() else None
+        if broken := [row for row in rows if not is_whole(row)]:
+            raise ValueError(f"row {broken[0].seq} cannot be read")
         if (len(rows), len(records)) != (manifest["rows"], manifest["records"]):
             raise ValueError("it does not hold what its manifest lists")
     except _DAMAGE as error:
@@ -133,10 +135,3 @@ def _write_lines(archive: zipfile.ZipFile, name: str, lines: Iterable[str]) -> N
 def _lines(archive: zipfile.ZipFile, name: str) -> Iterator[str]:
     with archive.open(name) as member:
         yield from (line.decode() for line in member)
-
-
-def _decode(line: str) -> Row:
-    row = from_line(line)
-    if not is_whole(row):
-        raise ValueError(f"row {row.seq} cannot be read")
-    return row

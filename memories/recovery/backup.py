@@ -7,7 +7,7 @@ from pathlib import Path
 from django.contrib.auth import get_user_model
 
 from memories.errors import Collision, InvalidInput, Unavailable
-from memories.recovery import archive, damaged_database, damaged_store, quarantine, records
+from memories.recovery import archive, damaged_database, damaged_store, records
 from memories.recovery.archive import Contents
 from memories.runtime.open_store import OpenStore
 from memories.sql import audit
@@ -57,7 +57,11 @@ def restore(store: OpenStore, actor: Actor, path: Path, *, force: bool = False) 
                 records.replace_all(store.database, contents.records)
             except records.UNFIT as error:
                 raise archive.damaged(path, error) from error
-            replaced = _keep(store, present) if present else None
+            replaced = None
+            if present:
+                aside = folder.new_quarantine(store.config.local_folder, "restore")
+                replaced = aside / "replaced.zip"
+                archive.write(replaced, present)
             # Last, and inside the SQL transaction: if either part fails, neither has changed.
             repairs += store.rewrite(lambda table: table.replace_all(contents.rows))
         store.mirror.rebuild()
@@ -111,12 +115,6 @@ def _present_data(store: OpenStore, force: bool) -> Contents | None:
             "LANCEDB_STORAGE_PATH."
         )
     return _snapshot(store)
-
-
-def _keep(store: OpenStore, contents: Contents) -> Path:
-    path = quarantine.new_folder(store.config, "restore") / "replaced.zip"
-    archive.write(path, contents)
-    return path
 
 
 def _totals(contents: Contents) -> Totals:

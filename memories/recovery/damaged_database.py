@@ -8,8 +8,9 @@ from django.db import Error as DatabaseError
 from django.db.models import Model
 
 from memories.errors import Unavailable
-from memories.recovery import quarantine, records
+from memories.recovery import records
 from memories.runtime.open_store import OpenStore
+from memories.store import folder
 
 _CORRUPTION = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
@@ -78,7 +79,7 @@ def _copy(store: OpenStore, model: type[Model], lines: list[str] | None) -> bool
 
 def _move_aside(store: OpenStore, path: Path) -> Path:
     try:
-        aside = quarantine.new_folder(store.config, "database")
+        aside = folder.new_quarantine(store.config.local_folder, "database")
         for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
             if file.exists():
                 shutil.move(file, aside / file.name)

@@ -9,9 +9,9 @@ from django.db.models import QuerySet
 
 from memories.errors import Unavailable
 from memories.models import MemoryRecord, MirrorState
-from memories.recovery import damaged_database, quarantine
+from memories.recovery import damaged_database
 from memories.runtime.open_store import OpenStore
-from memories.store import rows
+from memories.store import folder, rows
 from memories.store.repair import Salvage, is_foreign, is_whole, replace_table, salvage
 from memories.store.rows import Cursor, Row
 from memories.store.spare import merged
@@ -59,7 +59,7 @@ def repair(store: OpenStore) -> list[str]:
 
 
 def _rebuild(store: OpenStore) -> list[str]:
-    aside = quarantine.new_folder(store.config, "store")
+    aside = folder.new_quarantine(store.config.local_folder, "store")
     salvaged = salvage(store.config, aside)
     if store.spare:
         salvaged.rows[:] = merged(store.spare.rows(), salvaged.rows)
@@ -107,10 +107,8 @@ def _lost_revisions(mirrored: list[MemoryRecord], salvaged: list[Row]) -> Iterat
 
 def _ask_mirror(store: OpenStore, query: QuerySet[Any, Any]) -> list[Any]:
     """No rows, if the SQL database is absent or no better off than the store."""
-    path = store.database.sqlite_path
     try:
-        absent = path and not path.exists()  # Connecting would make the file.
-        if absent or damaged_database.damage(store):
+        if store.database.is_absent or damaged_database.damage(store):
             return []
         return list(query.using(store.database.alias))
     except (DatabaseError, Unavailable):

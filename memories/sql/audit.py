@@ -12,6 +12,8 @@ from memories.types import STATUSES, Actor, Memory
 
 logger = logging.getLogger(__name__)
 
+_DISMISSED, _RECONSIDERED = "dismiss_pair", "reconsider_pair"
+
 
 def about(memory: Memory) -> Q:
     ids = [memory.id, *(link.id for link in memory.links)]
@@ -50,3 +52,23 @@ def subject_of(memory: Memory) -> dict[str, object]:
     head = memory.head
     visibility = {"project": head.project, "personal": head.personal, "owner": head.owner}
     return {"memory_id": memory.id, **visibility}
+
+
+def distinct_pairs(database: Database) -> frozenset[frozenset[str]]:
+    """The ids of the pairs that a reviewer found not to be duplicates."""
+    entries = AuditEntry.objects.filter(action__in=(_DISMISSED, _RECONSIDERED))
+    with database.use():
+        rows = entries.order_by("time", "id").values_list("action", "memory_id", "other_memory_id")
+        latest = {frozenset(ids): action for action, *ids in rows}
+    return frozenset(pair for pair, action in latest.items() if action == _DISMISSED)
+
+
+def mark_pair(
+    database: Database, actor: Actor, one: Memory, other: Memory, *, distinct: bool
+) -> None:
+    if (frozenset((one.id, other.id)) in distinct_pairs(database)) == distinct:
+        return
+    if other.head.personal:  # The entry is as hidden as the more private of the two.
+        one, other = other, one
+    action = _DISMISSED if distinct else _RECONSIDERED
+    add(database, actor, action, other_memory_id=other.id, **subject_of(one))

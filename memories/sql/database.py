@@ -83,6 +83,20 @@ class Database:
         is_sqlite = self._settings["ENGINE"].endswith("sqlite3")
         return Path(self._settings["NAME"]) if is_sqlite else None
 
+    @property
+    def is_absent(self) -> bool:
+        """Whether SQLite's file is yet to be made, as connecting would do."""
+        return self.sqlite_path is not None and not self.sqlite_path.exists()
+
+    def is_migrated(self) -> bool:
+        from django.db.migrations.executor import MigrationExecutor  # Slow to import.
+
+        if self.is_absent:
+            return False
+        with self.selected():
+            executor = MigrationExecutor(self.connection)
+            return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
     def atomic(self) -> transaction.Atomic:
         return transaction.atomic(using=self.alias)
 
@@ -181,8 +195,6 @@ class Database:
             return None
 
     def _migrate(self) -> None:
-        from django.db.migrations.executor import MigrationExecutor  # Slow to import.
-
         connection = self.connection
         if path := self.sqlite_path:
             if not path.exists():
@@ -198,8 +210,7 @@ class Database:
             with connection.cursor() as cursor:
                 # Set here, not on each connection: processes that race to set it fail at once.
                 cursor.execute("PRAGMA journal_mode=WAL")
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if not self.is_migrated():
             _refuse_foreign_database(connection)
             # One transaction, or a kill between a migration and its record would strand the schema.
             with connection.constraint_checks_disabled(), self.atomic(), _migrating:

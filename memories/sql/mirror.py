@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_COPIED_FIELDS = (
+    *("file_name", "title", "type", "project", "topic_key", "status", "date", "author"),
+    *("personal", "owner", "deleted", "erased"),
+)
 _UPDATED_FIELDS = [f.name for f in MemoryRecord._meta.concrete_fields if not f.primary_key]
 
 
@@ -79,9 +83,8 @@ class Mirror:
             return
         lost = "The store lacks writes that it had acknowledged: one of its files has gone missing."
         if not self._reader.config.on_s3:
-            raise Unavailable(
-                f"{lost} Nothing was written.", advice="Run `aimemory doctor --repair`."
-            )
+            advice = "Run `aimemory doctor --repair`."
+            raise Unavailable(f"{lost} Nothing was written.", advice=advice)
         logger.error("%s On S3, only a backup brings them back.", lost)
 
     def _changes(self, since: Cursor) -> Changes:
@@ -123,21 +126,10 @@ def record_of(memory: Memory) -> MemoryRecord:
     head = memory.head
     return MemoryRecord(
         id=memory.id,
-        file_name=head.file_name,
-        title=head.title,
-        type=head.type,
-        project=head.project,
-        topic_key=head.topic_key,
-        status=head.status,
         revision=memory.number,
-        date=head.date,
         changed_at=head.time,
-        author=head.author,
-        personal=head.personal,
-        owner=head.owner,
-        deleted=head.deleted,
-        erased=head.erased,
         anchored=bool(head.files),
         replaces_approved=memory.approved is not None,
         in_conflict=bool(memory.conflicting),
+        **{name: getattr(head, name) for name in _COPIED_FIELDS},
     )

@@ -60,10 +60,9 @@ class UsageLog:
         with self._flushing:
             self._flush_is_due = False
             entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            path = self._database.sqlite_path
             try:
                 entries = _as_configured(entries)
-                if entries and (path is None or path.exists()):
+                if entries and not self._database.is_absent:
                     with _impatient_transaction(self._database):
                         _write(entries)
                     follow_erases_of_users_own(self._database, entries[0].config)
@@ -125,7 +124,10 @@ def _write(entries: list[Entry]) -> None:
     wipes = AuditEntry.objects.filter(time__gte=entries[0].time, action__in=("erase", "purge"))
     if wiped := wipes.values_list("time", flat=True).first():
         entries = [entry for entry in entries if entry.time > wiped]
-    ours = _in_this_store({key for entry in entries for key in entry.memory_ids})
+    # A user's own memories and included ones leave no trace in a repository's log.
+    held = MemoryRecord.objects.filter(erased=False).order_by().values_list("id", flat=True)
+    named = {key for entry in entries for key in entry.memory_ids}
+    ours = {key for some in _in_parts(named) for key in held.filter(id__in=some)}
     recalls, recalled = [], []
     for entry in entries:
         when = {"time": entry.time, "door": entry.door, "occasion": entry.occasion}
@@ -135,12 +137,6 @@ def _write(entries: list[Entry]) -> None:
     Recall.objects.bulk_create(recalls)
     RecalledMemory.objects.bulk_create(recalled)
     _expire()
-
-
-def _in_this_store(memory_ids: Collection[str]) -> set[str]:
-    """A user's own memories and included ones leave no trace in a repository's log."""
-    held = MemoryRecord.objects.filter(erased=False).order_by().values_list("id", flat=True)
-    return {key for some in _in_parts(memory_ids) for key in held.filter(id__in=some)}
 
 
 def _in_parts(memory_ids: Collection[str]) -> Iterator[list[str]]:
@@ -169,8 +165,7 @@ def note_erase_of_users_own(config: Config) -> None:
 
 def follow_erases_of_users_own(database: Database, config: Config) -> None:
     """Drop the questions that were logged before the user last erased a memory of their own."""
-    path = database.sqlite_path
-    if (erased_at := _last_erase(config)) and (path is None or path.exists()):
+    if (erased_at := _last_erase(config)) and not database.is_absent:
         with database.use():
             asked = Recall.objects.filter(time__lte=erased_at).exclude(question="")
             if asked.update(question="", owner=""):

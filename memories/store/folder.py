@@ -4,9 +4,10 @@ import logging
 import os
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from memories.errors import Unavailable
+from memories.rules import revisions
 
 logger = logging.getLogger(__name__)
 
@@ -47,3 +48,11 @@ def lacks_hard_links(folder: Path) -> bool:
         except OSError:
             return True
     return False
+
+
+def new_quarantine(local_folder: Path, reason: str) -> Path:
+    """Where a repair or a restore keeps what it replaces. Only a person ever empties it."""
+    prepare(local_folder)  # A server on S3 and PostgreSQL has not needed it before.
+    folder = local_folder / "quarantine"
+    folder.mkdir(exist_ok=True)
+    return Path(mkdtemp(prefix=f"{revisions.now():%Y%m%dT%H%M%SZ}-{reason}-", dir=folder))

@@ -113,6 +113,7 @@ def check(workspace: Workspace, draft: Draft, actor: Actor, redactor: Redactor) 
     if workspace.is_users_own:
         project = USER_PROJECT
         validation.one_of(draft.type, "type", DURABLE_TYPES)
+    given = {name: getattr(draft, name) for name in guidance.FIELDS}
     return Checked(
         type=validation.memory_type(draft.type),
         project=project,
@@ -121,7 +122,5 @@ def check(workspace: Workspace, draft: Draft, actor: Actor, redactor: Redactor) 
         topic_key=redactor.text(validation.topic_key(draft.topic_key or "")),
         files=None if entries is None else anchoring.captured(workspace, entries, actor, project),
         supersedes=draft.supersedes or "",
-        guidance=checked_guidance(
-            {name: getattr(draft, name) for name in guidance.FIELDS}, redactor
-        ),
+        guidance=checked_guidance(given, redactor),
     )

@@ -9,30 +9,9 @@ from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
 from memories.sql import audit, usage_log
 from memories.store import rows
-from memories.types import Actor, Link, Memory, Revision
+from memories.types import Actor, Link, Memory
 from memories.write import keeping
 from memories.write.transaction import transaction
-
-
-def _marker(memory: Memory, actor: Actor, ancestors: Collection[str]) -> Revision:
-    """A revision that holds ids and nothing that anyone wrote."""
-    head = memory.head
-    return revisions.first(
-        actor,
-        memory_id=memory.id,
-        parents=(head.id, *memory.equivalent_heads, *(rival.id for rival in memory.conflicting)),
-        ancestors=tuple(sorted(ancestors)),
-        action="erase",
-        file_name=names.erased_file_name(memory.id),
-        project=head.project,
-        type=head.type,
-        title="",
-        content="",
-        deleted=True,
-        erased=True,
-        personal=head.personal,
-        owner=head.owner,
-    )
 
 
 def erase(workspace: Workspace, actor: Actor, file_name: str) -> Memory:
@@ -56,13 +35,29 @@ def erase(workspace: Workspace, actor: Actor, file_name: str) -> Memory:
 
 def _erased(workspace: Workspace, memory: Memory, actor: Actor) -> Memory:
     held = [past.revision for past in lookup.history(workspace, memory)] + list(memory.conflicting)
-    ancestors = {
-        i for revision in held for i in (revision.id, *revision.parents, *revision.ancestors)
-    }
+    ancestors = {i for past in held for i in (past.id, *past.parents, *past.ancestors)}
+    head = memory.head
+    # It holds ids, and nothing that anyone wrote.
+    marker = revisions.first(
+        actor,
+        memory_id=memory.id,
+        parents=(head.id, *memory.equivalent_heads, *(rival.id for rival in memory.conflicting)),
+        ancestors=tuple(sorted(ancestors)),
+        action="erase",
+        file_name=names.erased_file_name(memory.id),
+        project=head.project,
+        type=head.type,
+        title="",
+        content="",
+        deleted=True,
+        erased=True,
+        personal=head.personal,
+        owner=head.owner,
+    )
     # A file with this name, in an old commit or a stash, then leads to the marker.
     ids = {*(link.id for link in memory.links), *names.ids_of_files(memory)} - {memory.id}
     return Memory(
-        head=_marker(memory, actor, ancestors),
+        head=marker,
         number=max(memory.number, memory.last_number) + 1,
         links=tuple(Link(each, names.erased_file_name(each)) for each in sorted(ids)),
     )
@@ -70,9 +65,8 @@ def _erased(workspace: Workspace, memory: Memory, actor: Actor) -> Memory:
 
 def _rewrite_without(workspace: Workspace, erased: list[str]) -> set[str]:
     """Write again, clean, the memories that once held this text in a conflict. Returns them."""
-    others = [
-        r for r in workspace.store.read(lambda s: s.history_rows()) if r.memory_id not in erased
-    ]
+    stored = workspace.store.read(lambda table: table.history_rows())
+    others = [row for row in stored if row.memory_id not in erased]
     hosts = {row.memory_id for row in others if rows.without(row, erased) != row}
     clean = [rows.without(row, erased) for row in others if row.memory_id in hosts]
     if hosts:

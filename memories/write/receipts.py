@@ -42,7 +42,7 @@ def receipt(batch: Batch, written: list[Written], prepared: dict[Text, Row]) -> 
     """What to tell the caller of a committed batch."""
     named = {w.memory.id for w in written} | {w.superseded.id for w in written if w.superseded}
     by_wording = {(text.title, text.content): row for text, row in prepared.items()}
-    told = []
+    workspace, models, told = batch.workspace, batch.workspace.models, []
     for item in written:
         head = item.memory.head
         row = by_wording.get((head.title, head.content))
@@ -50,17 +50,13 @@ def receipt(batch: Batch, written: list[Written], prepared: dict[Text, Row]) -> 
         if row and item.outcome != UNCHANGED and head.type not in SESSION_TYPES:
             # The save is on disk: a hint that fails must not make it look lost.
             with suppress(Unavailable):
-                related = search.related(
-                    batch.workspace, batch.actor, item.memory, row, besides=named
-                )
+                related = search.related(workspace, batch.actor, item.memory, row, besides=named)
             named.update(memory.id for memory in related)
         told.append(replace(item, related=related))
     notices = [*batch.notices, *_anchor_notices(batch, written)]
     notices += filter(None, (_matching_today(batch, item) for item in written))
-    if batch.new_texts and not batch.workspace.models.ready():
-        notices.append(
-            f"Saved without vectors for now; text search finds it. {batch.workspace.models.notice}"
-        )
+    if batch.new_texts and not models.ready():
+        notices.append(f"Saved without vectors for now; text search finds it. {models.notice}")
     return Receipt(_as_served(batch, told), batch.redactor.kinds, notices)
 
 

@@ -134,9 +134,8 @@ def stage_replacement(batch: Batch, kept: Memory, duplicate: Memory) -> Memory:
         )
     earlier, kept = _predecessor(batch, kept), _inherit_pin(batch, kept, duplicate)
     # A learned rule's source has no place to say what it supersedes.
-    if not (kept.is_passage or duplicate.is_passage) and (
-        earlier is None or earlier.id == duplicate.id
-    ):
+    is_learned = kept.is_passage or duplicate.is_passage
+    if not is_learned and (earlier is None or earlier.id == duplicate.id):
         head = revisions.successor(kept, batch.actor, "edit", supersedes=duplicate.id)
         return retire_predecessor(batch, batch.advance(head)) or duplicate
     # A memory supersedes only one, which comes back if it is withdrawn. A further one just goes.
@@ -177,9 +176,8 @@ def refuse_taken_title(batch: Batch, memory: Memory, head: Revision) -> None:
 
 def _predecessor(batch: Batch, successor: Memory) -> Memory | None:
     old = batch.catalog.follow(successor.head.supersedes) if successor.head.supersedes else None
-    return (
-        old if old and old.id != successor.id and not old.absent and batch.actor.sees(old) else None
-    )
+    is_another = old and old.id != successor.id and not old.absent and batch.actor.sees(old)
+    return old if is_another else None
 
 
 def _was_superseded(memory: Memory) -> bool:
@@ -213,10 +211,8 @@ def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:
         return old
     if successor.head.status == APPROVED:
         _inherit_pin(batch, successor, old)
-    reviewer = successor.head.reviewer
-    return batch.advance(
-        revisions.successor(old, batch.actor, "supersede", status=DEPRECATED, reviewer=reviewer)
-    )
+    retired = {"status": DEPRECATED, "reviewer": successor.head.reviewer}
+    return batch.advance(revisions.successor(old, batch.actor, "supersede", **retired))
 
 
 def pin(

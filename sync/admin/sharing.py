@@ -1,23 +1,26 @@
-"""The checkout that the admin acts on: its branch, its bad files, and what is not in it."""
+"""The checkout that the admin acts on: its branch, its files, its syncs, and what it lacks."""
 
-from typing import Final
+from collections.abc import Iterator
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from memories.admin import access, pages
+from memories.admin import access, labels, pages
 from memories.admin.access import Request
+from memories.admin.lists import Listing
 from memories.errors import AIMemoryError, fit_for
 from memories.models import REVIEW
 from memories.serving import lost
 from memories.types import Memory
-from sync.reports import sharing
+from sync.models import SyncRun
+from sync.reports import artifacts, sharing
 
-_LOST_A_PAGE: Final = 20
+_LOST_A_PAGE = 20
 
 
 def checkout(request: Request) -> dict[str, object] | None:
@@ -43,7 +46,7 @@ def not_in_checkout(request: Request) -> list[Memory]:
     return lost.lost(workspace, actor) if sharing.applies(workspace, actor) else []
 
 
-def view(request: Request) -> HttpResponse:
+def lost_page(request: Request) -> HttpResponse:
     if request.method == "POST":
         return _decide(request)
     page = Paginator(not_in_checkout(request), _LOST_A_PAGE).get_page(request.GET.get("page"))
@@ -68,3 +71,32 @@ def _decide(request: Request) -> HttpResponse:
     except AIMemoryError as error:
         messages.warning(request, str(fit_for(actor, error)))
     return pages.back(request, reverse("admin:review_queue"))
+
+
+def sync_files(request: Request) -> HttpResponse:
+    listing = Listing(request, ("path", "kind", "state", "records", "size", "changed_at"), "-5")
+    found, faults = artifacts.find(request.workspace, request.auth)
+    listing.notices += faults
+    found = listing.narrow(found, {"project": {}, "kind": labels.SYNC, "state": labels.SYNC})
+    return listing.render(_("sync files"), "admin/sync/files.html", found)
+
+
+def runs(request: Request) -> HttpResponse:
+    """An import reads the whole chain, so it is shown with the files that were new to it."""
+    listing = Listing(request, ("time", "actor", "action", "project", "files"), "-0")
+    every = [run for run in SyncRun.objects.all() if request.auth.may_use(run.project)]
+    first_runs: dict[tuple[str, str], SyncRun] = {}
+    for run in sorted(every, key=lambda run: run.id):
+        for name in run.files.split("\n"):
+            first_runs.setdefault((run.project, name), run)
+
+    def rows(shown: list[SyncRun]) -> Iterator[tuple[SyncRun, list[str]]]:
+        for run in shown:
+            names = run.files.split("\n")
+            new = [name for name in names if first_runs[run.project, name] is run]
+            yield run, new if run.action == "import" else names
+
+    found = listing.narrow(every, {"action": labels.ACTIONS, "project": {}})
+    if first_day := listing.first_day():
+        found = [run for run in found if timezone.localdate(run.time) >= first_day]
+    return listing.render(_("sync runs"), "admin/sync/runs.html", found, rows)

@@ -39,9 +39,7 @@ class Damaged(AIMemoryError):
 
     def __init__(self, file: str, fault: str, advice: str = _FROM_GIT) -> None:
         super().__init__(f"{file} {fault}. Nothing was written. {advice}")
-        self.file = file
-        self.fault = fault
-        self.advice = advice
+        self.file, self.fault, self.advice = file, fault, advice
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,6 @@ _RUN_EARLIER = (
 )
 
 
-def _hook_path(root: Path) -> Path:
-    folder = git.ask(root, "rev-parse", "--git-path", "hooks").decode(errors="surrogateescape")
-    return root / folder.rstrip("\r\n") / "pre-commit"
-
-
 def remove(root: Path, *, apply: bool) -> Path | None:
     """Takes our lines out of the hook, and puts back one that was renamed to make room for it.
 
@@ -26,7 +21,8 @@ def remove(root: Path, *, apply: bool) -> Path | None:
     """
     if not git.git_dir(root):
         return None
-    path = _hook_path(root)
+    folder = git.ask(root, "rev-parse", "--git-path", "hooks").decode(errors="surrogateescape")
+    path = root / folder.rstrip("\r\n") / "pre-commit"
     before = path.read_bytes() if path.is_file() else b""
     if not _OURS.search(before):
         return None

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection
 from contextlib import suppress
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from memories.config import Config
@@ -63,13 +62,8 @@ def files_holding(config: Config, project: str, memory_ids: Collection[str]) -> 
     return found
 
 
-class Health(NamedTuple):
-    files: int
-    damaged: list[Damaged]  # Each has `file`, `fault` and `advice`.
-
-
-def check_files(config: Config) -> Health:
-    """Read every manifest, snapshot and journal of every project, in the active chain or not."""
+def check_files(config: Config) -> tuple[int, list[Damaged]]:
+    """Count and read every manifest, snapshot and journal, in a project's active chain or not."""
     count, damaged = 0, []
     for folder in (ExportFolder(config, project) for project in projects(config)):
         try:
@@ -83,4 +77,4 @@ def check_files(config: Config) -> Health:
                 (folder.baseline_named_in if path in folder.manifests else folder.read)(path)
             except Damaged as error:
                 damaged.append(error)
-    return Health(count, damaged)
+    return count, damaged

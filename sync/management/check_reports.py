@@ -33,9 +33,8 @@ def as_markdown(report: Report) -> Iterator[str]:
     by_check: dict[Check, list[str]] = {}
     for finding in report.findings:
         place = f"{finding.path}:{finding.line}" if finding.line else finding.path
-        by_check.setdefault(finding.check, []).append(
-            f"- {code(place)} {text(_lack(finding))}".strip()
-        )
+        line = f"- {code(place)} {text(_lack(finding))}".strip()
+        by_check.setdefault(finding.check, []).append(line)
     if report.checked:
         yield f"## Broken checks\n\n{len(by_check) or 'None'} of {report.checked}."
     for check, places in by_check.items():

@@ -12,10 +12,9 @@ from memories.types import Revision
 from sync.merge.conflict import Conflict
 from sync.merge.import_plan import ACTIONS, SKIP, Item
 from sync.merge.records import Record
-from sync.operations import resolving
 from sync.operations.exporting import Exported
 from sync.operations.importing import Plan
-from sync.reports import sharing
+from sync.reports import conflicts, sharing
 
 _MOST_DIFF_LINES = 80
 
@@ -37,9 +36,9 @@ def plan_json(project: str, plan: Plan, applied: bool) -> dict[str, Any]:
 
 def _item_json(item: Item) -> dict[str, Any]:
     data = {"action": item.action, **named(item.shown), "reason": item.reason}
-    if item.conflicts:
-        return data | {"conflicts": list(map(resolving.as_json, item.conflicts))}
-    return data
+    shapes = map(conflicts.Conflict.model_validate, item.conflicts)
+    found = [shape.model_dump(by_alias=True) for shape in shapes]
+    return data | {"conflicts": found} if found else data
 
 
 def named(revision: Revision) -> dict[str, Any]:

@@ -61,9 +61,8 @@ def _order(record: Record) -> tuple[str, str]:
 def _is_plainly_shared(local: Local, shared: Shared, memory: Memory) -> bool:
     if memory.conflicting or memory.links or local.duplicates_of(memory.head):
         return False
-    return not shared.lacks_pin(memory) and [head.id for head in shared.heads([memory.id])] == [
-        memory.head.id
-    ]
+    heads = [head.id for head in shared.heads([memory.id])]
+    return heads == [memory.head.id] and not shared.lacks_pin(memory)
 
 
 def _unexported(local: Local, shared: Shared, memory: Memory) -> list[Record]:

@@ -48,8 +48,7 @@ class Planner:
     """Applies each group to `local`, whose `changes` then list what to write."""
 
     def __init__(self, local: Local, published: Published) -> None:
-        self._local = local
-        self._published = published
+        self._local, self._published = local, published
         self._now = revisions.now()
         self._seen: dict[str, Sequence[Record]] = {}
 
@@ -85,10 +84,8 @@ class Planner:
         if any(memory.head.personal for memory in held):
             return Item(SKIP, first, "Its id belongs to a personal memory here.")
         hosts = [m for m in self._local.disputed_by(group.ids) if m not in held]
-        waiting = [
-            Record(r) for host in hosts for r in host.conflicting if r.memory_id in group.ids
-        ]
-        records = [*waiting, *group.records]
+        waiting = (r for host in hosts for r in host.conflicting if r.memory_id in group.ids)
+        records = [*map(Record, waiting), *group.records]
         item = self._merge(held, records) if held else self._first_sight(group, records)
         for host in self._local.disputed_by(group.ids):
             if ids_of(host).isdisjoint(group.ids) and host.id != item.shown.memory_id:
@@ -127,9 +124,8 @@ class Planner:
 
     def _has_a_claim(self, memory: Memory) -> bool:
         shared = not self._published.memory_ids.isdisjoint(ids_of(memory))
-        return (
-            shared or memory.head.status == APPROVED or bool(memory.approved or memory.conflicting)
-        )
+        is_approved = memory.head.status == APPROVED or bool(memory.approved)
+        return shared or is_approved or bool(memory.conflicting)
 
     def _link(self, memory: Memory, records: list[Record]) -> Item:
         item = self._merge([memory], [*self._seen_of(memory), *records])
@@ -187,9 +183,8 @@ class Planner:
     def _erase(self, held: list[Memory], marker: Record, records: list[Record]) -> Item:
         held = sorted(held, key=lambda memory: memory.head.erased)
         ids = handles(records).keys()
-        waiting = [
-            r for m in self._local.disputed_by(ids) for r in m.conflicting if r.memory_id in ids
-        ]
+        hosts = self._local.disputed_by(ids)
+        waiting = [r for host in hosts for r in host.conflicting if r.memory_id in ids]
         memory = merged_state.erased(held, waiting, marker, ids, self._now)
         if [memory] != held:
             self._put(memory, held, ())
@@ -213,15 +208,8 @@ def _differs(memory: Memory, before: Memory, own: list[Record]) -> bool:
     def state(m: Memory) -> object:
         conflicting = {r.id for r in m.conflicting}
         called = {m.file_name, *m.head.aliases}
-        return (
-            m.head.id,
-            set(m.equivalent_heads),
-            conflicting,
-            set(m.links),
-            called,
-            m.approved and m.approved.id,
-            m.pin_changes,
-        )
+        heads = m.head.id, set(m.equivalent_heads), conflicting, m.approved and m.approved.id
+        return heads, set(m.links), called, m.pin_changes
 
     older = {record.id: record.older for record in own}
     return state(memory) != state(before) or any(
@@ -237,9 +225,7 @@ def _new_to_history(
     """The revisions to add to the history, oldest first: not the head, nor a conflicting one."""
     kept = {memory.head.id, *(revision.id for revision in (*memory.conflicting, *history))}
     found = {r.id: r.revision for r in reversed(records) if r.id not in kept}
-    return sorted(
-        found.values(), key=lambda past: (len(past.ancestors) + len(past.parents), past.id)
-    )
+    return sorted(found.values(), key=lambda r: (len(r.ancestors) + len(r.parents), r.id))
 
 
 def _in_conflict(memory: Memory, ids: Iterable[str]) -> Item:

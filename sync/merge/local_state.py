@@ -76,9 +76,8 @@ class Local:
         ]
         if revision.topic_key:
             found += self.catalog.on_topic(*key, revision.topic_key)
-        return self.held(
-            m.id for m in found if m.exists and m.curated and m.id != revision.memory_id
-        )
+        others = (memory for memory in found if memory.id != revision.memory_id)
+        return self.held(memory.id for memory in others if memory.exists and memory.curated)
 
     def with_free_handle(self, new: Revision) -> Revision:
         """Give the revision another handle if its own is taken, since a handle must be unique."""

@@ -10,8 +10,7 @@ from memories.runtime.workspace import Workspace
 from memories.sharing import commits
 from memories.sharing.folder import is_memory
 from memories.types import APPROVED, PROPOSED, Link, Memory, Revision
-from sync.files.committed import CommittedFolder
-from sync.files.folder import File, records_in
+from sync.files.folder import CommittedFolder, File, records_in
 from sync.merge.heads import current_heads
 from sync.merge.records import Record, grouped
 

@@ -13,8 +13,7 @@ from sync.merge.export_plan import Shared, baseline, records_to_export
 from sync.merge.local_state import Local
 from sync.merge.records import Record
 from sync.operations import runs
-from sync.operations.loading import local_state, while_unchanged
-from sync.operations.redacting import redacted
+from sync.operations.loading import local_state, redacted, while_unchanged
 
 
 @dataclass(frozen=True)
@@ -121,9 +120,8 @@ class Exporter:
         return new, Document(SNAPSHOT, self._folder.project, records)
 
     def _written(self, new: Sequence[Record], file: File, action: str = "export") -> Exported:
-        runs.record(
-            self._workspace, self._actor, action, [file], exported=len(file.document.records)
-        )
+        count = len(file.document.records)
+        runs.record(self._workspace, self._actor, action, [file], exported=count)
         return Exported(new, file, written=True)
 
 

@@ -16,9 +16,7 @@ from sync.merge.import_plan import Item, Planner
 from sync.merge.local_state import Local
 from sync.merge.records import Group, Published, Record, grouped
 from sync.operations import beside_files, runs
-from sync.operations.loading import local_state
-from sync.operations.redacting import redacted
-from sync.operations.shared_topics import shared_topics
+from sync.operations.loading import local_state, redacted
 
 _MEMORIES_PER_BATCH = 500  # Editors' saves get the write lock between batches.
 _COUNTS = ("created", "updated", "deleted", "skipped", "conflicts")  # A run's, as in ACTIONS.
@@ -27,9 +25,7 @@ _COUNTS = ("created", "updated", "deleted", "skipped", "conflicts")  # A run's, 
 @dataclass(frozen=True)
 class Plan:
     files: Sequence[File]
-    chain: Sequence[
-        File
-    ]  # The checkout's files. Empty if `files` leaves out none of their records.
+    chain: Sequence[File]  # The checkout's files, unless `files` has all of their records.
     steps: list[tuple[Group, Item]]
     published: Published
     outcome: Local  # The store as the import would leave it.
@@ -52,7 +48,7 @@ def plan(workspace: Workspace, files: Sequence[File], chain: Sequence[File] = ()
     records, chosen = beside_files.news(workspace, files), {file.path for file in files}
     others = records_in([file for file in chain if file.path not in chosen])
     published = Published.of([*records, *others])
-    published = replace(published, memory_ids=published.memory_ids | shared_topics(workspace))
+    published = replace(published, memory_ids=published.memory_ids | runs.shared_topics(workspace))
     groups = [
         group
         if planning.is_level(local, group)

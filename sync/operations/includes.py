@@ -15,9 +15,8 @@ from memories.types import APPROVED, Actor, Memory
 from memories.write import erase
 from memories.write.transaction import transaction
 from sync.files import inspection
-from sync.files.committed import CommittedFolder, files_of
-from sync.files.folder import ExportFolder, records_in
-from sync.operations import redacting
+from sync.files.folder import CommittedFolder, ExportFolder, files_of, records_in
+from sync.operations.loading import redacted_revision
 
 _COPIER = Actor(name="include", door="sync")
 
@@ -50,7 +49,7 @@ def refresh(workspace: Workspace) -> None:
             for memory in wanted.values():
                 held = batch.catalog.get(memory.id)
                 if not held or (held.head.id, held.pinned) != (memory.head.id, memory.pinned):
-                    head = redacting.revision(memory.head, redactor)
+                    head = redacted_revision(memory.head, redactor)
                     batch.put(replace(memory, head=head, number=held.number + 1 if held else 1))
         with atomic_write(copied) as file:
             file.write(stamp)

@@ -1,7 +1,6 @@
 """Listing and settling open conflicts, for the command, the admin and the REST API."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from memories import limits
 from memories.checks.check import has_check
@@ -11,7 +10,7 @@ from memories.rules import revisions, validation
 from memories.runtime.workspace import Workspace
 from memories.sql import trail
 from memories.types import APPROVED, PROPOSED, Actor, Link, Memory, Revision
-from memories.write import anchoring, review
+from memories.write import anchoring, drafts, review
 from memories.write.batch import Batch
 from memories.write.transaction import transact
 from sync.merge.conflict import KEEP_BOTH, KEEP_LOCAL, KEEPS, Conflict, conflicts_of
@@ -136,7 +135,6 @@ def _choice(conflict: Conflict, keep: str) -> str:
 
 
 def _merged_by_hand(batch: Batch, conflict: Conflict, title: str | None, content: str) -> Revision:
-    clean = batch.redactor.text
     anchors = {anchor.entry: anchor for anchor in (*conflict.incoming.files, *conflict.local.files)}
     files = conflict.local.files if len(anchors) > limits.ANCHORS else tuple(anchors.values())
     globs = tuple(dict.fromkeys((*conflict.local.applies_to, *conflict.incoming.applies_to)))
@@ -144,8 +142,8 @@ def _merged_by_hand(batch: Batch, conflict: Conflict, title: str | None, content
     merged = revisions.rewrite(
         conflict.memory,
         batch.actor,
-        title=validation.title(clean(validation.title(title or conflict.local.title))),
-        content=validation.content(clean(validation.content(content))),
+        title=drafts.checked_title(title or conflict.local.title, batch.redactor),
+        content=drafts.checked_content(content, batch.redactor),
         files=anchoring.refreshed(batch, files, conflict.local.project),
         applies_to=conflict.local.applies_to if len(globs) > limits.GLOBS else globs,
         use_when=conflict.local.use_when or conflict.incoming.use_when,
@@ -203,38 +201,9 @@ def _keep_both(batch: Batch, conflict: Conflict) -> tuple[Memory, Memory]:
     head = local_state(batch.workspace, batch.catalog).with_free_handle(incoming)
     theirs = batch.put(Memory(head=head, conflicting=tuple(r for r in moving if r != incoming)))
     now = revisions.now()  # One time for both, by which the audit trail knows them as one act.
-    ours, theirs = (
-        batch.put(
-            revisions.advance(side, revisions.successor(side, batch.actor, SEPARATE, time=now))
-        )
-        for side in (ours, theirs)
-    )
-    return ours, theirs
 
+    def separated(side: Memory) -> Memory:
+        head = revisions.successor(side, batch.actor, SEPARATE, time=now)
+        return batch.put(revisions.advance(side, head))
 
-def as_json(conflict: Conflict) -> dict[str, Any]:
-    return {
-        "id": conflict.id,
-        "fileName": conflict.memory.file_name,
-        "project": conflict.local.project,
-        "type": conflict.local.type,
-        "kind": conflict.kind,
-        "explanation": conflict.explanation,
-        "choices": list(conflict.choices),
-        "revision": conflict.memory.number,
-        "local": _side(conflict.local),
-        "incoming": _side(conflict.incoming),
-    }
-
-
-def _side(revision: Revision) -> dict[str, Any]:
-    return {
-        "fileName": revision.file_name,
-        "title": revision.title,
-        "content": revision.content,
-        "applies_to": list(revision.applies_to),
-        "status": revision.status,
-        "deleted": revision.deleted,
-        "author": revision.author,
-        "time": revision.time.isoformat(),
-    }
+    return separated(ours), separated(theirs)

@@ -1,8 +1,9 @@
 """What every run that writes has in common: one at a time, and a record of it afterwards."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -14,8 +15,8 @@ from memories.sql import audit
 from memories.store import folder as store_folder
 from memories.types import Actor
 from sync.files.folder import File, exports_root, records_in
+from sync.merge.records import Record
 from sync.models import SyncRun
-from sync.operations import shared_topics
 
 logger = logging.getLogger(__name__)
 
@@ -45,8 +46,8 @@ def sync_lock(workspace: Workspace) -> Iterator[None]:
 def record(
     workspace: Workspace, actor: Actor, action: str, files: Sequence[File], **counts: int
 ) -> None:
-    """The deed is done, so an SQL failure only warns."""
-    shared_topics.note(workspace, records_in(files))
+    """Call while holding `sync_lock`. The deed is done, so an SQL failure only warns."""
+    _note_topics(workspace, records_in(files))
     project = files[0].document.project
     detail = ", ".join(f"{n} {name}" for name, n in counts.items() if n) or f"{len(files)} files"
     audit.record(workspace.database, actor, action, project=project, detail=detail)
@@ -62,3 +63,43 @@ def record(
             )
     except Unavailable as error:
         logger.warning("This %s is missing from the list of sync runs. %s", action, error)
+
+
+def _topics_path(workspace: Workspace) -> Path:
+    return workspace.config.local_folder / "shared-topics.txt"
+
+
+def shared_topics(workspace: Workspace) -> frozenset[str]:
+    """Ids of the topics that have ever been shared from or to this store.
+
+    This checkout's files do not show a file made with `--out`, or one on another branch. An
+    incoming topic may replace a local one only if nobody else can have it.
+    """
+    try:
+        return frozenset(
+            _topics_path(workspace).read_text(encoding="ascii", errors="replace").split()
+        )
+    except FileNotFoundError:
+        return _perhaps_shared(workspace)
+
+
+def _perhaps_shared(workspace: Workspace) -> frozenset[str]:
+    """A backup holds the list of runs but not this file. In doubt, a topic counts as shared."""
+    with workspace.store.catalog() as catalog:
+        topics = [memory for memory in catalog.records() if memory.head.topic_key]
+    if not topics:
+        return frozenset()
+    try:
+        with workspace.database.use():
+            synced = set(SyncRun.objects.values_list("project", flat=True))
+    except Unavailable:
+        synced = {memory.head.project for memory in topics}
+    return frozenset(memory.id for memory in topics if memory.head.project in synced)
+
+
+def _note_topics(workspace: Workspace, records: Iterable[Record]) -> None:
+    ids = {record.revision.memory_id for record in records if record.revision.topic_key}
+    known = shared_topics(workspace)
+    new = ids - known if _topics_path(workspace).exists() else ids | known
+    with _topics_path(workspace).open("a", encoding="ascii") as ledger:
+        ledger.writelines(f"{memory_id}\n" for memory_id in sorted(new))

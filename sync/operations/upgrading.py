@@ -15,8 +15,7 @@ from memories.types import FROM_FILE, LEARN, Actor, File, Memory, Revision
 from memories.write.batch import Batch
 from memories.write.transaction import transaction
 from sync.files import folder as exports
-from sync.files.committed import CommittedFolder, files_of
-from sync.files.folder import ExportFolder, records_in
+from sync.files.folder import CommittedFolder, ExportFolder, files_of, records_in
 from sync.files.formats import Damaged
 from sync.operations import beside_files, importing, runs
 

@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from memories import files, git
-from memories.config import Config
 from memories.errors import InvalidInput
 from memories.import_export.folders import SUFFIXES
 from memories.read import lookup
@@ -43,10 +41,12 @@ def of_erasing(
     traces = {trace for revision in with_text for trace in _traces(revision)}
     ids = ids_of(memory)
     copies, unreadable = [], []
+    listed = []
     try:
-        listed = _repository_files(config)
+        if git.find_root(config.workspace):
+            names = git.ask(config.workspace, "ls-files", "-z", "-co", "--exclude-standard")
+            listed = [config.workspace / name for name in os.fsdecode(names).split("\0")]
     except git.GitError as error:
-        listed = []
         unreadable.append(f"The notes outside {shown(config, config.memory_path)}. {error}")
     notes = {p for p in (*config.memory_path.rglob("*"), *listed) if p.suffix.lower() in SUFFIXES}
     for path in sorted(path for path in notes if path.is_file() and not path.is_symlink()):
@@ -78,10 +78,3 @@ def _traces(revision: Revision) -> Iterator[str]:
 
 def _holds(text: str, traces: set[str]) -> bool:
     return any(trace in text for trace in traces)
-
-
-def _repository_files(config: Config) -> list[Path]:
-    if not git.find_root(config.workspace):
-        return []
-    listed = git.ask(config.workspace, "ls-files", "-z", "-co", "--exclude-standard")
-    return [config.workspace / name for name in os.fsdecode(listed).split("\0")]

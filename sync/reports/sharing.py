@@ -4,12 +4,12 @@ import logging
 from dataclasses import dataclass, field
 
 from memories import git
-from memories.errors import AIMemoryError
+from memories.errors import AIMemoryError, Notice
+from memories.files import stamp_of
 from memories.rules import validation
 from memories.runtime.workspace import Workspace
 from memories.sharing import commits
 from memories.types import Actor, Memory
-from sync.reports import waiting
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def status(workspace: Workspace, *, with_incoming: bool = True) -> Status:
             outgoing = len(files.paths)
             sample = next(iter(files.ignored), f"{config.memory_prefix}any-memory.md")
         else:
-            outgoing = _to_export(workspace) if has_exports else waiting.without_file(workspace)
+            outgoing = _to_export(workspace) if has_exports else without_file(workspace)
             sample = f"{config.memory_prefix}exports/any/any.json"
         if auto or outgoing:
             obstacles += why_ignored(workspace, sample)
@@ -135,3 +135,62 @@ def _lines(found: Status) -> list[str]:
     if found.erased:
         lines.append(f"Tell the user. {erase_advice(found.erased)}")
     return lines
+
+
+def look(workspace: Workspace) -> list[Notice]:
+    """Before each request: migrate what older formats left, and name a step that waits.
+
+    With nothing new, it builds no file format and runs no git.
+    """
+    config = workspace.config
+    has_exports = (config.memory_path / "exports").is_dir()
+    if config.memory_prefix:
+        with workspace.store.catalog() as stored:
+            projects = {m.head.project for by in stored.on_branches.values() for m in by.values()}
+        if projects and config.project in projects:
+            from sync.operations import upgrading
+
+            upgrading.split_branch_versions(workspace)
+    if not (config.memory_prefix and config.auto_sync):
+        return _pulled(workspace) if has_exports else []
+    if has_exports:
+        _import_into_fresh_clone(workspace)
+    if not (count := without_file(workspace)):
+        return []
+    what = "1 shared memory has" if count == 1 else f"{count:,} shared memories have"
+    advice = "run `aimemory init` to write them, and commit."
+    return [Notice(f"{what} no file yet:", advice, "without_file")]
+
+
+def without_file(workspace: Workspace) -> int:
+    with workspace.store.catalog() as stored:
+        return len(stored.without_file.get(workspace.config.project, ()))
+
+
+def _import_into_fresh_clone(workspace: Workspace) -> None:
+    config, cache = workspace.config, workspace.store.cache
+    if without_file(workspace) or (config.settings.requires and workspace.served.folder.entries):
+        return
+    with workspace.store.catalog() as stored:
+        now = (workspace.served.default_branch.now().tips, stored.identity)
+    if cache.get(("imported", config.memory_path)) != now:
+        from sync.operations import upgrading
+
+        upgrading.import_default_branch(workspace)
+        cache["imported", config.memory_path] = now
+
+
+def _pulled(workspace: Workspace) -> list[Notice]:
+    """Git replaces a file by making a new one, which its folder's time shows."""
+    from sync.files.folder import ExportFolder
+    from sync.reports import pending_imports
+
+    folder = ExportFolder(workspace.config)
+    key = ("nothing waits", folder.path)
+    with workspace.store.catalog() as stored:
+        now = (stamp_of((folder.path, folder.journal_path)), stored.identity)
+    if workspace.store.cache.get(key) == now:
+        return []
+    line = pending_imports.notice(workspace, workspace.local_actor())
+    workspace.store.cache[key] = None if line else now
+    return [Notice(line, code="not_imported")] if line else []

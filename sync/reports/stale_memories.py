@@ -16,7 +16,7 @@ from memories.sharing.served import Problem, Served
 from memories.types import APPROVED, FROM_HISTORY, Actor, Memory, Revision
 from sync.files import inspection
 from sync.merge.local_state import ids_of
-from sync.operations import redacting
+from sync.operations.loading import redacted_revision
 from sync.reports import broken_checks
 
 
@@ -110,7 +110,7 @@ def _with_exports(workspace: Workspace, actor: Actor, project: str) -> list[Memo
         if ours is None or (ours.head.id in replaced and not ours.head.erased):
             head, approved = shared.head, shared.approved and redactor.revision(shared.approved)
             if head.files or has_check(head):  # These are shown, and passed no write path.
-                head = redacting.revision(head, redactor)
+                head = redacted_revision(head, redactor)
             current[ours.id if ours else shared.id] = Memory(head=head, approved=approved)
     return list(current.values())
 

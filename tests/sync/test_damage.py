@@ -82,11 +82,11 @@ def test_every_command_refuses_every_damaged_file(ana, ben, shared):
                 assert f"/shop/{name} " in outcome.err
                 assert fault in outcome.err
             assert ben.files() == files
-            [found] = inspection.check_files(default_workspace().config).damaged
+            _, [found] = inspection.check_files(default_workspace().config)
             assert found.file.endswith(name)
             (ben.exports / name).write_bytes(raw)
     assert ben.stored() == stored
-    assert inspection.check_files(default_workspace().config) == inspection.Health(4, [])
+    assert inspection.check_files(default_workspace().config) == (4, [])
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from mcp_bridge.answers.checks import AFTER_EDIT, REFUSED, SENT_BACK
 from mcp_bridge.editors.installing import install
 from mcp_bridge.editors.launch import Launch
 from mcp_bridge.editors.remote import parse_remote
-from mcp_bridge.hooks import team
+from mcp_bridge.hooks import asking
 from memories import runtime
 from memories.models import Recall
 from memories.write.review import review
@@ -34,8 +34,8 @@ STEPS = [("start", {}), ("prompt", PROMPT), ("tool", READ), ("tool", READ), ("to
 
 @pytest.fixture(autouse=True)
 def _patience(monkeypatch):
-    monkeypatch.setattr(team, "SECONDS", 60)
-    monkeypatch.setattr(team, "START_SECONDS", 60)
+    monkeypatch.setattr(asking, "SECONDS", 60)
+    monkeypatch.setattr(asking, "START_SECONDS", 60)
 
 
 @pytest.fixture
@@ -201,13 +201,13 @@ def test_an_outage_is_told_once_and_the_briefing_follows_it(clone):
 
 
 def test_a_server_that_hangs_is_given_up_on_and_left_alone_for_a_while(clone, monkeypatch):
-    monkeypatch.setattr(team, "START_SECONDS", 0.2)
+    monkeypatch.setattr(asking, "START_SECONDS", 0.2)
     with stand_in(hold=(released := threading.Event())) as (url, got):
         point(clone, url)
         first, *later = conversation(clone)
         assert ("in time" in first, later, len(got) <= 1) == (True, [""] * 4, True)
         released.set()
-        monkeypatch.setattr(team, "PAUSE_SECONDS", 0)
+        monkeypatch.setattr(asking, "PAUSE_SECONDS", 0)
         hook(clone, "tool", **READ)
         assert "orders.py" in got[-1]
 

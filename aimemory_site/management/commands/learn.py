@@ -9,14 +9,7 @@ from mcp_bridge.editors.repository import record_learning
 from memories.learning import learner
 from memories.learning.bookmarks import DEFAULT_COMMITS, Options
 from memories.management import learning
-from memories.management.base import (
-    APPLY,
-    DATE_ORDER,
-    Argument,
-    MemoryCommand,
-    flag,
-    some,
-)
+from memories.management.base import APPLY, DATE_ORDER, Argument, MemoryCommand, flag, some
 
 _CHARACTERS_EMBEDDED_HERE = 200_000  # About ten seconds.
 

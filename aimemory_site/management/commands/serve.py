@@ -11,11 +11,7 @@ from aimemory_site.web import addresses
 from memories import runtime
 from memories.auth import accounts
 from memories.errors import Unavailable
-from memories.management.base import (
-    Argument,
-    MemoryCommand,
-    flag,
-)
+from memories.management.base import Argument, MemoryCommand, flag
 
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 _KEEP_ALIVE_SECONDS = 130  # Longer than proxies keep theirs, or one would reuse it as it closes.

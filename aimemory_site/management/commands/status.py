@@ -2,9 +2,7 @@ from typing import Any
 
 from aimemory_site.client import control
 from aimemory_site.client.address import Address, NoResident
-from memories.management.base import (
-    MemoryCommand,
-)
+from memories.management.base import MemoryCommand
 from memories.read import statistics
 from memories.serving import lost, request
 from sync.reports import sharing

@@ -41,9 +41,7 @@ class Command(MemoryCommand):
             "Your own store, and the resident's logs": Path(user_folder()),
             "The model, in a cache that other programs share": cache_folder(),
         }
-        staying = {
-            what: at for what, at in places.items() if at and at.exists() and at not in doomed
-        }
+        staying = {name: p for name, p in places.items() if p and p.exists() and p not in doomed}
         lines = [file.line for file in files] or ["Nothing of AI Memory is set up here."]
         lines += [f"Stopped the resident process {pid}." for pid in stopped]
         lines += ["", *(f"Stays. {what}: {path}" for what, path in staying.items())]

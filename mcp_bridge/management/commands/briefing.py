@@ -3,15 +3,11 @@ from dataclasses import replace
 from typing import Any
 
 from mcp_bridge.editors.clients import CLIENTS
-from mcp_bridge.hooks.events import Event
-from mcp_bridge.hooks.replies import PLAIN_TEXT
+from mcp_bridge.hooks.events import PLAIN_TEXT, Event
 from mcp_bridge.management.commands import hook
 from mcp_bridge.tools.session import briefing
 from memories.errors import AIMemoryError
-from memories.management.base import (
-    PROJECT,
-    Argument,
-)
+from memories.management.base import PROJECT, Argument
 from memories.read.briefing import DEFAULT_LIMIT, Asked
 
 
@@ -32,16 +28,15 @@ class Command(hook.Command):
     )
 
     def handle(self, **options: Any) -> None:
-        if (client := options["hook"]) is not None:
-            self._as_hook(client if client in CLIENTS else PLAIN_TEXT, options["project"])
+        project, named = options["project"], options["hook"]
+        if named is None:
+            query, project = " ".join(options["query"]) or None, self.project(project)
+            text = briefing(self.workspace, self.actor, Asked(query, project, options["limit"]))
+            self.report({"project": project, "text": text}, text)
             return
-        query, project = " ".join(options["query"]) or None, self.project(options["project"])
-        text = briefing(self.workspace, self.actor, Asked(query, project, options["limit"]))
-        self.report({"project": project, "text": text}, text)
-
-    def _as_hook(self, client: str, project: str | None) -> None:
         if project:
             with suppress(AIMemoryError):  # The hook explains bad settings.
                 config = replace(self.workspace.config, named_project=self.project(project))
                 self.workspace = self.workspace.host.workspace(config)
+        client = named if named in CLIENTS else PLAIN_TEXT
         self.answer("start", client, Event(client, {}))

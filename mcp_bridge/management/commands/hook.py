@@ -5,14 +5,10 @@ from typing import Any
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.hooks import has_hooks
 from mcp_bridge.editors.registration import team_server
-from mcp_bridge.hooks.events import TRIAL, Event, read_event
+from mcp_bridge.hooks.events import TRIAL, Event, context_reply, read_event
 from mcp_bridge.hooks.moments import MOMENTS, NO_BRIEFING, is_set_up, run_hook
-from mcp_bridge.hooks.replies import context_reply
 from memories.errors import InvalidInput
-from memories.management.base import (
-    Argument,
-    MemoryCommand,
-)
+from memories.management.base import Argument, MemoryCommand
 
 
 class Command(MemoryCommand):
@@ -30,11 +26,16 @@ class Command(MemoryCommand):
     )
 
     def handle(self, **options: Any) -> None:
-        event = self._event(options["client"])
+        client = options["client"]
+        try:
+            event = read_event(client, b"" if self.stdin.isatty() else self.stdin.read())
+        except (InvalidInput, OSError) as error:  # A briefing needs no input, so it is still given.
+            self.warn(f"aimemory: the hook's event was ignored. {error}")
+            event = Event(client, {})
         if event.name == TRIAL:
             self._print(TRIAL)
         else:
-            self.answer(options["moment"], options["client"], event)
+            self.answer(options["moment"], client, event)
 
     def answer(self, moment: str, client: str, event: Event) -> None:
         try:
@@ -48,13 +49,6 @@ class Command(MemoryCommand):
             self.warn(f"aimemory: the {moment} hook failed. {error} Run `aimemory doctor`.")
             if moment == "start":
                 self._print(context_reply(moment, event, NO_BRIEFING))
-
-    def _event(self, client: str) -> Event:
-        try:
-            return read_event(client, b"" if self.stdin.isatty() else self.stdin.read())
-        except (InvalidInput, OSError) as error:  # A briefing needs no input, so it is still given.
-            self.warn(f"aimemory: the hook's event was ignored. {error}")
-            return Event(client, {})
 
     def _print(self, text: str) -> None:
         self.say(text)

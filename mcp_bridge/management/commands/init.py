@@ -10,7 +10,7 @@ from django.core.management.base import CommandError
 from mcp_bridge.editors import repository
 from mcp_bridge.editors.clients import CLIENTS, SETTINGS
 from mcp_bridge.editors.documents import Outcome
-from mcp_bridge.editors.hook_check import check_hook
+from mcp_bridge.editors.hooks import check_hook
 from mcp_bridge.editors.installing import default_clients, install
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
 from mcp_bridge.editors.registration import team_server
@@ -135,7 +135,13 @@ class Command(MemoryCommand):
         config, result = self.workspace.config, self.result
         self._fetch_model()
         if any(file.state in ("created", "updated") for file in result.files):
-            self._notify(*launch.notices(), *_settings_notices())
+            self._notify(*launch.notices())
+            if named := ", ".join(name for name in SETTINGS if os.environ.get(name)):
+                self._notify(
+                    f"Set in this terminal, and not written to any file: {named}. The editor needs "
+                    "the same, in its own environment: its aimemory entry reaches the server, but "
+                    "not the hooks."
+                )
         served = config.memory_prefix if config.auto_sync else ""
         notes = suggestions(config.workspace, config.memory_path)
         result.importable = [found for found in notes if f"{found.path}/" != served]
@@ -210,12 +216,3 @@ class Command(MemoryCommand):
         for line in () if self.as_json else lines:
             self.say(line)
         self.stdout.flush()
-
-
-def _settings_notices() -> list[str]:
-    named = ", ".join(name for name in SETTINGS if os.environ.get(name))
-    notice = (
-        f"Set in this terminal, and not written to any file: {named}. The editor needs the same, "
-        "in its own environment: its aimemory entry reaches the server, but not the hooks."
-    )
-    return [notice] if named else []

@@ -1,10 +1,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from memories.management.base import (
-    Argument,
-    MemoryCommand,
-)
+from memories.management.base import Argument, MemoryCommand
 
 
 class Command(MemoryCommand):

@@ -1,11 +1,7 @@
 from typing import Any
 
 from memories.auth import accounts, tokens
-from memories.management.base import (
-    Argument,
-    MemoryCommand,
-    flag,
-)
+from memories.management.base import Argument, MemoryCommand, flag
 from memories.models import SCOPES
 from memories.read import lookup
 from memories.rules import validation

@@ -4,11 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from memories.import_export import exporter
-from memories.management.base import (
-    Argument,
-    MemoryCommand,
-    flag,
-)
+from memories.management.base import Argument, MemoryCommand, flag
 from memories.management.importing import user_path
 
 

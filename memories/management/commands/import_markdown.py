@@ -4,10 +4,7 @@ from typing import Any
 
 from memories.errors import NotFound
 from memories.import_export.folders import read_paths
-from memories.management.base import (
-    DATE_ORDER,
-    Argument,
-)
+from memories.management.base import DATE_ORDER, Argument
 from memories.management.importing import ImportCommand, user_path
 from memories.markdown.dates import DateOrder
 

@@ -1,10 +1,6 @@
 from typing import Any
 
-from memories.management.base import (
-    APPLY,
-    Argument,
-    MemoryCommand,
-)
+from memories.management.base import APPLY, Argument, MemoryCommand
 from memories.write.move import move
 
 

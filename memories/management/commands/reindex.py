@@ -1,8 +1,6 @@
 from dataclasses import asdict
 
-from memories.management.base import (
-    MemoryCommand,
-)
+from memories.management.base import MemoryCommand
 from memories.recovery.reindex import reindex
 
 

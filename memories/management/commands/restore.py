@@ -1,11 +1,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from memories.management.base import (
-    Argument,
-    MemoryCommand,
-    flag,
-)
+from memories.management.base import Argument, MemoryCommand, flag
 
 
 class Command(MemoryCommand):

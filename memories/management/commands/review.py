@@ -4,12 +4,7 @@ from django.core.management.base import CommandError
 
 from memories.errors import InvalidInput, worded
 from memories.management import terminal
-from memories.management.base import (
-    FILE_NAME,
-    Argument,
-    MemoryCommand,
-    flag,
-)
+from memories.management.base import FILE_NAME, Argument, MemoryCommand, flag
 from memories.read import lookup, shapes
 from memories.types import STATUSES, Memory
 from memories.write.review import review

@@ -2,12 +2,7 @@ from functools import partial
 from typing import Any
 
 from memories.management import terminal
-from memories.management.base import (
-    PROJECT,
-    Argument,
-    MemoryCommand,
-    flag,
-)
+from memories.management.base import PROJECT, Argument, MemoryCommand, flag
 from memories.read import shapes, usage
 from memories.read.search import Hit, search
 from memories.runtime.view import View

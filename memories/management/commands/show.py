@@ -1,7 +1,6 @@
 from memories.management import terminal
 from memories.management.base import FILE_NAME, MemoryCommand
 from memories.read import code_changes, lookup, shapes
-from memories.read.lookup import Past
 from memories.serving import lost
 
 
@@ -30,15 +29,14 @@ class Command(MemoryCommand):
             if version.head.id != head.id:
                 text = terminal.indented(f"{version.head.title}\n\n{version.head.content}")
                 blocks.append(f"Revision {version.number}, which is not in this checkout:\n{text}")
-        blocks.append("\n".join(["History:", *map(_line, history)]))
+        lines = ["History:"]
+        for past in history:
+            step = past.revision
+            note = f": {' '.join(step.note.split())}" if step.note else ""
+            lines.append(
+                f"  {past.number or '-':>3}  {step.time.astimezone():%Y-%m-%d %H:%M}  "
+                f"{step.action:<9} {step.status:<10} {step.author} ({step.origin}){note}"
+            )
+        blocks.append("\n".join(lines))
         data = shapes.whole(view, memory) | {"history": list(map(shapes.past, history))}
         self.report(data, "\n\n".join(blocks))
-
-
-def _line(past: Past) -> str:
-    revision = past.revision
-    note = f": {' '.join(revision.note.split())}" if revision.note else ""
-    return (
-        f"  {past.number or '-':>3}  {revision.time.astimezone():%Y-%m-%d %H:%M}  "
-        f"{revision.action:<9} {revision.status:<10} {revision.author} ({revision.origin}){note}"
-    )

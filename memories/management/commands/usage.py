@@ -1,10 +1,7 @@
 from typing import Any
 
 from memories import limits
-from memories.management.base import (
-    Argument,
-    MemoryCommand,
-)
+from memories.management.base import Argument, MemoryCommand
 from memories.read import questions, usage, usage_shape
 from memories.rules import validation
 

@@ -4,12 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from memories.anchors.staleness import Assessment
-from memories.management.base import (
-    PROJECT,
-    Argument,
-    MemoryCommand,
-    flag,
-)
+from memories.management.base import PROJECT, Argument, MemoryCommand, flag
 from memories.read import shapes
 from memories.read.code_changes import CodeChange
 from sync.management import check_reports
@@ -65,7 +60,9 @@ class Command(MemoryCommand):
             "warnings": result.warnings,
         }
         stale = [] if staged else _stale_blocks(result, diff)
-        blocks = [*check_reports.as_markdown(result.checks), *stale, *_bad_file_blocks(result)]
+        blocks = [*check_reports.as_markdown(result.checks), *stale]
+        if bad := [f"- {code(f'{p.path}:{p.line}')}: {text(p.message)}" for p in result.bad_files]:
+            blocks += ["## Memory files to correct", "\n".join(bad)]
         self.report(data, "\n\n".join(blocks))
         if options["annotations"]:
             for line in check_reports.as_annotations(result.checks, result.bad_files):
@@ -103,11 +100,6 @@ def _stale_blocks(result: Check, ref: str | None) -> list[str]:
     if any(finding.changes for finding in result.findings):
         blocks.append(_ADVICE)
     return blocks
-
-
-def _bad_file_blocks(result: Check) -> list[str]:
-    lines = (f"- {code(f'{p.path}:{p.line}')}: {text(p.message)}" for p in result.bad_files)
-    return ["## Memory files to correct", "\n".join(lines)] if result.bad_files else []
 
 
 def _section(finding: Finding) -> str:

@@ -32,9 +32,8 @@ class Command(MemoryCommand):
             own = memory.file.path if memory.file and not memory.absent else ""
             places["markdownFiles"] = [name for name in places["markdownFiles"] if name != own]
             memory = erase(self.workspace, self.actor, memory.file_name)
-            lines = [
-                f"Erased {revisions}. A marker with no text stays: fileName: `{memory.file_name}`"
-            ]
+            marker = f"A marker with no text stays: fileName: `{memory.file_name}`"
+            lines = [f"Erased {revisions}. {marker}"]
         for kind, names in places.items():
             lines += ["", _HEADINGS[kind], *(f"  {name}" for name in names)] if names else []
         warnings = _warnings(self.workspace, memory)

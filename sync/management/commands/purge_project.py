@@ -16,9 +16,8 @@ class Command(MemoryCommand):
         if apply:
             erase.purge(self.workspace, self.actor, project)
         data = {"memories": count, "exported": exported, "onlyHere": count - exported}
-        self.report(
-            {"project": project, "applied": apply, **data}, *_lines(project, count, exported, apply)
-        )
+        lines = _lines(project, count, exported, apply)
+        self.report({"project": project, "applied": apply, **data}, *lines)
 
 
 def _lines(project: str, count: int, exported: int, applied: bool) -> list[str]:

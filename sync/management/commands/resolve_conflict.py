@@ -4,7 +4,7 @@ from memories.errors import InvalidInput, NotFound
 from memories.management import terminal
 from memories.management.base import FILE_NAME, PROJECT, Argument, MemoryCommand
 from memories.read import shapes
-from sync.merge.conflict import KEEP_INCOMING, KEEPS, Conflict
+from sync.merge.conflict import KEEP_INCOMING, KEEPS
 from sync.operations import resolving
 
 _BOTH = "`both` is for two memories that only share a title."
@@ -21,9 +21,16 @@ class Command(MemoryCommand):
 
     def handle(self, file_name: str, keep: str, conflict: str | None, **options: Any) -> None:
         workspace, actor = self.workspace, self.actor
-        found = _meant(
-            resolving.named(workspace, actor, file_name, options["project"]), keep, conflict
-        )
+        every = resolving.named(workspace, actor, file_name, options["project"])
+        found = [each for each in every if not conflict or each.id == conflict]
+        if not found:
+            raise NotFound("That memory has no open conflict with that id. See `aimemory sync`.")
+        unclear = keep == KEEP_INCOMING or any(keep not in each.choices for each in found)
+        if len(found) > 1 and unclear:
+            ids = ", ".join(f"{each.id} (by {each.incoming.author})" for each in found)
+            raise InvalidInput(
+                f"It has several incoming versions. Name one with --conflict: {ids}."
+            )
         done = [resolving.resolve(workspace, actor, each.id, keep=keep) for each in found]
         memories = [done[-1].memory, *(resolved.other for resolved in done if resolved.other)]
         self.warn(*dict.fromkeys(notice for resolved in done for notice in resolved.notices))
@@ -31,14 +38,3 @@ class Command(MemoryCommand):
         how = "The next commit" if workspace.config.auto_sync else "`aimemory sync --apply`"
         headings = (terminal.heading(workspace, memory) for memory in memories)
         self.report(kept | {"alsoKept": others}, f"Settled. {how} shares it.", *headings)
-
-
-def _meant(found: list[Conflict], keep: str, conflict_id: str | None) -> list[Conflict]:
-    found = [conflict for conflict in found if not conflict_id or conflict.id == conflict_id]
-    if not found:
-        raise NotFound("That memory has no open conflict with that id. See `aimemory sync`.")
-    unclear = keep == KEEP_INCOMING or any(keep not in conflict.choices for conflict in found)
-    if len(found) > 1 and unclear:
-        listed = ", ".join(f"{conflict.id} (by {conflict.incoming.author})" for conflict in found)
-        raise InvalidInput(f"It has several incoming versions. Name one with --conflict: {listed}.")
-    return found

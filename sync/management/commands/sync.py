@@ -22,9 +22,8 @@ class Command(SyncCommand):
         else:
             exporter = Exporter(self.workspace, self.actor, folder)
             plan = importing.plan(self.workspace, exporter.chain.files)
-            exported = Exported(
-                exporter.unshared(local_state(self.workspace, plan.outcome.catalog))
-            )
+            after_import = local_state(self.workspace, plan.outcome.catalog)
+            exported = Exported(exporter.unshared(after_import))
         plan.notices.extend(projects.split_notices(self.workspace, self.actor))
         if compaction.is_advised(exporter.chain):
             plan.notices.append("The chain of journals is long: consider `aimemory sync_compact`.")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from aimemory_site.doctor.editors import registrations
+from aimemory_site.doctor.setup import registrations
 from mcp_bridge.editors import jsonc, launch, shells
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.installing import clients_set_up, default_clients, install

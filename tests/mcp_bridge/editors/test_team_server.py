@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from aimemory_site.doctor.editors import registrations
+from aimemory_site.doctor.setup import registrations
 from mcp_bridge.editors.clients import CLIENTS
 from mcp_bridge.editors.installing import install
 from mcp_bridge.editors.launch import Launch

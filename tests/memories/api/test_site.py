@@ -9,7 +9,7 @@ import sys
 import httpx2
 import pytest
 
-from aimemory_site.web import addresses, bodies
+from aimemory_site.web import addresses, bounds
 from memories.errors import Misconfigured
 from tests.memories.api.callers import bearer, make_token
 from tests.sandbox import MANAGE, Sandbox
@@ -29,7 +29,7 @@ def test_a_body_that_is_too_large_or_slow_is_refused(site, path, monkeypatch):
     chunked = site.post(path, content=iter([b"x" * 2**20] * 9))
     assert (chunked.status_code, chunked.json()["field"]) == (413, "body")
     assert "8 MiB" in chunked.json()["message"]
-    monkeypatch.setattr(bodies, "BODY_SECONDS", 0.05)
+    monkeypatch.setattr(bounds, "BODY_SECONDS", 0.05)
     assert send_by_hand(site, head % 10) == b"408"
 
 

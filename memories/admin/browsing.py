@@ -1,41 +1,46 @@
-"""The list of memories, from the catalog: the mirror is every checkout's, and this is one's."""
+"""Reading memories: their list, one memory, and its history."""
 
 from collections.abc import Callable
-from typing import Final
 
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from memories import limits
-from memories.admin import labels
+from memories.admin import access, cards, diffs, labels, pages
 from memories.admin.access import Request
 from memories.admin.cards import Card, learned_from
 from memories.admin.lists import Listing
 from memories.checks.check import has_check
 from memories.errors import InvalidInput
 from memories.index.catalog import Group
-from memories.read import search, statistics
+from memories.read import lookup, search, statistics, usage
+from memories.read.lookup import Past
 from memories.rules.names import fold
-from memories.types import Memory
+from memories.types import Memory, Revision
+from memories.write.review import reads_alike
 
-_MOST_HITS: Final = 100
-_EVERY_HIT: Final = 10**9
-_COLUMNS: Final = ("head.title", "head.type", "head.status", "head.project", "head.date")
-_DELETED: Final = "deleted"
-_TRAIT_LABELS: Final = {"pinned": _("Pinned"), "learned": _("Learned"), "check": _("Has a check")}
-_TRAITS: Final[dict[str, Callable[[Memory], object]]] = {
+_MOST_HITS = 100
+_EVERY_HIT = 10**9
+_COLUMNS = ("head.title", "head.type", "head.status", "head.project", "head.date")
+_DELETED = "deleted"
+_TRAIT_LABELS = {"pinned": _("Pinned"), "learned": _("Learned"), "check": _("Has a check")}
+_TRAITS: dict[str, Callable[[Memory], object]] = {
     "pinned": lambda memory: memory.pinned,
     "learned": learned_from,
     "check": lambda memory: has_check(memory.head),
 }
-_FALLBACKS: Final = {
+_FALLBACKS = {
     search.HYBRID: _("Some memories are found by their words alone until their vectors are made."),
     search.SUBSTRING: _("Only exact text is found: the index is unusable. Run “aimemory doctor”."),
 }
-_BY_WORDS: Final = _("Searched by words only, not by meaning. “aimemory doctor” says why.")
+_BY_WORDS = _("Searched by words only, not by meaning. “aimemory doctor” says why.")
+_REVISIONS_A_PAGE = 20
 
 
 class MemoryList(Listing):
+    """From the catalog: the mirror is every checkout's, and this is one's."""
+
     request: Request
 
     def __init__(self, request: Request) -> None:
@@ -109,6 +114,47 @@ class MemoryList(Listing):
         return memories[:_MOST_HITS]
 
 
-def view(request: Request) -> HttpResponse:
+def memories(request: Request) -> HttpResponse:
     listing = MemoryList(request)
     return listing.render(_("memories"), "admin/memory/list.html", listing.memories(), listing.rows)
+
+
+def detail(request: Request, memory_id: str) -> HttpResponse:
+    workspace, memory = request.workspace, access.memory(request, memory_id)
+    related = lookup.by_ids(workspace, request.auth, request.GET.getlist("related")).values()
+    use, ways = usage.of_memory(workspace, memory)
+    context = {
+        "use": use,
+        "ways": ways,
+        "is_logged": workspace.config.logs_usage,
+        "title": memory.head.title,
+        "card": cards.of(request, [memory])[0],
+        "related": [other for other in related if other.exists],
+    }
+    return pages.render(request, "admin/memory/detail.html", context)
+
+
+def history(request: Request, memory_id: str) -> HttpResponse:
+    memory = access.memory(request, memory_id)
+    every = lookup.history(request.workspace, memory)
+    page = Paginator(every[::-1], _REVISIONS_A_PAGE).get_page(request.GET.get("page"))
+    steps = []
+    for past in page:
+        changes = diffs.between(_before(memory, past, every), past.revision)
+        differs = not reads_alike(past.revision, memory.head)
+        is_restorable = bool(changes and past.revision.content and differs)
+        steps.append((past, changes, is_restorable))
+    context = {
+        "title": memory.head.title,
+        "card": cards.Card(request.workspace, memory),
+        "page": page,
+        "steps": steps,
+    }
+    return pages.render(request, "admin/memory/history.html", context)
+
+
+def _before(memory: Memory, past: Past, every: list[Past]) -> Revision | None:
+    """With files, the revision that is numbered before it may be another branch's."""
+    earlier = next((p.revision for p in every if past.number and p.number == past.number - 1), None)
+    parent = next((p.revision for p in every if p.revision.id in past.revision.parents[:1]), None)
+    return (parent or earlier) if memory.file else (earlier or parent)

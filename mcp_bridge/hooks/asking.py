@@ -1,26 +1,33 @@
-"""What hooks ask of a team server. The server keeps nothing of a conversation."""
+"""What hooks ask of a store, or of a team server, which keeps nothing of a conversation."""
 
 import threading
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from concurrent.futures import Future
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import urljoin
 
 from pydantic import BaseModel
 
+from mcp_bridge.answers import recall as answers
+from mcp_bridge.answers.briefing import preamble
 from mcp_bridge.answers.injection import Injection
 from mcp_bridge.editors.registration import remote_for_hooks
 from mcp_bridge.editors.remote import TOKEN_VARIABLE, failure_of
 from mcp_bridge.hooks.conversations import Conversation
 from mcp_bridge.hooks.events import Event
-from mcp_bridge.hooks.local import Question
 from memories import git
 from memories.checks.check import Check
-from memories.errors import AIMemoryError, Unavailable
-from memories.read import failures, recall
+from memories.errors import AIMemoryError, Notice, Unavailable
+from memories.learning.loaded_rules import loaded_by
+from memories.read import checks, failures, recall, usage
+from memories.runtime.view import View
 from memories.runtime.workspace import Workspace
+from memories.serving import request
+from memories.store.reader import reading_once
+from memories.types import Actor
 
 if TYPE_CHECKING:
     import httpx2
@@ -37,6 +44,52 @@ NOT_REACHED = (
 _TOO_SLOW = "The server does not answer in time."
 _REDACTED_CHARACTERS = 100_000  # Far more than is sent, so that no secret is cut in two first.
 _COMMAND_CHARACTERS = 300
+
+
+class Question(NamedTuple):
+    occasion: str  # "start", "prompt", "file" or "failure".
+    text: str = ""  # The prompt, or what a failed command printed.
+    command: str = ""
+    files: Sequence[str] = ()
+    capture: bool = True  # The caller's switch, by which the briefing asks for lessons.
+
+
+@dataclass
+class LocalMemory:
+    """A team server answers its clients' hooks with this too."""
+
+    workspace: Workspace
+    actor: Actor
+    client: str
+    task: recall.Task
+
+    @cached_property
+    def _resolved(self) -> tuple[View, list[Notice]]:
+        return request.resolve(self.workspace, self.actor)
+
+    @reading_once()
+    def recall(self, asked: Question, given: frozenset[str]) -> Injection:
+        # First, because a fresh clone has learned no rule file until it is resolved.
+        (view, left_out), actor = self._resolved, self.actor
+        given |= loaded_by(self.workspace, actor, self.client)
+        if asked.occasion == "start":
+            found = answers.at_start(view, actor, given, preamble(left_out, capture=asked.capture))
+        elif asked.occasion == "prompt":
+            found = answers.for_prompt(view, actor, asked.text, self.task, given)
+        elif asked.occasion == "file":
+            found = answers.for_files(view, actor, asked.files, self.task, given)
+        else:
+            found = answers.for_failure(view, actor, asked.command, asked.text, given)
+        occasion = "briefing" if asked.occasion == "start" else asked.occasion
+        self.count(occasion, found.recalled, found.text)
+        return found
+
+    @reading_once()
+    def checks(self) -> list[Check]:
+        return checks.for_actor(self._resolved[0], self.actor)
+
+    def count(self, occasion: str, memory_ids: list[str], text: str) -> None:
+        usage.record(self.workspace, self.actor, occasion, memory_ids, text)
 
 
 class Recalled(BaseModel):
