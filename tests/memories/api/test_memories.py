@@ -183,6 +183,7 @@ def test_a_conflict_is_listed_and_settled(sandbox, rest):
     conflict = make_conflict(sandbox, sandbox.save("Pool"))
     [listed] = rest.get("conflicts")["items"]
     assert (listed["id"], listed["incoming"]["content"]) == (conflict, "Their text.")
+    assert listed["local"]["applies_to"] == listed["incoming"]["applies_to"] == []
 
     path = f"conflicts/{conflict}/resolve"
     assert rest.send("POST", path, {"keep": "local", "expectedRevision": 1}).status_code == 409
