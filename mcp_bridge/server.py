@@ -169,7 +169,7 @@ def build_server(
         is_double = client_at(client_door(context)) == "vscode" and skill.is_dir()
         return types.ListPromptsResult(prompts=[] if is_double else [_SESSION_START])
 
-    return Server(
+    server = Server(
         NAME,
         title="AI Memory",
         version=VERSION,
@@ -182,6 +182,8 @@ def build_server(
         on_list_prompts=list_prompts,
         on_get_prompt=_get_prompt,
     )
+    server.middleware.clear()  # It would make a trace span of each call, which nothing collects.
+    return server
 
 
 def _call(

@@ -60,9 +60,9 @@ class Reader:
         try:
             with nullcontext() if _request_began.get() else reading_once():
                 if not (is_inner or self.only_writer or self._is_checked()):
-                    refreshed_at = self._refreshed_at
+                    self._thread.refreshed_at = self._refreshed_at
                     self._before_reading()
-                    self._checked = refreshed_at
+                    self._checked = self._thread.refreshed_at
                 with self.lock:
                     yield
         finally:
@@ -78,7 +78,7 @@ class Reader:
             if not self.only_writer and is_before_request(self._refreshed_at):
                 started_at = time.perf_counter_ns()
                 self._refresh()
-                self._refreshed_at = started_at
+                self._refreshed_at = self._thread.refreshed_at = started_at
             for _ in range(self._retries):
                 with suppress(Unavailable):
                     return reader(self.table)
