@@ -11,7 +11,8 @@ def tune_process() -> None:
     # Arrow's own allocator keeps megabytes for each thread that has used it.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Start-up makes long-lived objects by the million; the default would scan them over and over.
-    gc.set_threshold(100_000, 20, 20)
+    # A server lowers this again once it has loaded.
+    gc.set_threshold(2_000_000, 20, 20)
     # Threads that mostly run native code would wait 5 ms for the interpreter after each step.
     sys.setswitchinterval(0.0005)
 

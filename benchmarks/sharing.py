@@ -67,7 +67,7 @@ def in_turns(off: Ours, on: Ours, shared: Path, memories: int, rounds: int) -> S
         turn = list(itertools.islice(queries, _TURN))
         for label, server in ((_SEARCH_OFF, off), (_SEARCH, on)):
             samples[label] += [milliseconds(server.search, query) for query in turn]
-    for _ in range(min(rounds, 8)):  # After two seconds, every file is looked at again.
+    for _ in range(2 * rounds):  # After two seconds, a folder that is not watched is polled.
         query = next(queries)
         for label, server in ((_PAUSED_OFF, off), (_PAUSED, on)):
             time.sleep(1.1)

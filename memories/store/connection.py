@@ -10,6 +10,8 @@ from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
+from typing_extensions import override
+
 from memories.config import StoreConfig
 from memories.errors import AIMemoryError, Unavailable
 from memories.store import outages
@@ -48,7 +50,11 @@ def _defer_package(name: str) -> None:
 
 
 os.environ.setdefault("LANCEDB_LOG", "error")  # Its warnings advise calls that users cannot make.
-_defer_package("lance_namespace_urllib3_client")  # For its cloud: a third of its import time.
+os.environ.setdefault("LANCE_USE_VERSION_HINT", "0")  # It costs each commit two more flushes.
+_defer_package("lance_namespace_urllib3_client")  # For its cloud: slow to import.
+if sys.version_info < (3, 12):
+    # There LanceDB checks each overriding method's bytecode on import. Later Pythons only mark it.
+    vars(importlib.import_module("overrides"))["override"] = override
 lancedb: Any = importlib.import_module("lancedb")
 
 

@@ -219,6 +219,7 @@ class Table:
                     },
                 )
                 run(optimizing)
+        pa.default_memory_pool().release_unused()
 
     def _numbered(self, rows: Iterable[Row]) -> list[Row]:
         # The clock keeps numbers growing even after a repair has rolled the table back.

@@ -1,4 +1,4 @@
-"""Start-up leans on two libraries' internals. These fail if a new version makes that useless."""
+"""Start-up leans on libraries' internals. These fail if a new version makes that useless."""
 
 import subprocess
 import sys
@@ -13,6 +13,11 @@ client = sys.modules["lance_namespace_urllib3_client"]
 assert "ApiClient" not in vars(client), "LanceDB now loads its REST client anyway"
 assert "lance_namespace_urllib3_client.api_client" not in sys.modules
 assert client.ApiClient.__name__ == "ApiClient"
+"""
+_OVERRIDES = """
+from memories.store.connection import lancedb
+
+assert lancedb.db.override.__module__.startswith("typing"), "LanceDB checks its overrides again"
 """
 _PYDANTIC = """
 from aimemory_site import tuning
@@ -34,6 +39,10 @@ def failure_of(program):
 
 def test_lancedb_loads_its_rest_client_only_when_asked():
     assert failure_of(_LANCEDB) == ""
+
+
+def test_lancedb_only_marks_its_overrides():
+    assert failure_of(_OVERRIDES) == ""
 
 
 def test_pydantic_builds_a_model_at_its_first_use():

@@ -170,7 +170,6 @@ def test_a_repair_revives_neither_erased_text_nor_an_uncommitted_write(sandbox, 
         dying.setattr(mirror.Mirror, "follow", lambda self: None)
         sandbox.save("Never committed")
     delete_newest_manifest(sandbox)
-    (table_folder(sandbox.config) / "_versions/latest_version_hint.json").unlink()
     sandbox.restart().save("Committed")
     sandbox.save("Last")
     before = stores.histories(sandbox)
