@@ -10,6 +10,7 @@ from typing import Final
 import numpy as np
 
 from memories.index import bigrams
+from memories.index.terms import anchor_codes, codes, require_stemmer
 from memories.index.words import language
 from memories.store.rows import Row
 
@@ -48,9 +49,7 @@ def passages(title: str, content: str) -> list[str]:
 
 def analyse(title: str, content: str, paths: Sequence[str], use_when: Sequence[str] = ()) -> bytes:
     """The chunks' spans and hashed terms, packed as bytes that hold no readable text."""
-    # The stemmer is imported late, so that the rest of the product works if it is broken.
-    from memories.index.terms import anchor_codes, codes
-
+    require_stemmer()
     records, postings, length = [], [], 0
     for number, chunk in enumerate(chunks(content)):
         counts = Counter(codes(_passage(title, content, chunk)))

@@ -4,11 +4,10 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from memories.index import document, lexical, ranking, similarity
+from memories.index import document, lexical, ranking, similarity, terms
 from memories.index.arrays import Floats
 from memories.index.corpus import Corpus, GroupFilter
 from memories.index.match import Match
-from memories.index.ranking import calibration_for
 
 _STEP = 0.03  # A share of the score.
 _COMPARED_CHARACTERS = 4000
@@ -23,7 +22,8 @@ class SearchIndex(Corpus):
 
     def __init__(self, model: str) -> None:
         super().__init__()
-        self._calibration = calibration_for(model)
+        terms.require_stemmer()
+        self._calibration = ranking.calibration_for(model)
         self._compared: dict[Hashable, similarity.Known] = {}
 
     def search(

@@ -10,10 +10,9 @@ import re
 import threading
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Final
-
-import Stemmer
 
 from memories.index import bigrams
 from memories.index.words import STOP_WORDS, folded, unaccented
@@ -25,8 +24,12 @@ _CODE_LIKE: Final = re.compile(r"_|[a-z][A-Z]|[A-Za-z]-?\d|\d[A-Za-z]|\w\w[./\\:
 _AROUND_PATH: Final = "`'\"()[]<>,;:?¿!¡"
 _LONGEST_WORD: Final = 40
 
-_SPANISH: Final = Stemmer.Stemmer("spanish", 0)
-_ENGLISH: Final = Stemmer.Stemmer("english", 0)
+_STEMMERS = []
+with suppress(Exception):  # If it is broken, words are still counted and compared, as written.
+    from Stemmer import Stemmer
+
+    # Without the second Spanish pass, `servers` would give `server` and `server` `serv`.
+    _STEMMERS = [Stemmer(language, 0) for language in ("spanish", "english", "spanish")]
 _STEMMING: Final = threading.Lock()  # A stemmer keeps state, so threads take turns.
 
 
@@ -36,6 +39,12 @@ class Term:
     # For a part of a name, the whole name's code. It lets the query `GitHub` find `github`.
     name: int | None = None
     compound: bool = False  # The term joins other terms of the same token.
+
+
+def require_stemmer() -> None:
+    """Terms that are not stems must never be stored, or looked up in an index."""
+    if not _STEMMERS:
+        raise ImportError("the stemmer (PyStemmer) cannot be imported")
 
 
 def codes(text: str) -> list[int]:
@@ -105,8 +114,9 @@ def _stem(word: str) -> str:
     if len(word) > _LONGEST_WORD or not word.isalpha():
         return word
     with _STEMMING:
-        # Without the second Spanish pass, `servers` would give `server` and `server` `serv`.
-        return str(_SPANISH.stemWord(_ENGLISH.stemWord(_SPANISH.stemWord(word))))
+        for stemmer in _STEMMERS:
+            word = stemmer.stemWord(word)
+    return word
 
 
 def _code(term: str) -> int:
