@@ -85,6 +85,13 @@ def atomic_write(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def write_bytes(path: Path, data: bytes, mode: int = 0o666) -> None:
+    """Atomically, in a folder that is made if need be."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path, mode) as file:
+        file.write(data)
+
+
 def flush_folder(folder: Path) -> None:
     """Make a folder's new entries durable. Windows cannot open one, and journals them."""
     with suppress(OSError):

@@ -46,9 +46,6 @@ class MemoryRecord(models.Model):
             ),
         )
 
-    def __str__(self) -> str:
-        return self.title or self.file_name
-
 
 class MirrorState(models.Model):
     """One row: how far into the store the mirror has got."""
@@ -56,9 +53,6 @@ class MirrorState(models.Model):
     store_id = models.CharField(max_length=64)
     seq = models.BigIntegerField()
     rows = models.BigIntegerField()
-
-    def __str__(self) -> str:
-        return f"{self.rows} rows of store {self.store_id}"
 
 
 class AuditEntry(models.Model):
@@ -87,9 +81,6 @@ class AuditEntry(models.Model):
         verbose_name_plural = _("audit trail")
         ordering = ("-time", "-id")
 
-    def __str__(self) -> str:
-        return f"{self.action} by {self.actor}"
-
 
 class Recall(models.Model):
     """One answer or injection that gave memories to an assistant, or a search that found none.
@@ -106,9 +97,6 @@ class Recall(models.Model):
     question = models.TextField(blank=True)
     owner = models.TextField(blank=True)
 
-    def __str__(self) -> str:
-        return f"{self.occasion} through {self.door}"
-
 
 class RecalledMemory(models.Model):
     """One memory of a recall, named by its id alone."""
@@ -117,9 +105,6 @@ class RecalledMemory(models.Model):
     door = models.TextField()
     occasion = models.CharField(max_length=20)
     memory_id = models.CharField(max_length=64, db_index=True)
-
-    def __str__(self) -> str:
-        return f"{self.memory_id} through {self.door}"
 
 
 class Token(models.Model):
@@ -161,9 +146,6 @@ class LoginAttempt(models.Model):
     time = models.DateTimeField(db_index=True)
     outcome = models.CharField(max_length=10, default=FAILED, db_default=FAILED)
 
-    def __str__(self) -> str:
-        return f"Login attempt from {self.address}"
-
 
 class SentForm(models.Model):
     """A form that was sent, and its answer. In SQL, since a repeat may reach another server."""
@@ -173,14 +155,8 @@ class SentForm(models.Model):
     location = models.TextField(blank=True)  # Empty until it is answered.
     notices = models.JSONField(default=list)
 
-    def __str__(self) -> str:
-        return "Sent form"
-
 
 class SigningKey(models.Model):
     """One row: Django's secret key. In SQL, so that all the servers share it."""
 
     value = models.CharField(max_length=100)
-
-    def __str__(self) -> str:
-        return "Signing key"

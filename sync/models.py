@@ -23,6 +23,3 @@ class SyncRun(models.Model):
         verbose_name = _("sync run")
         verbose_name_plural = _("sync runs")
         ordering = ("-time", "-id")
-
-    def __str__(self) -> str:
-        return f"{self.action} by {self.actor}"

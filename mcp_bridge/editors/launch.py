@@ -53,13 +53,16 @@ class Launch:
         return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
     def notices(self) -> Iterator[str]:
+        # As under an activated environment, `uvx` or `pipx run`; an editor inherits none of them.
+        found = Path(shutil.which("aimemory") or "")
+        in_own_environment = sys.prefix != sys.base_prefix and found.is_relative_to(sys.prefix)
         if not self.portable:
             yield (
                 "The command is a path on this machine, so do not commit the files that name it. "
                 "For one that teammates can use, install AI Memory with `uv tool` or `pipx`, and "
                 "run `aimemory init --command aimemory`."
             )
-        elif self.words == ("aimemory",) and _found_in_own_environment():
+        elif self.words == ("aimemory",) and in_own_environment:
             yield (
                 "`aimemory` is on the PATH only through this virtual environment, so an editor "
                 "may not find it. Install AI Memory with `uv tool install` or `pipx install`."
@@ -111,16 +114,9 @@ def can_start(command: list[str], root: Path) -> bool:
     return bool(shutil.which(program)) and all(script.is_file() for script in scripts)
 
 
-def _found_in_own_environment() -> bool:
-    """True under an activated environment, `uvx` or `pipx run`; an editor inherits none of them."""
-    found = shutil.which("aimemory")
-    return sys.prefix != sys.base_prefix and Path(found or "").is_relative_to(sys.prefix)
-
-
 def _own_script() -> Path | None:
-    user_scheme = sysconfig.get_preferred_scheme("user")
     folders = [sysconfig.get_path("scripts")]
     if sys.prefix == sys.base_prefix:
-        folders.append(sysconfig.get_path("scripts", user_scheme))
+        folders.append(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")))
     script = shutil.which("aimemory", path=os.pathsep.join(folders))
     return Path(script) if script else None

@@ -13,26 +13,17 @@ from memories.anchors.diffs import Evidence
 from memories.anchors.entries import printable
 from memories.anchors.staleness import Assessment, Stale, Unchecked
 from memories.anchors.tracing import AnchorState
-from memories.learning.lesson import COMMIT, origin_of
+from memories.learning.lesson import learned_as, origin_of
 from memories.read import code_changes, lookup
 from memories.redaction.spans import MARK
 from memories.runtime.workspace import Workspace
 from memories.sharing.served import Problem
-from memories.types import APPROVED, FROM_FILE, FROM_HISTORY, GIT, PROPOSED, Memory, Revision
+from memories.types import APPROVED, GIT, PROPOSED, Memory, Revision
 from memories.write import review
 from memories.write.batch import Fingerprints
 
 NOT_SHOWN: Final = "-"
 _EXCERPT_CHARACTERS: Final = 20_000
-
-
-@dataclass(frozen=True)
-class CodeChange:
-    reason: str
-    remark: str  # What contradicts the memory, or why there is no diff.
-    likely_wrong: bool
-    evidence: Evidence
-    lines: list[diffs.Line]
 
 
 @dataclass(frozen=True)
@@ -125,23 +116,23 @@ class Card:
         return any(stale.trace.file_remains for stale in self._assessment.stale)
 
     @cached_property
-    def code_changes(self) -> list[CodeChange]:
+    def code_changes(self) -> list[dict[str, object]]:
         own = self._assessment.stale
         return [
-            CodeChange(
-                _reason(stale),
-                _remark(stale, evidence, of_approved=stale not in own),
-                stale.likely_wrong and stale in own,
-                evidence,
-                diffs.from_unified(evidence.diff),
-            )
+            {
+                "reason": _reason(stale),
+                "remark": _remark(stale, evidence, of_approved=stale not in own),
+                "likely_wrong": stale.likely_wrong and stale in own,
+                "evidence": evidence,
+                "lines": diffs.from_unified(evidence.diff),
+            }
             for stale, evidence in code_changes.of(self.workspace.checkout, self.stale)
         ]
 
     @cached_property
-    def edit(self) -> list[diffs.Change]:
+    def edit(self) -> dict[str, list[diffs.Line]]:
         """Against the approved text that this one replaces."""
-        return diffs.between(self.memory.approved, self.head) if self.memory.approved else []
+        return diffs.between(self.memory.approved, self.head) if self.memory.approved else {}
 
     @property
     def reopenable(self) -> bool:
@@ -153,7 +144,7 @@ class Card:
 def learned_from(memory: Memory) -> str:
     """FROM_FILE or FROM_HISTORY, even when a review has since made it the team's own."""
     kind = origin_of(memory)[0] if memory.head.source else ""
-    return memory.head.learned or (kind and (FROM_HISTORY if kind == COMMIT else FROM_FILE))
+    return memory.head.learned or (kind and learned_as(kind))
 
 
 def of(request: Request, memories: Collection[Memory]) -> list[Card]:
@@ -176,6 +167,7 @@ def _reason(stale: Stale) -> str:
 
 
 def _remark(stale: Stale, evidence: Evidence, *, of_approved: bool) -> str:
+    """What contradicts the memory, or why there is no diff."""
     if of_approved:
         return _("This changed after the approved text was written, and before this edit.")
     if found := stale.contradiction:

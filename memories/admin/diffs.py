@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from memories.admin import labels
 from memories.admin.markdown import plain
+from memories.anchors.diffs import shared_start
 from memories.types import Revision
 
 SAME: Final = "same"
@@ -34,21 +35,14 @@ class Line:
     html: SafeString
 
 
-@dataclass(frozen=True)
-class Change:
-    """One field of a memory that differs."""
-
-    label: str
-    lines: list[Line]
-
-
-def between(old: Revision | None, new: Revision) -> list[Change]:
+def between(old: Revision | None, new: Revision) -> dict[str, list[Line]]:
+    """By its label, each field that differs."""
     before = _fields(old) if old else {}
-    return [
-        Change(label, folded(lines(before.get(label, ""), text)))
+    return {
+        label: folded(lines(before.get(label, ""), text))
         for label, text in _fields(new).items()
         if text != before.get(label, "")
-    ]
+    }
 
 
 def _fields(revision: Revision) -> dict[str, str]:
@@ -113,8 +107,8 @@ def _replaced(old: Sequence[str], new: Sequence[str]) -> list[Line]:
 
 def _steps(old: Sequence[str], new: Sequence[str]) -> Iterator[_Step]:
     """Runs that are the same, and runs that differ. A middle too long to compare is one run."""
-    start = _shared_start(old, new)
-    end = _shared_start(old[start:][::-1], new[start:][::-1])
+    start = shared_start(old, new)
+    end = shared_start(old[start:][::-1], new[start:][::-1])
     before, after = old[start : len(old) - end], new[start : len(new) - end]
     yield True, old[:start], new[:start]
     if max(len(before), len(after)) > _MOST_COMPARED:
@@ -123,11 +117,6 @@ def _steps(old: Sequence[str], new: Sequence[str]) -> Iterator[_Step]:
         for tag, i, j, k, m in SequenceMatcher(None, before, after).get_opcodes():
             yield tag == "equal", before[i:j], after[k:m]
     yield True, old[len(old) - end :], new[len(new) - end :]
-
-
-def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
 
 
 def _marked(old: Sequence[str], new: Sequence[str]) -> tuple[list[SafeString], list[SafeString]]:

@@ -28,7 +28,8 @@ def view(request: Request) -> HttpResponse:
     workspace, actor = request.workspace, request.auth
     apart = audit.distinct_pairs(workspace.database)
     likely = search.likely_duplicates(workspace, actor, limit=sys.maxsize, apart=apart)
-    likely = [pair for pair in likely if not _of_one_file(pair[0], pair[1])]
+    # Rules that stand in one file share their headings, and their author meant both.
+    likely = [(a, b, n) for a, b, n in likely if set(origin_of(a)[1]).isdisjoint(origin_of(b)[1])]
     dismissed = _dismissed(workspace, actor, apart)
     shows_dismissed = request.GET.get("show") == "dismissed"
     shown = dismissed if shows_dismissed else likely
@@ -44,11 +45,6 @@ def view(request: Request) -> HttpResponse:
         "no_model": "" if workspace.models.ready() else workspace.models.notice,
     }
     return pages.render(request, "admin/duplicates.html", context)
-
-
-def _of_one_file(one: Memory, other: Memory) -> bool:
-    """Rules that stand side by side share their headings, and their author meant both."""
-    return not set(origin_of(one)[1]).isdisjoint(origin_of(other)[1])
 
 
 def _dismissed(workspace: Workspace, actor: Actor, apart: frozenset[frozenset[str]]) -> list[_Pair]:

@@ -19,6 +19,9 @@ from django.utils.translation import gettext_lazy as _
 
 from memories.admin import labels, pages
 
+Items = list[Any] | QuerySet[Any]
+Rows = Callable[[list[Any]], Iterable[object]]  # Makes what a template shows of one page's items.
+
 _PAGE_SIZE = 50
 _PERIODS = {
     "1": _("Today"),
@@ -69,7 +72,7 @@ class Listing:
         days = self.choose("days", _PERIODS)
         return timezone.localdate() - dt.timedelta(days=int(days) - 1) if days in _PERIODS else None
 
-    def ordered(self, items: list[Any] | QuerySet[Any]) -> list[Any] | QuerySet[Any]:
+    def ordered(self, items: Items) -> Items:
         """Call it after the menus: an address that names anything else is refused."""
         if self.request.GET.keys() - {"q", "o", "p", *self.menus}:
             raise BadRequest("Unknown filter.")
@@ -94,14 +97,7 @@ class Listing:
             found.append({"label": label, "way": way, "link": self._link("o", order)})
         return found
 
-    def render(
-        self,
-        title: Any,
-        template: str,
-        items: list[Any] | QuerySet[Any],
-        rows: Callable[[list[Any]], Iterable[object]] = list,
-    ) -> HttpResponse:
-        """`rows` makes what the template shows of one page's items."""
+    def render(self, title: Any, template: str, items: Items, rows: Rows = list) -> HttpResponse:
         page = Paginator(self.ordered(items), _PAGE_SIZE).get_page(self.request.GET.get("p"))
         context = {
             "title": capfirst(title),

@@ -138,17 +138,10 @@ class Page:
 
     places: list[str]
     memories: list[Memory]
-    start: int
+    first: int  # Counted from 1.
+    last: int
     total: int
     resumed: str  # The place of the card that the reviewer left for an edit, or of the next.
-
-    @property
-    def first(self) -> int:
-        return self.start + 1
-
-    @property
-    def last(self) -> int:
-        return self.start + len(self.places)
 
 
 def _page(by_place: Mapping[str, Memory], asked: Mapping[str, Any]) -> Page:
@@ -167,4 +160,5 @@ def _page(by_place: Mapping[str, Memory], asked: Mapping[str, Any]) -> Page:
     start = start if start < len(every) else 0
     shown = every[start : start + _PAGE_SIZE]
     resumed = shown[min(bisect_left(shown, at), len(shown) - 1)] if at and shown else ""
-    return Page(shown, [by_place[key] for key in shown], start, len(every), resumed)
+    memories = [by_place[key] for key in shown]
+    return Page(shown, memories, start + 1, start + len(shown), len(every), resumed)

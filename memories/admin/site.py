@@ -89,11 +89,14 @@ class MemorySite(admin.AdminSite):
                 access.of(request)
                 return resending.once(request, lambda: view(request, *args, **kwargs))
             except BadRequest:
-                return _problem(request, 400)
+                status = 400
             except (PermissionDenied, Forbidden):
-                return _problem(request, 403)
+                status = 403
             except (Http404, NotFound):
-                return _problem(request, 404)
+                status = 404
+            title, advice = _PROBLEMS[status]
+            context = {"title": title, "advice": advice}
+            return pages.render(request, "admin/problem.html", context, status)
 
         guarded = super().admin_view(explained, cacheable)
 
@@ -122,8 +125,3 @@ class MemorySite(admin.AdminSite):
     def get_urls(self) -> list[URLResolver | URLPattern]:
         ours = [path(at, self.admin_view(view), name=key) for key, (at, view) in self.pages.items()]
         return [path("language/", set_language, name="language"), *ours, *super().get_urls()]
-
-
-def _problem(request: HttpRequest, status: int) -> HttpResponse:
-    title, advice = _PROBLEMS[status]
-    return pages.render(request, "admin/problem.html", {"title": title, "advice": advice}, status)

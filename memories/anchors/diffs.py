@@ -4,7 +4,7 @@ import difflib
 import hashlib
 import logging
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -184,7 +184,7 @@ def _lines(anchor: Anchor, source: bytes) -> list[str]:
     return redacted(source).decode(errors="replace").splitlines()
 
 
-def shared_start(old: list[str], new: list[str]) -> int:
+def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
     pairs = enumerate(zip(old, new, strict=False))
     return next((number for number, (a, b) in pairs if a != b), min(len(old), len(new)))
 

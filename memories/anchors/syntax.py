@@ -161,7 +161,9 @@ class _Reader:
         return True
 
     def _set_aside(self, node: Node, kind: str) -> bool:
-        if kind.endswith("comment") or self._is_docstring(node):
+        is_statement = self._language == "python" and kind == "expression_statement"
+        is_docstring = is_statement and node.child_count == 1 and node.children[0].type == "string"
+        if kind.endswith("comment") or is_docstring:
             if _DIRECTIVE.match(text := text_of(node)):
                 return False
             self._reading.comments.append(text)
@@ -172,11 +174,6 @@ class _Reader:
         else:
             return False
         return True
-
-    def _is_docstring(self, node: Node) -> bool:
-        if self._language != "python" or node.type != "expression_statement":
-            return False
-        return node.child_count == 1 and node.children[0].type == "string"
 
     def _string(self, node: Node) -> str:
         text = text_of(node)

@@ -11,11 +11,10 @@ from memories.api import routing
 from memories.api.inputs import Absent, Hits, InProject, Paging, ProjectPage
 from memories.api.outputs import list_of
 from memories.api.routing import Request, Routes
-from memories.models import REVIEW, AuditEntry
+from memories.models import REVIEW
 from memories.read import lookup, questions, statistics, usage, usage_shape
 from memories.rules import validation
 from memories.sql import audit, visibility
-from memories.types import Memory
 
 routes = Routes("reports")
 
@@ -32,18 +31,13 @@ def list_projects(request: Request, params: Query[Paging]) -> dict[str, Any]:
     return params.page([{"project": project, "count": count} for project, count in counts.items()])
 
 
-class Period(BaseModel):
-    start: dt.date
-    count: int
-
-
 class Stats(BaseModel):
     total: int
     by_type: dict[str, int] = Field(serialization_alias="byType")
     by_status: dict[str, int] = Field(serialization_alias="byStatus")
     by_project: dict[str, int] = Field(serialization_alias="byProject")
-    by_week: list[Period] = Field(serialization_alias="byWeek")
-    by_month: list[Period] = Field(serialization_alias="byMonth")
+    by_week: list[statistics.Period] = Field(serialization_alias="byWeek")
+    by_month: list[statistics.Period] = Field(serialization_alias="byMonth")
 
 
 @routes.add("GET", "/stats", Stats)
@@ -89,16 +83,12 @@ def list_audit(request: Request, params: Query[AuditFilter]) -> dict[str, Any]:
     request.workspace.store.mirror.catch_up()
     page = list(entries[params.window])
     memories = lookup.by_ids(request.workspace, request.auth, {entry.memory_id for entry in page})
-    items = [_entry(entry, memories.get(entry.memory_id)) for entry in page]
+    names = {key: memory.file_name for key, memory in memories.items() if not memory.head.erased}
+    items = []
+    for entry in page:
+        imported = {"importedBy": entry.imported_by or None, "importedAt": entry.imported_at}
+        items.append(vars(entry) | imported | {"fileName": names.get(entry.memory_id)})
     return {"items": items, "count": entries.count()}
-
-
-def _entry(entry: AuditEntry, memory: Memory | None) -> dict[str, Any]:
-    return vars(entry) | {
-        "fileName": memory.file_name if memory and not memory.head.erased else None,
-        "importedBy": entry.imported_by or None,
-        "importedAt": entry.imported_at,
-    }
 
 
 class UsageFilter(InProject):

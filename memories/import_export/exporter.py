@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from memories.errors import InvalidInput, Unavailable
-from memories.files import atomic_write, decode, read_bytes
+from memories.files import decode, read_bytes, write_bytes
 from memories.import_export.markdown import read_markdown
 from memories.read import lookup
 from memories.rules import guidance, names, revisions, validation
@@ -47,17 +47,12 @@ def to_markdown(memory: Memory) -> str:
 
 
 def export(
-    workspace: Workspace,
-    actor: Actor,
-    folder: Path,
-    *,
-    project: str | None = None,
-    include_personal: bool = False,
+    workspace: Workspace, actor: Actor, folder: Path, project: str | None, *, personal: bool
 ) -> Exported:
     """One file for each memory. Nothing in `folder` is deleted, and no edit of a file is lost."""
     records = sorted(lookup.records(workspace, actor, project), key=lambda memory: memory.file_name)
     living = [memory for memory in records if memory.exists and not memory.derived]
-    chosen = [memory for memory in living if include_personal or not memory.head.personal]
+    chosen = [memory for memory in living if personal or not memory.head.personal]
     result = Exported(personal=len(living) - len(chosen))
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -74,7 +69,7 @@ def export(
         ) from error
     name = validation.project(project) if project else ""
     detail = f"{len(chosen)} memories as Markdown"
-    if include_personal:
+    if personal:
         detail += ", personal ones too"
     audit.record(workspace.database, actor, "export", project=name, detail=detail)
     return result
@@ -91,8 +86,7 @@ def _export_one(workspace: Workspace, memory: Memory, folder: Path, result: Expo
         reason = "It holds text that the store lacks. Import it or delete it, then export again."
         result.failed.append({"source": path.name, "reason": reason})
     else:
-        with atomic_write(path, 0o600 if memory.head.personal else 0o666) as file:
-            file.write(data)
+        write_bytes(path, data, 0o600 if memory.head.personal else 0o666)
         result.written.append(path.name)
 
 

@@ -11,31 +11,19 @@ from memories.import_export.notes import Incoming, Note, Source, checked
 from memories.import_export.runs import CREATE, UPDATE, Item, Reading, Run
 from memories.import_export.staging import Stager
 from memories.rules import validation
-from memories.runtime.workspace import Workspace
 from memories.sharing.folder import is_memory
 from memories.sql import audit
-from memories.types import Actor, Memory, Progress
+from memories.types import Memory
 from memories.write.batch import Batch
 
 _NOTES_PER_COMMIT = 500
 
 
-def run(
-    workspace: Workspace,
-    actor: Actor,
-    found: Reading[Note],
-    *,
-    apply: bool,
-    project: str | None = None,
-    renames: Mapping[str, str] | None = None,
-    progress: Progress | None = None,
-) -> Run:
+def import_notes(run: Run, found: Reading[Note], project: str, renames: Mapping[str, str]) -> None:
     """`project` is for notes that name none; `renames` moves those that do."""
-    default = validation.project(project) if project else workspace.config.project
-    moves = {validation.project(a): validation.project(b) for a, b in (renames or {}).items()}
-    done = Run(workspace, actor, apply, progress)
-    ready = _ready(done, found, default, moves)
-    moved = _moved(done, list(ready.values()))
+    moves = {validation.project(old): validation.project(new) for old, new in renames.items()}
+    ready = _ready(run, found, project, moves)
+    moved = _moved(run, list(ready.values()))
 
     def stage(batch: Batch, some: Sequence[Incoming]) -> Iterator[Item]:
         stager = Stager(batch, some, ready.keys(), moved)
@@ -44,15 +32,15 @@ def run(
             writes = item.action in (CREATE, UPDATE)
             yield item._replace(notices=new.note.notices, redacted=new.redacted) if writes else item
 
-    done.write(list(ready.values()), stage, _NOTES_PER_COMMIT)
-    clean = done.redactor.text  # Messages quote the values that they could not use.
-    done.items = [
+    run.write(list(ready.values()), stage, _NOTES_PER_COMMIT)
+    clean = run.redactor.text  # Messages quote the values that they could not use.
+    run.items = [
         item._replace(reason=clean(item.reason), notices=tuple(map(clean, item.notices)))
-        for item in (*done.items, *found.failed, *found.ignored)
+        for item in (*run.items, *found.failed, *found.ignored)
     ]
-    for name, count in Counter(m.head.project for m in done.changed).items() if apply else ():
-        audit.record(workspace.database, actor, "import", project=name, detail=f"{count} memories")
-    return done
+    database = run.workspace.database
+    for name, count in Counter(m.head.project for m in run.changed).items() if run.applied else ():
+        audit.record(database, run.actor, "import", project=name, detail=f"{count} memories")
 
 
 def _ready(

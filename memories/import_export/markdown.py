@@ -12,24 +12,16 @@ from memories.import_export import adr, markup, rule_files
 from memories.import_export.notes import NAMES, Note
 from memories.import_export.outline import Outline
 from memories.markdown.dates import DateOrder, read_date, read_time
-from memories.markdown.frontmatter import GLOB_KEYS, Frontmatter, split_frontmatter
+from memories.markdown.frontmatter import GLOB_KEYS, Frontmatter, known_as, split_frontmatter
 from memories.markdown.memory_file import stated_guidance
 from memories.markdown.vocabulary import fold, names_successor, read_flag, read_status, read_type
 from memories.rules import validation
 from memories.types import DEPRECATED, PROPOSED, SESSION_TYPES, TYPES
 
 # These keys describe the subject but have no field here, so their values join the content.
-_KEPT_AS_TEXT = {
-    "description": "Description",
-    "summary": "Summary",
-    "tags": "Tags",
-    "author": "Author",
-    "authors": "Authors",
-    "deciders": "Deciders",
-    "decisionmakers": "Decision makers",
-    "consulted": "Consulted",
-    "informed": "Informed",
-}
+_LABELS = """Description, Summary, Tags, Author, Authors, Deciders, Decision makers, Consulted,
+    Informed"""
+_KEPT_AS_TEXT = {known_as(label): label.strip() for label in _LABELS.split(",")}
 _READ = """title name type project topickey files filename status supersededby date created
     createdat personal scope metadata appliesto pinned usewhen forbid forbidcommand requireschange
     example"""

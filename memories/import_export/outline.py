@@ -1,13 +1,13 @@
 """The structure of a Markdown body: its title, what stands under it, and its sections."""
 
 import re
-from functools import cache
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
 from memories.markdown.vocabulary import fold
 
+PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 # Pasted text may hold terminal colours and zero-width marks. They are ignored only in parsing.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\u200b\ufeff]")
@@ -65,7 +65,7 @@ class Outline:
 def _parsed(body: str) -> tuple[list[_Heading], list[str]]:
     """The headings, and the lines with those of code left blank."""
     body = _INVISIBLE.sub("", body).replace("\xa0", " ")
-    headings, prose, tokens = [], body.split("\n"), parser().parse(body)
+    headings, prose, tokens = [], body.split("\n"), PARSER.parse(body)
     for index, token in enumerate(tokens):
         start, end = token.map or (0, 0)
         if token.type == "heading_open" and token.level == 0:
@@ -78,8 +78,3 @@ def _parsed(body: str) -> tuple[list[_Heading], list[str]]:
 
 def _name(heading: str) -> str:
     return fold(heading).lstrip("0123456789 ")
-
-
-@cache
-def parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable("table").disable("inline")

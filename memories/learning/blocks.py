@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markdown_it.common.html_blocks import block_names
 
-from memories.import_export.outline import parser
+from memories.import_export.outline import PARSER
 
 MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] )?")
 CODE = ("fence", "code_block")
@@ -75,7 +75,7 @@ def _set_apart(found: re.Match[str]) -> str:
 
 
 def blocks(body: str) -> list[Block]:
-    lines, tokens = body.split("\n"), parser().parse(body)
+    lines, tokens = body.split("\n"), PARSER.parse(body)
     found: list[Block] = []
     header: list[str] = []
     group = ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memories.config import Config
-from memories.files import atomic_write
+from memories.files import write_bytes
 from memories.markdown.dates import DateOrder
 from memories.store.spare import has_place
 
@@ -64,7 +64,5 @@ def load(config: Config) -> Bookmark | None:
 
 
 def store(config: Config, bookmark: Bookmark) -> None:
-    path(config).parent.mkdir(parents=True, exist_ok=True)
-    with atomic_write(path(config)) as file:
-        data = {"tips": bookmark.tips, **bookmark.options._asdict()}
-        file.write(json.dumps(data, default=str).encode())
+    data = {"tips": bookmark.tips, **bookmark.options._asdict()}
+    write_bytes(path(config), json.dumps(data, default=str).encode())

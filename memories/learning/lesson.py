@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from memories.import_export.notes import Source, digest
 from memories.rules import names
-from memories.types import PROPOSED, Anchor, Memory, Revision
+from memories.types import FROM_FILE, FROM_HISTORY, PROPOSED, Anchor, Memory, Revision
 
 RULE, RECORD, COMMIT = "rule", "adr", "commit"
 _TITLE_CHARACTERS = 160
@@ -48,6 +48,10 @@ def origin_of(memory: Memory) -> tuple[str, list[str]]:
     """The kind and the places of the lesson that a memory came from. Nothing, if from none."""
     kind, _, places = Source.of(memory.head).key.partition(":")
     return (kind, places.split("|")) if kind in (RULE, RECORD, COMMIT) else ("", [])
+
+
+def learned_as(kind: str) -> str:
+    return FROM_HISTORY if kind == COMMIT else FROM_FILE
 
 
 def is_untouched(memory: Memory) -> bool:

@@ -10,18 +10,9 @@ from memories.import_export import moved_files
 from memories.import_export.notes import Source, digest
 from memories.import_export.runs import CREATE, DELETE, SKIP, UNCHANGED, UPDATE, Item
 from memories.index.catalog import Records
-from memories.learning.lesson import COMMIT, RECORD, RULE, Lesson, is_edited, origin_of
+from memories.learning.lesson import COMMIT, RECORD, RULE, Lesson, is_edited, learned_as, origin_of
 from memories.rules import names, revisions
-from memories.types import (
-    FROM_FILE,
-    FROM_HISTORY,
-    OTHER_BRANCH,
-    SERVED_STATUSES,
-    File,
-    Link,
-    Memory,
-    Revision,
-)
+from memories.types import FROM_FILE, OTHER_BRANCH, SERVED_STATUSES, File, Link, Memory, Revision
 from memories.write.batch import Batch
 
 _ALIKE = 0.6
@@ -166,7 +157,7 @@ def _fields(lesson: Lesson) -> dict[str, Any]:
         "status": lesson.status,
         "reviewer": "",
         "source": lesson.source.text,
-        "learned": FROM_HISTORY if lesson.kind == COMMIT else FROM_FILE,
+        "learned": learned_as(lesson.kind),
     }
     return fields | ({"date": lesson.date} if lesson.date else {})
 

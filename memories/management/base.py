@@ -142,6 +142,7 @@ class MemoryCommand(BaseCommand):
     def say(self, text: str = "") -> None:
         """Print text, showing control characters rather than letting the terminal obey them."""
         self.stdout.write(_TERMINAL_CONTROLS.sub(lambda c: f"\\x{ord(c[0]):02x}", text))
+        self.stdout.flush()
 
     def warn(self, *notices: str) -> None:
         for text in filter(None, notices):

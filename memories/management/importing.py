@@ -37,16 +37,10 @@ class ImportCommand(MemoryCommand):
     )
 
     def import_notes(self, found: Reading[Note], options: dict[str, Any]) -> None:
+        project, renames = self.project(options["project"]), dict(options["rename_project"] or ())
         with self.progress("Importing") as progress:
-            report = importer.run(
-                self.workspace,
-                self.actor,
-                found,
-                apply=options["apply"],
-                project=options["project"],
-                renames=dict(options["rename_project"] or ()),
-                progress=progress,
-            )
+            report = Run(self.workspace, self.actor, options["apply"], progress)
+            importer.import_notes(report, found, project, renames)
         items = []
         for item in report.items:
             personal = bool(item.memory and item.memory.head.personal)

@@ -2,6 +2,8 @@ from django.db import migrations, models
 
 from memories.migrations import automatic_id
 
+_COUNTED_BY = ["deleted", "project", "type", "status", "personal", "owner", "date"]
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -65,18 +67,7 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "memories",
                 "indexes": [
                     models.Index(fields=["-date", "-changed_at", "-id"], name="memory_newest"),
-                    models.Index(
-                        fields=[
-                            "deleted",
-                            "project",
-                            "type",
-                            "status",
-                            "personal",
-                            "owner",
-                            "date",
-                        ],
-                        name="memory_counts",
-                    ),
+                    models.Index(fields=_COUNTED_BY, name="memory_counts"),
                 ],
             },
         ),

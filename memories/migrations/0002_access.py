@@ -1,8 +1,12 @@
-import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
 from memories.migrations import automatic_id
+
+_SCOPES = [("read", "read"), ("write", "write"), ("review", "review")]
+_USER = models.ForeignKey(
+    settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens", verbose_name="user"
+)
 
 
 class Migration(migrations.Migration):
@@ -23,39 +27,21 @@ class Migration(migrations.Migration):
         ),
         migrations.CreateModel(
             name="SigningKey",
-            fields=[
-                ("id", automatic_id()),
-                ("value", models.CharField(max_length=100)),
-            ],
+            fields=[("id", automatic_id()), ("value", models.CharField(max_length=100))],
         ),
         migrations.CreateModel(
             name="Token",
             fields=[
                 ("id", automatic_id()),
                 ("name", models.CharField("name", blank=True, max_length=100)),
-                (
-                    "scope",
-                    models.CharField(
-                        choices=[("read", "read"), ("write", "write"), ("review", "review")],
-                        max_length=10,
-                        verbose_name="scope",
-                    ),
-                ),
+                ("scope", models.CharField("scope", choices=_SCOPES, max_length=10)),
                 ("projects", models.JSONField("projects", blank=True, default=list)),
                 ("digest", models.CharField(editable=False, max_length=64, unique=True)),
                 ("prefix", models.CharField("token", editable=False, max_length=16)),
                 ("created_at", models.DateTimeField("created", auto_now_add=True)),
                 ("last_used_at", models.DateTimeField("last use", blank=True, null=True)),
                 ("revoked_at", models.DateTimeField("revoked", blank=True, null=True)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="tokens",
-                        to=settings.AUTH_USER_MODEL,
-                        verbose_name="user",
-                    ),
-                ),
+                ("user", _USER),
             ],
             options={
                 "verbose_name": "token",

@@ -30,9 +30,7 @@ class Migration(migrations.Migration):
             "mirrorstate", "trail_seq", models.BigIntegerField(db_default=0, default=0)
         ),
         migrations.AddField(
-            "token",
-            "expires_at",
-            models.DateTimeField("expires", blank=True, null=True),
+            "token", "expires_at", models.DateTimeField("expires", blank=True, null=True)
         ),
         migrations.AddField(
             "token",

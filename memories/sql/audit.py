@@ -26,18 +26,12 @@ def doing(action: str) -> Q:
 
 
 def record(
-    database: Database,
-    actor: Actor,
-    action: str,
-    *,
-    project: str = "",
-    detail: str = "",
-    memory: Memory | None = None,
+    database: Database, actor: Actor, action: str, *, memory: Memory | None = None, **fields: str
 ) -> None:
-    """`detail` holds no memory's title or text. A failure only warns: the action is over."""
-    subject = {**subject_of(memory), "revision": memory.number} if memory else {"project": project}
+    """A `detail` holds no memory's title or text. A failure only warns: the action is over."""
+    subject = {**subject_of(memory), "revision": memory.number} if memory else {}
     try:
-        add(database, actor, action, detail=detail, **subject)
+        add(database, actor, action, **subject, **fields)
     except Unavailable as error:
         logger.warning("This %s is missing from the audit trail. %s", action, error)
 

@@ -5,7 +5,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from typing import Final, NamedTuple
 
@@ -165,19 +165,17 @@ def note_erase_of_users_own(config: Config) -> None:
 
 def follow_erases_of_users_own(database: Database, config: Config) -> None:
     """Drop the questions that were logged before the user last erased a memory of their own."""
-    if (erased_at := _last_erase(config)) and not database.is_absent:
-        with database.use():
-            asked = Recall.objects.filter(time__lte=erased_at).exclude(question="")
-            if asked.update(question="", owner=""):
-                database.scrub()
-                database.keep_spare()
-
-
-def _last_erase(config: Config) -> dt.datetime | None:
-    with suppress(OSError, ValueError):
-        if config.home:
-            return dt.datetime.fromisoformat((config.home / _LAST_ERASE).read_text("utf-8"))
-    return None
+    if not config.home or database.is_absent:
+        return
+    try:
+        erased_at = dt.datetime.fromisoformat((config.home / _LAST_ERASE).read_text("utf-8"))
+    except (OSError, ValueError):
+        return
+    with database.use():
+        asked = Recall.objects.filter(time__lte=erased_at).exclude(question="")
+        if asked.update(question="", owner=""):
+            database.scrub()
+            database.keep_spare()
 
 
 def forget_questions(database: Database) -> None:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from django import template
+from django.template import Library, RequestContext
 from django.urls import reverse
 from django.utils import formats, timezone
 from django.utils.html import format_html
@@ -14,7 +14,7 @@ from memories.read import checks
 from memories.runtime.workspace import workspace_of
 from memories.types import GIT, Memory, Revision
 
-register = template.Library()
+register = Library()
 register.filter("markdown", markdown.render)
 register.filter("deed", labels.deed)
 register.filter("plain", markdown.plain)
@@ -84,9 +84,7 @@ def memory_link(memory: Memory) -> str:
 
 
 @register.inclusion_tag("admin/parts/matches.html", takes_context=True)
-def matches_today(
-    context: template.RequestContext, head: Revision, seconds: float
-) -> dict[str, object]:
+def matches_today(context: RequestContext, head: Revision, seconds: float) -> dict[str, object]:
     workspace, asker = workspace_of(context.request), access.of(context.request)
     found = asker.review and checks.matching_today(workspace, asker.actor, head, seconds)
     return {"matches": found}
@@ -94,12 +92,7 @@ def matches_today(
 
 @register.inclusion_tag("admin/parts/section.html", takes_context=True)
 def section(
-    context: template.RequestContext,
-    name: str,
-    symbol: str,
-    label: str,
-    count: int = 0,
-    also: str = "",
+    context: RequestContext, name: str, symbol: str, label: str, count: int = 0, also: str = ""
 ) -> dict[str, object]:
     """A link of the navigation. It is current for its own address and for those beneath it."""
     path = context.request.path

@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 from memories import git, limits
 from memories.config import Config
 from memories.errors import InvalidInput, NotFound, Unavailable
-from memories.files import atomic_write
+from memories.files import write_bytes
 from sync.files import formats
 from sync.files.formats import JOURNAL, SNAPSHOT, Damaged, Document
 from sync.merge.records import Record
@@ -225,23 +225,17 @@ class ExportFolder:
             path = self._confined(folder / document.file_name)
             if path.exists():
                 return self.read(path)
-        _write(path, raw)
+        write_bytes(path, raw)
         return File(path, shown(self.config, path), document)
 
     def point_to(self, baseline: File) -> None:
         for manifest in self.manifests:
             if self.baseline_named_in(manifest) != baseline.path:
-                _write(manifest, formats.encode_manifest(self.project, baseline.path.name))
+                write_bytes(manifest, formats.encode_manifest(self.project, baseline.path.name))
 
 
 def is_manual(path: Path) -> bool:
     return path.name.startswith("manual-")
-
-
-def _write(path: Path, raw: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_write(path) as file:
-        file.write(raw)
 
 
 class _Blob(NamedTuple):

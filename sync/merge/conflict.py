@@ -2,23 +2,15 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Final
 
 from memories.types import Memory, Revision
 from sync.merge.local_state import ids_of
 from sync.merge.records import equivalent
 
-EDIT: Final = "edit"
-DELETION: Final = "deletion"
-TOPIC: Final = "topic"
-TITLE: Final = "title"
+EDIT, DELETION, TOPIC, TITLE = "edit", "deletion", "topic", "title"
+KEEPS = KEEP_LOCAL, KEEP_INCOMING, KEEP_BOTH = "local", "incoming", "both"
 
-KEEP_LOCAL: Final = "local"
-KEEP_INCOMING: Final = "incoming"
-KEEP_BOTH: Final = "both"
-KEEPS: Final = (KEEP_LOCAL, KEEP_INCOMING, KEEP_BOTH)
-
-_EXPLANATIONS: Final = {
+_EXPLANATIONS = {
     EDIT: "both sides changed it since their common revision",
     DELETION: "one side deleted it, and the other changed it",
     TOPIC: "two memories have this topic_key, and no shared history",

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Final
 
 from memories.rules import names, revisions
 from memories.types import APPROVED, Memory, Revision
@@ -12,12 +11,7 @@ from sync.merge.heads import absorbing, current_heads
 from sync.merge.local_state import Local, ids_of
 from sync.merge.records import Group, Published, Record, handles, pin_changes, wording
 
-CREATE: Final = "create"
-UPDATE: Final = "update"
-DELETE: Final = "delete"
-SKIP: Final = "skip"
-CONFLICT: Final = "conflict"
-ACTIONS: Final = (CREATE, UPDATE, DELETE, SKIP, CONFLICT)
+ACTIONS = CREATE, UPDATE, DELETE, SKIP, CONFLICT = "create", "update", "delete", "skip", "conflict"
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,26 +41,23 @@ def news(workspace: Workspace, files: Sequence[File]) -> list[Record]:
         if workspace.served.default.approves_on_merge:
             said |= {(digest, APPROVED) for digest, status in said if status == PROPOSED}
         if memory and memory.file and memory.exists:  # A successor's merge may have retired it.
-            said.add(_said(_as_file(memory.head)))
+            said.add(_said(memory.head))
         heads = [record.revision for record in current_heads(group.records)]
-        if said and all(not head.deleted and _said(_as_file(head)) in said for head in heads):
+        if said and all(not head.deleted and _said(head) in said for head in heads):
             continue
         found += _placed(group.records, memory) if memory and has_file else group.records
     return found
 
 
-def _as_file(revision: Revision) -> MemoryFile:
-    return MemoryFile.of(Memory(head=revision))
-
-
-def _said(file: MemoryFile) -> tuple[str, str]:
+def _said(text: MemoryFile | Revision) -> tuple[str, str]:
+    file = MemoryFile.of(Memory(head=text)) if isinstance(text, Revision) else text
     return file.digest, file.status
 
 
 def _placed(records: Sequence[Record], memory: Memory) -> list[Record]:
     """Link the records to the file's memory. What follows the file's text follows its revision."""
-    here = _said(_as_file(memory.head))
-    same = {record.id for record in records if _said(_as_file(record.revision)) == here}
+    here = _said(memory.head)
+    same = {record.id for record in records if _said(record.revision) == here}
     placed = []
     for record in records:
         revision, links = record.revision, record.links

@@ -78,12 +78,7 @@ def changes_left_out(workspace: Workspace, done: Plan) -> int:
 
 
 def apply(
-    workspace: Workspace,
-    actor: Actor,
-    planned: Plan,
-    progress: Progress | None = None,
-    *,
-    files: bool = True,
+    workspace: Workspace, actor: Actor, planned: Plan, progress: Progress, *, files: bool = True
 ) -> Plan:
     """Returns what was done. Each batch is planned again under the lock, as saves go on."""
     steps = list(planned.steps)
@@ -102,8 +97,7 @@ def apply(
             for memory, history in local.changes:
                 batch.put(memory, history=history)
         notices += batch.notices
-        if progress:
-            progress(start + len(places), len(to_write))
+        progress(start + len(places), len(to_write))
     done = replace(planned, steps=steps, notices=list(dict.fromkeys(notices)))
     if done.files:
         counts = dict(zip(_COUNTS, done.counts.values(), strict=True))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from memories import git
 from memories.config import Config
 from memories.errors import NotFound
-from memories.files import atomic_write
+from memories.files import write_bytes
 from memories.runtime.workspace import Workspace
 from memories.sharing import arrivals, default_branch
 from memories.sharing.commits import Committed
@@ -51,8 +51,7 @@ def refresh(workspace: Workspace) -> None:
                 if not held or (held.head.id, held.pinned) != (memory.head.id, memory.pinned):
                     head = redacted_revision(memory.head, redactor)
                     batch.put(replace(memory, head=head, number=held.number + 1 if held else 1))
-        with atomic_write(copied) as file:
-            file.write(stamp)
+        write_bytes(copied, stamp)
 
 
 def _shared(config: Config, tips: tuple[str, ...]) -> list[Memory]:

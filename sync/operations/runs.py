@@ -28,19 +28,16 @@ def sync_lock(workspace: Workspace) -> Iterator[None]:
     """Not the store's write lock, which editors need for their saves while a long import runs."""
     local_folder = workspace.config.local_folder
     store_folder.prepare(local_folder)
-    lock = FileLock(local_folder / "sync.lock")
     try:
-        lock.acquire(timeout=_WAIT_SECONDS)
+        held = FileLock(local_folder / "sync.lock").acquire(timeout=_WAIT_SECONDS)
     except Timeout:
         raise Unavailable(
             "Another sync of this store is still running. Nothing was written. "
             "Run this again when it has finished."
         ) from None
-    try:
+    with held:
         remove_drafts(exports_root(workspace.config))
         yield
-    finally:
-        lock.release()
 
 
 def record(
@@ -76,9 +73,7 @@ def shared_topics(workspace: Workspace) -> frozenset[str]:
     incoming topic may replace a local one only if nobody else can have it.
     """
     try:
-        return frozenset(
-            _topics_path(workspace).read_text(encoding="ascii", errors="replace").split()
-        )
+        return frozenset(_topics_path(workspace).read_text("ascii", errors="replace").split())
     except FileNotFoundError:
         return _perhaps_shared(workspace)
 

@@ -64,10 +64,10 @@ def _on_default_branch(workspace: Workspace) -> list[exports.File]:
 
 
 def _import(workspace: Workspace, files: list[exports.File]) -> None:
-    plan = importing.plan(workspace, files)
+    plan, actor = importing.plan(workspace, files), workspace.local_actor("sync")
     if any(item.writes for item in plan.items):
         with runs.sync_lock(workspace):
-            importing.apply(workspace, workspace.local_actor("sync"), plan, files=False)
+            importing.apply(workspace, actor, plan, lambda done, total: None, files=False)
 
 
 def write_files(workspace: Workspace, actor: Actor) -> int:

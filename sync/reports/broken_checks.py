@@ -84,8 +84,6 @@ def _included(workspace: Workspace, actor: Actor) -> tuple[list[Memory], list[No
     if not workspace.config.includes:
         return [], []
     view, left_out = stores.with_others(workspace, actor)
-    if view is workspace:
-        return [], left_out
     with view.catalog() as catalog:
         return [m for m in catalog.records() if m.found_in not in ("", USER)], left_out
 

@@ -21,7 +21,7 @@ def test_a_sound_installation_passes_every_check(hybrid):
 
     assert (done.status, done.json["problems"], done.json["repairs"]) == (0, 0, [])
     statuses = {found["check"]: found["status"] for found in done.json["checks"]}
-    assert statuses == {check.name: "ok" for check in CHECKS} | {
+    assert statuses == dict.fromkeys(CHECKS, "ok") | {
         "editors": "note",
         "sharing": "note",
     }

@@ -71,7 +71,6 @@ class Command(MemoryCommand):
                 "Only this machine may write to the store on S3: writers take turns through a "
                 "local file. For more machines, give them all one PostgreSQL DATABASE_URL."
             )
-        self.stdout.flush()
 
 
 def _start_access_log() -> None:

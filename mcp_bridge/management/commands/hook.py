@@ -33,7 +33,7 @@ class Command(MemoryCommand):
             self.warn(f"aimemory: the hook's event was ignored. {error}")
             event = Event(client, {})
         if event.name == TRIAL:
-            self._print(TRIAL)
+            self.say(TRIAL)
         else:
             self.answer(options["moment"], client, event)
 
@@ -42,17 +42,13 @@ class Command(MemoryCommand):
             config = self.workspace.config
             is_heard = event.client == client or _may_borrow(config.workspace, event.client, client)
             if is_set_up(config) and is_heard:
-                run_hook(self.workspace, moment, event, self.folder, self._print)
+                run_hook(self.workspace, moment, event, self.folder, self.say)
         except BrokenPipeError:
             raise
         except Exception as error:  # Nothing may fail the assistant's turn.
             self.warn(f"aimemory: the {moment} hook failed. {error} Run `aimemory doctor`.")
             if moment == "start":
-                self._print(context_reply(moment, event, NO_BRIEFING))
-
-    def _print(self, text: str) -> None:
-        self.say(text)
-        self.stdout.flush()
+                self.say(context_reply(moment, event, NO_BRIEFING))
 
 
 def _may_borrow(root: Path, client: str, lender: str) -> bool:

@@ -215,4 +215,3 @@ class Command(MemoryCommand):
         """As the work goes on, since a download lies between its first line and its last."""
         for line in () if self.as_json else lines:
             self.say(line)
-        self.stdout.flush()

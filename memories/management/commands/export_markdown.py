@@ -21,9 +21,7 @@ class Command(MemoryCommand):
         folder = user_path(options["folder"])
         personal = options["include_personal"] or self.workspace.is_users_own
         with self.progress("Exporting"):
-            done = exporter.export(
-                self.workspace, self.actor, folder, project=project, include_personal=personal
-            )
+            done = exporter.export(self.workspace, self.actor, folder, project, personal=personal)
         lines = [f"{folder}: {len(done.written)} written, {len(done.unchanged)} unchanged."]
         if done.personal:
             lines.append(f"Personal memories left out: {done.personal}. See --include-personal.")

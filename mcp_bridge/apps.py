@@ -1,5 +1,0 @@
-from django.apps import AppConfig
-
-
-class McpBridgeConfig(AppConfig):
-    name = "mcp_bridge"
