@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memories import git
 from memories.config import Config, StoreConfig
 from memories.errors import Notice, Unavailable
 from memories.sql.database import copy_sqlite
 from memories.store import locking
+from memories.store.folder import TABLE, is_stashed
 from memories.store.reader import reading_once
 from memories.store.rows import Cursor, Row
 from memories.store.spare import Spare, has_place, merged, with_text
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_TABLE, _DATABASE = "memories.lance", "db.sqlite3"
+_DATABASE = "db.sqlite3"
 
 
 class Restorer:
@@ -144,7 +144,7 @@ def located(config: Config, close: Callable[[StoreConfig], None]) -> Config:
     folder = config.spare_folder / "stand-in"
     stand_in = replace(config, store_uri=str(folder), local_folder=folder)
     # A stand-in serves until the stash is dropped, which a pop does only after its last file.
-    if (folder.exists() or not (config.local_folder / _TABLE).exists()) and _is_stashed(config):
+    if (folder.exists() or not (config.local_folder / TABLE).exists()) and is_stashed(config):
         return stand_in
     if folder.exists():
         close(stand_in.store)
@@ -153,17 +153,3 @@ def located(config: Config, close: Callable[[StoreConfig], None]) -> Config:
             copy_sqlite(folder / _DATABASE, config.local_folder / _DATABASE)
         shutil.rmtree(folder, ignore_errors=True)
     return config
-
-
-def _is_stashed(config: Config) -> bool:
-    root = config.main_checkout
-    if not (config.spare_folder and config.spare_folder.exists()):
-        return False
-    table = (config.local_folder / _TABLE).relative_to(root).as_posix()
-    # A stash's third parent holds the files that git does not track.
-    try:
-        stashes = git.text(root, "stash", "list", "--format=%H").split()
-        asked = (("rev-parse", "-q", "--verify", f"{stash}^3:{table}") for stash in stashes)
-        return any(git.text(root, *question, no=(1,)) for question in asked)
-    except git.GitError:  # Then it cannot pop one either.
-        return False

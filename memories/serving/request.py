@@ -7,7 +7,7 @@ from typing import Any
 from django.dispatch import Signal
 
 from memories import git
-from memories.errors import AIMemoryError, Forbidden, Misconfigured, Notice
+from memories.errors import AIMemoryError, Forbidden, Misconfigured, Notice, Unavailable
 from memories.learning.keeping_up import keep_up
 from memories.read import lookup
 from memories.rules import validation
@@ -40,6 +40,9 @@ def refresh(workspace: Workspace) -> list[Notice]:
     """Bring the store level with the checkout. It may write, so never call it in a transaction."""
     if workspace.is_users_own:
         return []
+    if not (workspace.config.on_s3 or workspace.config.workspace.exists()):
+        problem = f"{workspace.config.workspace} was moved or deleted. Nothing was read or saved."
+        raise Unavailable(problem, advice="Open the repository where it is now.")
     notices: list[Notice] = []
     try:
         keep_before_reading(workspace)

@@ -6,11 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+from memories import git
+from memories.config import StoreConfig
 from memories.errors import Unavailable
 from memories.rules import revisions
 
 logger = logging.getLogger(__name__)
 
+TABLE = "memories.lance"
 NO_HARD_LINKS = (
     "Its file system has no hard links, which LanceDB needs: FAT, exFAT and many shared or cloud "
     "drives lack them."
@@ -37,6 +40,20 @@ def prepare(folder: Path) -> None:
             folder.chmod(mode & 0o700)
         except OSError as error:
             logger.warning("Other users can read %s (%s).", folder, error.strerror)
+
+
+def is_stashed(config: StoreConfig) -> bool:
+    root = git.find_root(config.local_folder)
+    if not (root and config.spare_folder and config.spare_folder.exists()):
+        return False
+    table = (config.local_folder / TABLE).relative_to(root).as_posix()
+    # A stash's third parent holds the files that git does not track.
+    try:
+        stashes = git.text(root, "stash", "list", "--format=%H").split()
+        asked = (("rev-parse", "-q", "--verify", f"{stash}^3:{table}") for stash in stashes)
+        return any(git.text(root, *question, no=(1,)) for question in asked)
+    except git.GitError:  # Then it cannot pop one either.
+        return False
 
 
 def lacks_hard_links(folder: Path) -> bool:

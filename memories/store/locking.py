@@ -93,6 +93,9 @@ class WriteLock:
         if self._advisory:
             return self._advisory.held(timeout)
         place = self._config.local_folder
+        # Work that began before a stash would make the folder anew, and git could not pop it.
+        if not (place / folder.TABLE).exists() and folder.is_stashed(self._config):
+            raise Unavailable("Git has just stashed the store. Nothing was written. Try again.")
         folder.prepare(place)
         try:
             return FileLock(place / "write.lock").acquire(timeout, poll_interval=_POLL_SECONDS)

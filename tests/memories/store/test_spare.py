@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from mcp_bridge.tools.registry import TOOLS
 from memories.auth import tokens
 from memories.errors import Unavailable
 from memories.models import AuditEntry
@@ -84,6 +85,34 @@ def test_a_session_that_was_open_before_a_stash_follows_it(sandbox):
     with session.host.again(session) as now:
         assert len(now.store.snapshot().records()) == 1
     assert not sandbox.config.local_folder.exists()
+
+
+@pytest.mark.parametrize("work", ["snapshot", "verify_mirror"])
+def test_work_left_over_from_before_a_stash_does_not_keep_it_from_popping(sandbox, work):
+    sandbox.commit()
+    sandbox.save("Before")
+    store = sandbox.workspace.store
+    stash(sandbox)
+
+    with pytest.raises(Unavailable, match="stashed the store"):
+        getattr(store, work)()
+
+    sandbox.git("stash", "pop")
+    assert "Total: 1" in sandbox.tool("listar_memorias")
+
+
+def test_a_repository_that_has_moved_is_neither_empty_nor_made_anew(sandbox, tmp_path):
+    sandbox.save("Before")
+    workspace, actor = sandbox.workspace, sandbox.actor
+    moved = sandbox.root.rename(tmp_path / "moved")
+    new = {"title": "After", "content": "The move.", "type": "decision"}
+
+    for tool, arguments in (("listar_memorias", {}), ("guardar_en_memoria", new)):
+        with pytest.raises(Unavailable, match="was moved or deleted"):
+            TOOLS[tool].call(workspace, actor, arguments)
+
+    assert not sandbox.root.exists()
+    moved.rename(sandbox.root)
 
 
 def test_a_popped_stash_does_not_revive_a_revoked_token(sandbox):
