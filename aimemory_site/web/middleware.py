@@ -79,11 +79,11 @@ class Storage(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         try:
             workspace = vars(request)["workspace"] = runtime.default_workspace()
+            refresh(workspace)
             if request.path.startswith("/admin/"):
                 workspace.store.mirror.catch_up()
             else:  # Most REST routes never read the mirror; the others catch it up themselves.
                 workspace.database.ensure()
-            refresh(workspace)
         except (Unavailable, Misconfigured) as error:
             return failures.unavailable(request, error)
         return None

@@ -103,13 +103,14 @@ def test_work_left_over_from_before_a_stash_does_not_keep_it_from_popping(sandbo
 
 def test_a_repository_that_has_moved_is_neither_empty_nor_made_anew(sandbox, tmp_path):
     sandbox.save("Before")
-    workspace, actor = sandbox.workspace, sandbox.actor
+    workspace, actor, rest = sandbox.workspace, sandbox.actor, Rest(make_token())
     moved = sandbox.root.rename(tmp_path / "moved")
     new = {"title": "After", "content": "The move.", "type": "decision"}
 
     for tool, arguments in (("listar_memorias", {}), ("guardar_en_memoria", new)):
         with pytest.raises(Unavailable, match="was moved or deleted"):
             TOOLS[tool].call(workspace, actor, arguments)
+    assert rest.send("GET", "memories").status_code == 503
 
     assert not sandbox.root.exists()
     moved.rename(sandbox.root)
