@@ -113,9 +113,8 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 
 STATIC_URL = "/static/"
 # The API docs' assets. Listing ninja as an app would import it in every process.
-STATICFILES_DIRS = (
-    [Path(str(spec.origin)).parent / "static"] if (spec := find_spec("ninja")) else []
-)
+_NINJA = find_spec("ninja")
+STATICFILES_DIRS = [Path(str(_NINJA.origin)).parent / "static"] if _NINJA else []
 WHITENOISE_USE_FINDERS = True
 
 SECRET_KEY = lazy(_secret_key, str)()

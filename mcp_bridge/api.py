@@ -9,10 +9,9 @@ from pydantic import BaseModel, Field
 from mcp_bridge.answers.briefing import render
 from mcp_bridge.hooks.asking import Counted, LocalMemory, Question, Recalled
 from memories import limits
-from memories.api import outputs
-from memories.api.inputs import Absent, Body, Hits, InProject
-from memories.api.outputs import MemoryPreview
+from memories.api import schemas
 from memories.api.routing import Request, Routes
+from memories.api.schemas import Absent, Body, Hits, InProject, MemoryPreview
 from memories.errors import Forbidden
 from memories.read import briefing, paths, recall, search, usage
 from memories.rules import validation
@@ -49,12 +48,12 @@ def get_bootstrap(request: Request, params: Query[Bootstrap]) -> dict[str, Any]:
     shown = [memory.id for memory in given if memory.id not in found.weak]
     usage.record(workspace, actor, "briefing", shown, markdown, project=params.project)
     return {
-        "summary": found.summary and outputs.preview(workspace, found.summary),
+        "summary": found.summary and schemas.preview(workspace, found.summary),
         "goal": found.goal,
         "nextSteps": found.next_steps,
         "relevantFiles": found.files,
-        "decisions": [outputs.preview(workspace, m) for m in found.decisions],
-        "hits": [outputs.preview(workspace, m) for m in found.hits],
+        "decisions": [schemas.preview(workspace, m) for m in found.decisions],
+        "hits": [schemas.preview(workspace, m) for m in found.hits],
         "notices": [found.notice] if found.notice else [],
         "markdown": markdown,
     }

@@ -163,13 +163,11 @@ def main_checkout(root: Path) -> Path:
 
 def files_of_refs(root: Path, refs: Iterable[str]) -> list[str]:
     """Paths of which one changes when a branch is made or removed, or one of these moves."""
-    top = find_root(root)
-    common = common_dir(top) if top else None
-    if common is None:
+    if not (found := _folders(root)):
         return [str(root / ".git")]
     folders = ("refs/heads", "refs/remotes", "refs/remotes/origin", "reftable/tables.list")
     names = dict.fromkeys(("packed-refs", "config", *folders, *refs))
-    return [str(common / name) for name in names]
+    return [str(found[1] / name) for name in names]
 
 
 def is_checkout(root: Path) -> bool:

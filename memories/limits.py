@@ -6,6 +6,7 @@ QUERY_CHARACTERS = 4000
 PROJECT_CHARACTERS = 100
 TOPIC_KEY_CHARACTERS = 200
 FILE_NAME_CHARACTERS = 300
+NAME_CHARACTERS = 300
 NOTE_CHARACTERS = 2000
 ANCHORS = 50
 GLOBS = 50
@@ -19,9 +20,6 @@ SHORTEST_PROMPT = 10
 FRONTMATTER_BYTES = 64 * 1024
 IMPORT_FILE_BYTES = 512 * 1024 * 1024
 
-ANSWER_BYTES = 8000
-"""Editors divert a longer tool result to a file."""
-PINNED_BYTES = 6000
-"""The pinned memories that a briefing is sure to have room for."""
-PAGE_BYTES = 7000
-"""The content that fits in one answer beside its header."""
+ANSWER_BYTES = 8000  # Editors divert a longer tool result to a file.
+PINNED_BYTES = 6000  # The pinned memories that a briefing is sure to have room for.
+PAGE_BYTES = 7000  # The content that fits in one answer beside its header.

@@ -8,8 +8,7 @@ from django.utils.translation import gettext_lazy as _
 READ = "read"
 WRITE = "write"
 REVIEW = "review"
-SCOPES = (READ, WRITE, REVIEW)
-"""Each includes those before it."""
+SCOPES = (READ, WRITE, REVIEW)  # Each includes those before it.
 FAILED, REFUSED, LIFTED = "failed", "refused", "lifted"
 
 

@@ -21,11 +21,9 @@ STATUSES: Final = (*SERVED_STATUSES, DEPRECATED, REJECTED)
 
 USER: Final = "user"
 SCOPES: Final = ("project", USER)
-USER_PROJECT: Final = "my-memory"
-"""The project of everything in a user's own store."""
+USER_PROJECT: Final = "my-memory"  # The project of everything in a user's own store.
 
-LEARN: Final = "learn"
-"""The door of what `aimemory learn` writes."""
+LEARN: Final = "learn"  # The door of what `aimemory learn` writes.
 FROM_HISTORY: Final = "history"
 FROM_FILE: Final = "file"
 
@@ -35,11 +33,9 @@ HERE: Final = "here"
 DEFAULT_BRANCH: Final = "default"
 OTHER_BRANCH: Final = "branch"
 
-LOCAL_OWNER: Final = ""
-"""Owner of what was written on this machine, rather than by a web account."""
+LOCAL_OWNER: Final = ""  # Owner of what was written on this machine, rather than by a web account.
 
-Progress = Callable[[int, int], None]
-"""Told how many steps are done, and of how many."""
+Progress = Callable[[int, int], None]  # Told how many steps are done, and of how many.
 
 
 @dataclass(frozen=True, slots=True)

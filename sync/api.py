@@ -5,10 +5,9 @@ from typing import Annotated, Any
 from ninja import Path, Query
 from pydantic import Field
 
-from memories.api import outputs
-from memories.api.inputs import Change, ProjectPage, choice
-from memories.api.outputs import StoredMemory, list_of
+from memories.api import schemas
 from memories.api.routing import Request, Routes
+from memories.api.schemas import Change, ProjectPage, StoredMemory, choice, list_of
 from memories.models import REVIEW
 from memories.read import shapes
 from memories.read.shapes import MemorySummary
@@ -53,5 +52,5 @@ def resolve_conflict(request: Request, id: Path[str], body: Resolution) -> dict[
     """Settle a conflict by keeping a side, or with a merged text."""
     done = resolving.resolve(request.workspace, request.auth, id, **body.model_dump())
     other = done.other and shapes.summary(request.workspace, done.other)
-    stored = outputs.stored(request.workspace, done.memory, done.redacted, done.notices)
+    stored = schemas.stored(request.workspace, done.memory, done.redacted, done.notices)
     return stored | {"other": other}

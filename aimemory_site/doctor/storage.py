@@ -148,8 +148,8 @@ def check_model(workspace: Workspace) -> Findings:
 
 def check_text_index(workspace: Workspace) -> Findings:
     def index_again(progress: Progress) -> list[str]:
-        done = reindex(workspace, workspace.local_actor(), progress)
-        return [f"Indexed the memories again: {done.memories}."]
+        count, _model = reindex(workspace, workspace.local_actor(), progress)
+        return [f"Indexed the memories again: {count}."]
 
     if lacking := _count_unindexed(workspace):
         message = f"Memories whose index terms are missing, dated or damaged: {lacking}."

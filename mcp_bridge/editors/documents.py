@@ -21,6 +21,7 @@ from memories.markdown import marks
 
 State = Literal["created", "updated", "removed", "unchanged", "kept", "failed"]
 P = ParamSpec("P")
+Step = Callable[Concatenate["Document", P], str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,13 +159,7 @@ class Document:
             file.write(data)
 
 
-def edit(
-    root: Path,
-    name: str,
-    step: Callable[Concatenate[Document, P], str | None],
-    *args: P.args,
-    **kwargs: P.kwargs,
-) -> Outcome:
+def edit(root: Path, name: str, step: Step[P], *args: P.args, **kwargs: P.kwargs) -> Outcome:
     """Runs one of `init`'s steps on a file. The step returns its remark, if it has one."""
     try:
         document = Document(root, name)

@@ -1,11 +1,14 @@
-"""Which files `init` changes for each client, and how `uninstall` changes them back."""
+"""The files that `init` writes for each client, and how `uninstall` changes them back."""
 
+import hashlib
+import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from mcp_bridge.editors import hooks, registration, repository, texts
+from mcp_bridge.editors import hooks, registration, repository
 from mcp_bridge.editors.clients import CLIENTS, DEFAULT_CLIENT, SERVER_NAME
 from mcp_bridge.editors.documents import Document, Outcome, edit
 from mcp_bridge.editors.jsonc import Unreadable
@@ -14,6 +17,14 @@ from mcp_bridge.editors.remote import Remote
 from memories.config import REPOSITORY_FILE
 
 _Removal = Callable[[Document], str | None]  # It returns a remark about what stays, if it has one.
+# A repository may still have it. It doubles the skill, and leaves the chat in another agent.
+PROMPT_FILE = ".github/prompts/session-start.prompt.md"
+# An agent or a skill is ours until it is edited. Its seal is a checksum inside the file, so
+# teammates get it and no list of versions is needed.
+_SEAL = re.compile(r"\n<!-- aimemory kit [0-9a-f]{12}: .* -->\n?\Z")
+_PLUGIN_MARK = "// `aimemory init` rewrites this file."
+_PLUGIN_COMMAND = re.compile(r"ARGUMENTS\] = (\[.*\])")
+_EDITED = "It has your edits."
 
 
 def install(
@@ -40,9 +51,9 @@ def install(
         registered = registration.registered_launch(root, client)
         follows_entry = replace or bool(registered and CLIENTS[client].plugin)
         done += install_hooks(root, templates, client, registered or target, follows_entry)
-    for name, template in texts.templates_for(templates, clients).items():
-        done.append(edit(root, name, texts.put_text, template))
-    if (prompt := edit(root, texts.PROMPT_FILE, texts.remove_text)).state == "removed":
+    for name, template in templates_for(templates, clients).items():
+        done.append(edit(root, name, put_text, template))
+    if (prompt := edit(root, PROMPT_FILE, remove_text)).state == "removed":
         done.append(prompt)
     return _one_per_file(done)
 
@@ -53,7 +64,7 @@ def install_hooks(
     file = CLIENTS[client].hook
     if file is None:
         template = templates / "plugins" / f"{client}.js"
-        return [edit(root, CLIENTS[client].plugin, texts.put_plugin, template, launch, replace)]
+        return [edit(root, CLIENTS[client].plugin, put_plugin, template, launch, replace)]
     done = [edit(root, file.name, hooks.put_hooks, client, file, launch, replace)]
     if file.personal and done[-1].state != "failed":
         done.append(edit(root, hooks.ignore_file_of(file), hooks.ignore_personal_file, file))
@@ -103,11 +114,11 @@ def _removals(root: Path, templates: Path) -> Iterator[tuple[str, _Removal]]:
             yield client.hook.personal, hooks.remove_hooks
             yield hooks.ignore_file_of(client.hook), Document.remove_block
         if client.plugin:
-            yield client.plugin, texts.remove_text
+            yield client.plugin, remove_text
         for file in client.servers:
             yield file.name_in(root), partial(Document.remove, path=file.place)
-    for name in (*texts.templates_for(templates, CLIENTS), texts.PROMPT_FILE):
-        yield name, texts.remove_text
+    for name in (*templates_for(templates, CLIENTS), PROMPT_FILE):
+        yield name, remove_text
     yield repository.AGENTS_FILE, Document.remove_block
     yield REPOSITORY_FILE, repository.remove_settings
 
@@ -123,3 +134,53 @@ def _undo(root: Path, name: str, steps: list[_Removal], apply: bool) -> Outcome:
             if SERVER_NAME not in name and SERVER_NAME.encode() not in data:
                 return Outcome(name, "unchanged")
         return Outcome(name, "failed", f"Left alone: {error}. Take out any aimemory entry by hand.")
+
+
+def templates_for(templates: Path, clients: Iterable[str]) -> dict[str, Path]:
+    """The template of each agent and skill that these clients read."""
+    found = {}
+    for client in (CLIENTS[name] for name in clients):
+        for source, target in (("agents", client.agents), ("skills", client.skills)):
+            for template in sorted((templates / source).rglob("*.md")) if target else ():
+                found[f"{target}/{template.relative_to(templates / source).as_posix()}"] = template
+    return found
+
+
+def put_text(document: Document, template: Path) -> str | None:
+    return _replace(document, sealed(template.read_text(encoding="utf-8")))
+
+
+def put_plugin(document: Document, template: Path, launch: Launch, replace: bool) -> str | None:
+    if not replace and (written := _PLUGIN_COMMAND.search(document.text)):
+        with suppress(ValueError):
+            present = [str(word) for word in json.loads(written[1])]
+            if not registration.should_replace(present, launch, document.root):
+                launch = Launch(tuple(present))
+    text = template.read_text(encoding="utf-8")
+    text = text.replace('INSTALLED = ""', f"INSTALLED = {json.dumps(hooks.NOT_INSTALLED)}")
+    text = text.replace('["aimemory"]', json.dumps(launch.from_any_folder.words))
+    return _replace(document, text)
+
+
+def _replace(document: Document, text: str) -> str | None:
+    if document.exists and not _is_as_written(document.text):
+        return f"{_EDITED} Delete it to get the current version."
+    document.text = text
+    return None
+
+
+def remove_text(document: Document) -> str | None:
+    if _is_as_written(document.text):
+        document.text = ""
+    # A text with no seal is the user's own, which only has the same name.
+    was_ours = document.name.endswith(".js") or "<!-- aimemory kit " in document.text
+    return _EDITED if was_ours and document.text else None
+
+
+def sealed(text: str) -> str:
+    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
+    return f"{text}\n<!-- aimemory kit {digest}: `init` upgrades this file until you edit it. -->\n"
+
+
+def _is_as_written(text: str) -> bool:
+    return text.startswith(_PLUGIN_MARK) or text == sealed(_SEAL.sub("", text))

@@ -10,9 +10,7 @@ from memories.errors import InvalidInput
 TOKEN_VARIABLE = "AIMEMORY_TOKEN"
 PROJECT_HEADER = "AIMemory-Project"
 # The URL is committed and editors expand it, so it may hold no user, query or variable.
-_URL = re.compile(
-    r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?(?:/[\w.~%/-]*)?", re.IGNORECASE
-)
+_URL = re.compile(r"(?i)https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?(?:/[\w.~%/-]*)?")
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,9 +17,7 @@ _COMMAND_CHARACTERS = 4000  # What follows is a script's body or a file's text.
 
 # Clients name their tools differently, and rename them, so a tool is known by a word in its name.
 _SAVES = re.compile(r"(guardar_en_memoria|actualizar_memoria|mem_checkpoint|mem_session_summary)$")
-_SHELLS = re.compile(
-    r"bash|shell|terminal|run_?(tests?|task)|task_?output|test_?failure", re.IGNORECASE
-)
+_SHELLS = re.compile(r"(?i)bash|shell|terminal|run_?(tests?|task)|task_?output|test_?failure")
 _EDITS = re.compile(r"edit|write|replace|patch|create_?file|^create$", re.IGNORECASE)
 _READS = re.compile(r"read|view", re.IGNORECASE)
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "files", "include", "replacements")
@@ -34,9 +32,8 @@ _CLIENTS_WORDS = re.compile(
     r"|^(</?untrusted_context>|<shellId.*>)$"
 )
 _SOUNDS_FAILED = re.compile(
-    r"error\b|exception\b|traceback|\bfail(ed|ure)?\b|\bfatal\b|\bpanic|\bERR\b|not found"
+    r"(?i)error\b|exception\b|traceback|\bfail(ed|ure)?\b|\bfatal\b|\bpanic|\bERR\b|not found"
     r"|no such file|denied|refused|cannot|could not|unable to|timed out|no se (puede|pudo)",
-    re.IGNORECASE,
 )
 _NONE_FAILED = re.compile(r"\b(0|no) (errors?|failed|failures?)\b", re.IGNORECASE)
 _PIPED = re.compile(r"\|\s*(head|tail|tee|grep)\b")  # Its exit code is the last program's.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
@@ -35,7 +34,6 @@ _FALLBACKS = {
     search.SUBSTRING: _("Only exact text is found: the index is unusable. Run “aimemory doctor”."),
 }
 _BY_WORDS = _("Searched by words only, not by meaning. “aimemory doctor” says why.")
-_REVISIONS_A_PAGE = 20
 
 
 class MemoryList(Listing):
@@ -137,7 +135,7 @@ def detail(request: Request, memory_id: str) -> HttpResponse:
 def history(request: Request, memory_id: str) -> HttpResponse:
     memory = access.memory(request, memory_id)
     every = lookup.history(request.workspace, memory)
-    page = Paginator(every[::-1], _REVISIONS_A_PAGE).get_page(request.GET.get("page"))
+    page = pages.page_of(request, every[::-1], size=20)
     steps = []
     for past in page:
         changes = diffs.between(_before(memory, past, every), past.revision)

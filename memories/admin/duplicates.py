@@ -4,7 +4,6 @@ import sys
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -20,7 +19,6 @@ from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import Actor, Memory
 
-_PAIRS_A_PAGE = 15
 _Pair = tuple[Memory, Memory, float]
 
 
@@ -32,8 +30,7 @@ def view(request: Request) -> HttpResponse:
     likely = [(a, b, n) for a, b, n in likely if set(origin_of(a)[1]).isdisjoint(origin_of(b)[1])]
     dismissed = _dismissed(workspace, actor, apart)
     shows_dismissed = request.GET.get("show") == "dismissed"
-    shown = dismissed if shows_dismissed else likely
-    page = Paginator(shown, _PAIRS_A_PAGE).get_page(request.GET.get("page"))
+    page = pages.page_of(request, dismissed if shows_dismissed else likely, size=15)
     pairs = [(Card(workspace, one), Card(workspace, other), score) for one, other, score in page]
     context = {
         "title": _("Likely duplicates"),

@@ -175,7 +175,7 @@ def pin(request: Request, memory_id: str) -> HttpResponse:
 
 def _step(
     request: Request, memory_id: str, write: Callable[..., save.Receipt], done: str
-) -> HttpResponseRedirect:
+) -> HttpResponse:
     access.require(request, WRITE)
     memory = access.memory(request, memory_id)
     seen = _seen(request, memory, memory_id)

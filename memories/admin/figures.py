@@ -1,6 +1,5 @@
 """The two pages of figures: what the memory holds, and how it is used."""
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
@@ -41,7 +40,7 @@ def usage_page(request: Request) -> HttpResponse:
         "checks": report.checks,
         "by_week": {week["start"]: week["recalls"] for week in report.counts["byWeek"]},
         "most_recalled": report.most_recalled[:_USAGE_LINES],
-        "page": Paginator(report.never_recalled, _USAGE_LINES).get_page(request.GET.get("page")),
+        "page": pages.page_of(request, report.never_recalled, _USAGE_LINES),
         "unanswered": questions.unanswered(workspace, asker.actor, project, reviewer=asker.review),
     }
     return pages.render(request, "admin/usage.html", context)

@@ -42,7 +42,8 @@ class _Renderer(RendererHTML):
         label = format_html("<small>{}</small>", plain(info)) if info else ""
         return format_html("<pre>{}<code>{}</code></pre>\n", label, plain(code))
 
-    code_block = fence
+    def code_block(self, tokens: Sequence[Token], idx: int, *_: Any) -> str:
+        return self.fence(tokens, idx)
 
     def link_open(self, tokens: Sequence[Token], idx: int, *_: Any) -> str:
         address, title = tokens[idx].attrs["href"], tokens[idx].attrGet("title")

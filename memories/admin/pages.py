@@ -6,6 +6,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import BadRequest
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -20,6 +21,10 @@ def render(
 ) -> TemplateResponse:
     context = admin.site.each_context(request) | context
     return TemplateResponse(request, template, context, status=status)
+
+
+def page_of(request: HttpRequest, items: Sequence[Any], size: int) -> "Page[Any]":
+    return Paginator(items, size).get_page(request.GET.get("page"))
 
 
 def memory_url(memory_id: str, page: str = "detail") -> str:

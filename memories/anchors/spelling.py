@@ -40,9 +40,7 @@ _IMPORTS = types("""import_statement import_from_statement future_import_stateme
     import_declaration use_declaration namespace_use_declaration using_directive preproc_include""")
 _FILES = types("module program source_file compilation_unit translation_unit")
 # In these languages an import binds the names that it spells out, so an unused one is plain to see.
-_BINDS_NAMES = frozenset(
-    {"python", "javascript", "typescript", "tsx", "java", "php", "rust", "kotlin"}
-)
+_BINDS_NAMES = SCRIPTS | {"python", "java", "php", "rust", "kotlin"}
 _COMMENT = re.compile(r"(?s)(?<!\S)(?:#(?!\s*include)|//)[^\n]*|/\*.{0,2000}?\*/")
 _TOKEN = re.compile(r"""["'][^"'\n]*["']|[\w$]+|[{},*\n]""")
 _REQUIRE = re.compile(r"""require(?:_relative)?[ (]+["'][^"'\n]*["']\)?""")

@@ -7,10 +7,20 @@ from typing import Any
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from memories.api import inputs, outputs
-from memories.api.inputs import Absent, FileName, InProject, Paging, ProjectPage, Status, Type
-from memories.api.outputs import Listing, MemoryPreview, list_of
+from memories.api import schemas
 from memories.api.routing import Request, Routes
+from memories.api.schemas import (
+    Absent,
+    FileName,
+    InProject,
+    Listing,
+    MemoryPreview,
+    Paging,
+    ProjectPage,
+    Status,
+    Type,
+    list_of,
+)
 from memories.errors import NotFound
 from memories.index.catalog import Group
 from memories.read import lookup, shapes, usage
@@ -51,7 +61,7 @@ def list_memories(request: Request, params: Query[MemoryFilter]) -> dict[str, An
     statuses = [validation.status(params.status)] if params.status else STATUSES
     if params.stale is None and not params.deleted:
         page = _newest(request, params, statuses)
-        items = [outputs.preview(workspace, memory) for memory in page.memories]
+        items = [schemas.preview(workspace, memory) for memory in page.memories]
         return {"items": items, "count": page.total}
     # Deletion and staleness are not in the catalog's groups, so each record is looked at.
     admits = lookup.within(actor, project=project, memory_type=params.type, statuses=statuses)
@@ -66,7 +76,7 @@ def list_memories(request: Request, params: Query[MemoryFilter]) -> dict[str, An
         assessed = zip(found, workspace.assess(memory.head for memory in found), strict=True)
         found = [memory for memory, standing in assessed if params.stale == bool(standing.stale)]
     found.sort(key=lambda m: (m.head.date, m.head.time, m.id), reverse=True)
-    return params.page(found, partial(outputs.preview, workspace))
+    return params.page(found, partial(schemas.preview, workspace))
 
 
 class OneMemory(BaseModel):
@@ -94,11 +104,11 @@ def list_revisions(request: Request, name: FileName, params: Query[Paging]) -> d
 
 
 class Search(InProject):
-    query: inputs.QueryText
+    query: schemas.QueryText
     type: Type | Absent = None
     status: Status | Absent = Field(None, description="Default: proposed and approved.")
-    limit: inputs.Hits = 5
-    offset: inputs.Offset = 0
+    limit: schemas.Hits = 5
+    offset: schemas.Offset = 0
 
 
 class HitList(BaseModel):
@@ -134,7 +144,7 @@ class Context(MemoryList):
 def get_context(request: Request, params: Query[Recent]) -> dict[str, Any]:
     """List the newest memories that assistants are served, with counts by type."""
     workspace, page = request.workspace, _newest(request, params, SERVED_STATUSES)
-    items = [outputs.preview(workspace, memory) for memory in page.memories]
+    items = [schemas.preview(workspace, memory) for memory in page.memories]
     shown = [memory.id for memory in page.memories]
     usage.record(workspace, request.auth, "context", shown, str(items), project=params.project)
     return {"items": items, "count": page.total, "byType": page.counts}

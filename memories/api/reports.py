@@ -8,9 +8,8 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 from memories.api import routing
-from memories.api.inputs import Absent, Hits, InProject, Paging, ProjectPage
-from memories.api.outputs import list_of
 from memories.api.routing import Request, Routes
+from memories.api.schemas import Absent, Hits, InProject, Paging, ProjectPage, list_of
 from memories.models import REVIEW
 from memories.read import lookup, questions, statistics, usage, usage_shape
 from memories.rules import validation
@@ -67,7 +66,7 @@ class Entry(BaseModel):
     imported_at: dt.datetime | None = Field(alias="importedAt")
 
 
-@routes.add("GET", "/audit", list_of(Entry), failures=[404])
+@routes.add("GET", "/audit", list_of(Entry), also=[404])
 def list_audit(request: Request, params: Query[AuditFilter]) -> dict[str, Any]:
     """List who did what, newest first."""
     entries = visibility.audit_entries(request.auth)

@@ -1,6 +1,6 @@
 """Declares routes, so that none can lack a scope or overlook a misspelt parameter."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, get_type_hints
 
@@ -21,9 +21,10 @@ from memories.runtime.workspace import Workspace, workspace_of
 from memories.types import Actor
 
 DOOR = "rest"
+Answer = type[BaseModel]
 View = TypeVar("View", bound=Callable[..., Any])
 
-_ALWAYS_POSSIBLE = (401, 403, 422, 503)
+_ALWAYS_POSSIBLE = (200, 401, 403, 422, 503)
 
 
 class Request(HttpRequest):
@@ -107,21 +108,15 @@ class Routes:
             router.add_api_operation(**operation, tags=[self._tag], by_alias=True)
 
     def add(
-        self,
-        method: str,
-        path: str,
-        answer: type[BaseModel],
-        *,
-        scope: str = READ,
-        statuses: Collection[int] = (200,),
-        failures: Collection[int] = (),
+        self, method: str, path: str, answer: Answer, *, scope: str = READ, also: Sequence[int] = ()
     ) -> Callable[[View], View]:
-        possible = {*_ALWAYS_POSSIBLE, *failures}
+        """`also` has the statuses that its method and its path do not imply."""
+        possible = {*_ALWAYS_POSSIBLE, *also}
         if "{" in path:
             possible.add(404)
         if method != "GET":
             possible |= {400, 409, 413}
-        answers = dict.fromkeys(statuses, answer) | dict.fromkeys(sorted(possible), Problem)
+        answers = {status: answer if status < 400 else Problem for status in sorted(possible)}
 
         def register(view: View) -> View:
             summary, _, description = (view.__doc__ or "").strip().partition("\n")

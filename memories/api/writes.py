@@ -7,10 +7,19 @@ import ninja
 from ninja import Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from memories.api import outputs
-from memories.api.inputs import Absent, Body, Change, Content, FileName, Status, Title, Type
-from memories.api.outputs import StoredMemory
+from memories.api import schemas
 from memories.api.routing import Request, Routes
+from memories.api.schemas import (
+    Absent,
+    Body,
+    Change,
+    Content,
+    FileName,
+    Status,
+    StoredMemory,
+    Title,
+    Type,
+)
 from memories.errors import InvalidInput
 from memories.models import REVIEW, WRITE
 from memories.read import shapes
@@ -41,13 +50,13 @@ def _change(
 ) -> dict[str, Any]:
     """The fields that a route takes are named as the write path's arguments are."""
     receipt = write(request.workspace, request.auth, name, **(given.model_dump() if given else {}))
-    return outputs.stored(request.workspace, receipt.memory, receipt.redacted, receipt.notices)
+    return schemas.stored(request.workspace, receipt.memory, receipt.redacted, receipt.notices)
 
 
 def _saved(workspace: Workspace, receipt: save.Receipt) -> dict[str, Any]:
     [written] = receipt.written
     notices = [*written.caveats, *receipt.notices]
-    return outputs.stored(workspace, written.memory, receipt.redacted, notices) | {
+    return schemas.stored(workspace, written.memory, receipt.redacted, notices) | {
         "outcome": written.outcome,
         "superseded": written.superseded and shapes.summary(workspace, written.superseded),
         "related": [shapes.summary(workspace, other) for other in written.related],
@@ -79,7 +88,7 @@ class NewMemory(Guidance):
     supersedes: str | None = Field(None, description="The `fileName` that this one replaces.")
 
 
-@routes.add("POST", "/memories", SavedMemory, scope=WRITE, statuses=(200, 201), failures=[404])
+@routes.add("POST", "/memories", SavedMemory, scope=WRITE, also=(201, 404))
 def save_memory(request: Request, body: NewMemory) -> ninja.Status[dict[str, Any]]:
     """Save a memory, or a new revision of its topic.
 

@@ -1,5 +1,6 @@
 """Web accounts: what each may do, and who it is to the memories."""
 
+import itertools
 import re
 import secrets
 from collections.abc import Collection, Iterable
@@ -101,18 +102,12 @@ def create_first_administrator(database: Database, actor: Actor) -> tuple[User, 
             if first_administrator():
                 return None
             password = re.sub("[_-]", "x", secrets.token_urlsafe(15))  # One word, to double-click.
-            user = User.objects.create_superuser(_free_username(), password=password)
+            # An account that already has the name must not be promoted for it.
+            names = (f"{FIRST_USERNAME}{n if n > 1 else ''}" for n in itertools.count(1))
+            free = next(name for name in names if not User.objects.filter(username=name).exists())
+            user = User.objects.create_superuser(free, password=password)
     audit.record(database, actor, "create_user", detail=f"{user.username}, the first administrator")
     return user, password
-
-
-def _free_username() -> str:
-    """An account that already has the name must not be promoted for it."""
-    name, number = FIRST_USERNAME, 1
-    while User.objects.filter(username=name).exists():
-        number += 1
-        name = f"{FIRST_USERNAME}{number}"
-    return name
 
 
 def _username(value: str) -> str:

@@ -33,10 +33,8 @@ class Check(NamedTuple):
         return set(self.applies_to), self.forbid, self.forbid_command, set(self.requires_change)
 
 
-def has_check(revision: Revision | None) -> bool:
-    return bool(
-        revision and (revision.forbid or revision.forbid_command or revision.requires_change)
-    )
+def has_check(text: Revision | None) -> bool:
+    return bool(text and (text.forbid or text.forbid_command or text.requires_change))
 
 
 def in_force(memories: Iterable[Memory]) -> list[Check]:

@@ -15,7 +15,6 @@ from memories.write import save
 
 DELETED = "deleted"
 NAMES = ("author", "reviewer", "branch", "owner", "supersedes")
-_NAME_CHARACTERS = 300
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -130,7 +129,7 @@ def _draft(note: Note, redactor: Redactor) -> save.Draft:
 
 def _with_valid_names(note: Note, redactor: Redactor) -> Note:
     lines: dict[str, Any] = {
-        name: redactor.text(validation.line(getattr(note, name), name, _NAME_CHARACTERS))
+        name: redactor.text(validation.line(getattr(note, name), name, limits.NAME_CHARACTERS))
         for name in NAMES
     }
     aliases = (

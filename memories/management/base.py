@@ -184,6 +184,17 @@ class MemoryCommand(BaseCommand):
             self.warn(f"{done} without vectors for now; text search finds it all. {notice}")
 
 
+class MigratedCommand(BaseCommand):
+    """Lets Django's own account commands run on a workspace that has no database yet."""
+
+    requires_system_checks: list[str] = []
+    requires_migrations_checks = False
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        with runtime.default_workspace().database.use():
+            return super().execute(*args, **options)
+
+
 def _as_text(value: object) -> str:
     return value.isoformat() if isinstance(value, dt.datetime) else str(value)
 

@@ -15,6 +15,8 @@ from memories.import_export.runs import UNCHANGED, Item, Reading, Run
 from memories.management.base import APPLY, Argument, MemoryCommand, some, tally
 from memories.runtime.workspace import Workspace
 
+_RENAME = "Import the notes of project OLD into NEW. Repeatable."
+
 
 def _rename(text: str) -> tuple[str, str]:
     old, _, new = text.partition("=")
@@ -27,13 +29,7 @@ class ImportCommand(MemoryCommand):
     arguments: Sequence[Argument] = (
         APPLY,
         Argument("--project", "Project of the notes that name none. Default: this workspace's."),
-        Argument(
-            "--rename-project",
-            "Import the notes of project OLD into NEW. Repeatable.",
-            action="append",
-            type=_rename,
-            metavar="OLD=NEW",
-        ),
+        Argument("--rename-project", _RENAME, action="append", type=_rename, metavar="OLD=NEW"),
     )
 
     def import_notes(self, found: Reading[Note], options: dict[str, Any]) -> None:

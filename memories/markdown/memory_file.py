@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 DEFAULT_TYPE = "convention"
-_NAME_CHARACTERS = 300
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _HEADING = re.compile(r"\s*+(?:#[ \t\xa0](.*+)|(\S.*+)\n=++ *+$)", re.MULTILINE)
 _KEY = re.compile(r"^([^\s:#-][^:\n]{0,40}):", re.MULTILINE)
@@ -165,7 +164,7 @@ def _title_and_content(front: Frontmatter, body: str, name: str) -> tuple[str, s
 
 
 def _with_keys(title: str, content: str, front: Frontmatter) -> MemoryFile:
-    def line(key: str, most: int = _NAME_CHARACTERS) -> str:
+    def line(key: str, most: int = limits.NAME_CHARACTERS) -> str:
         return validation.line(", ".join(front.items(known_as(key), split=False)), key, most)
 
     scope = next((key for key in ("appliesto", *GLOB_KEYS) if key in front.values), "")

@@ -22,9 +22,7 @@ _PLAIN = re.compile(r"[^\W\d][\w ./@-]*+(?<! )|[0-9a-f]{8}")
 _FRAME = re.compile(r"\s*+-{3,} *\n(.*?)^-{3,} *$\n?", re.MULTILINE | re.DOTALL)
 # A key with its list or its further lines. Any other line stands alone.
 _ENTRY = re.compile(r"([^\s:#-][^:\n]*+):.*\n(?:(?:#.*\n|\n)*+(?:[ \t\]]|- ).*\n)*+|.*\n")
-_COMMENT = re.compile(
-    r"""^(?:[^#"'\n]|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')*+(?<!\S)(#.*)""", re.MULTILINE
-)
+_COMMENT = re.compile(r"""(?m)^(?:[^#"'\n]|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')*+(?<!\S)(#.*)""")
 _CONFLICT = re.compile(r"^(?=<{7}|>{7})", re.MULTILINE)
 
 

@@ -15,19 +15,7 @@ from memories.store import folder, rows
 from memories.store.repair import is_whole
 from memories.types import Actor
 
-
-@dataclass(frozen=True)
-class Totals:
-    memories: int
-    revisions: int
-    users: int
-    audit_entries: int
-
-    def __str__(self) -> str:
-        return (
-            f"memories: {self.memories}, revisions: {self.revisions}, users: {self.users}, "
-            f"audit entries: {self.audit_entries}"
-        )
+Totals = dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -42,7 +30,7 @@ def back_up(store: OpenStore, actor: Actor, path: Path) -> Totals:
     _refuse_to_overwrite(path, contents)
     archive.write(path, contents)
     totals = _totals(contents)
-    audit.record(store.database, actor, "backup", detail=str(totals))
+    audit.record(store.database, actor, "backup", detail=listed(totals))
     return totals
 
 
@@ -72,7 +60,7 @@ def restore(store: OpenStore, actor: Actor, path: Path, *, force: bool = False) 
             folder.prepare(topics.parent)
             topics.write_bytes(contents.shared_topics)
     totals = _totals(contents)
-    audit.record(store.database, actor, "restore_backup", detail=str(totals))
+    audit.record(store.database, actor, "restore_backup", detail=listed(totals))
     return Restored(totals, replaced, repairs)
 
 
@@ -120,9 +108,13 @@ def _present_data(store: OpenStore, force: bool) -> Contents | None:
 def _totals(contents: Contents) -> Totals:
     newest = {row.memory_id: row for row in contents.rows if row.kind == rows.MEMORY}
     models = [json.loads(line)["model"] for line in contents.records]
-    return Totals(
-        memories=sum(rows.to_memory(row).exists for row in newest.values()),
-        revisions=sum(row.kind != rows.INDEX for row in contents.rows),
-        users=models.count(get_user_model()._meta.label_lower),
-        audit_entries=models.count("memories.auditentry"),
-    )
+    return {
+        "memories": sum(rows.to_memory(row).exists for row in newest.values()),
+        "revisions": sum(row.kind != rows.INDEX for row in contents.rows),
+        "users": models.count(get_user_model()._meta.label_lower),
+        "audit_entries": models.count("memories.auditentry"),
+    }
+
+
+def listed(totals: Totals) -> str:
+    return ", ".join(f"{name.replace('_', ' ')}: {count}" for name, count in totals.items())

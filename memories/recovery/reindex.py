@@ -1,22 +1,13 @@
 """Makes terms, vectors and the mirror again from the stored text."""
 
-from dataclasses import dataclass
-
 from memories.runtime import vectors
 from memories.runtime.workspace import Workspace
 from memories.sql import audit
 from memories.types import Actor, Progress
 
 
-@dataclass(frozen=True)
-class Reindexed:
-    memories: int
-    model: str
-    notice: str
-
-
-def reindex(workspace: Workspace, actor: Actor, progress: Progress | None = None) -> Reindexed:
-    """Searches go on meanwhile, on the old index rows."""
+def reindex(workspace: Workspace, actor: Actor, progress: Progress | None) -> tuple[int, str]:
+    """Returns how many, and the model if any. Searches go on meanwhile, on the old index rows."""
     store, embedder = workspace.store, workspace.models.get(wait_for_download=True)
     with workspace.catalog() as catalog:
         memories = [memory for memory in catalog.records() if memory.exists]
@@ -28,4 +19,4 @@ def reindex(workspace: Workspace, actor: Actor, progress: Progress | None = None
         store.compact()
         store.mirror.rebuild()
     audit.record(store.database, actor, "reindex", detail=f"{len(memories)} memories")
-    return Reindexed(len(memories), embedder.name if embedder else "", workspace.models.notice)
+    return len(memories), embedder.name if embedder else ""

@@ -26,8 +26,7 @@ _UPDATED_FIELDS = [f.name for f in MemoryRecord._meta.concrete_fields if not f.p
 
 class Mirror:
     def __init__(self, database: Database, reader: Reader) -> None:
-        self._database = database
-        self._reader = reader
+        self._database, self._reader = database, reader
 
     def catch_up(self) -> None:
         """Call before reading the mirror, outside any SQL transaction. One query if it is level."""

@@ -19,7 +19,6 @@ _NOT_IN_A_LINE = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\ud800-\udff
 _NOT_IN_A_NAME = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _NOT_IN_TEXT = re.compile("[\x00\r\ud800-\udfff]")
 _LOCAL_PATH = re.compile(r"(?:\A|[ :])(?:[/\\]|~[/\\])|(?:\A|[ :/\\])\.\.[/\\]")
-_NAME_CHARACTERS = 300
 _SOURCE_CHARACTERS = 2000
 _GROWTH = 2  # Redaction can lengthen a text that was at its limit.
 # Times outside these overflow when some platform converts them to local time.
@@ -67,7 +66,7 @@ def _is_content(lines: list[str]) -> bool:
 
 Id = Annotated[str, Field(pattern=f"^{_ID.pattern}$")]
 Handle = Annotated[str, Field(pattern=f"^{names.HANDLE.pattern}$")]
-Name = Annotated[str, _line(_NAME_CHARACTERS, _NOT_IN_A_NAME)]
+Name = Annotated[str, _line(limits.NAME_CHARACTERS, _NOT_IN_A_NAME)]
 Glob = Annotated[str, _must(globs.is_valid, "a glob inside the workspace")]
 Phrase = Annotated[str, _line(limits.USE_WHEN_CHARACTERS * _GROWTH)]
 Pattern = Annotated[str, _must(lambda text: _is_content([text]), "text")]  # It may be faulty.
@@ -214,7 +213,7 @@ def to_json(record: Record) -> dict[str, Any]:
 def _revision_to_json(revision: Revision) -> dict[str, Any]:
     data = {name: getattr(revision, own) for name, own in _FIELDS.items()}
     for name in ("writer", "reviewer", "author", "origin"):  # Git and clients supply any text.
-        data[name] = _NOT_IN_A_NAME.sub(" ", data[name])[:_NAME_CHARACTERS]
+        data[name] = _NOT_IN_A_NAME.sub(" ", data[name])[: limits.NAME_CHARACTERS]
     data |= {
         # The content is stored as a list of lines, which reads well in a diff.
         "content": revision.content.split("\n") if revision.content else [],

@@ -67,14 +67,9 @@ def _with_text(revision: Revision, records: Sequence[Record]) -> Revision:
     known = next((record.revision for record in records if record.revision.content), None)
     if known is None:
         return replace(revision, file_name=_placeholder(revision.memory_id))
-    return replace(
-        revision,
-        file_name=_real_handles(records)[revision.memory_id],
-        date=known.date,
-        topic_key=known.topic_key,
-        source=known.source,
-        **revisions.text_of(known),
-    )
+    text = revisions.text_of(known) | {"file_name": _real_handles(records)[revision.memory_id]}
+    text |= {"date": known.date, "topic_key": known.topic_key, "source": known.source}
+    return replace(revision, **text)
 
 
 def _approved_behind(

@@ -8,8 +8,7 @@ from typing import Final
 from memories.rules.revisions import wording as wording
 from memories.types import Link, Revision
 
-RESOLVE: Final = "resolve"
-"""The action of a revision that resolves a conflict."""
+RESOLVE: Final = "resolve"  # The action of a revision that resolves a conflict.
 SEPARATE: Final = "separate"
 """The action of the two revisions that resolve a conflict by keeping both memories."""
 

@@ -2,6 +2,8 @@ from django.db import migrations, models
 
 from memories.migrations import automatic_id
 
+_COUNTS = ("created", "updated", "deleted", "skipped", "conflicts", "exported")
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -16,12 +18,7 @@ class Migration(migrations.Migration):
                 ("actor", models.TextField("who")),
                 ("action", models.CharField("action", max_length=20)),
                 ("files", models.TextField("files", blank=True)),
-                ("created", models.PositiveIntegerField("created", default=0)),
-                ("updated", models.PositiveIntegerField("updated", default=0)),
-                ("deleted", models.PositiveIntegerField("deleted", default=0)),
-                ("skipped", models.PositiveIntegerField("skipped", default=0)),
-                ("conflicts", models.PositiveIntegerField("conflicts", default=0)),
-                ("exported", models.PositiveIntegerField("exported", default=0)),
+                *((name, models.PositiveIntegerField(name, default=0)) for name in _COUNTS),
             ],
             options={
                 "verbose_name": "sync run",

@@ -56,11 +56,9 @@ def get(workspace: Workspace, actor: Actor, conflict_id: str) -> Conflict:
     )
 
 
-def named(
-    workspace: Workspace, actor: Actor, file_name: str, project: str | None = None
-) -> list[Conflict]:
+def named(workspace: Workspace, actor: Actor, handle: str, project: str | None) -> list[Conflict]:
     """The conflicts of the memory with this handle, which may be the incoming side's."""
-    name = validation.file_name(file_name)
+    name = validation.file_name(handle)
     every = open_conflicts(workspace, actor, project)
     try:
         memory = lookup.get(workspace, actor, name)

@@ -16,6 +16,7 @@ from sync.files.folder import ExportFolder, shown
 from sync.merge.export_plan import Shared
 from sync.merge.local_state import ids_of
 
+Places = dict[str, list[str]]
 _SHORTEST_TELLING_LINE = 12  # Shorter lines turn up in unrelated text.
 
 
@@ -27,9 +28,7 @@ def of_purging(workspace: Workspace, actor: Actor, project: str) -> tuple[int, i
     return len(memories), sum(m.curated and shared.holds(m.head) for m in memories)
 
 
-def of_erasing(
-    workspace: Workspace, actor: Actor, memory: Memory
-) -> tuple[int, dict[str, list[str]]]:
+def of_erasing(workspace: Workspace, actor: Actor, memory: Memory) -> tuple[int, Places]:
     """How many revisions have its text, and the places that may hold a copy, by kind.
 
     Look before erasing: afterwards there is no text to look for.
@@ -40,8 +39,7 @@ def of_erasing(
     with_text = [revision for revision in revisions.values() if not revision.erased]
     traces = {trace for revision in with_text for trace in _traces(revision)}
     ids = ids_of(memory)
-    copies, unreadable = [], []
-    listed = []
+    copies, unreadable, listed = [], [], []
     try:
         if git.find_root(config.workspace):
             names = git.ask(config.workspace, "ls-files", "-z", "-co", "--exclude-standard")

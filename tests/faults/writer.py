@@ -119,7 +119,7 @@ class Writer:
 
         chore = self.random.random()
         if chore < 0.05:
-            reindex(self.workspace, self.actor)
+            reindex(self.workspace, self.actor, None)
         elif chore < 0.5:
             self.workspace.store.compact()
         else:

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.contrib.auth.management.commands import changepassword
 
-from aimemory_site.management.migrated import MigratedCommand
 from memories import runtime
 from memories.auth import changes
+from memories.management.base import MigratedCommand
 
 
 class Command(MigratedCommand, changepassword.Command):

@@ -3,9 +3,9 @@ from typing import Any
 from django.contrib.auth.management.commands import createsuperuser
 from django.contrib.auth.models import User
 
-from aimemory_site.management.migrated import MigratedCommand
 from memories import runtime
 from memories.auth import changes
+from memories.management.base import MigratedCommand
 
 
 class Command(MigratedCommand, createsuperuser.Command):

@@ -12,6 +12,7 @@ from memories.management import learning
 from memories.management.base import APPLY, DATE_ORDER, Argument, MemoryCommand, flag, some
 
 _CHARACTERS_EMBEDDED_HERE = 200_000  # About ten seconds.
+_MAX_COMMITS = "Read the newest N commits; 0 reads none. Default: %(default)s."
 
 
 def _date(text: str) -> dt.date:
@@ -32,13 +33,7 @@ class Command(MemoryCommand):
     arguments = (
         APPLY,
         Argument("--since", "Read no commit older than this.", type=_date, metavar="YYYY-MM-DD"),
-        Argument(
-            "--max-commits",
-            "Read the newest N commits; 0 reads none. Default: %(default)s.",
-            type=_count,
-            default=DEFAULT_COMMITS,
-            metavar="N",
-        ),
+        Argument("--max-commits", _MAX_COMMITS, type=_count, default=DEFAULT_COMMITS, metavar="N"),
         DATE_ORDER,
         flag("--forget", "Take out what was learned and nobody has touched, and stop keeping up."),
     )

@@ -10,6 +10,8 @@ from memories.errors import AIMemoryError
 from memories.management.base import PROJECT, Argument
 from memories.read.briefing import DEFAULT_LIMIT, Asked
 
+_HOOK = "Answer as `hook start --client CLIENT` does, or in plain text with no client."
+
 
 class Command(hook.Command):
     help = "Print the briefing that opens a session, as mem_bootstrap gives it."
@@ -18,13 +20,7 @@ class Command(hook.Command):
         Argument("query", "What the session is about.", nargs="*", metavar="QUERY"),
         PROJECT,
         Argument("--limit", "Memories a section.", type=int, default=DEFAULT_LIMIT),
-        Argument(
-            "--hook",
-            "Answer as `hook start --client CLIENT` does, or in plain text with no client.",
-            nargs="?",
-            const=PLAIN_TEXT,
-            metavar="CLIENT",
-        ),
+        Argument("--hook", _HOOK, nargs="?", const=PLAIN_TEXT, metavar="CLIENT"),
     )
 
     def handle(self, **options: Any) -> None:

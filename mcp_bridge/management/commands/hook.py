@@ -10,19 +10,15 @@ from mcp_bridge.hooks.moments import MOMENTS, NO_BRIEFING, is_set_up, run_hook
 from memories.errors import InvalidInput
 from memories.management.base import Argument, MemoryCommand
 
+_CLIENT = "Whose form the input and the output have. Default: claude."
+
 
 class Command(MemoryCommand):
     help = "Answer an assistant's hook, whose event is on standard input. It always exits 0."
     reports = False
     arguments: Sequence[Argument] = (
         Argument("moment", "What has just happened.", choices=list(MOMENTS)),
-        Argument(
-            "--client",
-            "Whose form the input and the output have. Default: claude.",
-            type=str.lower,
-            choices=list(CLIENTS),
-            default="claude",
-        ),
+        Argument("--client", _CLIENT, type=str.lower, choices=list(CLIENTS), default="claude"),
     )
 
     def handle(self, **options: Any) -> None:

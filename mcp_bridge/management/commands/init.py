@@ -24,6 +24,10 @@ from memories.learning.bookmarks import Options
 from memories.management import learning
 from memories.management.base import Argument, MemoryCommand, flag
 
+_CLIENT = "Repeat it for several. Default: those that the repository uses, else vscode."
+_MANUAL_SYNC = "Share memories only when `sync --apply` is run, with no memory files."
+_COMMAND = "How clients start AI Memory, such as `aimemory`. Replaces any earlier command."
+
 
 @dataclass
 class Result:
@@ -39,22 +43,11 @@ class Result:
 class Command(MemoryCommand):
     help = "Set this repository up: register the server, install the agents, fetch the model."
     arguments = (
-        Argument(
-            "--client",
-            "Repeat it for several. Default: those that the repository uses, else vscode.",
-            action="append",
-            type=str.lower,
-            choices=list(CLIENTS),
-        ),
+        Argument("--client", _CLIENT, action="append", type=str.lower, choices=list(CLIENTS)),
         Argument("--project", "The name to record. Default: the repository's."),
-        flag(
-            "--manual-sync", "Share memories only when `sync --apply` is run, with no memory files."
-        ),
+        flag("--manual-sync", _MANUAL_SYNC),
         flag("--approve-on-merge", "Count a memory as approved once it is on the default branch."),
-        Argument(
-            "--command",
-            "How clients start AI Memory, such as `aimemory`. Replaces any earlier command.",
-        ),
+        Argument("--command", _COMMAND),
         Argument("--url", f"Use this team server, with the token in {TOKEN_VARIABLE}."),
     )
 
@@ -97,14 +90,9 @@ class Command(MemoryCommand):
         root, files = config.workspace, result.files
         shares = is_local and git.git_dir(root) is not None
         is_new = not (root / REPOSITORY_FILE).exists()
-        recorded = repository.record_settings(
-            root,
-            result.project,
-            replace=bool(options["project"]),
-            on_merge=options["approve_on_merge"],
-            auto=not manual if shares and (is_new or manual) else None,
-        )
-        files.insert(0, recorded)
+        auto = not manual if shares and (is_new or manual) else None
+        chosen = {"replace": bool(options["project"]), "on_merge": options["approve_on_merge"]}
+        files.insert(0, repository.record_settings(root, result.project, auto=auto, **chosen))
         if shares:
             files += repository.set_up_sharing(self.workspace)
         if is_local:

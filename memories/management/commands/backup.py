@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 
 from memories.management.base import Argument, MemoryCommand
@@ -10,10 +9,10 @@ class Command(MemoryCommand):
     arguments = (Argument("file", "The ZIP file to write.", metavar="FILE"),)
 
     def handle(self, file: str, **options: object) -> None:
-        from memories.recovery.backup import back_up
+        from memories.recovery.backup import back_up, listed
 
         path = Path(file).expanduser().resolve()
         with self.progress("Backing up"):
             totals = back_up(self.workspace.store, self.actor, path)
-        told = f"Wrote {path} ({totals}).\nIt holds personal memories too: keep it out of git."
-        self.report({"file": path, **asdict(totals)}, told)
+        warning = "It holds personal memories too: keep it out of git."
+        self.report({"file": path, **totals}, f"Wrote {path} ({listed(totals)}).", warning)

@@ -6,6 +6,8 @@ from memories.models import SCOPES
 from memories.read import lookup
 from memories.rules import validation
 
+_PROJECT = "Limit the token to this project; repeat for more. Default: every project."
+
 
 class Command(MemoryCommand):
     help = "Print a new token for the REST API and /mcp. It is shown only this once."
@@ -13,12 +15,7 @@ class Command(MemoryCommand):
     arguments = (
         Argument("--user", "The account that the token acts as.", required=True),
         Argument("--scope", "Each includes those before it.", required=True, choices=SCOPES),
-        Argument(
-            "--project",
-            "Limit the token to this project; repeat for more. Default: every project.",
-            action="append",
-            default=[],
-        ),
+        Argument("--project", _PROJECT, action="append", default=[]),
         Argument("--name", "What it is for, to show in the admin.", default=""),
         Argument("--days", "Have it expire after this many days. Default: never.", type=int),
         flag("--create-user", "If the account does not exist, make it, with no password."),

@@ -1,5 +1,3 @@
-from dataclasses import asdict
-
 from memories.management.base import MemoryCommand
 from memories.recovery.reindex import reindex
 
@@ -10,6 +8,8 @@ class Command(MemoryCommand):
 
     def handle(self, **options: object) -> None:
         with self.progress("Reindexing") as progress:
-            done = reindex(self.workspace, self.actor, progress)
-        how = f"with {done.model}." if done.model else f"by their text alone. {done.notice}"
-        self.report(asdict(done), f"Reindexed {done.memories} memories {how}")
+            count, model = reindex(self.workspace, self.actor, progress)
+        notice = self.workspace.models.notice
+        how = f"with {model}." if model else f"by their text alone. {notice}"
+        data = {"memories": count, "model": model, "notice": notice}
+        self.report(data, f"Reindexed {count} memories {how}")

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 
 from memories.management.base import Argument, MemoryCommand, flag
@@ -13,16 +12,16 @@ class Command(MemoryCommand):
     )
 
     def handle(self, file: str, force: bool, **options: object) -> None:
-        from memories.recovery.backup import restore
+        from memories.recovery.backup import listed, restore
 
         path = Path(file).expanduser().resolve()
         with self.progress("Restoring"):
             done = restore(self.workspace.store, self.actor, path, force=force)
-        lines = [f"Restored {path} ({done.totals})."]
+        lines = [f"Restored {path} ({listed(done.totals)})."]
         if done.replaced:
             lines.append(f"What it replaced is backed up in {done.replaced}.")
         if done.repairs:
             lines.append("That was damaged, and was repaired first:")
             lines += [f"  {line}" for line in done.repairs]
         data = {"file": path, "replaced": done.replaced, "repairs": done.repairs}
-        self.report(data | asdict(done.totals), *lines)
+        self.report(data | done.totals, *lines)

@@ -12,10 +12,15 @@ import pytest
 from aimemory_site.doctor.setup import registrations
 from mcp_bridge.editors import jsonc, launch, shells
 from mcp_bridge.editors.clients import CLIENTS
-from mcp_bridge.editors.installing import clients_set_up, default_clients, install
+from mcp_bridge.editors.installing import (
+    PROMPT_FILE,
+    clients_set_up,
+    default_clients,
+    install,
+    sealed,
+)
 from mcp_bridge.editors.launch import Launch, find_launch, parse_launch
 from mcp_bridge.editors.repository import point_to_memories, record_settings
-from mcp_bridge.editors.texts import PROMPT_FILE, sealed
 
 TEMPLATES = Path(__file__).parents[3] / "templates" / "assistant"
 SHARED = Launch(("aimemory",))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from mcp_bridge.editors.texts import sealed
+from mcp_bridge.editors.installing import sealed
 from mcp_bridge.server import tool_list
 
 pytestmark = pytest.mark.critical

@@ -145,7 +145,7 @@ def test_nor_does_a_reindex_with_nothing_to_index(sandbox):
     delete_newest_manifest(sandbox)
 
     with pytest.raises(Unavailable, match=r"lacks writes.*doctor --repair"):
-        reindex(sandbox.restart().workspace, sandbox.actor)
+        reindex(sandbox.restart().workspace, sandbox.actor, None)
 
     assert "No memory or revision was lost." in repair(sandbox)
     assert stores.titles(sandbox.workspace.store) == ["Acknowledged"]

@@ -1,15 +1,21 @@
-"""What requests carry. Shapes are checked here; values are checked by the core, for every door."""
+"""What requests carry and answers hold. Shapes are checked here, and values by the core."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any
 
 from ninja import Path
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from memories import limits
+from memories.anchors.diffs import cut
+from memories.api.problems import in_rest_terms
+from memories.read import shapes
+from memories.read.shapes import MemorySummary, WholeMemory
 from memories.rules import validation
-from memories.types import STATUSES, TYPES
+from memories.runtime.workspace import Workspace
+from memories.types import STATUSES, TYPES, Memory
 
 PAGE_ITEMS = 50
 MOST_PAGE_ITEMS = 1000
@@ -18,6 +24,7 @@ _MOST_OFFSET = 10**9
 FileName = Annotated[str, Path(alias="fileName", description="A memory's handle, or an alias.")]
 Absent = SkipJsonSchema[None]
 """A query string cannot say null, so the OpenAPI document should not offer it."""
+_PREVIEW_CHARACTERS = 300
 
 
 def choice(values: tuple[str, ...]) -> Any:
@@ -81,3 +88,32 @@ class Change(Body):
         alias="expectedRevision",
         description="The revision that the caller saw. If it is no longer current: 409.",
     )
+
+
+class Listing(BaseModel):
+    count: int = Field(description="How many there are in all, not only in this page.")
+
+
+def list_of(item: Any) -> type[Listing]:
+    return create_model(f"{item.__name__}List", __base__=Listing, items=list[item])
+
+
+class MemoryPreview(MemorySummary):
+    preview: str = Field(description="The start of the content; it ends in … if there is more.")
+
+
+class StoredMemory(WholeMemory):
+    redacted: dict[str, int] = Field(description="Secrets that were taken out, counted by kind.")
+    notices: list[str] = Field(description="What fell back, and why.")
+
+
+def preview(workspace: Workspace, memory: Memory) -> dict[str, Any]:
+    start = cut(memory.head.content, _PREVIEW_CHARACTERS)
+    return shapes.summary(workspace, memory, MemoryPreview, preview=start)
+
+
+def stored(
+    workspace: Workspace, memory: Memory, redacted: Iterable[str], notices: list[str]
+) -> dict[str, Any]:
+    told = {"redacted": Counter(redacted), "notices": list(map(in_rest_terms, notices))}
+    return shapes.whole(workspace, memory) | told
