@@ -13,7 +13,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern, URLResolver, path, reverse
+from django.urls import URLPattern, URLResolver, path, re_path, reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.i18n import set_language
 
@@ -124,4 +124,5 @@ class MemorySite(admin.AdminSite):
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
         ours = [path(at, self.admin_view(view), name=key) for key, (at, view) in self.pages.items()]
+        ours.append(re_path("^(memories|sync)/$", self.admin_view(self.app_index)))
         return [path("language/", set_language, name="language"), *ours, *super().get_urls()]

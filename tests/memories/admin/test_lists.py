@@ -153,3 +153,8 @@ def test_every_link_of_a_lists_columns_and_menus_opens(sandbox, owner):
 
         assert len(offered) >= 5
         assert {owner.client.get(address + link).status_code for link in offered} == {200}
+
+
+def test_a_lists_address_cut_to_its_app_leads_home(reviewer):
+    for address in ("/admin/memories/", "/admin/memories", "/admin/sync/", "/admin/auth/"):
+        assert reviewer.client.get(address, follow=True).request["PATH_INFO"] == "/admin/"
