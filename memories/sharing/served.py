@@ -76,7 +76,7 @@ class Served:
                 self.auto, self.project = settings
                 self._start()
                 ids, paths = {memory.id for memory in stored.records()}, set(self.folder.entries)
-            if look and (self.auto or self.folder.entries):
+            if look:
                 paths |= self._follow_default_branch()
             if not self.frozen:
                 ids |= self._follow_passages(stored)
@@ -111,7 +111,8 @@ class Served:
         old = new = self.default
         try:
             branch = self.default_branch.now()
-            self.doubt = "" if branch.name else default_branch.UNKNOWN
+            is_needed = self.auto or self.folder.entries
+            self.doubt = default_branch.UNKNOWN if is_needed and not branch.name else ""
             if branch.tips != old.tips:
                 new = Committed(self.config, branch.tips)
         except git.GitError as error:
@@ -262,7 +263,9 @@ class Served:
     def _without_file(self, memory: Memory) -> Memory:
         if memory.file is None:
             return memory
-        if memory.head.project != self.project:  # Its files are in another repository.
+        # A branch from before `init` lacks the project's name, which the default branch has.
+        ours = {self.project, *(settings.project for settings in self.default.settings)}
+        if memory.head.project not in ours:  # Its files are in another repository.
             return labels.away_from_files(memory)
         return replace(memory, absent=True) if memory.file.blob else memory
 

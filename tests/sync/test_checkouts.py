@@ -29,6 +29,16 @@ def test_an_abandoned_branch_leaves_nothing_on_main(automatic, ana):
     assert ana.served() == {}
 
 
+def test_a_branch_from_before_init_serves_none_of_mains_memories(team, ana):
+    ana.git("branch", "old")
+    ana.write(".aimemory.toml", 'project = "tienda"\n\n[sync]\nauto = true\n')
+    ana.save("Flat files", ZEBRA)
+    ana.push()
+    ana.git("switch", "-q", "old")
+    assert ana.served() == {}
+    assert ana.restart().served() == {}
+
+
 def test_a_text_that_was_force_pushed_away_stays_away(automatic, ana, ben):
     ana.save("Door", ZEBRA)
     ana.push()
