@@ -17,7 +17,7 @@ from sync.operations import upgrading
 AGENTS_FILE = "AGENTS.md"
 _REQUIRES = "2.0"
 _HEADER = "# AI Memory. Commit this file: it gives every clone the same project name.\n"
-_OUR_KEYS = {"project", "requires", "sync", "review"}
+_OUR_KEYS = {"project", "requires", "sync", "review", "learn"}
 # The blank lines at both ends are where Prettier would put them.
 _BLOCK = """
 ## Team memory

@@ -102,6 +102,15 @@ def test_what_was_added_since_init_stays(sandbox):
     assert sandbox.config.hooks_off == {"stop"}
 
 
+def test_the_choice_that_learn_recorded_goes_too(sandbox):
+    sandbox.commit()
+    sandbox.command("init", *NOT_THERE)
+    assert sandbox.command("learn", "--apply").status == 0
+    assert sandbox.config.settings.learn.auto
+    sandbox.command("uninstall", "--apply")
+    assert not (sandbox.root / ".aimemory.toml").exists()
+
+
 def test_a_broken_file_is_named_and_the_rest_is_done(sandbox):
     sandbox.command("init", *NOT_THERE)
     sandbox.write(".mcp.json", '{"mcpServers": {"aimemory"')
