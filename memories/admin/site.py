@@ -86,7 +86,7 @@ class MemorySite(admin.AdminSite):
         @wraps(view)
         def explained(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             try:
-                access.of(request)
+                access.of(request)  # Sets `request.auth`, for every page.
                 return resending.once(request, lambda: view(request, *args, **kwargs))
             except BadRequest:
                 status = 400

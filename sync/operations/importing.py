@@ -19,7 +19,10 @@ from sync.operations import beside_files, runs
 from sync.operations.loading import local_state, redacted
 
 _MEMORIES_PER_BATCH = 500  # Editors' saves get the write lock between batches.
-_COUNTS = ("created", "updated", "deleted", "skipped", "conflicts")  # A run's, as in ACTIONS.
+_COLUMNS = {
+    "create": "created", "update": "updated", "delete": "deleted", "skip": "skipped",
+    "conflict": "conflicts",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ def apply(
         progress(start + len(places), len(to_write))
     done = replace(planned, steps=steps, notices=list(dict.fromkeys(notices)))
     if done.files:
-        counts = dict(zip(_COUNTS, done.counts.values(), strict=True))
+        counts = {_COLUMNS[action]: count for action, count in done.counts.items()}
         runs.record(workspace, actor, "import", done.files, **counts)
     return done
 
