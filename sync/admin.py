@@ -129,14 +129,10 @@ def not_in_checkout(request: Request) -> list[Memory]:
 
 
 def lost_page(request: Request) -> HttpResponse:
-    if request.method == "POST":
-        return _decide(request)
-    page = pages.page_of(request, not_in_checkout(request), size=20)
-    context = {"title": _("Not in this checkout"), "page": page}
-    return pages.render(request, "admin/sync/lost.html", context)
-
-
-def _decide(request: Request) -> HttpResponse:
+    if request.method != "POST":
+        page = pages.page_of(request, not_in_checkout(request), size=20)
+        context = {"title": _("Not in this checkout"), "page": page}
+        return pages.render(request, "admin/sync/lost.html", context)
     access.require(request, REVIEW)
     workspace, actor = request.workspace, request.auth
     verdict, name = request.POST.get("verdict"), request.POST.get("memory", "")

@@ -33,8 +33,7 @@ def list_artifacts(request: Request, params: Query[ProjectPage]) -> dict[str, An
 @routes.add("GET", "/conflicts", list_of(Conflict))
 def list_conflicts(request: Request, params: Query[ProjectPage]) -> dict[str, Any]:
     """List open conflicts, with both texts."""
-    found = resolving.open_conflicts(request.workspace, request.auth, params.project)
-    return params.page(found)
+    return params.page(resolving.open_conflicts(request.workspace, request.auth, params.project))
 
 
 class Resolution(Change):

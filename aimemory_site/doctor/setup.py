@@ -28,7 +28,8 @@ from memories.errors import Unavailable
 from memories.runtime.workspace import Workspace
 from memories.serving import request
 from memories.sharing import inspection as memory_files
-from sync.files import git_hook, inspection
+from sync.files import inspection
+from sync.operations.upgrading import remove_git_hook
 from sync.reports import sharing
 
 # Imported for real: a package can be installed and still lack a system library that it needs.
@@ -147,7 +148,7 @@ def _of_files(workspace: Workspace) -> Findings:
     yield from (note(f"{p.path} has a slip.", p.message) for p in found.slips)
     if doubt := workspace.served.doubt:
         yield _split("problem", doubt)
-    if git_hook.remove(workspace.config.workspace, apply=False):
+    if remove_git_hook(workspace.config.workspace, apply=False):
         yield note("Our old git hook is installed.", "Run `aimemory init`.")
 
 

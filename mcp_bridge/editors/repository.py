@@ -11,7 +11,6 @@ from memories.errors import AIMemoryError
 from memories.learning import bookmarks
 from memories.learning.bookmarks import DEFAULT_COMMITS, Options
 from memories.runtime.workspace import Workspace
-from sync.files import git_hook
 from sync.operations import upgrading
 
 AGENTS_FILE = "AGENTS.md"
@@ -85,7 +84,7 @@ def set_up_sharing(workspace: Workspace) -> Iterator[Outcome]:
     except AIMemoryError as error:
         yield Outcome(folder, "failed", f"The memories could not all be given files. {error}")
     try:
-        if git_hook.remove(config.workspace, apply=True):
+        if upgrading.remove_git_hook(config.workspace, apply=True):
             told = "Our lines are gone: commit memory files as you commit any other."
             yield Outcome(hook, "updated", told)
     except (git.GitError, OSError) as error:

@@ -19,7 +19,7 @@ from memories.admin.lists import Listing
 from memories.models import AuditEntry
 from memories.read import lookup
 from memories.runtime.workspace import Workspace
-from memories.sql import audit, visibility
+from memories.sql import audit
 from memories.types import STATUSES, Memory
 
 _COLUMNS = (
@@ -79,7 +79,7 @@ def export(request: Request) -> HttpResponse:
 
 def _filtered(request: Request) -> tuple[Listing, QuerySet[AuditEntry]]:
     listing = Listing(request, ("time", "actor", "action", "project", "door"), "-0")
-    entries = every = visibility.audit_entries(request.auth)
+    entries = every = audit.entries_for(request.auth)
     # Memories are too many for a menu: each one's page links here.
     named = lookup.by_ids(request.workspace, request.auth, request.GET.getlist("memory"))
     if key := listing.choose("memory", {i: m.head.title or i for i, m in named.items()}):
@@ -104,7 +104,7 @@ def _deeds(actions: list[str]) -> dict[str, str]:
 
 def _searched(request: Request, query: str) -> Iterator[Q]:
     """Each word must be in what the entry shows, or in the title or name of its memory."""
-    memories = visibility.memory_records(request.auth)
+    memories = audit.memories_for(request.auth)
     retitled = _titled_otherwise(request.workspace) if query else {}
     for word in query.replace("\0", " ").split()[:_MOST_WORDS]:
         pattern = _however_spelt(word[:300])

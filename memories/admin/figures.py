@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from memories.admin import access, audit, cards, pages, queue
 from memories.admin.access import Request
 from memories.read import questions, statistics, usage
-from memories.sql import visibility
+from memories.sql.audit import entries_for
 
 _HOME_LINES = 8
 _USAGE_LINES = 10
@@ -20,7 +20,7 @@ def home_page(request: Request) -> HttpResponse:
         "figures": figures,
         "queue": waiting,
         "first_waiting": cards.of(request, waiting.every[:_HOME_LINES]),
-        "activity": audit.events(request, list(visibility.audit_entries(actor)[:_HOME_LINES])),
+        "activity": audit.events(request, list(entries_for(actor)[:_HOME_LINES])),
         "by_type": figures.by_type,
         "by_week": {period.start: period.count for period in figures.by_week},
     }

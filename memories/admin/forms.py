@@ -120,9 +120,7 @@ class EditForm(TextForm):
 
 
 class AddForm(EditForm):
-    type = forms.ChoiceField(
-        label=_("Type"), choices=[(name, labels.TYPES[name]) for name in DURABLE_TYPES]
-    )
+    type = forms.ChoiceField(label=_("Type"), choices={t: labels.TYPES[t] for t in DURABLE_TYPES})
     project = forms.CharField(
         label=_("Project"),
         max_length=limits.PROJECT_CHARACTERS,

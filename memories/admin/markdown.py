@@ -66,7 +66,13 @@ _PARSER = (
 
 def render(source: str) -> SafeString:
     if len(source) <= _MOST_PARSED_CHARACTERS:
-        html = _html(source)
+        tokens = _PARSER.parse(source)
+        for token in tokens:
+            if token.type in ("heading_open", "heading_close"):  # The page's own rank higher.
+                token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
+            elif alignment := token.attrs.pop("style", None):  # The page allows no inline style.
+                token.attrs["class"] = str(alignment).replace("text-align:", "align-")
+        html = SafeString(_PARSER.renderer.render(tokens, _PARSER.options, {}))
         # Markdown drops some text, such as a table's surplus cells or very deep nesting.
         if _words(source) <= _words(html):
             return html
@@ -75,13 +81,3 @@ def render(source: str) -> SafeString:
 
 def _words(text: str) -> Counter[str]:
     return Counter(_WORD.findall(unquote(unescape(text)).lower()))
-
-
-def _html(source: str) -> SafeString:
-    tokens = _PARSER.parse(source)
-    for token in tokens:
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"  # The page's own headings rank higher.
-        elif alignment := token.attrs.pop("style", None):  # The page allows no inline style.
-            token.attrs["class"] = str(alignment).replace("text-align:", "align-")
-    return SafeString(_PARSER.renderer.render(tokens, _PARSER.options, {}))

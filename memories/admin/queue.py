@@ -52,9 +52,7 @@ class Queue:
 
 def _shared(actor: Actor, statuses: tuple[str, ...]) -> GroupFilter:
     visible = lookup.within(actor, statuses=statuses)
-    return lambda group: (
-        group.type in DURABLE_TYPES and not (group.personal or group.learned) and visible(group)
-    )
+    return lambda g: g.type in DURABLE_TYPES and not (g.personal or g.learned) and visible(g)
 
 
 def count_waiting(request: Request) -> int:

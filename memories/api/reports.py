@@ -13,7 +13,7 @@ from memories.api.schemas import Absent, Hits, InProject, Paging, ProjectPage, l
 from memories.models import REVIEW
 from memories.read import lookup, questions, statistics, usage, usage_shape
 from memories.rules import validation
-from memories.sql import audit, visibility
+from memories.sql import audit
 
 routes = Routes("reports")
 
@@ -69,7 +69,7 @@ class Entry(BaseModel):
 @routes.add("GET", "/audit", list_of(Entry), also=[404])
 def list_audit(request: Request, params: Query[AuditFilter]) -> dict[str, Any]:
     """List who did what, newest first."""
-    entries = visibility.audit_entries(request.auth)
+    entries = audit.entries_for(request.auth)
     if params.project:
         entries = entries.filter(project=validation.project(params.project))
     if params.actor:

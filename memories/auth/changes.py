@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
+from django.utils import timezone
 
 from memories.auth import lockout, tokens
-from memories.models import Token
+from memories.models import LIFTED, LoginAttempt, Token
 from memories.sql import audit
 from memories.sql.database import Database
 from memories.types import Actor
@@ -41,8 +42,12 @@ def record_new(database: Database, actor: Actor, user: User) -> None:
 
 
 def unlock(database: Database, actor: Actor, user: User) -> None:
+    """No failure so far counts against it, while they still do against others at its address."""
     with database.use():
-        had_attempts = lockout.lift(user)
+        had_attempts = lockout.attempts_of(user).exists()
+        account = lockout.account_digest(user.username)
+        LoginAttempt.objects.filter(account=account).delete()
+        LoginAttempt.objects.create(account=account, outcome=LIFTED, time=timezone.now())
     if had_attempts:
         audit.record(database, actor, "unlock_user", detail=user.username)
 

@@ -1,4 +1,4 @@
-"""Which failed logins lock whom, and how an administrator lifts that."""
+"""Which failed logins lock whom."""
 
 import datetime as dt
 import math
@@ -46,14 +46,3 @@ def is_locked(user: User) -> bool:
     """At any address from which it has tried to log in."""
     tried = attempts_of(user).values_list("account", "address").distinct()
     return any(seconds_to_wait(*who) for who in tried)
-
-
-def lift(user: User) -> bool:
-    """No failure so far counts against it, while they still do against others at its address.
-
-    Returns whether it had any attempt to forget.
-    """
-    had_any, account = attempts_of(user).exists(), account_digest(user.username)
-    LoginAttempt.objects.filter(account=account).delete()
-    LoginAttempt.objects.create(account=account, outcome=LIFTED, time=timezone.now())
-    return had_any

@@ -118,7 +118,10 @@ def read_file(file: Path, root: Path, order: DateOrder | None, named: bool = Fal
     if may_be_index and all(map(_INDEX_LINE.fullmatch, text.split("\n"))):
         return "An index that only links to other notes."
     path = PurePath(label(file, root))
-    note = read_markdown(text, path, _key(path), order)
+    name = unicodedata.normalize("NFC", path.as_posix())  # macOS decomposes accents in names.
+    # Keys travel with sync, so a path outside the workspace is only kept as a hash.
+    hidden = f"outside:{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+    note = read_markdown(text, path, hidden if path.is_absolute() else f"file:{name}", order)
     # Claude Code's instructions in the home folder are one person's, not a team's.
     home = Path(os.path.realpath(os.path.expanduser("~/.claude")))  # noqa: PTH111 (never raises)
     private = file.parent == home or file.is_relative_to(home / "rules")
@@ -128,14 +131,6 @@ def read_file(file: Path, root: Path, order: DateOrder | None, named: bool = Fal
 def label(file: Path, root: Path) -> str:
     path = file.relative_to(root) if file.is_relative_to(root) else file
     return os.fsencode(path.as_posix()).decode("utf-8", "replace")  # A name may not be UTF-8.
-
-
-def _key(shown: PurePath) -> str:
-    """Keys travel with sync, so a path outside the workspace is only kept as a hash."""
-    key = unicodedata.normalize("NFC", shown.as_posix())  # macOS decomposes accents in names.
-    if shown.is_absolute():
-        return f"outside:{hashlib.sha256(key.encode()).hexdigest()[:16]}"
-    return f"file:{key}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,8 +32,7 @@ class Lesson:
 
     @property
     def source(self) -> Source:
-        key = f"{self.kind}:{'|'.join(self.places)}"
-        return Source(key, _wording(self), self.status)
+        return Source(f"{self.kind}:{'|'.join(self.places)}", _wording(self), self.status)
 
     @property
     def version(self) -> str:

@@ -210,8 +210,7 @@ def _leans(words: str) -> bool:
 def _as_list(block: Block) -> Block:
     """Some people write a list with no markers: a rule to a line, or to a sentence."""
     if block.kind == "paragraph" and ":\n" not in block.text:
-        lines = block.text.split("\n")
-        for items in (lines, re.split(r"(?<=[.!])\s+(?=[A-Z])", block.text)):
+        for items in (block.text.split("\n"), re.split(r"(?<=[.!])\s+(?=[A-Z])", block.text)):
             said = [fold(plain(item)) for item in items if plain(item)[:1].isupper()]
             alone = [words for words in said if _DIRECTIVE.search(words) and not _leans(words)]
             if len(alone) == len(items) >= _SEVERAL:

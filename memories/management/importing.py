@@ -1,4 +1,4 @@
-"""What the two import commands share: their options, and how they report."""
+"""What the import commands share, and how they and `learn` tell what came in, or would."""
 
 import argparse
 import os
@@ -9,13 +9,18 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from memories.import_export import importer
+from memories.import_export import importer, runs
 from memories.import_export.notes import Note
-from memories.import_export.runs import UNCHANGED, Item, Reading, Run
+from memories.import_export.runs import ERROR, SKIP, UNCHANGED, Item, Reading, Run
+from memories.learning.learner import Learning
+from memories.learning.lesson import COMMIT, RECORD, RULE
 from memories.management.base import APPLY, Argument, MemoryCommand, some, tally
 from memories.runtime.workspace import Workspace
 
 _RENAME = "Import the notes of project OLD into NEW. Repeatable."
+_EXAMPLES = 3
+_FILES_NAMED = 4
+_VERBS = {runs.CREATE: "new", runs.UPDATE: "changed", runs.DELETE: "removed", SKIP: "as they are"}
 
 
 def _rename(text: str) -> tuple[str, str]:
@@ -42,7 +47,7 @@ class ImportCommand(MemoryCommand):
             personal = bool(item.memory and item.memory.head.personal)
             items.append(item.as_json() | {"personal": personal, "redacted": item.redacted})
         data = {"applied": report.applied, "counts": report.counts, "items": items}
-        self.report(data, *_lines(self.workspace, report))
+        self.report(data, *_imported_lines(self.workspace, report))
         self.warn(*report.notices)
         has_memories = any(item.memory for item in report.items)
         if report.applied and has_memories and self.workspace.config.use_vectors:
@@ -56,7 +61,7 @@ def user_path(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
-def _lines(workspace: Workspace, report: Run) -> Iterator[str]:
+def _imported_lines(workspace: Workspace, report: Run) -> Iterator[str]:
     if not report.items:
         yield "No notes were found there."
         return
@@ -86,3 +91,45 @@ def _item_lines(item: Item) -> Iterator[str]:
     if item.redacted:
         details.append(f"Redacted: {tally(item.redacted)}. The source still holds them.")
     yield from (f"       {detail}" for detail in details if detail)
+
+
+def learned_json(report: Learning, *, items: bool = True) -> dict[str, Any]:
+    data: dict[str, Any] = {
+        "applied": report.applied,
+        "counts": report.counts,
+        "commitsRead": report.commits_read,
+        "redacted": Counter(report.redactor.kinds),
+        "notices": report.notices,
+    }
+    if items:
+        news = (item for item in report.items if item.reason != UNCHANGED)
+        data["items"] = [{"kind": item.kind} | item.as_json() for item in news]
+    return data
+
+
+def learned_lines(report: Learning) -> Iterator[str]:
+    """A count and a few examples of each kind, then whatever needs attention."""
+    for kind, label in ((RULE, "Rules"), (RECORD, "Decision records"), (COMMIT, "History")):
+        if items := [item for item in report.items if item.kind == kind]:
+            counts = Counter(item.action for item in items)
+            told = ", ".join(f"{counts[a]:,} {verb}" for a, verb in _VERBS.items() if counts[a])
+            yield f"{label}: {told}{_origin(report, kind, items)}"
+            examples = [item.as_json() for item in items if item.action != SKIP][:_EXAMPLES]
+            yield from map("  {action:<7}{type} · {title}".format_map, examples)
+    remarks = (
+        f"{item.source}: {'Not read. ' if item.action == ERROR else ''}{text}"
+        for item in report.items
+        for text in (item.reason, *item.notices)
+        if text and text != UNCHANGED
+    )
+    yield from dict.fromkeys(remarks)
+    if report.redactor.kinds:
+        yield f"Redacted: {tally(report.redactor.kinds)}. The repository still holds them."
+    yield from report.notices
+
+
+def _origin(report: Learning, kind: str, items: list[Item]) -> str:
+    if kind == COMMIT:
+        return f", from {report.commits_read:,} commits" if report.commits_read else ""
+    places = (item.source if kind == RULE else item.source.rpartition("/")[0] for item in items)
+    return f", from {some(list(dict.fromkeys(places)), _FILES_NAMED)}"

@@ -15,7 +15,7 @@ from memories.read.hits import Results
 from memories.rules import validation
 from memories.runtime.view import View
 from memories.runtime.workspace import Workspace
-from memories.sql import usage_log, visibility
+from memories.sql import audit, usage_log
 from memories.types import DURABLE_TYPES, Actor, Memory
 
 WEEKS: Final = 13
@@ -114,7 +114,7 @@ def of_memory(workspace: Workspace, memory: Memory) -> tuple[Use | None, list[di
 def visible(actor: Actor, project: str | None) -> Q:
     """The recalls that are still kept, in the projects that the actor may use."""
     named = Q(project=validation.project(project)) if project else Q()
-    return Q(time__gte=usage_log.oldest_kept()) & visibility.in_projects(actor) & named
+    return Q(time__gte=usage_log.oldest_kept()) & audit.in_projects(actor) & named
 
 
 def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Usage:

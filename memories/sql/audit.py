@@ -1,18 +1,40 @@
-"""Audit entries for what is no revision: a pin, an export, an import run, a purge."""
+"""The audit trail: who may read which entries, and the entries for what is no revision."""
 
 import logging
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from memories.errors import Unavailable
-from memories.models import AuditEntry
+from memories.models import AuditEntry, MemoryRecord
 from memories.rules import names, revisions
 from memories.sql.database import Database
-from memories.types import STATUSES, Actor, Memory
+from memories.types import LOCAL_OWNER, STATUSES, Actor, Memory
 
 logger = logging.getLogger(__name__)
 
 _DISMISSED, _RECONSIDERED = "dismiss_pair", "reconsider_pair"
+
+
+def in_projects(actor: Actor) -> Q:
+    """For any model with a `project` field."""
+    return Q() if actor.projects is None else Q(project__in=sorted(actor.projects))
+
+
+def visible_to(actor: Actor) -> Q:
+    """`Actor.may_see` as SQL. Every query on the mirror or the audit trail starts here."""
+    if actor.superuser:
+        return in_projects(actor)
+    owners = [owner for owner in (LOCAL_OWNER, actor.owner) if actor.owns(owner)]
+    return in_projects(actor) & (Q(personal=False) | Q(owner__in=owners))
+
+
+def memories_for(actor: Actor) -> QuerySet[MemoryRecord]:
+    """The mirror's rows, which the entries name. Deleted ones and erasure markers too."""
+    return MemoryRecord.objects.filter(visible_to(actor))
+
+
+def entries_for(actor: Actor) -> QuerySet[AuditEntry]:
+    return AuditEntry.objects.filter(visible_to(actor))
 
 
 def about(memory: Memory) -> Q:

@@ -152,29 +152,26 @@ class Database:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             return not cursor.fetchone()[0]
 
+    def _spare(self) -> Path | None:
+        """Where its spare copy belongs, if it needs one."""
+        path, folder = self.sqlite_path, self._config.spare_folder
+        in_store = path is not None and path.parent == self._config.local_folder
+        return folder / "db.sqlite3" if in_store and folder and has_place(folder) else None
+
     def has_spare(self) -> bool:
-        return self._needs_spare() and self._spare_path().exists()
+        return (spare := self._spare()) is not None and spare.exists()
 
     def keep_spare(self) -> bool:
         """Copy SQLite to beside the store's spare copy, for accounts and the audit trail."""
-        if not self._needs_spare():
+        if not (spare := self._spare()):
             return True
         try:
-            self._spare_path().parent.mkdir(mode=0o700, exist_ok=True)
-            copy_sqlite(Path(self._settings["NAME"]), self._spare_path())
+            spare.parent.mkdir(mode=0o700, exist_ok=True)
+            copy_sqlite(Path(self._settings["NAME"]), spare)
         except (OSError, sqlite3.Error) as error:
             logger.warning("The spare copy of accounts and the audit trail is behind: %s", error)
             return False
         return True
-
-    def _needs_spare(self) -> bool:
-        path = self.sqlite_path
-        in_store = path is not None and path.parent == self._config.local_folder
-        return in_store and has_place(self._config.spare_folder)
-
-    def _spare_path(self) -> Path:
-        assert self._config.spare_folder
-        return self._config.spare_folder / "db.sqlite3"
 
     def close(self) -> None:
         _open.discard(self)
@@ -203,9 +200,10 @@ class Database:
                 for suffix in ("-wal", "-shm"):  # They belong to a database that is gone.
                     Path(f"{path}{suffix}").unlink(missing_ok=True)
                 # With its store still there, it was deleted on purpose, to be rebuilt from that.
-                if self.has_spare() and not (path.parent / "memories.lance").exists():
-                    with atomic_write(path, 0o600) as file, self._spare_path().open("rb") as spare:
-                        shutil.copyfileobj(spare, file)
+                spare = self._spare()
+                if spare and spare.exists() and not (path.parent / "memories.lance").exists():
+                    with atomic_write(path, 0o600) as file, spare.open("rb") as kept:
+                        shutil.copyfileobj(kept, file)
                     logger.warning("%s was deleted, and is back from its spare copy.", path)
             with connection.cursor() as cursor:
                 # Set here, not on each connection: processes that race to set it fail at once.

@@ -116,7 +116,7 @@ def checksum(data: dict[str, Any]) -> str:
 
 def decode(raw: bytes, file: str, project: str, kinds: Sequence[str]) -> Document:
     """Check and parse a snapshot or journal. `file` is the name that errors give it."""
-    given = _verified(_Document, raw, file, project, kinds)
+    given = _valid(_Document, raw, file, project, kinds)
     records = []
     for number, record in enumerate(given.records, 1):
         try:
@@ -128,15 +128,13 @@ def decode(raw: bytes, file: str, project: str, kinds: Sequence[str]) -> Documen
 
 def decode_manifest(raw: bytes, file: str, project: str) -> str:
     """The file name of the baseline that a manifest points to."""
-    name = _verified(_Manifest, raw, file, project, [MANIFEST]).snapshot
+    name = _valid(_Manifest, raw, file, project, [MANIFEST]).snapshot
     if not SNAPSHOT_NAME.fullmatch(name):
         raise Damaged(file, "names a path that is not a snapshot in its own folder")
     return name
 
 
-def _verified(
-    shape: type[Shape], raw: bytes, file: str, project: str, kinds: Sequence[str]
-) -> Shape:
+def _valid(shape: type[Shape], raw: bytes, file: str, project: str, kinds: Sequence[str]) -> Shape:
     data = _parsed(raw, file, MANIFEST in kinds)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise Damaged(file, "is not an AI Memory sync file", "Check its name, or move it away.")

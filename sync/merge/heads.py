@@ -19,8 +19,7 @@ class Ancestry:
     def __init__(self, revisions: Iterable[Revision]) -> None:
         self._older: dict[str, set[str]] = {}
         for revision in revisions:
-            older = self._older.setdefault(revision.id, set())
-            older.update(revision.parents, revision.ancestors)
+            self._older.setdefault(revision.id, set()).update(revision.parents, revision.ancestors)
 
     def of(self, revision_id: str) -> set[str]:
         found: set[str] = set()

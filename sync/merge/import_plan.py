@@ -167,7 +167,7 @@ class Planner:
         if not held:
             memory = replace(memory, head=self._local.with_free_handle(memory.head))
         if len(held) != 1 or _differs(memory, held[0], own):
-            self._put(memory, held, _new_to_history(memory, records, history))
+            self._put(memory, held, _new_history(memory, records, history))
         if held and (restored := merged_state.with_approved_text_back(memory, held[0], self._now)):
             self._local.put(restored)
             why = "A teammate rejected the edit, so the approved text, kept only here, is back."
@@ -213,9 +213,7 @@ def _differs(memory: Memory, before: Memory, own: list[Record]) -> bool:
     )
 
 
-def _new_to_history(
-    memory: Memory, records: list[Record], history: list[Revision]
-) -> list[Revision]:
+def _new_history(memory: Memory, records: list[Record], history: list[Revision]) -> list[Revision]:
     """The revisions to add to the history, oldest first: not the head, nor a conflicting one."""
     kept = {memory.head.id, *(revision.id for revision in (*memory.conflicting, *history))}
     found = {r.id: r.revision for r in reversed(records) if r.id not in kept}

@@ -12,18 +12,14 @@ from sync.merge.local_state import ids_of
 from sync.merge.records import Record, equivalent, handles, pin_changes
 
 
-def choose(heads: Sequence[Record], current: Memory | None) -> Record:
-    """The head to serve: ours if it is still current, else one that descends from ours."""
-    ours = current.head.id if current else ""
-    return min(heads, key=lambda h: (h.id != ours, ours not in h.older, h.revision.deleted, h.id))
-
-
 def merged(
     memory_id: str, held: Sequence[Memory], heads: Sequence[Record], records: Sequence[Record]
 ) -> Memory:
     """Merge the `held` memories into one, which continues the first of them."""
     current = held[0] if held else None
-    chosen = choose(heads, current)
+    # The head to serve: ours if it is still current, else one that descends from ours.
+    ours = current.head.id if current else ""
+    chosen = min(heads, key=lambda h: (h.id != ours, ours not in h.older, h.revision.deleted, h.id))
     known = _real_handles(records)
     aliases = dict.fromkeys(alias for record in records for alias in record.revision.aliases)
     head = replace(

@@ -100,7 +100,14 @@ def resolve(
         if content is not None:
             merged = _merged_by_hand(batch, conflict, title, content)
             return _settle(batch, conflict, merged, trail.MERGED), None
-        if (side := _choice(conflict, keep or "")) == KEEP_BOTH:
+        side = validation.one_of(keep or "", "keep", KEEPS)
+        if side not in conflict.choices:
+            raise InvalidInput(
+                "Only two memories that merely share a title can both be kept. "
+                "Keep `local` or `incoming`, or merge the two texts in the admin.",
+                "keep",
+            )
+        if side == KEEP_BOTH:
             return _keep_both(batch, conflict)
         if side == KEEP_LOCAL:
             return _settle(batch, conflict, conflict.local, trail.KEPT_LOCAL), None
@@ -119,17 +126,6 @@ def _refuse_if_overtaken(batch: Batch, conflict: Conflict) -> None:
             "Run `aimemory sync --apply` first.",
             code="outdated_conflict",
         )
-
-
-def _choice(conflict: Conflict, keep: str) -> str:
-    keep = validation.one_of(keep, "keep", KEEPS)
-    if keep not in conflict.choices:
-        raise InvalidInput(
-            "Only two memories that merely share a title can both be kept. "
-            "Keep `local` or `incoming`, or merge the two texts in the admin.",
-            "keep",
-        )
-    return keep
 
 
 def _merged_by_hand(batch: Batch, conflict: Conflict, title: str | None, content: str) -> Revision:

@@ -1,9 +1,12 @@
-"""From automatic journals and branch versions, which formats 1 and 2 hold, to memory files."""
+"""From what formats 1 and 2 hold (automatic journals, their hook, branch versions) to files."""
 
+import os
+import re
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
-from memories.git import GitError
+from memories import git
 from memories.learning.lesson import RECORD, RULE, is_edited, origin_of
 from memories.markdown.writing import written
 from memories.read import lookup
@@ -20,6 +23,12 @@ from sync.files.formats import Damaged
 from sync.operations import beside_files, importing, runs
 
 _PER_COMMIT = 500
+_COMMENT = "# AI Memory: new memories travel in the commit. This never fails it."
+_OUR_LINES = re.compile(rb"(?m)^" + re.escape(_COMMENT.encode()) + rb"\r?\n.*\n")
+_EARLIER = "pre-commit.before-aimemory"
+_RUN_EARLIER = (
+    f'earlier="$(dirname "$0")/{_EARLIER}"\nif [ -x "$earlier" ]; then exec "$earlier" "$@"; fi\n'
+)
 
 
 def split_branch_versions(workspace: Workspace) -> None:
@@ -58,7 +67,7 @@ def import_default_branch(workspace: Workspace) -> None:
 def _on_default_branch(workspace: Workspace) -> list[exports.File]:
     folders = []
     for tip in workspace.served.default_branch.now().tips:
-        with suppress(GitError):  # A partial clone lacks the files of what it only fetched.
+        with suppress(git.GitError):  # A partial clone lacks the files of what it only fetched.
             folders.append(CommittedFolder(workspace.config, workspace.config.project, tip))
     return files_of(folders)
 
@@ -96,7 +105,9 @@ def write_files(workspace: Workspace, actor: Actor) -> int:
             memories = list(filter(None, map(batch.catalog.get, ids[start : start + _PER_COMMIT])))
             pasts = lookup.histories(workspace, memories)
             for memory in (memory for memory in memories if memory.file is None):
-                if _is_only_learned(memory):
+                # A review used to make a copy of a learned rule, which outlived the rule's removal.
+                is_learned = origin_of(memory)[0] in (RULE, RECORD) and memory.served
+                if is_learned and not is_edited(memory):
                     head = replace(memory.head, learned=FROM_FILE, origin=LEARN)
                     batch.put(replace(memory, head=head, approved=None))
                     continue
@@ -110,11 +121,6 @@ def write_files(workspace: Workspace, actor: Actor) -> int:
                 done = batch.put(_with_writer(memory, history))
                 count += bool(done.file and done.file.blob)
     return count
-
-
-def _is_only_learned(memory: Memory) -> bool:
-    """A review used to make a copy of a learned rule, which outlived the rule's removal."""
-    return origin_of(memory)[0] in (RULE, RECORD) and memory.served and not is_edited(memory)
 
 
 def _mark_as_gone(batch: Batch, memory: Memory) -> None:
@@ -133,3 +139,28 @@ def _with_writer(memory: Memory, history: list[Revision]) -> Memory:
     writings = sorted((r for r in same if r.written_by), key=lambda r: (r.time, r.id))
     writer = writings[-1].written_by if writings else ""
     return replace(memory, head=replace(memory.head, writer=writer))
+
+
+def remove_git_hook(root: Path, *, apply: bool) -> Path | None:
+    """Takes our lines out of git's hook, and puts back one that was renamed to make room for it.
+
+    Returns the hook's path if it has such lines.
+    """
+    if not git.git_dir(root):
+        return None
+    folder = git.ask(root, "rev-parse", "--git-path", "hooks").decode(errors="surrogateescape")
+    path = root / folder.rstrip("\r\n") / "pre-commit"
+    before = path.read_bytes() if path.is_file() else b""
+    if not _OUR_LINES.search(before):
+        return None
+    if not apply:
+        return path
+    rest, earlier = _OUR_LINES.sub(b"", before), path.with_name(_EARLIER)
+    is_all_ours = rest.replace(_RUN_EARLIER.encode(), b"").strip() == b"#!/bin/sh"
+    if not is_all_ours:
+        path.write_bytes(rest)  # In place, so that it keeps its mode.
+    elif os.path.lexists(earlier):
+        earlier.replace(path)
+    else:
+        path.unlink()
+    return path

@@ -8,8 +8,8 @@ from aimemory_site.client import wake
 from mcp_bridge.editors.repository import record_learning
 from memories.learning import learner
 from memories.learning.bookmarks import DEFAULT_COMMITS, Options
-from memories.management import learning
 from memories.management.base import APPLY, DATE_ORDER, Argument, MemoryCommand, flag, some
+from memories.management.importing import learned_json, learned_lines
 
 _CHARACTERS_EMBEDDED_HERE = 200_000  # About ten seconds.
 _MAX_COMMITS = "Read the newest N commits; 0 reads none. Default: %(default)s."
@@ -49,8 +49,8 @@ class Command(MemoryCommand):
             else:
                 report = learner.learn(self.workspace, chosen, apply=apply, progress=progress)
         count = len(report.changed)
-        lines = (*learning.lines(report), _closing(count, apply, forget), recorded)
-        self.report(learning.as_json(report, items=self.as_json), *filter(None, lines))
+        lines = (*learned_lines(report), _closing(count, apply, forget), recorded)
+        self.report(learned_json(report, items=self.as_json), *filter(None, lines))
         self.stdout.flush()
         if apply and count and not forget:
             self._see_to_vectors()

@@ -1,5 +1,3 @@
-from typing import Any
-
 from aimemory_site.client import control
 from aimemory_site.client.address import Address, NoResident
 from memories.management.base import MemoryCommand
@@ -16,7 +14,13 @@ class Command(MemoryCommand):
         config = self.workspace.config
         self.warn(*request.refresh(self.workspace))
         counts = statistics.of(self.workspace, self.actor, config.project)
-        resident, told = self._resident()
+        try:
+            resident, told = control.status(Address()), "none"
+        except NoResident as reason:
+            self.warn(f"The resident process could not be asked: {reason}.")
+            resident, told = None, "unknown"
+        if resident:
+            told = f"process {resident['pid']}, with its log in {resident['log']}"
         data = {
             "workspace": str(config.workspace),
             "project": config.project,
@@ -52,11 +56,3 @@ class Command(MemoryCommand):
                 lines += ["", "Not in this checkout (`aimemory recover FILENAME` writes it):"]
                 lines += [f"  {m.file_name}  revision {m.number}  {m.head.title}" for m in missing]
         self.report(data, *lines)
-
-    def _resident(self) -> tuple[dict[str, Any] | None, str]:
-        try:
-            found = control.status(Address())
-        except NoResident as reason:
-            self.warn(f"The resident process could not be asked: {reason}.")
-            return None, "unknown"
-        return found, f"process {found['pid']}, with its log in {found['log']}" if found else "none"

@@ -13,7 +13,7 @@ from memories.config import Config
 from memories.embedding.files import cache_folder
 from memories.errors import InvalidInput
 from memories.management.base import MemoryCommand, flag
-from sync.files import git_hook
+from sync.operations.upgrading import remove_git_hook
 
 
 class Command(MemoryCommand):
@@ -27,7 +27,7 @@ class Command(MemoryCommand):
         config = self.workspace.config
         doomed = _data_folders(config) if delete_data else []
         files = uninstall(config.workspace, Path(settings.TEMPLATES_DIR) / "assistant", apply=apply)
-        if hook := git_hook.remove(config.workspace, apply=apply):
+        if hook := remove_git_hook(config.workspace, apply=apply):
             files.append(Outcome(str(hook), "updated"))
         stopped = stop_residents() if apply else []
         for folder in doomed:

@@ -21,8 +21,8 @@ from memories.errors import AIMemoryError, Unavailable
 from memories.import_export.folders import Suggestion, suggestions
 from memories.learning import learner
 from memories.learning.bookmarks import Options
-from memories.management import learning
 from memories.management.base import Argument, MemoryCommand, flag
+from memories.management.importing import learned_json, learned_lines
 
 _CLIENT = "Repeat it for several. Default: those that the repository uses, else vscode."
 _MANUAL_SYNC = "Share memories only when `sync --apply` is run, with no memory files."
@@ -160,10 +160,10 @@ class Command(MemoryCommand):
         except AIMemoryError as error:
             self._notify(f"What `learn` would bring is not known. {error}")
             return
-        self.result.learnable = learning.as_json(plan, items=False)
+        self.result.learnable = learned_json(plan, items=False)
         if not plan.changed:
             return
-        self._tell("", "What this repository already knows:", *learning.lines(plan), "")
+        self._tell("", "What this repository already knows:", *learned_lines(plan), "")
         if self.as_json or not self._confirm("Learn it now?"):
             self._tell(f"To learn it: {launch.line('learn', '--apply')}")
             return

@@ -9,7 +9,13 @@ class Command(MemoryCommand):
         from mcp_bridge.editors.connection_check import CALLS, check_local, own_command
 
         project, store = self.workspace.config.project, self.workspace.config.store_uri
-        model, model_ready = self._fetch_model()
+        models = self.workspace.models
+        model, model_ready = (models.model, True) if models.enabled else (models.notice, False)
+        try:  # Fetch it now, where someone is watching. The server works without it.
+            if models.enabled and not models.is_downloaded():
+                models.download(progress=self.stderr.isatty())
+        except Unavailable as error:
+            model, model_ready = str(error), False
         with self.progress("Starting the server"):
             tools, seconds = check_local(own_command(), self.folder)
         data = {"ok": True, "tools": tools, "called": CALLS, "project": project, "store": store}
@@ -20,15 +26,3 @@ class Command(MemoryCommand):
             f"{'ok' if model_ready else '--'}  model: {model}",
             f"Project {project}, stored in {store}. Ready for an editor.",
         )
-
-    def _fetch_model(self) -> tuple[str, bool]:
-        """Fetch it now, where someone is watching. The server works without it."""
-        models = self.workspace.models
-        if not models.enabled:
-            return models.notice, False
-        try:
-            if not models.is_downloaded():
-                models.download(progress=self.stderr.isatty())
-        except Unavailable as error:
-            return str(error), False
-        return models.model, True

@@ -8,7 +8,7 @@ from memories.auth import tokens
 from memories.models import Token
 from memories.rules import revisions
 from memories.runtime import default_workspace
-from memories.sql import visibility
+from memories.sql import audit
 from memories.types import Actor
 from memories.write.transaction import transaction
 from tests.memories.admin.desk import (
@@ -137,8 +137,8 @@ def test_sql_and_the_catalog_agree_on_who_sees_what(sandbox):
             name="x", door="t", owner=name, owns_local=local, superuser=superuser, projects=projects
         )
         seen = {memory.id for memory in memories if actor.sees(memory)}
-        assert {record.id for record in visibility.memory_records(actor)} == seen
-        assert {entry.memory_id for entry in visibility.audit_entries(actor)} == seen
+        assert {record.id for record in audit.memories_for(actor)} == seen
+        assert {entry.memory_id for entry in audit.entries_for(actor)} == seen
 
 
 def test_a_token_is_shown_once_and_works_until_it_is_revoked(writer):
