@@ -26,7 +26,6 @@ from benchmarks.suite import Query, Suite, mean
 if TYPE_CHECKING:
     from memories.runtime.workspace import Workspace
 
-
 Hints = Mapping[str, Sequence[str]]  # A `use_when` for each of some documents, by id.
 
 
@@ -77,7 +76,8 @@ def _store_of(suite: Suite, memory_type: str, hints: Hints) -> Iterator["Workspa
     from memories import runtime
     from memories.config import Config
     from memories.runtime import vectors
-    from memories.write.save import Draft, save
+    from memories.write.drafts import Draft
+    from memories.write.save import save
 
     print(f"Saving {suite.name}", file=sys.stderr, flush=True)
     with scratch_repository() as root:

@@ -38,17 +38,18 @@ def _fill(anchors: int) -> None:
     """Save the memories in the working folder's store. Every other anchor names a symbol."""
     from memories import runtime  # These need Django set up.
     from memories.write import save
+    from memories.write.drafts import Draft, check
     from memories.write.transaction import transaction
 
     workspace = runtime.default_workspace()
     actor, redactor = workspace.local_actor(), workspace.redactor()
     entries = [path_of(n) + f"::step_{n}_1" * (n % 2) for n in range(anchors)]
     drafts = (
-        save.Draft(title=f"Rule {n}", content="It holds.", type="decision", files=files)
+        Draft(title=f"Rule {n}", content="It holds.", type="decision", files=files)
         for n in range(_MEMORIES)
         if (files := entries[n::_MEMORIES])
     )
-    checked = [save.check(workspace, draft, actor, redactor) for draft in drafts]
+    checked = [check(workspace, draft, actor, redactor) for draft in drafts]
     with transaction(workspace, actor) as batch:
         for each in checked:
             save.stage(batch, each)

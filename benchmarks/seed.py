@@ -64,6 +64,7 @@ def _fill(count: int, *, anchored: bool) -> None:
     from memories import runtime
     from memories.index import indexer
     from memories.write import save
+    from memories.write.drafts import Draft, check
     from memories.write.transaction import transaction
 
     workspace = default_workspace()
@@ -74,7 +75,7 @@ def _fill(count: int, *, anchored: bool) -> None:
         blender.batch = list(itertools.islice(series, min(_BATCH, count - start)))
         redactor = workspace.redactor()
         drafts = [
-            save.Draft(
+            Draft(
                 title=each.title,
                 content=each.content,
                 type="decision",
@@ -82,7 +83,7 @@ def _fill(count: int, *, anchored: bool) -> None:
             )
             for number, each in enumerate(blender.batch, start)
         ]
-        checked = [save.check(workspace, draft, actor, redactor) for draft in drafts]
+        checked = [check(workspace, draft, actor, redactor) for draft in drafts]
         texts = [each.text for each in checked]
         prepared = dict(zip(texts, indexer.index_rows(texts, blender), strict=True))
         with transaction(workspace, actor, redactor=redactor) as batch:

@@ -14,8 +14,8 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from mcp_bridge.answers import cards
-from mcp_bridge.answers.advice import for_assistants
 from mcp_bridge.answers.quoting import clipped, fenced, joined
+from mcp_bridge.answers.writes import for_assistants
 from mcp_bridge.hooks.conversations import client_at
 from mcp_bridge.tools.registry import TOOLS
 from memories import limits, runtime
@@ -146,9 +146,8 @@ def build_server(
 
     async def list_tools(context: Context, params: Any) -> types.ListToolsResult:
         _refuse_cursor(params)
-        asyncio.get_running_loop().call_later(
-            _WARM_UP_DELAY_SECONDS, runtime.host.warm_up, workspace
-        )
+        loop = asyncio.get_running_loop()
+        loop.call_later(_WARM_UP_DELAY_SECONDS, runtime.host.warm_up, workspace)
         return types.ListToolsResult(tools=tool_list())
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> Any:
@@ -208,19 +207,17 @@ def _call(
 
 
 def _resources(workspace: Workspace, actor: Actor) -> types.ListResourcesResult:
-    page = lookup.context(workspace, actor, limit=_RESOURCES_LISTED)
-    return types.ListResourcesResult(
-        resources=[
-            types.Resource(
-                uri=_SCHEME + quote(memory.file_name),
-                name=memory.file_name,
-                title=memory.head.title,
-                description=f"{memory.head.type}, {memory.head.status}",
-                mime_type="text/markdown",
-            )
-            for memory in page.memories
-        ]
-    )
+    resources = [
+        types.Resource(
+            uri=_SCHEME + quote(memory.file_name),
+            name=memory.file_name,
+            title=memory.head.title,
+            description=f"{memory.head.type}, {memory.head.status}",
+            mime_type="text/markdown",
+        )
+        for memory in lookup.context(workspace, actor, _RESOURCES_LISTED).memories
+    ]
+    return types.ListResourcesResult(resources=resources)
 
 
 def _resource(workspace: Workspace, actor: Actor, uri: str) -> types.ReadResourceResult:

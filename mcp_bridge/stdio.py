@@ -31,9 +31,8 @@ def serve_lines(
     during_calls: Callable[[], AbstractContextManager[None]],
 ) -> None:
     """Serve one session whose lines somebody else carries, until `read` gives nothing."""
-    anyio.run(
-        Lines(read, write).serve, build_server(workspace, on_thread=own_threads(during_calls))
-    )
+    server = build_server(workspace, on_thread=own_threads(during_calls))
+    anyio.run(Lines(read, write).serve, server)
 
 
 def serve(workspace: Workspace) -> None:

@@ -18,7 +18,8 @@ from mcp_bridge.tools.registry import TOOLS
 from memories import limits, runtime
 from memories.config import Config
 from memories.read import lookup
-from memories.write.save import Draft, save
+from memories.write.drafts import Draft
+from memories.write.save import save
 
 MANAGE = Path(__file__).resolve().parent.parent / "manage.py"
 # A hook gives up after a few seconds, which would make its tests depend on the machine's load.

@@ -37,15 +37,11 @@ def is_hook(argv: "list[str]") -> bool:
 
 
 def begin_hook(argv: "list[str]") -> None:
-    _stay_in_project()
-    _keep_deadline(argv)
-
-
-def _stay_in_project() -> None:
-    """Claude Code runs a hook wherever its shell has gone, which may be another repository."""
+    # Claude Code runs a hook wherever its shell has gone, which may be another repository.
     project = os.environ.get("CLAUDE_PROJECT_DIR", "")
     if project and not os.environ.get("AIMEMORY_WORKSPACE", "").strip() and not _is_in_worktree():
         os.environ["AIMEMORY_WORKSPACE"] = project
+    _keep_deadline(argv)
 
 
 def _is_in_worktree() -> bool:

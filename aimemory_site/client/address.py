@@ -80,8 +80,7 @@ class Address:
                 pathlib.Path(path).chmod(0o700)
 
     def read_card(self) -> "list[str]":
-        with pathlib.Path(self.card).open(encoding="ascii") as card:
-            return card.read().split()
+        return pathlib.Path(self.card).read_text(encoding="ascii").split()
 
 
 def _digest(text: str) -> str:

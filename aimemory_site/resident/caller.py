@@ -4,7 +4,6 @@ import io
 import marshal
 import os
 import queue
-import sys
 import threading
 import time
 import traceback
@@ -104,7 +103,7 @@ class Caller:
                 self.send("refused", f"it failed ({error!r}); see {self.resident.address.log}")
 
 
-class _Stream(io.TextIOBase):
+class Stream(io.TextIOBase):
     def __init__(self, kind: str) -> None:
         self._kind = kind
 
@@ -114,10 +113,6 @@ class _Stream(io.TextIOBase):
         elif text.strip():
             log(text)
         return len(text)
-
-
-def divert_output() -> None:
-    sys.stdout, sys.stderr = _Stream("out"), _Stream("err")
 
 
 def log(text: str) -> None:

@@ -17,7 +17,7 @@ from aimemory_site import tuning
 from aimemory_site.bootstrap import PACKAGES, try_lock
 from aimemory_site.client import control
 from aimemory_site.client.address import ROOT, Address
-from aimemory_site.resident.caller import Caller, divert_output, log
+from aimemory_site.resident.caller import Caller, Stream, log
 from memories.version import VERSION
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class Resident:
     def run(self) -> NoReturn:
         pipe = f" {self._listener.address} {self.key.decode()}" if self.key else ""
         Path(self.address.card).write_text(f"{os.getpid()}{pipe}", encoding="ascii")
-        divert_output()
+        sys.stdout, sys.stderr = Stream("out"), Stream("err")
         log(f"Started: version {VERSION}, process {os.getpid()}, in {ROOT}.")
         signal.signal(signal.SIGTERM, lambda *_: self.leave("it was told to end"))
         tuning.tune_process()

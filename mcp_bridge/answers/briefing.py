@@ -1,11 +1,11 @@
 """The briefing: five sections that share one answer's room. Pinned memories are served first."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mcp_bridge.answers import cards, injection, reads
 from mcp_bridge.answers.cards import Card
-from mcp_bridge.answers.injection import LISTED, Injection, mark, marks
+from mcp_bridge.answers.injection import LISTED, Injection, Marks, mark, marks
 from mcp_bridge.answers.quoting import clipped, code, fitting, joined, notice, quoted, size
 from memories import limits
 from memories.learning.lesson import origin_of
@@ -36,7 +36,7 @@ def preamble(left_out: Sequence[str], *, capture: bool) -> list[str]:
 
 
 def compose(
-    view: View, actor: Actor, asked: Asked, given: Collection[str], told: Sequence[str], most: int
+    view: View, actor: Actor, asked: Asked, given: Marks, told: Sequence[str], most: int
 ) -> Injection:
     """The briefing after the preamble `told`, less what the marks in `given` stand for."""
     from sync.reports import sharing  # Building its file formats would delay `tools/list`.
@@ -61,7 +61,7 @@ class _Page:
 
     view: View
     room: int
-    given: Collection[str]
+    given: Marks
     marked: dict[str, Hit]
     marks: frozenset[str] = frozenset()
 
@@ -162,7 +162,7 @@ def _past_their_share(learned: Sequence[Memory]) -> dict[str, Memory]:
 
 
 def _laid_out(
-    view: View, briefing: Briefing, given: Collection[str], told: Sequence[str], most: int
+    view: View, briefing: Briefing, given: Marks, told: Sequence[str], most: int
 ) -> Injection:
     page = _Page(view, most - _FRAME_BYTES, given, briefing.contradicted)
     opening = page.take(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mcp_bridge.answers.quoting import clipped, code, fenced, fitting, quoted, size
 from memories.anchors.staleness import Stale
 from memories.read import code_changes
-from memories.read.search import Hit
+from memories.read.hits import Hit
 from memories.runtime.view import View
 from memories.types import USER, Memory
 

@@ -9,6 +9,7 @@ from memories.read.hits import Hit
 from memories.runtime.view import View
 from memories.types import SUMMARY, Memory
 
+Marks = Collection[str]  # Of all that a conversation was given.
 TITLE = "title"  # Pointed out as likely to matter. Its text may still follow.
 LISTED = "listed"  # One of the titles in a briefing's index.
 IN_FILE = "file"  # In a rules file that was too long to give whole.
@@ -36,7 +37,7 @@ def marks(memories: Iterable[Memory], how: str = "") -> frozenset[str]:
     return frozenset(mark(memory, how) for memory in memories)
 
 
-def has_title(given: Collection[str], memory: Memory) -> bool:
+def has_title(given: Marks, memory: Memory) -> bool:
     return any(mark(memory, how) in given for how in ("", TITLE, LISTED))
 
 

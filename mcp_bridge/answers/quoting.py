@@ -45,10 +45,8 @@ def quoted(text: str, most_bytes: int) -> str:
 
 def fenced(text: str) -> str:
     """The exact text, inside a fence that nothing in it can close."""
-    fences = (
-        mark * max(3, 1 + max(map(len, re.findall(f"{mark}+", text)), default=0)) for mark in "`~"
-    )
-    fence = min(fences, key=len)
+    longest = {mark: max(map(len, re.findall(f"{mark}+", text)), default=0) for mark in "`~"}
+    fence = min((mark * max(3, run + 1) for mark, run in longest.items()), key=len)
     return f"{fence}text\n{defused(text)}\n{fence}"
 
 

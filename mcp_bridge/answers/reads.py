@@ -6,8 +6,8 @@ from mcp_bridge.answers.quoting import code, defused, fenced, joined, notice, si
 from memories import limits
 from memories.errors import InvalidInput
 from memories.read import lookup
+from memories.read.hits import Results
 from memories.read.lookup import Page
-from memories.read.search import Results
 from memories.rules import validation
 from memories.runtime.view import View
 from memories.types import Actor, Memory
@@ -82,9 +82,8 @@ def whole(view: View, actor: Actor, memory: Memory, offset: int) -> str:
         parts.append((label, approved.content))
     total = sum(len(text) for _, text in parts)
     if offset and offset >= total:
-        raise InvalidInput(
-            f"`offset` is past the end: the memory has {total} characters.", "offset"
-        )
+        problem = f"`offset` is past the end: the memory has {total} characters."
+        raise InvalidInput(problem, "offset")
     diffs = [] if offset else cards.code_diffs(view, view.staleness(memory), _DIFF_BYTES)
     heading = joined(_heading(view, memory), *diffs, _succession(view, actor, memory))
     length = limits.ANSWER_BYTES

@@ -3,14 +3,14 @@
 import posixpath
 import re
 import zlib
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from mcp_bridge.answers import briefing, cards, injection
-from mcp_bridge.answers.injection import IN_FILE, TITLE, Injection, mark, marks
+from mcp_bridge.answers.injection import IN_FILE, TITLE, Injection, Marks, mark, marks
 from mcp_bridge.answers.quoting import code, fitting, joined, quoted, size
 from memories.errors import InvalidInput
 from memories.files import decode, read_bytes
@@ -39,9 +39,7 @@ _MOST_TASKS = 200
 _PATH = re.compile(r"(?:[\w.-]+/)+[\w.-]*\w")
 
 
-def at_start(
-    view: View, actor: Actor, given: Collection[str] = (), told: Sequence[str] = ()
-) -> Injection:
+def at_start(view: View, actor: Actor, given: Marks = (), told: Sequence[str] = ()) -> Injection:
     asked = Asked(project=view.default_project(actor))
     return briefing.compose(view, actor, asked, given, told, START_BYTES)
 
@@ -53,7 +51,7 @@ def task_of(checkout: Path, conversation: Hashable) -> Task:
 
 
 def for_prompt(
-    view: View, actor: Actor, prompt: str, task: Task | None = None, given: Collection[str] = ()
+    view: View, actor: Actor, prompt: str, task: Task | None = None, given: Marks = ()
 ) -> Injection:
     chosen = recall.for_prompt(Eligible.here(view, actor), prompt, given, task or Task())
     # A standing rule of a file comes anyway, with the briefing or with a file in its scope.
@@ -63,11 +61,7 @@ def for_prompt(
 
 
 def for_files(
-    view: View,
-    actor: Actor,
-    paths: Iterable[str],
-    task: Task | None = None,
-    given: Collection[str] = (),
+    view: View, actor: Actor, paths: Iterable[str], task: Task | None = None, given: Marks = ()
 ) -> Injection:
     """The paths are absolute, or from the workspace's root."""
     eligible, task = Eligible.here(view, actor), task or Task()
@@ -157,7 +151,7 @@ def _commit(hit: Hit) -> Injection:
 
 
 def for_failure(
-    view: View, actor: Actor, command: str, output: str, given: Collection[str] = ()
+    view: View, actor: Actor, command: str, output: str, given: Marks = ()
 ) -> Injection:
     chosen = failures.for_failure(Eligible.here(view, actor), command, output)
     return _worded(view, "this error has been seen before", chosen, given, FAILURE_BYTES)
@@ -170,9 +164,7 @@ def _mark(hit: Hit) -> str:
     return mark(hit.memory, TITLE if hit.weak else "")
 
 
-def _worded(
-    view: View, why: str, chosen: Sequence[Hit], given: Collection[str], most: int
-) -> Injection:
+def _worded(view: View, why: str, chosen: Sequence[Hit], given: Marks, most: int) -> Injection:
     opening = f"AI Memory: {why}. {_DATA}"
     room = most - size(opening) - _CLOSING_BYTES
     waiting = [hit for hit in chosen if _mark(hit) not in given]

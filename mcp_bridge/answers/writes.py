@@ -1,17 +1,17 @@
-"""Answers of the tools that write."""
+"""Answers of the tools that write, and their refusals."""
 
 import posixpath
 from collections import Counter
 
 from mcp_bridge.answers import cards
-from mcp_bridge.answers.advice import for_assistants
 from mcp_bridge.answers.quoting import code, fitting, joined, notice, quoted, size
 from memories import limits
 from memories.checks.check import has_check
 from memories.config import REPOSITORY_FILE
+from memories.errors import AIMemoryError, worded
 from memories.runtime.view import View
 from memories.types import Memory
-from memories.write.save import CREATED, UNCHANGED, UPDATED, Receipt, Written
+from memories.write.receipts import CREATED, UNCHANGED, UPDATED, Receipt, Written
 
 _VERBS = {CREATED: "Saved", UPDATED: "Updated", UNCHANGED: "Already stored, nothing written"}
 _MOST_PATHS = 5
@@ -24,6 +24,18 @@ _NOT_FOLLOWED = (
     "If the user had to repeat this rule, it was not followed. Give the existing memory a check "
     "(forbid, forbid_command or requires_change) or a better use_when, with actualizar_memoria."
 )
+_ADVICE = {
+    "title_taken": "To change it, call actualizar_memoria with that fileName. "
+    "If it is a rule that was not followed, give it a check or a better use_when. "
+    "To keep both, use another title or a topic_key.",
+    "learned_rule": "To change its text, edit {source}. To give it a check or a use_when, "
+    "save a convention that has them.",
+    "no_topic": "revise it with actualizar_memoria.",
+    "same_files": "set them with actualizar_memoria.",
+    "same_globs": "set it with actualizar_memoria.",
+    "blind_cut": "read all of it (buscar_en_memoria with its fileName and offset). "
+    "If the cut is meant, repeat with expectedRevision={revision}.",
+}
 
 
 def receipt(view: View, done: Receipt) -> str:
@@ -124,3 +136,8 @@ def _redactions(kinds: list[str]) -> str:
 def _related(view: View, memory: Memory) -> str:
     words = f"**{memory.head.title}**\n{memory.head.content[:300]}"
     return f"{cards.facts(view, memory)}\n{quoted(words, 300)}"
+
+
+def for_assistants(told: AIMemoryError | str) -> str:
+    """One of the core's errors or notices, with advice that names the tool to call."""
+    return worded(told, _ADVICE)

@@ -8,12 +8,13 @@ from mcp_bridge.answers import reads, writes
 from mcp_bridge.answers.quoting import joined
 from mcp_bridge.tools.base import Arguments, ProjectFilter, ProjectOfWrite, choice, tool
 from memories.read import lookup, usage
-from memories.read.search import search
+from memories.read.search import Wanted, search
 from memories.rules import patterns
 from memories.runtime.view import View
 from memories.serving import request, stores
-from memories.types import SCOPES, TYPES, Actor
-from memories.write.save import Draft, save, update
+from memories.types import SCOPES, STATUSES, TYPES, Actor
+from memories.write.drafts import Draft
+from memories.write.save import save, update
 
 MOST_LISTED = 100  # More than one answer can hold.
 _TypeFilter = Annotated[str | None, choice(TYPES, "Only this type.", alias="type")]
@@ -33,15 +34,14 @@ def find(view: View, actor: Actor, given: Search) -> str:
     """Search, recall or read the team's memory (decisions, conventions, rules, bug fixes,
     configuration), in Spanish or English. Use it before deciding or debugging. Give
     query, files or both. A title or fileName as query reads that memory."""
-    results = search(view, actor, deleted=True, **given.model_dump(exclude_none=True))
+    wanted = Wanted(deleted=True, **given.model_dump(exclude_none=True))
+    results = search(view, actor, wanted)
     if results.exact:
         answer = reads.whole(view, actor, results.exact, given.offset)
     else:
         hint = "" if results.hits else reads.elsewhere(view, actor, given.project)
         answer = joined(reads.search(view, results, given.offset), hint)
-    usage.record_search(
-        view, actor, given.query, results, answer, project=given.project, offset=given.offset
-    )
+    usage.record_search(view, actor, wanted, results, answer)
     return answer
 
 
@@ -131,8 +131,9 @@ def browse(view: View, actor: Actor, given: List) -> str:
     """List or browse memories, newest first, with their status and the total."""
     if given.scope:
         view = stores.for_scope(view.own, actor, given.scope)
-    filters = given.model_dump(exclude={"scope", "limit"})
-    page = lookup.newest(view, actor, limit=min(given.limit, MOST_LISTED), **filters)
+    filters = given.model_dump(include={"project", "memory_type"})
+    admits = lookup.within(actor, statuses=STATUSES, **filters)
+    page = lookup.newest(view, admits, min(given.limit, MOST_LISTED), given.offset)
     hint = "" if page.total else reads.elsewhere(view, actor, given.project)
     return joined(reads.listing(view, page, given.offset), hint)
 

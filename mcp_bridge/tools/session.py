@@ -17,7 +17,7 @@ from memories.runtime.view import View
 from memories.serving import request
 from memories.types import DURABLE_TYPES, Actor
 from memories.write import sessions
-from memories.write.save import Draft
+from memories.write.drafts import Draft
 
 _SECTIONS = (
     "Markdown with the headings ## Goal, ## Discoveries, ## Accomplished, ## Next Steps and "

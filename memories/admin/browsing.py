@@ -14,6 +14,7 @@ from memories.checks.check import has_check
 from memories.errors import InvalidInput
 from memories.index.catalog import Group
 from memories.read import lookup, search, statistics, usage
+from memories.read.hits import Hit
 from memories.read.lookup import Past
 from memories.rules.names import fold
 from memories.types import Memory, Revision
@@ -49,7 +50,7 @@ class MemoryList(Listing):
         self._status = self.choose("status", labels.STATUSES | {_DELETED: _("Deleted")})
         self._trait = _TRAITS.get(self.choose("only", _TRAIT_LABELS))
         self._first_day = self.first_day()
-        self._hits: dict[str, search.Hit] = {}
+        self._hits: dict[str, Hit] = {}
 
     def memories(self) -> list[Memory]:
         try:
@@ -60,7 +61,7 @@ class MemoryList(Listing):
             self.notices.append(too_long if len(self.query) > most else error)
             return []
 
-    def rows(self, memories: list[Memory]) -> list[tuple[Card, search.Hit | None]]:
+    def rows(self, memories: list[Memory]) -> list[tuple[Card, Hit | None]]:
         workspace = self.request.workspace
         workspace.assess(memory.head for memory in memories)  # Asks git once for all.
         return [(Card(workspace, memory), self._hits.get(memory.id)) for memory in memories]
@@ -90,8 +91,8 @@ class MemoryList(Listing):
     def _searched(self) -> list[Memory]:
         # The index knows only groups, and a filter must apply before the best are cut.
         most = _EVERY_HIT if self._first_day or self._trait else _MOST_HITS + 1
-        workspace, actor, project = self.request.workspace, self.request.auth, self._project or None
-        found = search.find(workspace, actor, self.query, self._admits, most, project, deleted=True)
+        asked = search.Wanted(self.query, self._project, deleted=True)
+        found = search.find(self.request.workspace, self.request.auth, asked, self._admits, most)
         if found.exact:
             return [] if found.exact.head.erased else [found.exact]
         if self._status == _DELETED:

@@ -1,7 +1,5 @@
 """Pairs of memories that say nearly the same. A person decides; nothing is merged by guesswork."""
 
-import sys
-
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse
@@ -25,7 +23,7 @@ _Pair = tuple[Memory, Memory, float]
 def view(request: Request) -> HttpResponse:
     workspace, actor = request.workspace, request.auth
     apart = audit.distinct_pairs(workspace.database)
-    likely = search.likely_duplicates(workspace, actor, limit=sys.maxsize, apart=apart)
+    likely = search.likely_duplicates(workspace, actor, apart)
     # Rules that stand in one file share their headings, and their author meant both.
     likely = [(a, b, n) for a, b, n in likely if set(origin_of(a)[1]).isdisjoint(origin_of(b)[1])]
     dismissed = _dismissed(workspace, actor, apart)

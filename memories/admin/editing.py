@@ -20,7 +20,7 @@ from memories.errors import Collision, InvalidInput, NotFound, StaleRevision, Un
 from memories.models import REVIEW, WRITE
 from memories.read import lookup, statistics
 from memories.types import APPROVED, Memory
-from memories.write import review, save
+from memories.write import drafts, receipts, review, save
 from memories.write.file_changes import FileChanged
 
 _STILL_STALE = gettext_lazy("The text is the same. It stays stale until it is approved again.")
@@ -36,7 +36,7 @@ def add(request: Request) -> HttpResponse:
     title = " ".join(request.GET.get("title", "").split())
     form = AddForm(data, initial={"project": project, "title": title})
     if form.is_valid():
-        draft = save.Draft(**{name: value for name, value in form.given().items() if value})
+        draft = drafts.Draft(**{name: value for name, value in form.given().items() if value})
         try:
             return _saved(request, save.save(workspace, actor, draft), added=True)
         except _REFUSALS as error:
@@ -111,10 +111,10 @@ def _overtaken(request: Request, memory: Memory, form: EditForm, seen: int) -> H
     return _edit_page(request, memory, form, memory.number, 409, overtaken=True, changes=changes)
 
 
-def _saved(request: Request, receipt: save.Receipt, *, added: bool = False) -> HttpResponse:
+def _saved(request: Request, receipt: receipts.Receipt, *, added: bool = False) -> HttpResponse:
     written, memory = receipt.written[0], receipt.memory
     pages.warn(request, pages.warnings(receipt.redacted, receipt.notices))
-    if added and written.outcome == save.UPDATED:
+    if added and written.outcome == receipts.UPDATED:
         messages.info(request, _("That topic key exists, so this is a new revision of its memory."))
     if "approve" in request.POST:
         workspace = request.workspace
@@ -126,7 +126,7 @@ def _saved(request: Request, receipt: save.Receipt, *, added: bool = False) -> H
         pages.warn(request, outcome.warnings)
         if outcome.reviewed:
             messages.success(request, _("Saved and approved."))
-    elif written.outcome == save.UNCHANGED:
+    elif written.outcome == receipts.UNCHANGED:
         messages.info(request, _("This text was already stored, so nothing was written."))
     elif memory.head.action == "undelete":
         messages.success(request, _("The memory is back."))
@@ -174,7 +174,7 @@ def pin(request: Request, memory_id: str) -> HttpResponse:
 
 
 def _step(
-    request: Request, memory_id: str, write: Callable[..., save.Receipt], done: str
+    request: Request, memory_id: str, write: Callable[..., receipts.Receipt], done: str
 ) -> HttpResponse:
     access.require(request, WRITE)
     memory = access.memory(request, memory_id)

@@ -1,6 +1,5 @@
 """Routes that read memories."""
 
-from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -24,7 +23,7 @@ from memories.api.schemas import (
 from memories.errors import NotFound
 from memories.index.catalog import Group
 from memories.read import lookup, shapes, usage
-from memories.read.search import find
+from memories.read.search import Wanted, find
 from memories.read.shapes import Hit, Revision, WholeMemory
 from memories.rules import validation
 from memories.types import SERVED_STATUSES, STATUSES
@@ -48,23 +47,17 @@ class MemoryList(Listing):
     items: list[MemoryPreview]
 
 
-def _newest(request: Request, params: Recent, statuses: Collection[str]) -> lookup.Page:
-    given = params.model_dump(include={"project", "limit", "offset"})
-    workspace, actor = request.workspace, request.auth
-    return lookup.newest(workspace, actor, memory_type=params.type, statuses=statuses, **given)
-
-
 @routes.add("GET", "/memories", MemoryList)
 def list_memories(request: Request, params: Query[MemoryFilter]) -> dict[str, Any]:
     """List memories, newest first."""
     workspace, actor, project = request.workspace, request.auth, params.project
     statuses = [validation.status(params.status)] if params.status else STATUSES
+    admits = lookup.within(actor, project=project, memory_type=params.type, statuses=statuses)
     if params.stale is None and not params.deleted:
-        page = _newest(request, params, statuses)
+        page = lookup.newest(workspace, admits, params.limit, params.offset)
         items = [schemas.preview(workspace, memory) for memory in page.memories]
         return {"items": items, "count": page.total}
     # Deletion and staleness are not in the catalog's groups, so each record is looked at.
-    admits = lookup.within(actor, project=project, memory_type=params.type, statuses=statuses)
     found = [
         memory
         for memory in lookup.records(workspace, actor, project)
@@ -128,10 +121,10 @@ def search(request: Request, params: Query[Search]) -> dict[str, Any]:
     project, offset = params.project, params.offset
     statuses = [validation.status(params.status)] if params.status else SERVED_STATUSES
     admits = lookup.within(actor, project=project, memory_type=params.type, statuses=statuses)
-    found = find(workspace, actor, params.query, admits, offset + HITS_COUNTED, project)
+    wanted = Wanted(params.query, project, offset=offset)
+    found = find(workspace, actor, wanted, admits, offset + HITS_COUNTED)
     items = [shapes.hit(workspace, hit) for hit in found.hits[offset : offset + params.limit]]
-    said = str(items)
-    usage.record_search(workspace, actor, params.query, found, said, project=project, offset=offset)
+    usage.record_search(workspace, actor, wanted, found, str(items))
     notices = [found.notice] if found.notice else []
     return {"items": items, "count": len(found.hits), "mode": found.mode, "notices": notices}
 
@@ -143,7 +136,9 @@ class Context(MemoryList):
 @routes.add("GET", "/context", Context)
 def get_context(request: Request, params: Query[Recent]) -> dict[str, Any]:
     """List the newest memories that assistants are served, with counts by type."""
-    workspace, page = request.workspace, _newest(request, params, SERVED_STATUSES)
+    workspace = request.workspace
+    admits = lookup.within(request.auth, project=params.project, memory_type=params.type)
+    page = lookup.newest(workspace, admits, params.limit, params.offset)
     items = [schemas.preview(workspace, memory) for memory in page.memories]
     shown = [memory.id for memory in page.memories]
     usage.record(workspace, request.auth, "context", shown, str(items), project=params.project)

@@ -1,7 +1,6 @@
 """Routes for dashboards: projects, counts, usage and the audit trail."""
 
 import datetime as dt
-from dataclasses import asdict
 from typing import Any
 
 from ninja import Query
@@ -11,7 +10,7 @@ from memories.api import routing
 from memories.api.routing import Request, Routes
 from memories.api.schemas import Absent, Hits, InProject, Paging, ProjectPage, list_of
 from memories.models import REVIEW
-from memories.read import lookup, questions, statistics, usage, usage_shape
+from memories.read import lookup, statistics, usage
 from memories.rules import validation
 from memories.sql import audit
 
@@ -30,19 +29,10 @@ def list_projects(request: Request, params: Query[Paging]) -> dict[str, Any]:
     return params.page([{"project": project, "count": count} for project, count in counts.items()])
 
 
-class Stats(BaseModel):
-    total: int
-    by_type: dict[str, int] = Field(serialization_alias="byType")
-    by_status: dict[str, int] = Field(serialization_alias="byStatus")
-    by_project: dict[str, int] = Field(serialization_alias="byProject")
-    by_week: list[statistics.Period] = Field(serialization_alias="byWeek")
-    by_month: list[statistics.Period] = Field(serialization_alias="byMonth")
-
-
-@routes.add("GET", "/stats", Stats)
+@routes.add("GET", "/stats", statistics.Stats)
 def get_stats(request: Request, params: Query[InProject]) -> dict[str, Any]:
     """Count memories by type, status and project, and over the last twelve weeks and months."""
-    return asdict(statistics.of(request.workspace, request.auth, params.project))
+    return statistics.of(request.workspace, request.auth, params.project).model_dump()
 
 
 class AuditFilter(ProjectPage):
@@ -157,6 +147,5 @@ class Usage(Totals):
 @routes.add("GET", "/usage", Usage)
 def get_usage(request: Request, params: Query[UsageFilter]) -> dict[str, Any]:
     """Report what assistants recalled in the last 90 days, and what they did not find."""
-    about = (request.workspace, request.auth, params.project)
-    unanswered = questions.unanswered(*about, reviewer=routing.has_scope(request, REVIEW))
-    return usage_shape.of(usage.report(*about), unanswered, params.limit)
+    workspace, reviewer = request.workspace, routing.has_scope(request, REVIEW)
+    return usage.as_json(workspace, request.auth, params.project, params.limit, reviewer=reviewer)

@@ -25,7 +25,7 @@ from memories.models import REVIEW, WRITE
 from memories.read import shapes
 from memories.read.shapes import MemorySummary
 from memories.runtime.workspace import Workspace
-from memories.write import review, save
+from memories.write import drafts, receipts, review, save
 
 routes = Routes("write")
 
@@ -46,14 +46,14 @@ class SavedMemory(StoredMemory):
 
 
 def _change(
-    request: Request, write: Callable[..., save.Receipt], name: str, given: BaseModel | None
+    request: Request, write: Callable[..., receipts.Receipt], name: str, given: BaseModel | None
 ) -> dict[str, Any]:
     """The fields that a route takes are named as the write path's arguments are."""
     receipt = write(request.workspace, request.auth, name, **(given.model_dump() if given else {}))
     return schemas.stored(request.workspace, receipt.memory, receipt.redacted, receipt.notices)
 
 
-def _saved(workspace: Workspace, receipt: save.Receipt) -> dict[str, Any]:
+def _saved(workspace: Workspace, receipt: receipts.Receipt) -> dict[str, Any]:
     [written] = receipt.written
     notices = [*written.caveats, *receipt.notices]
     return schemas.stored(workspace, written.memory, receipt.redacted, notices) | {
@@ -94,9 +94,9 @@ def save_memory(request: Request, body: NewMemory) -> ninja.Status[dict[str, Any
 
     Repeating a save writes nothing, and answers 200 with the memory that exists.
     """
-    draft = save.Draft(**body.model_dump())
+    draft = drafts.Draft(**body.model_dump())
     saved = _saved(request.workspace, save.save(request.workspace, request.auth, draft))
-    return ninja.Status(200 if saved["outcome"] == save.UNCHANGED else 201, saved)
+    return ninja.Status(200 if saved["outcome"] == receipts.UNCHANGED else 201, saved)
 
 
 class Edit(Change, Guidance):

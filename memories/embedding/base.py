@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Final, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from memories.errors import Unavailable
 
@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-DEFAULT_MODEL: Final = "ibm-granite/granite-embedding-107m-multilingual"
-SENTENCE_TRANSFORMERS: Final = "sentence-transformers"
+DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+SENTENCE_TRANSFORMERS = "sentence-transformers"
 
 
 class Embedder(Protocol):

@@ -9,7 +9,7 @@ import weakref
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,20 +24,20 @@ import onnxruntime
 
 logger = logging.getLogger(__name__)
 
-_ENCODER_CRC32: Final = 0xBF3A4EF0
+_ENCODER_CRC32 = 0xBF3A4EF0
 # A text's tokens, and how its vector starts in float32.
-_KNOWN_TOKENS: Final = (0, 3731, 35745, 7, 6817, 12207, 40, 456, 15123, 678, 4420, 16713, 2)
-_KNOWN_START: Final = (
+_KNOWN_TOKENS = (0, 3731, 35745, 7, 6817, 12207, 40, 456, 15123, 678, 4420, 16713, 2)
+_KNOWN_START = (
     0.015, 0.057, 0.018, 0.050, 0.037, 0.025, 0.002, -0.001, 0.062, 0.010, -0.095, -0.005,
     0.059, 0.051, -0.010, 0.041, -0.015, 0.020, 0.073, 0.012, 0.011, 0.016, 0.052, 0.069,
 )  # fmt: skip
-_MOST_DISTANCE: Final = 0.06  # Rounding alone gives about 0.02.
+_MOST_DISTANCE = 0.06  # Rounding alone gives about 0.02.
 
-_WIDTH: Final = 384
-_WORDS: Final = "embeddings.word_embeddings.weight"
-_MOST_THREADS: Final = 4
+_WIDTH = 384
+_WORDS = "embeddings.word_embeddings.weight"
+_MOST_THREADS = 4
 # Seven bits. With eight, sums overflow on processors that lack VNNI, and vectors are noise.
-_LARGEST_WEIGHT: Final = 63
+_LARGEST_WEIGHT = 63
 
 
 class LightEmbedder:
@@ -56,10 +56,8 @@ class LightEmbedder:
             self._encoder = Encoder(folder / files.WEIGHTS, quantised=False)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        rows = np.empty((len(texts), _WIDTH), np.float32)
-        for number, text in enumerate(texts):
-            rows[number] = self._encoder.encode(self._vocabulary.tokens(text))
-        return rows
+        rows = [self._encoder.encode(self._vocabulary.tokens(text)) for text in texts]
+        return np.array(rows, np.float32).reshape(-1, _WIDTH)
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
         return self._encoder.encode(self._vocabulary.tokens(lower_if_capitals(text)))
@@ -82,9 +80,7 @@ class Encoder:
         options = _options()
         options.add_external_initializers(list(tensors), values)
         graph = files.graph_file(quantised).read_bytes()
-        self._session = onnxruntime.InferenceSession(
-            graph, options, providers=["CPUExecutionProvider"]
-        )
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     def encode(self, tokens: Sequence[int]) -> NDArray[np.float32]:
         """The unit vector of one tokenised text."""

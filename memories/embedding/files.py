@@ -8,23 +8,22 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Final
 
 from memories.embedding.base import DEFAULT_MODEL
 from memories.errors import Misconfigured, Unavailable
 from memories.rules.variables import refuse_unexpanded
 
-WEIGHTS: Final = "model.safetensors"
-VOCABULARY: Final = "sentencepiece.bpe.model"
+WEIGHTS = "model.safetensors"
+VOCABULARY = "sentencepiece.bpe.model"
 
 # The revision is pinned, because the light embedder and the thresholds fit only these weights.
-_DEFAULT_REVISION: Final = "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
-_DEFAULT_WEIGHTS_SHA256: Final = "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283"
-DEFAULT_WEIGHTS_SIZE: Final = 214_000_232
+_DEFAULT_REVISION = "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
+_DEFAULT_WEIGHTS_SHA256 = "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283"
+DEFAULT_WEIGHTS_SIZE = 214_000_232
 
-_LIGHT_FILES: Final = (VOCABULARY, WEIGHTS)
+_LIGHT_FILES = (VOCABULARY, WEIGHTS)
 # Without some of these, sentence-transformers would guess and give other vectors.
-_FULL_FILES: Final = (
+_FULL_FILES = (
     WEIGHTS,
     "config.json",
     "modules.json",
@@ -32,9 +31,9 @@ _FULL_FILES: Final = (
     "tokenizer.json",
     "tokenizer_config.json",
 )
-_WEIGHT_PATTERNS: Final = ("*.safetensors", "*pytorch_model*.bin")
-_DISK_ERRORS: Final = (errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
-_PROXY_SCHEMES: Final = ("http://", "https://", "socks5://", "socks5h://")
+_WEIGHT_PATTERNS = ("*.safetensors", "*pytorch_model*.bin")
+_DISK_ERRORS = (errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
+_PROXY_SCHEMES = ("http://", "https://", "socks5://", "socks5h://")
 
 
 def graph_file(quantised: bool) -> Path:

@@ -9,19 +9,19 @@ needs neither the `onnx` package nor a cache of its own. The model's published O
 keep the 384 MB word table in memory.
 """
 
-from typing import Any, Final
+from typing import Any
 
 from onnx import NodeProto, TensorProto, helper
 
 from memories.embedding.files import graph_file
 
-_WIDTH: Final = 384
-_HIDDEN_WIDTH: Final = 1536
-_HEADS: Final = 12
-_LAYERS: Final = 6
-_POSITIONS: Final = 514
-_EPSILON: Final = 1e-12
-_FUSED: Final = "com.microsoft"  # The domain of ONNX Runtime's own, faster operators.
+_WIDTH = 384
+_HIDDEN_WIDTH = 1536
+_HEADS = 12
+_LAYERS = 6
+_POSITIONS = 514
+_EPSILON = 1e-12
+_FUSED = "com.microsoft"  # The domain of ONNX Runtime's own, faster operators.
 
 
 class _Graph:

@@ -6,7 +6,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import Final
 
 from memories.embedding import files
 from memories.embedding.base import SENTENCE_TRANSFORMERS, Embedder, ModelDamaged, ModelMissing
@@ -14,10 +13,10 @@ from memories.errors import Unavailable
 
 logger = logging.getLogger(__name__)
 
-RETRY_SECONDS: Final = 60.0
-_OFF: Final = "Vector search is switched off. Set USE_VECTOR_SEARCH=true to search by meaning."
-_LOADING: Final = "The embedding model is still loading. Search again in a moment."
-_DOWNLOADING: Final = "The embedding model is downloading. Search by meaning starts when it ends."
+RETRY_SECONDS = 60.0
+_OFF = "Vector search is switched off. Set USE_VECTOR_SEARCH=true to search by meaning."
+_LOADING = "The embedding model is still loading. Search again in a moment."
+_DOWNLOADING = "The embedding model is downloading. Search by meaning starts when it ends."
 # A process that exits while another thread is inside a runtime's native loader is aborted.
 _in_native_loader = threading.Lock()
 atexit.register(_in_native_loader.acquire, timeout=10)

@@ -3,22 +3,21 @@
 import re
 import zlib
 from pathlib import Path
-from typing import Final
 
 from sentencepiece import SentencePieceProcessor
 
-PADDING: Final = 1
-_CRC32: Final = 0xDE7A1F7E
-_MOST_TOKENS: Final = 512
+PADDING = 1
+_CRC32 = 0xDE7A1F7E
+_MOST_TOKENS = 512
 _START, _END, _UNKNOWN = 0, 2, 3
-_SPECIAL: Final = {
+_SPECIAL = {
     "<s>": _START,
     "<pad>": PADDING,
     "</s>": _END,
     "<unk>": _UNKNOWN,
     "<mask>": 250_001,
 }
-_AT_SPECIAL: Final = re.compile(f"({'|'.join(_SPECIAL)})")
+_AT_SPECIAL = re.compile(f"({'|'.join(_SPECIAL)})")
 
 
 class Vocabulary:

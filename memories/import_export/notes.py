@@ -11,7 +11,7 @@ from memories.import_export.runs import Run
 from memories.redaction.redactor import Redactor
 from memories.rules import names, validation
 from memories.types import PROMPT, PROPOSED, Revision
-from memories.write import save
+from memories.write import drafts
 
 DELETED = "deleted"
 NAMES = ("author", "reviewer", "branch", "owner", "supersedes")
@@ -77,7 +77,7 @@ class Source(NamedTuple):
 
 class Incoming(NamedTuple):
     note: Note
-    draft: save.Checked
+    draft: drafts.Checked
     id: str  # Any teammate derives the same one.
     source: Source
     redacted: tuple[str, ...]
@@ -91,7 +91,7 @@ def digest(*parts: object) -> str:
 def checked(run: Run, note: Note) -> Incoming:
     """Raises InvalidInput for a note that cannot be stored."""
     redactor, before = run.redactor, len(run.redactor.kinds)
-    draft = save.check(run.workspace, _draft(note, redactor), run.actor, redactor)
+    draft = drafts.check(run.workspace, _draft(note, redactor), run.actor, redactor)
     note = _with_valid_names(note, redactor)
     stated = digest(
         *(draft.type, draft.title, draft.content, draft.topic_key, draft.text.paths),
@@ -108,14 +108,14 @@ def checked(run: Run, note: Note) -> Incoming:
     return Incoming(note, draft, memory_id, source, tuple(redactor.kinds[before:]))
 
 
-def _draft(note: Note, redactor: Redactor) -> save.Draft:
+def _draft(note: Note, redactor: Redactor) -> drafts.Draft:
     if note.deleted:  # Only its key matters, and the source may have kept nothing else.
-        return save.Draft(title=DELETED, content=DELETED, type=note.type, project=note.project)
+        return drafts.Draft(title=DELETED, content=DELETED, type=note.type, project=note.project)
     content = redactor.text(validation.content(note.content))
     title = names.preview(content)
     if note.type == PROMPT:
         title = f"Prompt: {title} ({note.date or 'undated'})"
-    return save.Draft(
+    return drafts.Draft(
         title=note.title or title,
         content=content,
         type=note.type,

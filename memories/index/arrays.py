@@ -1,7 +1,7 @@
 """The growing arrays that hold the index: plain columns, vectors and postings."""
 
 from collections.abc import Sequence
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -9,12 +9,12 @@ from numpy.typing import DTypeLike, NDArray
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
-_BLOCK: Final = 4096
-_COUNT_BITS: Final = 6
-_TERM_SHIFT: Final = 32
-_LOW_HALF: Final = np.uint64(2**_TERM_SHIFT - 1)
-_MERGE_RATIO: Final = 4
-_LARGEST_MERGE: Final = 2**19  # In postings. A larger merge would slow the search that does it.
+_BLOCK = 4096
+_COUNT_BITS = 6
+_TERM_SHIFT = 32
+_LOW_HALF = np.uint64(2**_TERM_SHIFT - 1)
+_MERGE_RATIO = 4
+_LARGEST_MERGE = 2**19  # In postings. A larger merge would slow the search that does it.
 
 
 class Column:

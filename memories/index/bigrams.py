@@ -8,23 +8,22 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from typing import Final
 
-_HAN: Final = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_HIRAGANA: Final = "\u3041-\u309f"
-_KATAKANA: Final = "\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
-_HANGUL: Final = "\u1100-\u11ff\uac00-\ud7a3"
-_SOUTH_EAST_ASIAN: Final = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer.
-_SCRIPTS: Final = (_HAN, _HIRAGANA, _KATAKANA, _HANGUL, _SOUTH_EAST_ASIAN)
-_BEYOND_EUROPEAN: Final = re.compile("[^\0-\u0e00\u1e00-\u2fff]")
+_HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_HIRAGANA = "\u3041-\u309f"
+_KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
+_HANGUL = "\u1100-\u11ff\uac00-\ud7a3"
+_SOUTH_EAST_ASIAN = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer.
+_SCRIPTS = (_HAN, _HIRAGANA, _KATAKANA, _HANGUL, _SOUTH_EAST_ASIAN)
+_BEYOND_EUROPEAN = re.compile("[^\0-\u0e00\u1e00-\u2fff]")
 
 # Question words and particles. A query is cut at them, as stop words are left out of one.
-_GRAMMAR: Final = (
+_GRAMMAR = (
     "为什么|為什麼|什么时候|什麼時候|什么|什麼|怎么样|怎么|怎麼|如何|哪里|哪裡|哪个|哪些|是否|我们|我們|[的了是吗嗎呢]"
     "|について|どうやって|どのように|どうして|どこ[にでへ]?|いつ|なぜ|どの|どう|され[るた]?|して[いる]*|する|です|ます"
 )
-_LONGEST_WORD: Final = 3  # A run no longer than this is one word, whatever characters it holds.
-_CHARACTERS_PER_WORD: Final = 2
+_LONGEST_WORD = 3  # A run no longer than this is one word, whatever characters it holds.
+_CHARACTERS_PER_WORD = 2
 
 
 def are_needed(text: str) -> bool:

@@ -52,10 +52,6 @@ def _topic_key(project: str, memory_type: str, topic_key: str) -> Hashable:
     return project, memory_type, "topic", unicodedata.normalize("NFC", topic_key.casefold())
 
 
-def _title_key(project: str, memory_type: str, title: str) -> Hashable:
-    return project, memory_type, title
-
-
 def _keys(memory: Memory) -> set[Hashable]:
     if memory.merged_into:
         return set()
@@ -66,7 +62,7 @@ def _keys(memory: Memory) -> set[Hashable]:
     if head.topic_key:
         keys.add(_topic_key(head.project, head.type, head.topic_key))
     if head.type not in SESSION_TYPES:
-        keys.add(_title_key(head.project, head.type, head.title))
+        keys.add((head.project, head.type, head.title))
     return keys
 
 
@@ -103,7 +99,7 @@ class Records:
         return self._lookup(_topic_key(project, memory_type, topic_key))
 
     def titled(self, project: str, memory_type: str, title: str) -> list[Memory]:
-        return self._lookup(_title_key(project, memory_type, title))
+        return self._lookup((project, memory_type, title))
 
     def _lookup(self, key: Hashable) -> list[Memory]:
         return [self._memories[memory_id] for memory_id in self._ids.get(key, ())]
@@ -229,12 +225,8 @@ class Stored(Catalog):
 
     def erased_elsewhere(self, markers: set[str]) -> list[Memory]:
         """The memories that these markers name, and whose text is still held."""
-        named = (
-            memory
-            for memory in (self.records() if markers else ())
-            if not markers.isdisjoint(names.ids_of_files(memory))
-        )
-        return [memory for memory in named if not memory.head.erased]
+        held = (memory for memory in self._memories.values() if not memory.head.erased)
+        return [m for m in held if not markers.isdisjoint(names.ids_of_files(m))] if markers else []
 
     def with_what_is_local(self, memory: Memory) -> Memory:
         """One state of a memory, with the links and conflicts that hold in every checkout."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from itertools import compress
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from memories.index.arrays import Column, Floats, Mask, Postings, Vectors
 
 GroupFilter = Callable[[Any], bool]  # Says whether a search may see a group of documents.
 
-_REMOVED: Final = 0  # The group number of documents that were replaced or removed.
-_MOST_PENDING: Final = 8192
-_FEWEST_TO_COMPACT: Final = 256
+_REMOVED = 0  # The group number of documents that were replaced or removed.
+_MOST_PENDING = 8192
+_FEWEST_TO_COMPACT = 256
 
 
 class Corpus:

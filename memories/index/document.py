@@ -5,7 +5,6 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Final
 
 import numpy as np
 
@@ -14,23 +13,23 @@ from memories.index.terms import anchor_codes, codes, require_stemmer
 from memories.index.words import language
 from memories.store.rows import Row
 
-RECIPE: Final = "4"
+RECIPE = "4"
 """Raise this when `passages` or `analyse` changes its result, so that stored rows are redone."""
 
 # An analysis is a checksum, one HEAD, a CHUNK for each chunk, and then each chunk's POSTINGs.
-HEAD: Final = np.dtype([("chunks", "<u4"), ("length", "<u4"), ("language", "i1")])
-CHUNK: Final = np.dtype([("start", "<u4"), ("end", "<u4"), ("terms", "<u4")])
-POSTING: Final = np.dtype([("term", "<u4"), ("count", "u1")])
-_MOST_COUNT: Final = 63
+HEAD = np.dtype([("chunks", "<u4"), ("length", "<u4"), ("language", "i1")])
+CHUNK = np.dtype([("start", "<u4"), ("end", "<u4"), ("terms", "<u4")])
+POSTING = np.dtype([("term", "<u4"), ("count", "u1")])
+_MOST_COUNT = 63
 
-WINDOW: Final = 1200
-OVERLAP: Final = 150
-_MOST_SECTIONS: Final = 256
-_LONGEST_HEADING: Final = 200
-_LANDMARK: Final = re.compile(
+WINDOW = 1200
+OVERLAP = 150
+_MOST_SECTIONS = 256
+_LONGEST_HEADING = 200
+_LANDMARK = re.compile(
     r"^(?:[ \t]*(?P<fence>`{3,}|~{3,})| {0,3}##(?=[ \t]))(?P<rest>.*)", re.MULTILINE
 )
-_BREAKS: Final = ("\n\n", "\n", ". ", " ")
+_BREAKS = ("\n\n", "\n", ". ", " ")
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,9 +35,8 @@ class Text(NamedTuple):
         content = revision.content
         if revision.learned:  # Its last line names its source, and would make all such alike.
             content = _SOURCE_LINE.sub("", content)
-        return cls(
-            revision.title, content, tuple(a.entry for a in revision.files), revision.use_when
-        )
+        paths = tuple(anchor.entry for anchor in revision.files)
+        return cls(revision.title, content, paths, revision.use_when)
 
     @property
     def stamp(self) -> str:

@@ -1,7 +1,6 @@
 """Scores documents by the words of a query: BM25, and literal matches."""
 
 from dataclasses import dataclass
-from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +10,12 @@ from memories.index.arrays import Floats, Found, Mask
 from memories.index.corpus import Corpus
 from memories.index.words import language
 
-_K1: Final = 1.2
-_B: Final = 0.75
-_UNSEEN_DOCUMENTS: Final = 10  # In a store of three memories, no word would look rare otherwise.
-_MOST_WORDS: Final = 0.7  # A section with more of the query than this is a literal match.
-_FEW: Final = 3  # A match counts for less when more documents than this have it.
-_NAMED_IN_PASSING: Final = 0.25
+_K1 = 1.2
+_B = 0.75
+_UNSEEN_DOCUMENTS = 10  # In a store of three memories, no word would look rare otherwise.
+_MOST_WORDS = 0.7  # A section with more of the query than this is a literal match.
+_FEW = 3  # A match counts for less when more documents than this have it.
+_NAMED_IN_PASSING = 0.25
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,37 +12,37 @@ from memories.index.arrays import Floats, Mask
 from memories.index.corpus import Corpus
 from memories.index.lexical import Evidence
 
-_REFERENCE_SIZE: Final = 170  # The size of store at which the thresholds hold as written.
+_REFERENCE_SIZE = 170  # The size of store at which the thresholds hold as written.
 _SMALLEST_SIZE, _LARGEST_SIZE = 50, 500  # Rising further would cut off real answers.
-_RISE_WITH_SIZE: Final = 0.01  # The best of many scores higher by chance.
+_RISE_WITH_SIZE = 0.01  # The best of many scores higher by chance.
 
 # These weights are in cosines of the default model.
-_WORDS: Final = 0.09  # Squared: sharing most of a query counts, and one word hardly does.
-_LITERAL: Final = 0.06  # The model misses a rare name or an exact phrase.
-_BREVITY: Final = 0.03  # A short answer has a lower cosine with its question than a long one.
-_NEAR_TIE: Final = 0.06  # A hit this close to the best is as likely to be the answer.
-_LONE_WORD: Final = 0.03  # All the cosines of one word are lower.
-_CLEARANCE: Final = 0.001  # Keeps a lifted score over its bar after rounding.
-_RISE_EMBEDDED: Final = 0.03  # Keeps the hits that words admit in the order of their words.
-_RISE_UNEMBEDDED: Final = 0.18  # This larger weight also makes up for the missing cosine.
-_SURE: Final = 0.05  # Just over the threshold, an answer and a text on its topic look alike.
-_SURE_IF_LONG: Final = 0.068  # A long query resembles every text, so it must clear this too.
-_WEAK_IF_LONG: Final = 0.03  # Weak hits of a long query are mostly chance, so few are served.
-_FEW_WORDS: Final = 0.08  # No text holds most of a bug report, so `_WORDS` would vanish.
-_WORDS_IN_SECTION: Final = 0.3  # The section shown should hold the words that were asked.
-_MOSTLY_TITLE: Final = 0.15  # A tiny section matches by the title in front of it.
+_WORDS = 0.09  # Squared: sharing most of a query counts, and one word hardly does.
+_LITERAL = 0.06  # The model misses a rare name or an exact phrase.
+_BREVITY = 0.03  # A short answer has a lower cosine with its question than a long one.
+_NEAR_TIE = 0.06  # A hit this close to the best is as likely to be the answer.
+_LONE_WORD = 0.03  # All the cosines of one word are lower.
+_CLEARANCE = 0.001  # Keeps a lifted score over its bar after rounding.
+_RISE_EMBEDDED = 0.03  # Keeps the hits that words admit in the order of their words.
+_RISE_UNEMBEDDED = 0.18  # This larger weight also makes up for the missing cosine.
+_SURE = 0.05  # Just over the threshold, an answer and a text on its topic look alike.
+_SURE_IF_LONG = 0.068  # A long query resembles every text, so it must clear this too.
+_WEAK_IF_LONG = 0.03  # Weak hits of a long query are mostly chance, so few are served.
+_FEW_WORDS = 0.08  # No text holds most of a bug report, so `_WORDS` would vanish.
+_WORDS_IN_SECTION = 0.3  # The section shown should hold the words that were asked.
+_MOSTLY_TITLE = 0.15  # A tiny section matches by the title in front of it.
 
 _SHORT_QUERY, _LONG_QUERY = 12, 20  # In terms: from a question to a bug report.
-_CROWD: Final = 10  # So many scores after the best tell how well the store matches by chance.
-_CROWD_SHARE: Final = 0.6  # In a store on one subject, everything matches a little.
-_PHRASE_SHARE: Final = 0.6  # `use_when` says more of a task than the text does, but not all.
-_MUCH_OF_QUERY: Final = 0.4  # With no vectors yet, a word or two in common is chance.
-_OTHER_SECTIONS: Final = 0.25  # A text on the subject throughout beats one lucky section.
-_OTHER_LANGUAGE: Final = 0.5  # An answer in Spanish cannot share an English question's words.
+_CROWD = 10  # So many scores after the best tell how well the store matches by chance.
+_CROWD_SHARE = 0.6  # In a store on one subject, everything matches a little.
+_PHRASE_SHARE = 0.6  # `use_when` says more of a task than the text does, but not all.
+_MUCH_OF_QUERY = 0.4  # With no vectors yet, a word or two in common is chance.
+_OTHER_SECTIONS = 0.25  # A text on the subject throughout beats one lucky section.
+_OTHER_LANGUAGE = 0.5  # An answer in Spanish cannot share an English question's words.
 _SHORTEST, _FULL_LENGTH = 12, 70  # In terms. They keep the bonus for brevity from 0 to 0.05.
-_USUAL_TITLE: Final = 40  # Characters, to tell how much of a section is its title.
-_TEXT_TAIL: Final = 0.15  # Share of the best BM25 under which a match is incidental.
-_SURE_OF_TEXT: Final = 0.4  # With words alone, a hit that holds less of the query is weak.
+_USUAL_TITLE = 40  # Characters, to tell how much of a section is its title.
+_TEXT_TAIL = 0.15  # Share of the best BM25 under which a match is incidental.
+_SURE_OF_TEXT = 0.4  # With words alone, a hit that holds less of the query is weak.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +59,9 @@ class Calibration:
         return self.threshold + self.spread * _RISE_WITH_SIZE * growth
 
 
-_DEFAULT: Final = Calibration(threshold=0.658, spread=1.0, related=0.75)
-_MINILM: Final = Calibration(threshold=0.38, spread=3.0, related=0.6)  # English only.
-_UNKNOWN: Final = Calibration(threshold=0.3, spread=2.0, related=0.9)  # A lenient guess.
+_DEFAULT = Calibration(threshold=0.658, spread=1.0, related=0.75)
+_MINILM = Calibration(threshold=0.38, spread=3.0, related=0.6)  # English only.
+_UNKNOWN = Calibration(threshold=0.3, spread=2.0, related=0.9)  # A lenient guess.
 
 
 def calibration_for(model: str) -> Calibration:
@@ -151,9 +150,8 @@ def crowding(excess: ArrayLike) -> float:
 
 def _bars(scores: Floats, usual: float, spread: float, length: float) -> tuple[float, float]:
     """The lowest score that is served, and the lowest that is not weak. `length` is 0 to 1."""
-    sure = (
-        usual + spread * (_SURE + _SURE_IF_LONG * length) + _CROWD_SHARE * crowding(scores - usual)
-    )
+    crowd = _CROWD_SHARE * crowding(scores - usual)
+    sure = usual + spread * (_SURE + _SURE_IF_LONG * length) + crowd
     return usual + length * (sure - spread * _WEAK_IF_LONG - usual), sure
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,21 +12,21 @@ from memories.index.arrays import Floats, Mask
 from memories.index.corpus import Corpus
 from memories.index.ranking import Calibration
 
-_RELATED_OVERLAP: Final = 0.36
-_FEWEST_SHARED: Final = 3
-_DOUBT: Final = 0.04  # How far under the bar a cosine may be when the terms agree.
+_RELATED_OVERLAP = 0.36
+_FEWEST_SHARED = 3
+_DOUBT = 0.04  # How far under the bar a cosine may be when the terms agree.
 _SHORT, _LONG = 18, 170  # In terms.
-_RISE_WITH_LENGTH: Final = 0.07
-_CROWD: Final = 5
-_ABOVE_THE_CROWD: Final = 0.09
-_NEARLY_THE_SAME: Final = 0.93
+_RISE_WITH_LENGTH = 0.07
+_CROWD = 5
+_ABOVE_THE_CROWD = 0.09
+_NEARLY_THE_SAME = 0.93
 
 Pair = tuple[int, int, float]
 Apart = frozenset[frozenset[str]]  # Pairs of keys that are never paired.
 
-_BATCH: Final = 512
-_SKETCH_WIDTH: Final = 512
-_SKETCH_ERROR: Final = 0.12
+_BATCH = 512
+_SKETCH_WIDTH = 512
+_SKETCH_ERROR = 0.12
 
 
 def closeness(
@@ -147,9 +146,8 @@ class Comparison:
         """Terms hashed into short vectors find the candidates; Dice's coefficient judges them."""
         admitted, bars = self._admitted, _RELATED_OVERLAP + self._rise
         numbers = np.flatnonzero(admitted)
-        held = np.unique(
-            (self._owners.astype(np.int64) << 32 | self._terms)[admitted[self._owners]]
-        )
+        postings = self._owners.astype(np.int64) << 32 | self._terms
+        held = np.unique(postings[admitted[self._owners]])
         owners, terms = held >> 32, held.astype(np.uint32)
         sketches = np.zeros((len(numbers), _SKETCH_WIDTH), np.float32)
         signs = np.where(terms >> 31, np.float32(1), np.float32(-1))
@@ -160,9 +158,8 @@ class Comparison:
             ones, others = (terms[starts[number] : starts[number + 1]] for number in (one, other))
             shared = len(np.intersect1d(ones, others, assume_unique=True))
             overlap = 2 * shared / (len(ones) + len(others))
-            if shared >= min(_FEWEST_SHARED, len(others)) and overlap >= min(
-                bars[one], bars[other]
-            ):
+            bar = min(bars[one], bars[other])
+            if shared >= min(_FEWEST_SHARED, len(others)) and overlap >= bar:
                 yield one, other, overlap
 
     def _nearest(self, vectors: Floats, numbers: NDArray[np.intp], bars: Floats) -> Iterator[Pair]:

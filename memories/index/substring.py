@@ -12,9 +12,7 @@ from memories.index.words import STOP_WORDS, WORD, folded
 def search(query: str, documents: Iterable[tuple[str, str, str]], limit: int) -> list[Match]:
     """Rank (key, title, content) by the share of the query that each holds."""
     needles = _needles(query)
-    scored = (
-        (_share(needles, f"{title}\n{content}"), key, content) for key, title, content in documents
-    )
+    scored = ((_share(needles, f"{title}\n{text}"), key, text) for key, title, text in documents)
     best = heapq.nlargest(limit, (each for each in scored if each[0]), key=lambda each: each[0])
     return [_match(needles, key, score, content) for score, key, content in best]
 

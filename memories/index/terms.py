@@ -12,17 +12,16 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Final
 
 from memories.index import bigrams
 from memories.index.words import STOP_WORDS, folded, unaccented
 
-_TOKEN: Final = re.compile(r"[^\W_]++(?:[_./\\:-]{1,5}[^\W_]++)*+(?:\+\+|#(?!\w))?")
-_BETWEEN_NAMES: Final = re.compile(r"[./\\:]+")
-_BETWEEN_PARTS: Final = re.compile(r"[_-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_CODE_LIKE: Final = re.compile(r"_|[a-z][A-Z]|[A-Za-z]-?\d|\d[A-Za-z]|\w\w[./\\:]+\w\w|[A-Z]{6}")
-_AROUND_PATH: Final = "`'\"()[]<>,;:?¿!¡"
-_LONGEST_WORD: Final = 40
+_TOKEN = re.compile(r"[^\W_]++(?:[_./\\:-]{1,5}[^\W_]++)*+(?:\+\+|#(?!\w))?")
+_BETWEEN_NAMES = re.compile(r"[./\\:]+")
+_BETWEEN_PARTS = re.compile(r"[_-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CODE_LIKE = re.compile(r"_|[a-z][A-Z]|[A-Za-z]-?\d|\d[A-Za-z]|\w\w[./\\:]+\w\w|[A-Z]{6}")
+_AROUND_PATH = "`'\"()[]<>,;:?¿!¡"
+_LONGEST_WORD = 40
 
 _STEMMERS = []
 with suppress(Exception):  # If it is broken, words are still counted and compared, as written.
@@ -30,7 +29,7 @@ with suppress(Exception):  # If it is broken, words are still counted and compar
 
     # Without the second Spanish pass, `servers` would give `server` and `server` `serv`.
     _STEMMERS = [Stemmer(language, 0) for language in ("spanish", "english", "spanish")]
-_STEMMING: Final = threading.Lock()  # A stemmer keeps state, so threads take turns.
+_STEMMING = threading.Lock()  # A stemmer keeps state, so threads take turns.
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,12 +2,11 @@
 
 import re
 import unicodedata
-from typing import Final
 
-_MARKS: Final = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufe0f\ufeff]")
-WORD: Final = re.compile(r"[^\W_]+")
+_MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufe0f\ufeff]")
+WORD = re.compile(r"[^\W_]+")
 
-_ENGLISH: Final = """
+_ENGLISH = """
     a about after again all also am an and any are aren as at be because been before being between
     both but by can cannot could d did didn do does doesn doing don during each for from had has
     have having he her here him his how i if in into is isn it its itself just ll m many me more
@@ -16,7 +15,7 @@ _ENGLISH: Final = """
     until us ve very was wasn we were what when where whether which while who whom whose why will
     with won would you your
 """
-_SPANISH: Final = """
+_SPANISH = """
     a al algo algun alguna algunas alguno algunos ante antes aqui asi aunque cada como con cual
     cuales cualquier cuando cuanta cuantas cuanto cuantos de debe debemos deben deberia debo del
     desde despues donde durante e el ella ellas ello ellos en entonces entre era eran es esa esas
@@ -27,15 +26,15 @@ _SPANISH: Final = """
     quienes se sea segun ser sera si sido sin sino sobre solo son su sus tambien tan te tenemos
     tener tengo tiene tienen toda todas todos tu tus u un una unas uno unos usted y ya yo
 """
-_ENGLISH_STOP_WORDS: Final = frozenset(_ENGLISH.split())
-_SPANISH_STOP_WORDS: Final = frozenset(_SPANISH.split())
-STOP_WORDS: Final = _ENGLISH_STOP_WORDS | _SPANISH_STOP_WORDS
-_VOTES: Final = {
+_ENGLISH_STOP_WORDS = frozenset(_ENGLISH.split())
+_SPANISH_STOP_WORDS = frozenset(_SPANISH.split())
+STOP_WORDS = _ENGLISH_STOP_WORDS | _SPANISH_STOP_WORDS
+_VOTES = {
     word: (word in _ENGLISH_STOP_WORDS) - (word in _SPANISH_STOP_WORDS)
     for word in STOP_WORDS
     if len(word) > 1
 }
-_LANGUAGE_SAMPLE: Final = 4000
+_LANGUAGE_SAMPLE = 4000
 
 
 def unaccented(text: str) -> str:

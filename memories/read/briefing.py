@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from memories import limits
-from memories.index.catalog import Catalog, Group
+from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.read import search
 from memories.read.hits import Hit
 from memories.read.recall import Eligible, approved_first
@@ -24,9 +24,6 @@ class Asked(NamedTuple):
     query: str | None = None
     project: str | None = None
     limit: int = DEFAULT_LIMIT
-
-
-NO_QUERY = Asked()
 
 
 @dataclass(frozen=True)
@@ -48,20 +45,17 @@ class Briefing:
     weak: frozenset[str]  # The ids of those given only as weak hits, which count as no recall.
 
 
-def bootstrap(view: View, actor: Actor, asked: Asked = NO_QUERY) -> Briefing:
+def bootstrap(view: View, actor: Actor, asked: Asked) -> Briefing:
     limit = validation.count(min(asked.limit, limits.SEARCH_HITS), "limit", 1, limits.SEARCH_HITS)
     eligible = Eligible(view, actor, asked.project)
     found: dict[str, Hit] = {}
     summary, notice, branch = None, "", view.summary_branch(actor)
     if asked.query and asked.query.strip():
-        query = search.prepared(view, asked.query)
-        results = search.answer(view, actor, query, eligible.group, 2 * limit)
+        query = search.embedded(view, validation.query(asked.query), view.models.get())
+        results = search.answer(view, actor, query, eligible.group, 2 * limit, [])
         notice = results.notice
-        found = {
-            hit.memory.id: hit
-            for place, hit in enumerate(results.hits)
-            if place < _WEAK_HITS or not hit.weak
-        }
+        sure = [hit for hit in results.hits[_WEAK_HITS:] if not hit.weak]
+        found = {hit.memory.id: hit for hit in (*results.hits[:_WEAK_HITS], *sure)}
         summary = _summary_named(eligible, query)
     with view.catalog() as catalog:
         summary = summary or _latest_summary(catalog, eligible, branch)
@@ -128,9 +122,13 @@ def _goal(summary: Memory) -> str:
     return summaries.sections(content).get(summaries.GOAL, content)
 
 
+def _summaries(eligible: Eligible) -> GroupFilter:
+    return lambda group: group.type == SUMMARY and eligible.own(group)
+
+
 def _latest_summary(catalog: Catalog, eligible: Eligible, branch: str) -> Memory | None:
     """The newest, if possible of this project, and then of this branch."""
-    groups = catalog.counts(lambda group: group.type == SUMMARY and eligible.own(group))
+    groups = catalog.counts(_summaries(eligible))
     project = eligible.view.default_project(eligible.actor)
     wanted = {group for group in groups if group.project == project} or set(groups)
     on_branch = (m for m in catalog.newest(wanted.__contains__) if branch in ("", m.head.branch))
@@ -139,11 +137,9 @@ def _latest_summary(catalog: Catalog, eligible: Eligible, branch: str) -> Memory
 
 def _summary_named(eligible: Eligible, query: search.Query) -> Memory | None:
     """The newest summary of the task that the query names, if it names one."""
-
-    def admits(group: Group) -> bool:
-        return group.type == SUMMARY and eligible.own(group)
-
-    found = search.rank(eligible.view, query, admits, _SUMMARIES_COMPARED, threshold=0)
+    found = search.rank(
+        eligible.view, query, _summaries(eligible), _SUMMARIES_COMPARED, threshold=0
+    )
     if not found.hits or found.mode == search.SUBSTRING:
         return None
     from memories.index import terms

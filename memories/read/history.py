@@ -92,10 +92,8 @@ def _added_and_now(
         changes = filter(None, (re.findall(r"(?m)^\+(.*)", file) for file in files))
         if commit.strip() in commits:  # A file's text may hold a NUL too.
             added[commit.strip()] = {name[3:].strip(): _telling(new) for name, *new in changes}
-    texts = {
-        name.removeprefix("HEAD:./"): b.decode("utf-8", "replace") for name, b in blobs.items()
-    }
-    return added, {path: _telling(text.split("\n")) for path, text in texts.items()}
+    now = {name: data.decode("utf-8", "replace").split("\n") for name, data in blobs.items()}
+    return added, {name.removeprefix("HEAD:./"): _telling(lines) for name, lines in now.items()}
 
 
 def _telling(lines: Sequence[str]) -> set[str]:

@@ -33,10 +33,10 @@ class Hit:
 @dataclass(frozen=True)
 class Results:
     hits: list[Hit]
-    more: bool  # Whether a greater offset finds any.
     mode: str
     notice: str = ""  # One line on a fallback.
     exact: Memory | None = None  # Set when the query is the name of this one memory.
+    more: bool = False  # Whether a greater offset finds any.
 
 
 def of_matches(catalog: Catalog, matches: Iterable[Match]) -> list[Hit]:
@@ -72,9 +72,12 @@ def knowledge_first(hits: list[Hit], knowledge: list[Hit]) -> list[Hit]:
 
 def for_files(tied: list[Memory], hits: list[Hit], query: str, files: Sequence[File]) -> list[Hit]:
     """The memories tied to the files, then the hits. Merely resembling a path is no answer."""
+    from memories.index import terms
+
     by_id = {memory.id: Hit.whole(memory, for_file=True) for memory in tied}
     named = [file for file in files if file.certain and file.written in query]
-    own_terms = _terms_besides(query, named) if named else _FEWEST_OWN_TERMS
+    rest = " ".join(w for w in query.split() if not any(file.written in w for file in named))
+    own_terms = len(terms.query_terms(rest)) if named else _FEWEST_OWN_TERMS
     # Of many rules for a file, those that the rest of the query matches come first.
     asked = [replace(h, score=1.0, weak=False, for_file=True) for h in hits if h.memory.id in by_id]
     found = distinct([*(asked if own_terms > 1 else ()), *by_id.values()])
@@ -90,13 +93,6 @@ def for_files(tied: list[Memory], hits: list[Hit], query: str, files: Sequence[F
     return found
 
 
-def _terms_besides(query: str, files: Sequence[File]) -> int:
-    from memories.index import terms
-
-    words = (word for word in query.split() if not any(file.written in word for file in files))
-    return len(terms.query_terms(" ".join(words)))
-
-
 def approved_first(
     catalog: Catalog, indexer: Indexer, hits: list[Hit], admits: GroupFilter
 ) -> list[Hit]:
@@ -108,10 +104,8 @@ def approved_first(
             own = (other for other in hits if other.memory.id == approved.id)
             ahead = next(own, Hit(approved, 0, approved.head.content))
             # The approved memory takes the place, and so the standing, of the unreviewed one.
-            ordered.append(
-                replace(hit, memory=approved, section=ahead.section, for_file=ahead.for_file)
-            )
-            ordered.append(replace(hit, may_contradict=approved))
+            first = replace(hit, memory=approved, section=ahead.section, for_file=ahead.for_file)
+            ordered += [first, replace(hit, may_contradict=approved)]
         else:
             ordered.append(hit)
     return distinct([*ordered, *hits[_MOST_COMPARED:]])

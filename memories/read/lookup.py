@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memories.errors import InvalidInput, NotFound
 from memories.index.catalog import Group, GroupFilter, Records
 from memories.rules import validation
 from memories.runtime.view import View
 from memories.store import rows
-from memories.types import SERVED_STATUSES, STATUSES, Actor, Memory, Revision
+from memories.types import SERVED_STATUSES, Actor, Memory, Revision
 
 _MOST_CANDIDATES_NAMED = 20
 
@@ -149,23 +148,8 @@ class Page(NamedTuple):
         return self.counts.total()
 
 
-def newest(
-    view: View,
-    actor: Actor,
-    *,
-    project: str | None = None,
-    memory_type: str | None = None,
-    statuses: Collection[str] = STATUSES,
-    limit: int,
-    offset: int = 0,
-    history: bool = True,
-) -> Page:
-    """Existing memories by date, then by time of change. `history` admits those from commits."""
-    visible = within(actor, project=project, memory_type=memory_type, statuses=statuses)
-
-    def admits(group: Group) -> bool:
-        return visible(group) and (history or not group.from_history)
-
+def newest(view: View, admits: GroupFilter, limit: int, offset: int = 0) -> Page:
+    """Existing memories by date, then by time of change."""
     start = validation.count(offset, "offset", 0)
     stop = start + validation.count(limit, "limit", 1)
     with view.catalog() as catalog:
@@ -173,5 +157,7 @@ def newest(
         return Page(list(islice(catalog.newest(admits), start, stop)), counts)
 
 
-context = partial(newest, statuses=SERVED_STATUSES, history=False, limit=10)
-"""The newest memories that recall may serve."""
+def context(view: View, actor: Actor, limit: int = 10, **filters: Any) -> Page:
+    """The newest memories that recall may serve. The filters are those of `within`."""
+    visible = within(actor, **filters)
+    return newest(view, lambda group: visible(group) and not group.from_history, limit)

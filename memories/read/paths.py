@@ -37,9 +37,8 @@ class File(NamedTuple):
 def given(view: View, actor: Actor, entries: Sequence[str]) -> list[File]:
     """The entries of a `files` argument. They may be absolute."""
     if len(entries) > limits.ANCHORS:
-        raise InvalidInput(
-            f"`files` takes at most {limits.ANCHORS} entries. Ask in parts.", "files"
-        )
+        problem = f"`files` takes at most {limits.ANCHORS} entries. Ask in parts."
+        raise InvalidInput(problem, "files")
     return [_file(view, actor, entry) for entry in entries if entry.strip()]
 
 
@@ -52,9 +51,8 @@ def named_in(view: View, actor: Actor, text: str) -> list[File]:
         except InvalidInput:
             continue
         path = split_entry(word)[0]
-        is_here = not actor.remote and any(
-            os.path.lexists(view.config.workspace / each) for each in file.paths
-        )
+        on_disk = (os.path.lexists(view.config.workspace / each) for each in file.paths)
+        is_here = not actor.remote and any(on_disk)
         has_extension = bool(_EXTENSION.search(path))
         if is_here or has_extension or "/" in path:
             certain = is_here or (has_extension and "/" in path)

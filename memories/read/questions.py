@@ -4,22 +4,21 @@ import datetime as dt
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Q
 
-from memories.models import Recall
-from memories.read import lookup, search, usage
+from memories.read import lookup, search
 from memories.read.search import Query
 from memories.runtime.workspace import Workspace
 from memories.sql import usage_log
 from memories.types import DURABLE_TYPES, LOCAL_OWNER, Actor
 
-MOST_GROUPS: Final = 50
-_NEWEST_READ: Final = 5000
-_MOST_COMPARED: Final = 300  # Each wording is embedded once, which takes some milliseconds.
-_SAME_MEANING: Final = 0.78  # A cosine. With the default model, most translations reach it.
-_SAME_WORDS: Final = 0.6
+MOST_GROUPS = 50
+_NEWEST_READ = 5000
+_MOST_COMPARED = 300  # Each wording is embedded once, which takes some milliseconds.
+_SAME_MEANING = 0.78  # A cosine. With the default model, most translations reach it.
+_SAME_WORDS = 0.6
 
 
 @dataclass
@@ -47,7 +46,7 @@ def unanswered(
     usage_log.follow_erases_of_users_own(workspace.database, workspace.config)
     owners = [owner for owner in (LOCAL_OWNER, actor.owner) if actor.owns(owner)]
     mine = Q() if reviewer else Q(owner__in=owners)
-    rows = Recall.objects.filter(usage.visible(actor, project), mine).exclude(question="")
+    rows = usage_log.recalls_for(actor, project).filter(mine).exclude(question="")
     newest = rows.order_by("-time").values_list("project", "question", "time")
     with workspace.database.use():
         asked = list(newest[:_NEWEST_READ])

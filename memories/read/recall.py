@@ -172,7 +172,7 @@ def past_commit(eligible: Eligible, files: Iterable[str], task: Task) -> Hit | N
         return None
 
     def commits(anchor: str = "") -> list[Hit]:
-        return ranked(eligible, query, lambda group: group.from_history, anchor)
+        return ranked(eligible, query._replace(anchor=anchor), lambda group: group.from_history)
 
     least = max(task.leads, default=_LEAST_LEAD)
     crowd, weighed = crowding([hit.closeness for hit in commits()]), []
@@ -215,14 +215,12 @@ def approved_first(eligible: Eligible, found: list[Hit]) -> list[Hit]:
         return hits.approved_first(catalog, indexer, found, eligible.group) if indexer else found
 
 
-def ranked(
-    eligible: Eligible, query: search.Query, wanted: GroupFilter, anchor: str = ""
-) -> list[Hit]:
+def ranked(eligible: Eligible, query: search.Query, wanted: GroupFilter) -> list[Hit]:
     def admits(group: Group) -> bool:
         return wanted(group) and eligible.own(group)
 
     view, threshold = eligible.view, eligible.view.config.threshold or 0
-    found = search.rank(view, query, admits, _CANDIDATES, threshold=threshold, anchor=anchor)
+    found = search.rank(view, query, admits, _CANDIDATES, threshold=threshold)
     if found.mode == search.TEXT:  # Such scores are no cosines, and only the weak are far.
         return [replace(hit, closeness=0 if hit.weak else hit.score) for hit in found.hits]
     return found.hits if found.mode != search.SUBSTRING else []

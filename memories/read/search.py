@@ -16,9 +16,7 @@ from memories.rules import validation
 from memories.runtime import vectors
 from memories.runtime.view import View
 from memories.store.rows import Row
-from memories.types import DURABLE_TYPES, SERVED_STATUSES, SESSION_TYPES, Actor, Memory
-
-__all__ = ["Hit", "Query", "Results", "find", "likely_duplicates", "related", "search"]
+from memories.types import DURABLE_TYPES, SESSION_TYPES, Actor, Memory
 
 logger = logging.getLogger(__name__)
 
@@ -40,74 +38,53 @@ class Query(NamedTuple):
     text: str
     vector: Any = None
     why_no_vector: str = ""
+    anchor: str = ""  # If given, only the memories that have this path are ranked.
 
 
-def search(
-    view: View,
-    actor: Actor,
-    query: str,
-    *,
-    project: str | None = None,
-    memory_type: str | None = None,
-    statuses: Collection[str] = SERVED_STATUSES,
-    limit: int = 5,
-    offset: int = 0,
-    use_model: bool = True,
-    deleted: bool = False,
-    files: Sequence[str] = (),
-) -> Results:
-    """One page of hits. `deleted` lets a name find a deleted memory too."""
-    validation.count(limit, "limit", 1, limits.SEARCH_HITS)
-    validation.count(offset, "offset", 0)
-    admits = lookup.within(actor, project=project, memory_type=memory_type, statuses=statuses)
-    options: dict[str, Any] = {"use_model": use_model, "deleted": deleted, "files": files}
-    found = find(view, actor, query, admits, offset + limit + 1, project, **options)
+class Wanted(NamedTuple):
+    """A search, as a door asks for it."""
+
+    query: str
+    project: str | None = None
+    memory_type: str | None = None
+    limit: int = 5
+    offset: int = 0
+    files: Sequence[str] = ()  # With these, the query may be empty.
+    deleted: bool = False  # Lets a name find a deleted memory too.
+    use_model: bool = True
+
+
+def search(view: View, actor: Actor, wanted: Wanted) -> Results:
+    """One page of hits, among the memories that are served."""
+    limit = validation.count(wanted.limit, "limit", 1, limits.SEARCH_HITS)
+    end = validation.count(wanted.offset, "offset", 0) + limit
+    admits = lookup.within(actor, project=wanted.project, memory_type=wanted.memory_type)
+    found = find(view, actor, wanted, admits, end + 1)
     if found.exact:
         return found
-    more = len(found.hits) > offset + limit
-    return replace(found, hits=found.hits[offset : offset + limit], more=more)
+    return replace(found, hits=found.hits[wanted.offset : end], more=len(found.hits) > end)
 
 
-def find(
-    view: View,
-    actor: Actor,
-    query: str,
-    admits: GroupFilter,
-    limit: int,
-    project: str | None = None,
-    *,
-    use_model: bool = True,
-    deleted: bool = False,
-    files: Sequence[str] = (),
-) -> Results:
+def find(view: View, actor: Actor, wanted: Wanted, admits: GroupFilter, most: int) -> Results:
     """The one memory that the query names. Otherwise those that it names, then the best hits.
 
-    A name finds a memory whatever the filter says, and `project` only chooses among several.
-    With `files`, the query may be empty.
+    A name finds a memory whatever the filter says, and the project only chooses among several.
     """
-    asked = paths.given(view, actor, files)
-    if asked and not query.strip():
-        query = " ".join(file.written for file in asked)[: limits.QUERY_CHARACTERS]
-    name, project = validation.query(query).strip("`"), project and validation.project(project)
+    text, files = wanted.query, paths.given(view, actor, wanted.files)
+    if files and not text.strip():
+        text = " ".join(file.written for file in files)[: limits.QUERY_CHARACTERS]
+    text = validation.query(text)
+    project = validation.project(wanted.project) if wanted.project else ""
     with view.catalog() as catalog:
-        named = [
-            memory
-            for memory in lookup.named(catalog, actor, name, project or "")
-            if memory.exists or (deleted and not memory.absent)
-        ]
+        named = lookup.named(catalog, actor, text.strip("`"), project)
+    named = [m for m in named if m.exists or (wanted.deleted and not m.absent)]
     if len(named) == 1:
-        return Results([Hit.whole(named[0])], False, NAME, exact=named[0])
-    text = prepared(view, query, use_model=use_model)
-    found = answer(view, actor, text, admits, limit, asked)
-    return replace(found, hits=hits.distinct([*map(Hit.whole, named), *found.hits])[:limit])
-
-
-def prepared(view: View, query: str, *, use_model: bool = True) -> Query:
-    """A checked query with its vector. It waits for a model that is loading from disk."""
-    query = validation.query(query)
-    if not use_model:
-        return Query(query, None, "The model was not loaded for this.")
-    return embedded(view, query, view.models.get())
+        return Results([Hit.whole(named[0])], NAME, exact=named[0])
+    query = Query(text, None, "The model was not loaded for this.")
+    if wanted.use_model:
+        query = embedded(view, text, view.models.get())
+    found = answer(view, actor, query, admits, most, files)
+    return replace(found, hits=hits.distinct([*map(Hit.whole, named), *found.hits])[:most])
 
 
 def embedded(view: View, text: str, embedder: Embedder | None) -> Query:
@@ -121,21 +98,15 @@ def embedded(view: View, text: str, embedder: Embedder | None) -> Query:
 
 
 def answer(
-    view: View,
-    actor: Actor,
-    query: Query,
-    admits: GroupFilter,
-    limit: int,
-    files: Sequence[paths.File] = (),
+    view: View, actor: Actor, query: Query, admits: GroupFilter, limit: int, files: list[paths.File]
 ) -> Results:
     """The memories with the query as their title, those tied to its files, then the best hits."""
     files = [*files, *paths.named_in(view, actor, query.text)]
     results = _with_all_vectors(view, query, admits, limit)
     with view.index() as (catalog, indexer):
         kinds = {(group.project, group.type) for group in catalog.counts(admits)}
-        titled = [
-            m for kind in sorted(kinds) for m in catalog.titled(*kind, query.text.strip('*`"'))
-        ]
+        title = query.text.strip('*`"')
+        titled = [m for kind in sorted(kinds) for m in catalog.titled(*kind, title)]
         first = [Hit.whole(m) for m in titled if m.exists and admits(Group.of(m))]
         candidates = (m for m in catalog.tied_to_files() if admits(Group.of(m))) if files else ()
         tied = paths.tied(candidates, files)
@@ -154,18 +125,12 @@ def _with_all_vectors(view: View, query: Query, admits: GroupFilter, limit: int)
         results = rank(view, query, admits, most, threshold=threshold)
     best = history.replaced_last(view.config.workspace, results.hits)[:limit]
     if results.mode == TEXT:
-        return Results(best, False, TEXT, f"Text search only (BM25). {query.why_no_vector}")
+        return Results(best, TEXT, f"Text search only (BM25). {query.why_no_vector}")
     return replace(results, hits=best)
 
 
 def rank(
-    view: View,
-    query: Query,
-    admits: GroupFilter,
-    limit: int,
-    *,
-    threshold: float | None,
-    anchor: str = "",
+    view: View, query: Query, admits: GroupFilter, limit: int, *, threshold: float | None
 ) -> Results:
     """Rank what is indexed now. With no `threshold`, the model's own applies."""
     with view.index() as (catalog, indexer):
@@ -183,7 +148,7 @@ def rank(
                 threshold=threshold,
                 limit=limit,
                 yielding=yielding,
-                anchor=anchor,
+                anchor=query.anchor,
             )
             return hits.of_matches(catalog, found)
 
@@ -193,8 +158,8 @@ def rank(
             best = hits.knowledge_first(best, knowledge)
         best = hits.approved_first(catalog, indexer, best[:limit], admits)[:limit]
     if query.vector is None:
-        return Results(best, False, TEXT)
-    return Results(best, False, HYBRID, _BACKLOG if backlog else "")
+        return Results(best, TEXT)
+    return Results(best, HYBRID, _BACKLOG if backlog else "")
 
 
 def _by_substring(catalog: Catalog, query: str, admits: GroupFilter, limit: int) -> Results:
@@ -203,7 +168,7 @@ def _by_substring(catalog: Catalog, query: str, admits: GroupFilter, limit: int)
     documents = ((m.id, m.head.title, m.head.content) for m in catalog.newest(admits))
     found = hits.of_matches(catalog, substring.search(query, documents, limit))
     notice = "Substring matching only: the text index is unusable. Run `aimemory doctor`."
-    return Results(found, False, SUBSTRING, notice)
+    return Results(found, SUBSTRING, notice)
 
 
 def _durable(actor: Actor, project: str | None) -> GroupFilter:
@@ -230,12 +195,7 @@ def related(
 
 
 def likely_duplicates(
-    view: View,
-    actor: Actor,
-    *,
-    project: str | None = None,
-    limit: int = 50,
-    apart: frozenset[frozenset[str]] = frozenset(),
+    view: View, actor: Actor, apart: frozenset[frozenset[str]] = frozenset()
 ) -> list[tuple[Memory, Memory, float]]:
     """Pairs of one project's served memories that say nearly the same, closest first.
 
@@ -245,21 +205,11 @@ def likely_duplicates(
     with view.index() as (catalog, indexer):
         if indexer is None:
             return []
-        admits = _durable(actor, project)
-        apart |= {
-            frozenset((memory.id, memory.head.supersedes))
-            for memory in catalog.records()
-            if memory.head.supersedes and memory.served
-        }
-        jobs = [
-            indexer.index.pairing(name, admits=_durable(actor, name), apart=apart)
-            for name in sorted({group.project for group in catalog.counts(admits)})
-        ]
+        successors = (m for m in catalog.records() if m.head.supersedes and m.served)
+        apart |= {frozenset((memory.id, memory.head.supersedes)) for memory in successors}
+        projects = sorted({group.project for group in catalog.counts(_durable(actor, None))})
+        jobs = [indexer.index.pairing(p, admits=_durable(actor, p), apart=apart) for p in projects]
     # The comparing is slow, so reads and saves go on meanwhile.
-    found = sorted((pair for job in jobs for pair in job()), key=lambda pair: -pair[2])[:limit]
+    found = sorted((pair for job in jobs for pair in job()), key=lambda pair: -pair[2])
     held = lookup.by_ids(view, actor, {key for pair in found for key in pair[:2]})
-    return [
-        (held[one], held[other], score)
-        for one, other, score in found
-        if one in held and other in held
-    ]
+    return [(held[a], held[b], score) for a, b, score in found if a in held and b in held]

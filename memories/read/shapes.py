@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from memories.anchors import staleness
-from memories.read import code_changes, search
+from memories.read import code_changes, hits
 from memories.read.lookup import Past
 from memories.runtime.view import View
 from memories.types import Memory
@@ -155,7 +155,7 @@ def code_change(change: code_changes.CodeChange) -> dict[str, Any]:
     )
 
 
-def hit(view: View, found: search.Hit) -> dict[str, Any]:
+def hit(view: View, found: hits.Hit) -> dict[str, Any]:
     approved = found.may_contradict and found.may_contradict.file_name
     match = {"score": round(found.score, 4), "weak": found.weak, "section": found.section}
     return summary(view, found.memory, Hit, **match, may_contradict=approved)

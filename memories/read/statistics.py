@@ -1,39 +1,36 @@
 """Counts of the memories that an actor sees. They come from the catalog, with no SQL."""
 
 import datetime as dt
-from dataclasses import dataclass
-from typing import Final
 
 from django.utils import timezone
+from pydantic import BaseModel, Field
 
 from memories.read import lookup
 from memories.runtime.workspace import Workspace
 from memories.types import STATUSES, TYPES, Actor
 
-PERIODS: Final = 12
+PERIODS = 12
 
 
-@dataclass(frozen=True)
-class Period:
+class Period(BaseModel):
     """A week from Monday, or a calendar month, and the memories dated in it."""
 
     start: dt.date
     count: int
 
 
-@dataclass(frozen=True)
-class Statistics:
+class Stats(BaseModel):
     """Deleted memories are left out. Every type and status is a key; periods run oldest first."""
 
     total: int
-    by_type: dict[str, int]
-    by_status: dict[str, int]
-    by_project: dict[str, int]
-    by_week: list[Period]
-    by_month: list[Period]
+    by_type: dict[str, int] = Field(serialization_alias="byType")
+    by_status: dict[str, int] = Field(serialization_alias="byStatus")
+    by_project: dict[str, int] = Field(serialization_alias="byProject")
+    by_week: list[Period] = Field(serialization_alias="byWeek")
+    by_month: list[Period] = Field(serialization_alias="byMonth")
 
 
-def of(workspace: Workspace, actor: Actor, project: str | None = None) -> Statistics:
+def of(workspace: Workspace, actor: Actor, project: str | None = None) -> Stats:
     admits = lookup.within(actor, project=project, statuses=STATUSES)
     today, steps = timezone.localdate(), range(1 - PERIODS, 2)  # The last is where this one ends.
     monday, month = today - dt.timedelta(days=today.weekday()), today.year * 12 + today.month - 1
@@ -41,7 +38,7 @@ def of(workspace: Workspace, actor: Actor, project: str | None = None) -> Statis
     months = [dt.date((month + step) // 12, (month + step) % 12 + 1, 1) for step in steps]
     with workspace.catalog() as catalog:
         groups = catalog.counts(admits)
-        return Statistics(
+        return Stats(
             total=groups.total(),
             by_type=dict.fromkeys(TYPES, 0) | lookup.tally(groups, "type"),
             by_status=dict.fromkeys(STATUSES, 0) | lookup.tally(groups, "status"),
@@ -52,4 +49,4 @@ def of(workspace: Workspace, actor: Actor, project: str | None = None) -> Statis
 
 
 def _periods(starts: list[dt.date], since: list[int]) -> list[Period]:
-    return [Period(starts[i], since[i] - since[i + 1]) for i in range(PERIODS)]
+    return [Period(start=starts[i], count=since[i] - since[i + 1]) for i in range(PERIODS)]

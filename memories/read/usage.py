@@ -3,27 +3,28 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Count, Max, QuerySet, Sum
 from django.utils import timezone
 
 from memories.index.catalog import Group
 from memories.models import Recall, RecalledMemory
-from memories.read import lookup
+from memories.read import lookup, questions
 from memories.read.hits import Results
+from memories.read.search import Wanted
 from memories.rules import validation
 from memories.runtime.view import View
 from memories.runtime.workspace import Workspace
-from memories.sql import audit, usage_log
+from memories.sql import usage_log
 from memories.types import DURABLE_TYPES, Actor, Memory
 
-WEEKS: Final = 13
-_FLUSH_SECONDS: Final = 3.0
+WEEKS = 13
+_FLUSH_SECONDS = 3.0
 # What a hook may ask an assistant to save. The request and a save that follows are occasions.
-_ASKED_FOR: Final = ("lesson", "fix", "checkpoint")
-_CAPTURE: Final = [f"{step}_{kind}" for kind in _ASKED_FOR for step in ("asked", "saved")]
-_CHECKS: Final = ("broken", "mended")  # These name a memory once for each finding.
+_ASKED_FOR = ("lesson", "fix", "checkpoint")
+_CAPTURE = [f"{step}_{kind}" for kind in _ASKED_FOR for step in ("asked", "saved")]
+_CHECKS = ("broken", "mended")  # These name a memory once for each finding.
 
 
 def record(
@@ -58,21 +59,12 @@ def record(
         own.store.background.run("usage log", own.store.usage_log.flush, after=_FLUSH_SECONDS)
 
 
-def record_search(
-    view: View,
-    actor: Actor,
-    query: str,
-    results: Results,
-    text: str,
-    *,
-    project: str | None,
-    offset: int,
-) -> None:
+def record_search(view: View, actor: Actor, wanted: Wanted, results: Results, text: str) -> None:
     """The hits that `text` names are recalled, unless weak. Only an unanswered query is kept."""
     found = [hit.memory for hit in results.hits if not hit.weak]
     shown = [memory.id for memory in found if memory.exists and memory.file_name in text]
-    question = "" if found or offset else query.strip()
-    record(view, actor, "search", shown, text, project=project, question=question)
+    question = "" if found or wanted.offset else wanted.query.strip()
+    record(view, actor, "search", shown, text, project=wanted.project, question=question)
 
 
 class Use(NamedTuple):
@@ -111,12 +103,6 @@ def of_memory(workspace: Workspace, memory: Memory) -> tuple[Use | None, list[di
     return Use(sum(way["recalls"] for way in ways), last) if ways else None, ways
 
 
-def visible(actor: Actor, project: str | None) -> Q:
-    """The recalls that are still kept, in the projects that the actor may use."""
-    named = Q(project=validation.project(project)) if project else Q()
-    return Q(time__gte=usage_log.oldest_kept()) & audit.in_projects(actor) & named
-
-
 def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Usage:
     uses, admits = by_memory(workspace, actor), lookup.within(actor, project=project)
     with workspace.catalog() as catalog:
@@ -126,7 +112,7 @@ def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Us
     never = [m for m in knowledge if m.id not in uses and not Group.of(m).from_history]
     findings = _logged().filter(occasion__in=_CHECKS).values_list("memory_id", "occasion")
     with workspace.database.use():
-        counts, times = _counts(Recall.objects.filter(visible(actor, project))), Counter(findings)
+        counts, times = _counts(usage_log.recalls_for(actor, project)), Counter(findings)
     checks = [(m, n, times[m.id, "mended"]) for m in served if (n := times[m.id, "broken"])]
     return Usage(
         {"enabled": workspace.config.logs_usage, "days": usage_log.KEPT_DAYS} | counts,
@@ -134,6 +120,43 @@ def report(workspace: Workspace, actor: Actor, project: str | None = None) -> Us
         sorted(recalled, key=lambda row: row[1], reverse=True),
         never[::-1],
     )
+
+
+def as_json(
+    workspace: Workspace, actor: Actor, project: str | None, limit: int, *, reviewer: bool
+) -> dict[str, Any]:
+    """The report and the unanswered questions, as REST and `--json` give them."""
+    unanswered = questions.unanswered(workspace, actor, project, reviewer=reviewer)
+    usage = report(workspace, actor, project)
+    return usage.counts | {
+        "checks": [
+            _named(memory) | {"broken": broken, "mended": mended}
+            for memory, broken, mended in usage.checks[:limit]
+        ],
+        "mostRecalled": [
+            _named(memory) | {"recalls": use.recalls, "lastRecalled": use.last.isoformat()}
+            for memory, use in usage.most_recalled[:limit]
+        ],
+        "neverRecalled": list(map(_named, usage.never_recalled[:limit])),
+        "neverRecalledCount": len(usage.never_recalled),
+        "unanswered": [
+            {
+                "question": question.text,
+                "wordings": question.wordings,
+                "project": question.project,
+                "asked": question.asked,
+                "lastAsked": question.last.isoformat(),
+            }
+            for question in unanswered.questions[:limit]
+        ],
+        "groupedBy": "meaning" if unanswered.by_meaning else "words",
+    }
+
+
+def _named(memory: Memory) -> dict[str, Any]:
+    head = memory.head
+    facts = {"title": head.title, "type": head.type, "status": head.status, "project": head.project}
+    return {"fileName": memory.file_name} | facts
 
 
 def _counts(logged: QuerySet[Recall]) -> dict[str, Any]:

@@ -201,9 +201,7 @@ class OpenStore:
     def take_waiting_vectors(self, catalog: Records) -> list[Row]:
         """Call under the write lock. Those of a memory that was erased are dropped."""
         waiting = (self.waiting_vectors.popleft() for _ in range(len(self.waiting_vectors)))
-        return [
-            row for row in waiting if (now := catalog.get(row.memory_id)) and not now.head.erased
-        ]
+        return [row for row in waiting if (m := catalog.get(row.memory_id)) and not m.head.erased]
 
     def commit_vectors(self) -> None:
         if self.waiting_vectors and self._exists():

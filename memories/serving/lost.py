@@ -88,9 +88,8 @@ def recover(
         version = as_unreviewed(found[0]) if _file(found[0]).origin == OTHER_BRANCH else found[0]
         version = replace(version, links=memory.links, conflicting=memory.conflicting)
         head = revisions.successor(version, actor, "recover", other_parents=[memory.head.id])
-        memory = batch.put(
-            revisions.advance(replace(version, last_number=memory.last_number), head)
-        )
+        version = replace(version, last_number=memory.last_number)
+        memory = batch.put(revisions.advance(version, head))
     return plain_receipt(batch, memory)
 
 

@@ -147,10 +147,8 @@ def _revised(config: Config, stored: Stored, arrival: Arrival, commit: Change) -
             steps.append(revisions.successor(last, actor, action, deleted=False, **changes))
         else:
             changes.setdefault("date", commit.time.astimezone().date())
-            handle = names.handle_of(arrival.path)
-            steps.append(
-                revisions.first(actor, memory_id=arrival.memory_id, file_name=handle, **changes)
-            )
+            changes |= {"memory_id": arrival.memory_id, "file_name": names.handle_of(arrival.path)}
+            steps.append(revisions.first(actor, **changes))
 
     if before is None or MemoryFile.of(before).digest != says.digest:
         # A person who edits the text by hand leaves the name of its first author.

@@ -56,9 +56,7 @@ class Committed:
     def holding(self, entries: dict[str, Entry]) -> set[str]:
         """The paths of the files that say what these commits' do, whatever their layout."""
         same = {path for path, entry in entries.items() if entry.blob in self.blobs.get(path, ())}
-        others = [
-            (path, blob) for path in entries.keys() - same for blob in self.blobs.get(path, ())
-        ]
+        others = [(path, b) for path in entries.keys() - same for b in self.blobs.get(path, ())]
         unknown = [(path, b) for path, b in others if (entries[path].blob, b) not in self._alike]
         try:
             read = self.read(unknown) if unknown else {}
@@ -67,9 +65,8 @@ class Committed:
             return same
         for path, blob in unknown:
             ours, theirs = _parsed(entries[path].data, path), read[blob]
-            self._alike[entries[path].blob, blob] = bool(
-                ours and theirs and ours.says_the_same(theirs)
-            )
+            is_alike = bool(ours and theirs and ours.says_the_same(theirs))
+            self._alike[entries[path].blob, blob] = is_alike
         return same | {path for path, blob in others if self._alike[entries[path].blob, blob]}
 
     def read(self, blobs: Iterable[tuple[str, str]]) -> "dict[str, MemoryFile | None]":

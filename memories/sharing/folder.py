@@ -9,18 +9,18 @@ import time
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
 from memories import git, limits
 from memories.files import stamp_of
 
 logger = logging.getLogger(__name__)
 
-MARKERS: Final = "erased"
+MARKERS = "erased"
 """The subfolder that has a file for each erased memory, named by its id."""
-MOST_BYTES: Final = limits.CONTENT_BYTES + limits.FRONTMATTER_BYTES
-TOO_LARGE: Final = "It is larger than the limit of 1 MiB. Split it."
-IS_A_LINK: Final = "It is a link, which may lead out of the repository. Put the file in its place."
+MOST_BYTES = limits.CONTENT_BYTES + limits.FRONTMATTER_BYTES
+TOO_LARGE = "It is larger than the limit of 1 MiB. Split it."
+IS_A_LINK = "It is a link, which may lead out of the repository. Put the file in its place."
 _UNREADABLE = "unreadable"
 _SUFFIXES = (".md", ".markdown")
 _SWEEP_SECONDS = 1.9  # A file that is edited in place leaves no sign in its folder.

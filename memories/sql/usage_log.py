@@ -9,13 +9,17 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Final, NamedTuple
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memories.config import Config
 from memories.errors import AIMemoryError, Misconfigured
 from memories.models import AuditEntry, MemoryRecord, Recall, RecalledMemory, SentForm
 from memories.redaction.redactor import Redactor
+from memories.rules import validation
+from memories.sql.audit import in_projects
 from memories.sql.database import Database
+from memories.types import Actor
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +44,12 @@ class Entry(NamedTuple):
 
 def oldest_kept() -> dt.datetime:
     return timezone.now() - dt.timedelta(days=KEPT_DAYS)
+
+
+def recalls_for(actor: Actor, project: str | None) -> QuerySet[Recall]:
+    """Those that are still kept, in the projects that the actor may use."""
+    named = Q(project=validation.project(project)) if project else Q()
+    return Recall.objects.filter(in_projects(actor), named, time__gte=oldest_kept())
 
 
 class UsageLog:

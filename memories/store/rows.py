@@ -10,18 +10,18 @@ import json
 import sys
 from collections.abc import Collection, Iterable
 from dataclasses import MISSING, astuple, fields, replace
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
 from memories.types import Actor, Anchor, File, Link, Memory, Revision
 
-FORMAT_VERSION: Final = 3
+FORMAT_VERSION = 3
 """What is written. An older store is read as it is, and upgraded by its first write."""
 
-MEMORY: Final = "memory"
+MEMORY = "memory"
 """A memory's whole state after a change. The newest is current; the rest are its history."""
-REVISION: Final = "revision"
+REVISION = "revision"
 """A revision kept in a memory's history without ever having been current here."""
-INDEX: Final = "index"
+INDEX = "index"
 """Terms and vectors of a text. Derived: `reindex` makes them again."""
 
 
@@ -86,12 +86,10 @@ def _revision_from_json(data: dict[str, Any]) -> Revision:
     data["date"] = dt.date.fromisoformat(data["date"])
     if "files" in data:
         data["files"] = tuple(Anchor(*anchor) for anchor in data["files"])
-    for name in _LISTS:
-        if name in data:
-            data[name] = tuple(data[name])
-    for name in _REPEATED:
-        if name in data:
-            data[name] = sys.intern(data[name])
+    for name in data.keys() & _LISTS:
+        data[name] = tuple(data[name])
+    for name in data.keys() & _REPEATED:
+        data[name] = sys.intern(data[name])
     return Revision(**data)
 
 

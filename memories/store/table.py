@@ -227,9 +227,7 @@ class Table:
         return [row._replace(seq=seq) for seq, row in enumerate(rows, start)]
 
     def _overwrite(self, data: pa.Table) -> None:
-        metadata = run(self._table.schema()).metadata | {
-            b"aimemory.format": str(FORMAT_VERSION).encode()
-        }
+        metadata = run(self._table.schema()).metadata | {b"aimemory.format": b"%d" % FORMAT_VERSION}
         run(self._table.add(data.replace_schema_metadata(metadata), mode="overwrite"))
         self._follow()
 
@@ -270,10 +268,8 @@ class Table:
         if self._table is None:
             metadata = {"aimemory.format": str(FORMAT_VERSION), "aimemory.id": names.new_id()}
             schema, options = _SCHEMA.with_metadata(metadata), storage_options(self._config)
-            database = run(connect(self._config))
-            self._table = run(
-                database.create_table(TABLE_NAME, schema=schema, storage_options=options)
-            )
+            create = run(connect(self._config)).create_table
+            self._table = run(create(TABLE_NAME, schema=schema, storage_options=options))
             self._format, self._was_found = FORMAT_VERSION, True
 
     def _follow(self) -> None:
@@ -326,10 +322,8 @@ class Table:
 
     def _version_written_at(self) -> int | None:
         """Changes when a repair replaces the table: a handle never goes back by itself."""
-        if self._config.on_s3:
-            return None
         try:
-            return self._manifest.stat().st_mtime_ns
+            return None if self._config.on_s3 else self._manifest.stat().st_mtime_ns
         except OSError:
             return None
 

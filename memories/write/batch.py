@@ -43,11 +43,7 @@ class Batch:
     """Changes waiting for their commit. `catalog` shows the store as it will be after it."""
 
     def __init__(
-        self,
-        workspace: Workspace,
-        actor: Actor,
-        stored: Records,
-        redactor: Redactor,
+        self, workspace: Workspace, actor: Actor, stored: Records, redactor: Redactor
     ) -> None:
         self.workspace = workspace
         self.actor = actor
@@ -67,9 +63,8 @@ class Batch:
         """The memory to change, provided that it is still the revision that the caller saw."""
         memory = lookup.resolve(self.catalog, self.actor, file_name)
         if memory.head.erased:
-            raise NotFound(
-                "That memory was erased, and cannot be changed. Save a new one.", "fileName"
-            )
+            problem = "That memory was erased, and cannot be changed. Save a new one."
+            raise NotFound(problem, "fileName")
         if self.files:
             self.files.confirm(memory)
         if memory.absent:
@@ -104,10 +99,8 @@ class Batch:
         before = self.catalog.get(memory.id)
         if before is None or memory.head != before.head:
             memory = replace(memory, head=self.redactor.revision(memory.head))
-        if memory.conflicting:
-            memory = replace(
-                memory, conflicting=tuple(map(self.redactor.revision, memory.conflicting))
-            )
+        if rivals := memory.conflicting:
+            memory = replace(memory, conflicting=tuple(map(self.redactor.revision, rivals)))
         if self.files:
             memory = self.files.stage(before, memory)
         self.rows += [rows.from_revision(memory.id, self.redactor.revision(r)) for r in history]

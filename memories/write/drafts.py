@@ -47,6 +47,10 @@ class Checked:
     guidance: dict[str, Any] = field(default_factory=dict)  # Only the fields that were given.
 
     @property
+    def wording(self) -> dict[str, Any]:
+        return {"title": self.title, "content": self.content, **self.guidance}
+
+    @property
     def text(self) -> Text:
         return Text(self.title, self.content, tuple(anchor.entry for anchor in self.files or ()))
 
@@ -83,9 +87,8 @@ def try_patterns(given: dict[str, Any], redactor: Redactor, before: Revision | N
     # The example is tried as it was given, since that of a rule on secrets is redacted.
     found = {name: patterns.compiled(redactor.text(now[name]), name) for name in names}
     if not now["example"]:
-        raise InvalidInput(
-            f"`{names[0]}` needs `example`: one line that breaks the rule.", "example"
-        )
+        problem = f"`{names[0]}` needs `example`: one line that breaks the rule."
+        raise InvalidInput(problem, "example")
     if not any(patterns.matches(found[name], now["example"], name) for name in names):
         raise InvalidInput(f"`{names[0]}` does not match `example`. Correct one of them.", names[0])
 

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from memories.errors import InvalidInput, Unavailable
 from memories.read import lookup
 from memories.rules import names, revisions, validation
-from memories.runtime.open_store import OpenStore
 from memories.runtime.workspace import Workspace
 from memories.sql import audit, usage_log
 from memories.store import rows
@@ -113,10 +112,11 @@ def purgeable(workspace: Workspace, actor: Actor, project: str) -> list[Memory]:
 def _destroy(
     workspace: Workspace, memory_ids: list[str], up_to: int, rewritten: Collection[str] = ()
 ) -> None:
-    workspace.store.rewrite(lambda table: table.destroy([*memory_ids, *rewritten], up_to=up_to))
-    workspace.store.read(lambda table: table.drop_old_versions())
-    workspace.store.mirror.rebuild()
-    with workspace.store.catalog() as stored:
+    store = workspace.store
+    store.rewrite(lambda table: table.destroy([*memory_ids, *rewritten], up_to=up_to))
+    store.read(lambda table: table.drop_old_versions())
+    store.mirror.rebuild()
+    with store.catalog() as stored:
         left = [m for each in stored.records() for m in (each, *stored.versions(each.id))]
     texts = (text for memory in left for text in (memory.head, memory.approved) if text)
     workspace.checkout.originals.keep_only(anchor for text in texts for anchor in text.files)
@@ -126,10 +126,6 @@ def _destroy(
             "The text is gone from the store, but another process is reading the SQL database, "
             "whose log may still hold its title. Stop that process and run this again."
         )
-    _destroy_in_spare(workspace.store)
-
-
-def _destroy_in_spare(store: OpenStore) -> None:
     level = not store.spare or store.spare.cursor() in (None, store.table.cursor)
     if not level or (store.database.has_spare() and not store.database.keep_spare()):
         raise Unavailable(

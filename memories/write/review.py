@@ -79,15 +79,8 @@ def stage_review(
     files = head.files
     if status == APPROVED:
         files = anchoring.approved(batch, head, drop_gone=drop_gone)
-    reviewed = revisions.successor(
-        memory,
-        actor,
-        "review",
-        status=status,
-        reviewer="" if status == PROPOSED else actor.name,
-        note=note,
-        files=files,
-    )
+    verdict = {"status": status, "reviewer": "" if status == PROPOSED else actor.name, "note": note}
+    reviewed = revisions.successor(memory, actor, "review", files=files, **verdict)
     if status != head.status or note or not revisions.same_text(head, reviewed):
         before, memory = memory, batch.advance(reviewed)
         _refuse_if_approved_anyway(batch, before, memory)
@@ -125,13 +118,11 @@ def _revert(batch: Batch, memory: Memory, approved: Revision, note: str = "") ->
 def stage_replacement(batch: Batch, kept: Memory, duplicate: Memory) -> Memory:
     """Have one memory supersede its duplicate. Returns the duplicate, which may still be served."""
     if kept.id == duplicate.id or kept.head.project != duplicate.head.project or not kept.served:
-        raise InvalidInput(
-            "Keep a current memory in place of another of its project.", "kept", code="not_kept"
-        )
+        problem = "Keep a current memory in place of another of its project."
+        raise InvalidInput(problem, "kept", code="not_kept")
     if kept.head.personal and not duplicate.head.personal:
-        raise InvalidInput(
-            "A personal memory cannot replace a shared one.", "kept", code="not_kept"
-        )
+        problem = "A personal memory cannot replace a shared one."
+        raise InvalidInput(problem, "kept", code="not_kept")
     earlier, kept = _predecessor(batch, kept), _inherit_pin(batch, kept, duplicate)
     # A learned rule's source has no place to say what it supersedes.
     is_learned = kept.is_passage or duplicate.is_passage
@@ -180,24 +171,21 @@ def _predecessor(batch: Batch, successor: Memory) -> Memory | None:
     return old if is_another else None
 
 
-def _was_superseded(memory: Memory) -> bool:
-    """A file says that a memory is deprecated, and not why."""
-    from_file = memory.head.origin == GIT and memory.head.status == DEPRECATED
-    return memory.head.action == "supersede" or from_file
-
-
 def _reinstate_predecessor(batch: Batch, withdrawn: Memory) -> None:
     """Bring back what a withdrawn memory superseded, or the team would be left with neither."""
     old = _predecessor(batch, withdrawn)
-    if not (old and _was_superseded(old)) or lookup.successors(batch.catalog, old):
+    if old is None:
         return
     if old.id in batch.workspace.served.superseded:  # Its file never said so.
+        return
+    # A file says that a memory is deprecated, and not why.
+    from_file = old.head.origin == GIT and old.head.status == DEPRECATED
+    if not (old.head.action == "supersede" or from_file) or lookup.successors(batch.catalog, old):
         return
     history = {past.revision.id: past.revision for past in lookup.history(batch.workspace, old)}
     before = history.get(old.head.parents[0]) if old.head.parents else None
     status, reviewer = (before.status, before.reviewer) if before else (PROPOSED, "")
-    back = revisions.successor(old, batch.actor, "review", status=status, reviewer=reviewer)
-    batch.advance(back)
+    batch.advance(revisions.successor(old, batch.actor, "review", status=status, reviewer=reviewer))
 
 
 def retire_predecessor(batch: Batch, successor: Memory) -> Memory | None:

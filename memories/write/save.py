@@ -13,26 +13,11 @@ from memories.rules import names, revisions
 from memories.runtime.workspace import Workspace
 from memories.store.reader import reading_once
 from memories.types import APPROVED, FROM_HISTORY, SESSION_TYPES, Actor, Anchor, Memory, Revision
-from memories.write import anchoring, index_rows, review
+from memories.write import anchoring, drafts, index_rows, review
 from memories.write.batch import Batch, Fingerprints
-from memories.write.drafts import (
-    Checked,
-    Draft,
-    check,
-    checked_content,
-    checked_entries,
-    checked_guidance,
-    checked_title,
-    try_patterns,
-)
+from memories.write.drafts import Checked, Draft
 from memories.write.receipts import CREATED, UNCHANGED, UPDATED, Receipt, Written, receipt
 from memories.write.transaction import transact
-
-# Callers need this module alone, so the values that go in and come out are named here too.
-__all__ = [
-    "CREATED", "UNCHANGED", "UPDATED", "Checked", "Draft", "Receipt", "Written", "check", "save",
-    "stage", "update",
-]  # fmt: skip
 
 
 @reading_once()  # The look under the write lock also serves the steps after the commit.
@@ -41,8 +26,8 @@ def save(
 ) -> Receipt:
     """Create a memory, or add a revision to its topic."""
     redactor = redactor or workspace.redactor()
-    checked = check(workspace, draft, actor, redactor)
-    try_patterns(vars(draft), workspace.redactor())
+    checked = drafts.check(workspace, draft, actor, redactor)
+    drafts.try_patterns(vars(draft), workspace.redactor())
     texts, fresh = [checked.text], checked.files or ()
     return write_texts(
         workspace, actor, lambda batch: [stage(batch, checked)], texts, fresh, redactor
@@ -89,14 +74,9 @@ def stage(batch: Batch, draft: Checked) -> Written:
     elif _adds_nothing(existing, draft, supersedes):
         written = Written(existing, UNCHANGED, caveats=_not_applied(existing, draft))
     else:
+        files = anchoring.after_edit(batch, existing.head, draft.files, draft.content)
         head = revisions.rewrite(
-            existing,
-            batch.actor,
-            title=draft.title,
-            content=draft.content,
-            files=anchoring.after_edit(batch, existing.head, draft.files, draft.content),
-            supersedes=supersedes,
-            **draft.guidance,
+            existing, batch.actor, files=files, supersedes=supersedes, **draft.wording
         )
         caveats = _cut_caveats(existing, head)
         written = Written(batch.advance(head), UPDATED, caveats=caveats, replaced=existing)
@@ -144,11 +124,8 @@ def _not_applied(existing: Memory, draft: Checked) -> tuple[str, ...]:
 def _changed(head: Revision, guidance: dict[str, Any]) -> list[str]:
     """The names of the given fields that say something else than the head does."""
     now = revisions.wording(head)
-    return [
-        name
-        for name, value in guidance.items()
-        if revisions.wording(replace(head, **{name: value})) != now
-    ]
+    edited = {name: replace(head, **{name: value}) for name, value in guidance.items()}
+    return [name for name in edited if revisions.wording(edited[name]) != now]
 
 
 def _cuts_deeply(memory: Memory, head: Revision) -> bool:
@@ -192,19 +169,16 @@ def _existing(batch: Batch, draft: Checked, predecessor: Memory | None) -> Memor
         return max(same, key=lambda memory: memory.served)
     titled = [memory for memory in titled if memory.exists]
     if titled and not draft.topic_key and not any(memory is predecessor for memory in titled):
-        raise _title_taken(max(titled, key=lambda memory: memory.served))
+        taken = max(titled, key=lambda memory: memory.served)
+        raise Collision(
+            f"A {taken.head.type} with this title and other content exists: "
+            f"fileName: `{taken.file_name}` ({taken.head.status}, revision {taken.number}).",
+            "title",
+            advice="To change it, update that one. To keep both, use another title or a topic_key.",
+            code="title_taken",
+            memory_id=taken.id,
+        )
     return None
-
-
-def _title_taken(memory: Memory) -> Collision:
-    return Collision(
-        f"A {memory.head.type} with this title and other content exists: "
-        f"fileName: `{memory.file_name}` ({memory.head.status}, revision {memory.number}).",
-        "title",
-        advice="To change it, update that one. To keep both, use another title or a topic_key.",
-        code="title_taken",
-        memory_id=memory.id,
-    )
 
 
 def _adds_nothing(existing: Memory, draft: Checked, supersedes: str) -> bool:
@@ -224,8 +198,6 @@ def _first(batch: Batch, draft: Checked, supersedes: str) -> Revision:
     return revisions.first(
         batch.actor,
         memory_id=names.id_of(handle, draft.project),
-        title=draft.title,
-        content=draft.content,
         type=draft.type,
         project=draft.project,
         topic_key=draft.topic_key,
@@ -234,7 +206,7 @@ def _first(batch: Batch, draft: Checked, supersedes: str) -> Revision:
         source=draft.source,
         personal=draft.type in SESSION_TYPES or batch.workspace.is_users_own,
         branch=batch.workspace.summary_branch(batch.actor, draft.type),
-        **draft.guidance,
+        **draft.wording,
     )
 
 
@@ -258,12 +230,12 @@ def update(
     A deleted memory starts afresh, unless `undelete` first brings it back as it was.
     """
     redactor = workspace.redactor()
-    title = None if title is None else checked_title(title, redactor)
-    content = None if content is None else checked_content(content, redactor)
-    entries = checked_entries(files, redactor)
+    title = None if title is None else drafts.checked_title(title, redactor)
+    content = None if content is None else drafts.checked_content(content, redactor)
+    entries = drafts.checked_entries(files, redactor)
     seen = lookup.get(workspace, actor, file_name)
-    try_patterns(guidance, workspace.redactor(), seen.head)
-    guidance = checked_guidance(guidance, redactor)
+    drafts.try_patterns(guidance, workspace.redactor(), seen.head)
+    guidance = drafts.checked_guidance(guidance, redactor)
     anchors = None
     if entries is not None:
         anchors = anchoring.captured(workspace, entries, actor, seen.head.project)
@@ -308,14 +280,12 @@ def _repeats_approved(
 
 def _checked(batch: Batch, memory: Memory) -> Written:
     """Record that a stale memory was found to hold. Only an approval clears its mark."""
-    caveats = (
-        "Recorded as checked, unchanged. It stays approved, and stale until a person agrees.",
-    )
+    told = "Recorded as checked, unchanged. It stays approved, and stale until a person agrees."
     if memory.head.action == "check":
-        return Written(memory, UNCHANGED, caveats=caveats)
+        return Written(memory, UNCHANGED, caveats=(told,))
     who = "the assistant" if batch.actor.door.startswith("mcp") else batch.actor.name
     head = revisions.successor(memory, batch.actor, "check", note=f"Checked by {who}, unchanged.")
-    return Written(batch.advance(head), UPDATED, caveats=caveats)
+    return Written(batch.advance(head), UPDATED, caveats=(told,))
 
 
 def _refuse_blind_cut(memory: Memory, head: Revision) -> None:

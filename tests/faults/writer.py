@@ -74,7 +74,7 @@ class Writer:
             file.write(f"{json.dumps(event)}\n".encode())
 
     def draft(self, title, token, **more):
-        from memories.write.save import Draft
+        from memories.write.drafts import Draft
 
         padding = "Año de caché. " * self.random.choice((1, 20, 500))
         return Draft(title=title, content=f"{token} {padding}", type="decision", **more)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcp_bridge.answers.advice import for_assistants
+from mcp_bridge.answers.writes import for_assistants
 from memories.errors import Collision
 
 RULE = {

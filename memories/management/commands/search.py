@@ -1,10 +1,10 @@
-from functools import partial
 from typing import Any
 
 from memories.management import terminal
 from memories.management.base import PROJECT, Argument, MemoryCommand, flag
 from memories.read import shapes, usage
-from memories.read.search import Hit, search
+from memories.read.hits import Hit
+from memories.read.search import Wanted, search
 from memories.runtime.view import View
 from memories.types import TYPES
 
@@ -25,15 +25,14 @@ class Command(MemoryCommand):
         workspace, actor, query = self.workspace, self.actor, " ".join(options["query"])
         view = workspace if options["scope"] else self.resolve()
         project = None if options["all_projects"] else self.project(options["project"])
-        wanted = {"memory_type": options["type"], "limit": options["limit"], "deleted": True}
-        found = partial(search, view, actor, query, project=project, offset=offset, **wanted)
+        wanted = Wanted(query, project, options["type"], options["limit"], offset, deleted=True)
         models = workspace.models
         ready = not models.enabled or bool(models.ready())
-        results = found(use_model=ready)
+        results = search(view, actor, wanted._replace(use_model=ready))
         if not (ready or results.exact):  # A name needs no model.
             with self.progress("Loading the model"):
                 models.get(wait_for_download=True)
-            results = found(use_model=True)
+            results = search(view, actor, wanted)
         blocks = [_block(view, hit) for hit in results.hits]
         if not blocks:
             where = f" in project {project}. Try --all-projects" if project else ""
@@ -49,7 +48,7 @@ class Command(MemoryCommand):
         }
         text = "\n\n".join(filter(None, [results.notice, *blocks]))
         self.report(data, text)
-        usage.record_search(workspace, actor, query, results, text, project=project, offset=offset)
+        usage.record_search(workspace, actor, wanted, results, text)
 
 
 def _block(view: View, hit: Hit) -> str:

@@ -2,7 +2,7 @@ from typing import Any
 
 from memories import limits
 from memories.management.base import Argument, MemoryCommand
-from memories.read import questions, usage, usage_shape
+from memories.read import usage
 from memories.rules import validation
 
 
@@ -15,9 +15,7 @@ class Command(MemoryCommand):
 
     def handle(self, project: str | None, limit: int, **options: object) -> None:
         validation.count(limit, "limit", 1, limits.SEARCH_HITS)
-        about = (self.workspace, self.actor, project)
-        unanswered = questions.unanswered(*about, reviewer=True)
-        data = usage_shape.of(usage.report(*about), unanswered, limit)
+        data = usage.as_json(self.workspace, self.actor, project, limit, reviewer=True)
         self.report(data, _text(data))
 
 

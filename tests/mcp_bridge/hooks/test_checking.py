@@ -5,8 +5,9 @@ import json
 import pytest
 
 from memories.serving import stores
+from memories.write.drafts import Draft
 from memories.write.review import review
-from memories.write.save import Draft, save, update
+from memories.write.save import save, update
 from tests.mcp_bridge.hooks.test_hook import hook
 
 TEXT = "Use the logger, and uv."

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from memories.admin import diffs, markdown
 from memories.auth import tokens
 from memories.types import Actor
-from memories.write import save
+from memories.write import drafts, save
 from memories.write.review import review
 from tests.memories.admin.desk import CONFLICTS, LIST, LISTS, conflict, url
 
@@ -31,9 +31,9 @@ def test_markup_in_any_field_stays_text_on_every_page(hybrid, owner):
     found = conflict(hybrid, MARKUP + " title", CONTENT + "\nours", CONTENT + "\ntheirs")
     author = Actor(name=MARKUP, door=MARKUP)
     draft = {"content": CONTENT, "type": "decision", "project": MARKUP, "files": ["a'&b.py"]}
-    save.save(hybrid.workspace, author, save.Draft(title=MARKUP + " twin", **draft))
+    save.save(hybrid.workspace, author, drafts.Draft(title=MARKUP + " twin", **draft))
     memory = save.save(
-        hybrid.workspace, author, save.Draft(title=MARKUP, topic_key=MARKUP, **draft)
+        hybrid.workspace, author, drafts.Draft(title=MARKUP, topic_key=MARKUP, **draft)
     ).memory
     review(hybrid.workspace, author, memory.file_name, "approved", note=MARKUP)
     save.update(

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memories.read import shapes
-from memories.write import save, sessions
+from memories.write import drafts, save, sessions
 from memories.write.transaction import transaction
 from tests.memories.api.callers import Rest, make_conflict, make_token, make_user
 from tests.sandbox import SUMMARY, names_in
@@ -211,10 +211,10 @@ def test_lists_and_stats_use_a_constant_number_of_queries(sandbox, rest):
     few = queries()
     with transaction(sandbox.workspace, sandbox.actor) as batch:
         for number in range(40):
-            draft = save.Draft(title=f"M{number}", content="Text.", type="bugfix")
+            draft = drafts.Draft(title=f"M{number}", content="Text.", type="bugfix")
             save.stage(
                 batch,
-                save.check(sandbox.workspace, draft, batch.actor, sandbox.workspace.redactor()),
+                drafts.check(sandbox.workspace, draft, batch.actor, sandbox.workspace.redactor()),
             )
     assert queries() == few
     assert max(few) <= 4

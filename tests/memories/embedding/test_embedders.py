@@ -7,7 +7,7 @@ import numpy as np
 from memories.embedding import encoder
 from memories.embedding.base import DEFAULT_MODEL, SENTENCE_TRANSFORMERS
 from memories.embedding.provider import ModelProvider
-from memories.read.search import HYBRID, search
+from memories.read.search import HYBRID, Wanted, search
 
 TEXTS = [
     "",
@@ -78,7 +78,7 @@ def test_both_backends_agree_and_another_model_serves(sandbox, capfd):
     sandbox.restart(USE_VECTOR_SEARCH="true", AIMEMORY_EMBEDDING_MODEL=other)
     wanted = sandbox.save("Retry payments", "A declined card is charged again three times.")
     sandbox.save("Logging", "Write JSON lines.")
-    found = search(sandbox.workspace, sandbox.actor, "failed credit transactions")
+    found = search(sandbox.workspace, sandbox.actor, Wanted("failed credit transactions"))
     assert (found.mode, [hit.memory.id for hit in found.hits]) == (HYBRID, [wanted.id])
-    assert search(sandbox.workspace, sandbox.actor, "how to prune roses").hits == []
+    assert search(sandbox.workspace, sandbox.actor, Wanted("how to prune roses")).hits == []
     assert capfd.readouterr().out == ""

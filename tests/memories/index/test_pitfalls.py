@@ -5,8 +5,8 @@ import pytest
 from benchmarks import suite
 from memories.embedding import provider
 from memories.errors import Unavailable
-from memories.read.search import HYBRID, TEXT, search
-from memories.write import save
+from memories.read.search import HYBRID, TEXT, Wanted, search
+from memories.write import drafts, save
 from memories.write.transaction import transaction
 from tests.fakes import WordEmbedder
 from tests.sandbox import names_in
@@ -18,14 +18,17 @@ def save_all(sandbox, texts, memory_type):
     actor = sandbox.actor
     with transaction(sandbox.workspace, actor) as batch:
         for title, content in texts:
-            draft = save.Draft(title=title, content=content, type=memory_type)
+            draft = drafts.Draft(title=title, content=content, type=memory_type)
             save.stage(
-                batch, save.check(sandbox.workspace, draft, actor, sandbox.workspace.redactor())
+                batch, drafts.check(sandbox.workspace, draft, actor, sandbox.workspace.redactor())
             )
 
 
 def titles(sandbox, query):
-    return [hit.memory.head.title for hit in search(sandbox.workspace, sandbox.actor, query).hits]
+    return [
+        hit.memory.head.title
+        for hit in search(sandbox.workspace, sandbox.actor, Wanted(query)).hits
+    ]
 
 
 @pytest.mark.parametrize("mode", ["sandbox", "hybrid"])
@@ -59,7 +62,7 @@ def test_no_query_is_syntax(mode, request):
     sandbox = request.getfixturevalue(mode)
     wanted = sandbox.save("Throughput", "The C++ parser reads 2 GB/s.").file_name
     for query in ('a"b', "NOT", "'; --", "*", "(", "title:x", "%_", "\\", "^$", "🙂", "a." * 2000):
-        assert all(hit.weak for hit in search(sandbox.workspace, sandbox.actor, query).hits)
+        assert all(hit.weak for hit in search(sandbox.workspace, sandbox.actor, Wanted(query)).hits)
         assert sandbox.tool("buscar_en_memoria", query=query)
     for query in ("C++", "GB/s", "NOT parser", '"parser'):
         assert names_in(sandbox.tool("buscar_en_memoria", query=query)) == [wanted]
@@ -89,7 +92,7 @@ def test_a_change_of_model_never_mixes_vectors(sandbox, monkeypatch):
         sandbox.restart(USE_VECTOR_SEARCH="true", AIMEMORY_EMBEDDING_MODEL=model)
         sandbox.workspace.models.get()
         sandbox.save(f"Sessions {count}", "Redis holds them")
-        found = search(sandbox.workspace, sandbox.actor, "Redis holds sessions")
+        found = search(sandbox.workspace, sandbox.actor, Wanted("Redis holds sessions"))
         assert len(found.hits) == count
         # A vector of the earlier model would give its memory another score.
         assert max(hit.score for hit in found.hits) - min(hit.score for hit in found.hits) < 0.01

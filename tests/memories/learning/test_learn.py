@@ -97,7 +97,12 @@ def test_the_teams_own_memories_come_first(shop):
     )
     learn(shop)
     own = shop.save(FIX, held(shop)[FIX].head.content + " ", type="config")
-    assert search.search(shop.workspace, shop.actor, "refund rounding").hits[0].memory.id == own.id
+    assert (
+        search.search(shop.workspace, shop.actor, search.Wanted("refund rounding"))
+        .hits[0]
+        .memory.id
+        == own.id
+    )
     assert search.likely_duplicates(shop.workspace, shop.actor) == []
     shop.save(FIX, "The same title is free.", type="bugfix")
     shop.save("Ship on Tuesdays")
@@ -267,7 +272,8 @@ def test_the_briefing_lists_learned_rules_in_the_order_of_their_file(sandbox):
     rules(sandbox, *lines)
     learn(sandbox)
     assert [
-        m.head.title for m in briefing.bootstrap(sandbox.workspace, sandbox.actor).index
+        m.head.title
+        for m in briefing.bootstrap(sandbox.workspace, sandbox.actor, briefing.Asked()).index
     ] == lines
 
 
@@ -354,7 +360,9 @@ def test_the_resident_that_it_wakes_serves_the_next_command(real_model, resident
 
 
 def briefed(box):
-    return {m.head.title for m in briefing.bootstrap(box.workspace, box.actor).index}
+    return {
+        m.head.title for m in briefing.bootstrap(box.workspace, box.actor, briefing.Asked()).index
+    }
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from mcp_bridge.answers import recall
 from mcp_bridge.tools.registry import TOOLS
 from memories.auth import accounts
 from memories.errors import Forbidden, InvalidInput
-from memories.read.search import search
+from memories.read.search import Wanted, search
 from memories.serving import request
 from memories.write import review
 from tests.memories.api.callers import make_user
@@ -187,7 +187,7 @@ def test_three_stores_rank_exactly_as_one(repository, fake_model):
 
     def ranking(sandbox, query):
         workspace, _ = request.resolve(sandbox.workspace, sandbox.actor)
-        results = search(workspace, sandbox.actor, query, limit=10)
+        results = search(workspace, sandbox.actor, Wanted(query, limit=10))
         assert (results.mode, results.notice) == ("hybrid", "")
         return {hit.memory.head.title: round(hit.score, 4) for hit in results.hits}
 

@@ -11,9 +11,10 @@ from django.contrib.auth.models import Group
 
 from memories import git, runtime
 from memories.config import Config
-from memories.read.search import search
+from memories.read.search import Wanted, search
 from memories.sql import audit
-from memories.write.save import Draft, save
+from memories.write.drafts import Draft
+from memories.write.save import save
 from memories.write.transaction import is_cancelled
 from tests.sandbox import MANAGE, Sandbox
 
@@ -41,7 +42,7 @@ def test_two_repositories_share_one_model_and_nothing_else(tmp_path, fake_model)
         for number in range(5):
             draft = Draft(title=f"{project} cache {number}", content=f"Use {KEY}.", type="config")
             save(workspace, actor, draft)
-            results = search(workspace, actor, "cache", limit=50)
+            results = search(workspace, actor, Wanted("cache", limit=50))
         audit.record(workspace.database, actor, f"export of {project}")
         return results
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from memories.models import AuditEntry
-from memories.read.search import search
+from memories.read.search import Wanted, search
 from memories.store.rows import INDEX
 from memories.write.erase import erase
 from tests.sandbox import names_in
@@ -28,7 +28,7 @@ def with_stored_vectors(sandbox):
 
 def test_the_next_search_makes_the_vectors_which_ride_on_the_next_commit(server):
     first = server.save("Retry payments", TEXT)
-    assert search(server.workspace, server.actor, "card payments").notice == ""
+    assert search(server.workspace, server.actor, Wanted("card payments")).notice == ""
     assert with_stored_vectors(server) == set()
     commits = server.workspace.store.table.version
 
@@ -70,7 +70,7 @@ def test_the_mirror_follows_a_save_before_it_is_judged_or_left(server, then):
 
 def test_the_waiting_vectors_of_an_erased_text_are_never_stored(server):
     memory = server.save("Retry payments", TEXT)
-    search(server.workspace, server.actor, "card payments")
+    search(server.workspace, server.actor, Wanted("card payments"))
 
     erase(server.workspace, server.actor, memory.file_name)
 

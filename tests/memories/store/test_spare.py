@@ -11,7 +11,8 @@ from memories.errors import Unavailable
 from memories.models import AuditEntry
 from memories.read import lookup
 from memories.store.table import Table
-from memories.write.save import Draft, save
+from memories.write.drafts import Draft
+from memories.write.save import save
 from tests.faults import stores
 from tests.memories.api.callers import Rest, make_token
 from tests.sandbox import Sandbox, names_in

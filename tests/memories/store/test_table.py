@@ -19,8 +19,9 @@ from memories.sql import mirror
 from memories.store import table
 from memories.store.locking import WriteLock
 from memories.store.table import Table
+from memories.write.drafts import Draft
 from memories.write.review import review
-from memories.write.save import Draft, save
+from memories.write.save import save
 from tests.sandbox import MANAGE, names_in
 
 

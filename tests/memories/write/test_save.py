@@ -6,7 +6,7 @@ from memories.errors import Collision, InvalidInput, NotFound, StaleRevision
 from memories.read import lookup
 from memories.runtime import default_workspace
 from memories.types import Anchor
-from memories.write import review, save
+from memories.write import drafts, review, save
 from tests.sandbox import names_in
 
 
@@ -203,7 +203,7 @@ def test_this_checkout_is_not_taken_for_a_remote_branch_or_another_project(sandb
         review.review(sandbox.workspace, account, name, "approved").memory.head.files[0].fingerprint
     )
 
-    draft = save.Draft(title="B", content="b", type="config", project="blog", files=["a.py"])
+    draft = drafts.Draft(title="B", content="b", type="config", project="blog", files=["a.py"])
     foreign = save.save(sandbox.workspace, account, draft).memory.file_name
     assert review.review(sandbox.workspace, account, foreign, "approved").memory.head.files == (
         Anchor("a.py"),

@@ -6,7 +6,7 @@ from functools import partial
 
 from memories.errors import Collision, StaleRevision, Unavailable
 from memories.store.table import Table
-from memories.write import save, sessions
+from memories.write import drafts, receipts, save, sessions
 from memories.write.transaction import is_cancelled
 
 
@@ -23,7 +23,7 @@ def together(sandbox, *writes):
 
 
 def saving(sandbox, title, content="Text.", **more):
-    draft = save.Draft(title=title, content=content, type="decision", **more)
+    draft = drafts.Draft(title=title, content=content, type="decision", **more)
     return partial(save.save, sandbox.workspace, sandbox.actor, draft)
 
 
@@ -44,7 +44,7 @@ def test_one_commit_holds_them_all_and_each_fails_alone(sandbox):
     )
 
     assert workspace.store.table.version == version + 1
-    assert (repeat.memory.id, repeat.written[0].outcome) == (first.memory.id, save.UNCHANGED)
+    assert (repeat.memory.id, repeat.written[0].outcome) == (first.memory.id, receipts.UNCHANGED)
     assert [type(error) for error in (clash, gone, late)] == [Collision, Unavailable, StaleRevision]
     assert [receipt.memory.number for receipt in (edited, *upserts)] == [2, 1, 2]
     stored = sandbox.restart().workspace.store.snapshot().records()
@@ -68,4 +68,4 @@ def test_none_is_acknowledged_if_the_commit_fails(sandbox, monkeypatch):
         outcomes = together(sandbox, saving(sandbox, "A"), saving(sandbox, "A"))
 
     assert [type(outcome) for outcome in outcomes] == [Unavailable, Unavailable]
-    assert saving(sandbox, "A")().written[0].outcome == save.CREATED
+    assert saving(sandbox, "A")().written[0].outcome == receipts.CREATED
