@@ -11,7 +11,7 @@ from memories import limits
 from memories.learning.lesson import origin_of
 from memories.read.briefing import Asked, Briefing, bootstrap
 from memories.read.hits import Hit
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import Actor, Memory
 
 _FRAME_BYTES = 700  # Kept for the headings and for saying what was left out.

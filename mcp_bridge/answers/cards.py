@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from mcp_bridge.answers.quoting import clipped, code, fenced, fitting, quoted, size
 from memories.anchors.staleness import Stale
-from memories.read import code_changes
 from memories.read.hits import Hit
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import USER, Memory
 
 READ_WHOLE = "[…] marks cut text: call buscar_en_memoria with a fileName as query to read it whole."
@@ -95,7 +94,7 @@ def ties(memory: Memory) -> list[str]:
 def code_diffs(view: View, stale: Sequence[Stale], most_bytes: int) -> list[str]:
     """For each anchor, its commit and its first changed lines."""
     blocks = []
-    for change in code_changes.of(view.checkout, stale[:_MOST_STALE_REASONS]):
+    for change in view.code_changes(stale[:_MOST_STALE_REASONS]):
         origin, diff = change.evidence.origin, clipped(change.short_diff, most_bytes)
         if origin or diff:
             about = f" ({code(origin, 150)})" if origin else ""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mcp_bridge.answers import cards
 from mcp_bridge.answers.quoting import code, defused, inline, quoted, size
 from memories.read.hits import Hit
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import SUMMARY, Memory
 
 Marks = Collection[str]  # Of all that a conversation was given.

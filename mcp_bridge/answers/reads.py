@@ -9,7 +9,7 @@ from memories.read import lookup
 from memories.read.hits import Results
 from memories.read.lookup import Page
 from memories.rules import validation
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import Actor, Memory
 
 _DIFF_BYTES = 600

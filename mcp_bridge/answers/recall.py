@@ -22,7 +22,7 @@ from memories.read.briefing import Asked
 from memories.read.history import commit_of
 from memories.read.hits import Hit, distinct
 from memories.read.recall import Eligible, Task
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import SUMMARY, Actor
 
 START_BYTES = 6000

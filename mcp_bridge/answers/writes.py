@@ -9,7 +9,7 @@ from memories import limits
 from memories.checks.check import has_check
 from memories.config import REPOSITORY_FILE
 from memories.errors import AIMemoryError, worded
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import Memory
 from memories.write.receipts import CREATED, UNCHANGED, UPDATED, Receipt, Written
 

@@ -23,8 +23,7 @@ from memories.checks.check import Check
 from memories.errors import AIMemoryError, Notice, Unavailable
 from memories.learning.loaded_rules import loaded_by
 from memories.read import checks, failures, recall, usage
-from memories.runtime.view import View
-from memories.runtime.workspace import Workspace
+from memories.runtime.workspace import View, Workspace
 from memories.serving import request
 from memories.store.reader import reading_once
 from memories.types import Actor

@@ -15,8 +15,7 @@ from memories import limits
 from memories.errors import InvalidInput
 from memories.redaction.redactor import redact
 from memories.rules import validation
-from memories.runtime.view import View
-from memories.runtime.workspace import Workspace
+from memories.runtime.workspace import View, Workspace
 from memories.serving import request
 from memories.store.reader import reading_once
 from memories.types import Actor

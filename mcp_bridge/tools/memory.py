@@ -10,7 +10,7 @@ from mcp_bridge.tools.base import Arguments, ProjectFilter, ProjectOfWrite, choi
 from memories.read import lookup, usage
 from memories.read.search import Wanted, search
 from memories.rules import patterns
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.serving import request, stores
 from memories.types import SCOPES, STATUSES, TYPES, Actor
 from memories.write.drafts import Draft

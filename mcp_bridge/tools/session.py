@@ -13,7 +13,7 @@ from mcp_bridge.tools.base import Arguments, ProjectFilter, ProjectOfWrite, choi
 from memories import limits
 from memories.read import usage
 from memories.read.briefing import DEFAULT_LIMIT, Asked
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.serving import request
 from memories.types import DURABLE_TYPES, Actor
 from memories.write import sessions

@@ -14,7 +14,7 @@ from memories.anchors.entries import printable
 from memories.anchors.staleness import Assessment, Stale, Unchecked
 from memories.anchors.tracing import AnchorState
 from memories.learning.lesson import learned_as, origin_of
-from memories.read import code_changes, lookup
+from memories.read import lookup
 from memories.redaction.spans import MARK
 from memories.runtime.workspace import Workspace
 from memories.sharing.served import Problem
@@ -126,7 +126,7 @@ class Card:
                 "evidence": evidence,
                 "lines": diffs.from_unified(evidence.diff),
             }
-            for stale, evidence in code_changes.of(self.workspace.checkout, self.stale)
+            for stale, evidence in self.workspace.code_changes(self.stale)
         ]
 
     @cached_property

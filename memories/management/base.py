@@ -19,8 +19,7 @@ from memories.errors import AIMemoryError
 from memories.markdown.dates import DateOrder
 from memories.rules import names, validation
 from memories.runtime import vectors
-from memories.runtime.view import View
-from memories.runtime.workspace import Workspace
+from memories.runtime.workspace import View, Workspace
 from memories.serving import request, stores
 from memories.types import SCOPES, Actor, Progress
 from memories.write.receipts import Receipt

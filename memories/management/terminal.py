@@ -2,7 +2,7 @@
 
 import textwrap
 
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import Memory
 
 

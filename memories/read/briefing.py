@@ -10,7 +10,7 @@ from memories.read import search
 from memories.read.hits import Hit
 from memories.read.recall import Eligible, approved_first
 from memories.rules import summaries, validation
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import APPROVED, PROPOSED, SUMMARY, Actor, Memory, Revision
 
 _KEY_TYPES = ("convention", "decision")

@@ -7,7 +7,7 @@ from memories.checks.check import Check, has_check, in_force
 from memories.checks.engine import Finding
 from memories.index.catalog import Group
 from memories.read.recall import Eligible
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import Actor, Revision
 
 _SHOWN_LINES = 3

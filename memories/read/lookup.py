@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from memories.errors import InvalidInput, NotFound
 from memories.index.catalog import Group, GroupFilter, Records
 from memories.rules import validation
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.store import rows
 from memories.types import SERVED_STATUSES, Actor, Memory, Revision
 

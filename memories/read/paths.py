@@ -11,7 +11,7 @@ from memories import limits
 from memories.anchors.entries import split_entry
 from memories.errors import InvalidInput
 from memories.rules import globs
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import APPROVED, Actor, Anchor, Memory
 
 _WORD = re.compile(r"`([^`\n]+)`|\"([^\"\n]+)\"|(\S+)")

@@ -13,7 +13,7 @@ from memories.index.catalog import Group, GroupFilter
 from memories.index.indexer import Text
 from memories.read import history, hits, lookup, paths, search
 from memories.read.hits import Hit
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import APPROVED, DURABLE_TYPES, FROM_FILE, FROM_HISTORY, PROPOSED, Actor, Memory
 
 MOST_FOR_A_PROMPT = 3  # Each one costs tokens, and a wrong one misleads.

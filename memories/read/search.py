@@ -14,7 +14,7 @@ from memories.read import history, hits, lookup, paths
 from memories.read.hits import Hit, Results
 from memories.rules import validation
 from memories.runtime import vectors
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.store.rows import Row
 from memories.types import DURABLE_TYPES, SESSION_TYPES, Actor, Memory
 

@@ -6,9 +6,10 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from memories.anchors import staleness
-from memories.read import code_changes, hits
+from memories.read import hits
 from memories.read.lookup import Past
-from memories.runtime.view import View
+from memories.runtime import workspace
+from memories.runtime.workspace import View
 from memories.types import Memory
 
 
@@ -137,12 +138,12 @@ def whole(view: View, memory: Memory) -> dict[str, Any]:
     approved = memory.approved and _filled(ApprovedText, memory.approved)
     stale = view.stale_for_review(memory)
     now = view.checkout.refresh_each(item.anchor for item in stale)
-    changes = list(map(code_change, code_changes.of(view.checkout, stale)))
+    changes = list(map(code_change, view.code_changes(stale)))
     code = {"code_changes": changes, "code_version": staleness.code_version(now.values())}
     return summary(view, memory, WholeMemory, **code, aliases=aliases, approved=approved)
 
 
-def code_change(change: code_changes.CodeChange) -> dict[str, Any]:
+def code_change(change: workspace.CodeChange) -> dict[str, Any]:
     anchor = change.stale.anchor
     return _filled(
         CodeChange,

@@ -14,8 +14,7 @@ from memories.read import lookup, questions
 from memories.read.hits import Results
 from memories.read.search import Wanted
 from memories.rules import validation
-from memories.runtime.view import View
-from memories.runtime.workspace import Workspace
+from memories.runtime.workspace import View, Workspace
 from memories.sql import usage_log
 from memories.types import DURABLE_TYPES, Actor, Memory
 

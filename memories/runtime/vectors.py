@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from memories.embedding.base import Embedder
 from memories.index.indexer import Text, index_rows
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.runtime.write_queue import LULL_SECONDS
 from memories.store import locking
 from memories.store.rows import Row

@@ -11,8 +11,7 @@ from memories.errors import AIMemoryError, Forbidden, Misconfigured, Notice, Una
 from memories.learning.keeping_up import keep_up
 from memories.read import lookup
 from memories.rules import validation
-from memories.runtime.view import View
-from memories.runtime.workspace import Workspace
+from memories.runtime.workspace import View, Workspace
 from memories.serving import stores
 from memories.store.reader import reading_once
 from memories.types import USER, Actor

@@ -9,8 +9,7 @@ from memories.anchors.checkout import Checkout
 from memories.anchors.staleness import Assessment
 from memories.checks.check import has_check
 from memories.read import lookup
-from memories.read.code_changes import CodeChange
-from memories.runtime.workspace import Workspace
+from memories.runtime.workspace import CodeChange, Workspace
 from memories.sharing import inspection as memory_files
 from memories.sharing.served import Problem, Served
 from memories.types import APPROVED, FROM_HISTORY, Actor, Memory, Revision

@@ -5,7 +5,7 @@ from memories.management.base import PROJECT, Argument, MemoryCommand, flag
 from memories.read import shapes, usage
 from memories.read.hits import Hit
 from memories.read.search import Wanted, search
-from memories.runtime.view import View
+from memories.runtime.workspace import View
 from memories.types import TYPES
 
 

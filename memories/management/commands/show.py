@@ -1,6 +1,6 @@
 from memories.management import terminal
 from memories.management.base import FILE_NAME, MemoryCommand
-from memories.read import code_changes, lookup, shapes
+from memories.read import lookup, shapes
 from memories.serving import lost
 
 
@@ -16,7 +16,7 @@ class Command(MemoryCommand):
         blocks = [terminal.heading(view, memory, *filter(None, [head.topic_key])), head.content]
         if head.files:
             blocks.append("Files: " + ", ".join(anchor.entry for anchor in head.files))
-        for change in code_changes.of(view.checkout, view.stale_for_review(memory)):
+        for change in view.code_changes(view.stale_for_review(memory)):
             caption = ", ".join(filter(None, [change.stale.reason, change.evidence.origin]))
             blocks.append(f"{caption}\n{terminal.indented(change.short_diff)}".rstrip())
         if head.applies_to:

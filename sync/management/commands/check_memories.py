@@ -6,7 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 from memories.anchors.staleness import Assessment
 from memories.management.base import PROJECT, Argument, MemoryCommand, flag
 from memories.read import shapes
-from memories.read.code_changes import CodeChange
+from memories.runtime.workspace import CodeChange
 from sync.management import check_reports
 from sync.management.check_reports import code, quote, text
 from sync.management.presenting import named
