@@ -73,9 +73,6 @@ class Link:
         with self._sending:
             self._wire.send_bytes(encode(message))
 
-    def poll(self, seconds: float) -> bool:
-        return bool(self._wire.poll(seconds))
-
     def read(self) -> "Message":
         try:
             message: Message = marshal.loads(self._wire.recv_bytes())
@@ -87,7 +84,7 @@ class Link:
         """The next message, however long the work takes, provided that pings are answered."""
         unanswered = 0  # Counted, not timed: a computer that wakes from sleep is no hang.
         while unanswered < UNANSWERED_PINGS:
-            if not self.poll(PING_SECONDS):
+            if not self._wire.poll(PING_SECONDS):
                 unanswered += 1
                 self.send("ping")
             elif (message := self.read())[0] == "pong":

@@ -17,7 +17,7 @@ from django.db import connections
 from aimemory_site.client import is_hook
 from aimemory_site.client.address import NoResident
 from aimemory_site.client.link import STARTED_WITH_TZ
-from aimemory_site.resident.caller import Caller, to_caller
+from aimemory_site.resident.process import Caller, to_caller
 from memories import git, runtime
 from memories.config import Config
 from memories.embedding.files import cache_folder

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memories.rules import names
-from memories.types import FROM_HISTORY, SERVED_STATUSES, SESSION_TYPES, Memory
+from memories.types import FROM_HISTORY, SESSION_TYPES, Memory
 
 
 class Group(NamedTuple):
@@ -34,10 +34,6 @@ class Group(NamedTuple):
     def from_history(self) -> bool:
         """Whether its memories were learned from commits, and nobody has approved them."""
         return self.learned == FROM_HISTORY
-
-    @property
-    def served(self) -> bool:
-        return self.status in SERVED_STATUSES
 
 
 GroupFilter = Callable[[Group], bool]

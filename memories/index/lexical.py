@@ -1,6 +1,6 @@
 """Scores documents by the words of a query: BM25, and literal matches."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,7 @@ _FEW = 3  # A match counts for less when more documents than this have it.
 _NAMED_IN_PASSING = 0.25
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(NamedTuple):
     """The word scores of one query. They are zero for documents that the filter refused."""
 
     bm25: Floats  # By document. 1: every term once, in a text of average length.

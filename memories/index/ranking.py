@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,8 +45,7 @@ _TEXT_TAIL = 0.15  # Share of the best BM25 under which a match is incidental.
 _SURE_OF_TEXT = 0.4  # With words alone, a hit that holds less of the query is weak.
 
 
-@dataclass(frozen=True, slots=True)
-class Calibration:
+class Calibration(NamedTuple):
     """How to read a model's cosines."""
 
     threshold: float  # Nine off-topic queries in ten stay under it, among _REFERENCE_SIZE memories.
@@ -70,8 +69,7 @@ def calibration_for(model: str) -> Calibration:
     return _MINILM if re.search(r"all-MiniLM-L6-v2\b", model, re.IGNORECASE) else _UNKNOWN
 
 
-@dataclass(frozen=True, slots=True)
-class Ranking:
+class Ranking(NamedTuple):
     scores: Floats  # By document.
     margins: Floats  # By document: see `Match.margin`.
     sections: Floats  # By row.

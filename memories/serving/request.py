@@ -61,9 +61,8 @@ def _about_files(workspace: Workspace) -> list[Notice]:
     with workspace.store.reader.lock:
         served = workspace.served
         problems, doubt = sorted(served.problems.values()), served.doubt
-        is_hidden = served.default.blobs and served.folder.entries.keys().isdisjoint(
-            served.default.blobs
-        )
+        committed = served.default.blobs
+        is_hidden = committed and served.folder.entries.keys().isdisjoint(committed)
     notices = [
         Notice(f"{path}:{line} is left out.", message, "bad_file")
         for path, line, message in problems[:_MOST_PROBLEMS_NAMED]

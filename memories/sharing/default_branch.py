@@ -1,7 +1,7 @@
 """The one definition of the default branch, and what its commits hold."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from memories import git
 from memories.files import stamp_of
@@ -14,8 +14,7 @@ _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
 _USUAL = ("main", "master", "trunk", "develop")
 
 
-@dataclass(frozen=True)
-class DefaultBranch:
+class DefaultBranch(NamedTuple):
     name: str = ""  # Empty when it cannot be told.
     tips: tuple[str, ...] = ()  # Its newest commits, here and as last fetched.
     refs: tuple[str, ...] = ()

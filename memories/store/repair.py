@@ -10,8 +10,9 @@ import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from memories.config import StoreConfig
 from memories.errors import Unavailable
@@ -24,8 +25,7 @@ _DATA_FILE_NAME = re.compile(rb"[0-9a-f]{50}\.lance")
 _FORMAT_ENTRY = re.compile(rb"aimemory\.format\x12.(\d+)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Salvage:
+class Salvage(NamedTuple):
     rows: list[Row]
     damaged_files: list[str]  # Relative to the table's folder.
 

@@ -1,7 +1,7 @@
 """Moves memories to another project, with their ids, handles, status and history."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memories.errors import InvalidInput
 from memories.index.catalog import Overlay, Records
@@ -13,8 +13,7 @@ from memories.write.batch import Batch
 from memories.write.transaction import transaction
 
 
-@dataclass(frozen=True)
-class Moves:
+class Moves(NamedTuple):
     moved: list[Memory]
     left: list[tuple[Memory, str]]  # Each with the reason.
     notices: list[str]
