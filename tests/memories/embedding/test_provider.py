@@ -143,7 +143,7 @@ def test_damage_to_the_default_model_is_noticed(tmp_path, monkeypatch):
 
 _EXIT_WHILE_LOADING = """
 import sys, threading, time
-import memories.index.chunking
+import memories.index.indexer
 from memories.embedding.provider import ModelProvider
 from memories.embedding.base import DEFAULT_MODEL
 assert "numpy" not in sys.modules
