@@ -106,7 +106,7 @@ class Host:
             pass
         if self._first_load.acquire(blocking=False):
             gc.freeze()  # What start-up has made lives on, so it is never scanned.
-            gc.set_threshold(100_000)
+            gc.set_threshold(5_000)
 
     def close(self) -> None:
         """Finish background work and drop all state. The next use starts as a new process would."""
