@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 from mcp_bridge.hooks.conversations import Conversation, Count
 from mcp_bridge.hooks.tool_use import LOOKING, ToolUse, simple_commands
 from memories.config import Config
+from memories.index import terms
 
 LESSON = (
     "AI Memory: if the user just stated a rule, fact or preference that should hold in later "
@@ -56,8 +57,6 @@ class Capture:
 
     def at_prompt(self, prompt: str) -> str:
         """People correct an assistant after it has done something."""
-        from memories.index import terms
-
         self.state.asked = []
         if not self.state.has_worked or "capture" in self.config.hooks_off:
             return ""

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from memories import limits
+from memories.index import terms
 from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.read import search
 from memories.read.hits import Hit
@@ -142,8 +143,6 @@ def _summary_named(eligible: Eligible, query: search.Query) -> Memory | None:
     )
     if not found.hits or found.mode == search.SUBSTRING:
         return None
-    from memories.index import terms
-
     asked, compared = set(terms.codes(query.text)), [hit.memory for hit in found.hits]
     shared = {memory.id: asked & set(terms.codes(_goal(memory)[:2000])) for memory in compared}
     best = max(compared, key=lambda memory: len(shared[memory.id]))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from memories.index import terms
 from memories.read import recall, search
 from memories.read.hits import Hit
 from memories.read.recall import ERROR_LINE, FEWEST_TERMS, QUERY_CHARACTERS, Eligible
@@ -18,8 +19,6 @@ _OUTPUT_CHARACTERS = 100_000
 
 def for_failure(eligible: Eligible, command: str, output: str) -> list[Hit]:
     """The past fix that surely matches what a failed command printed, or two that nearly tie."""
-    from memories.index import terms
-
     asked = text = telling_part(output)
     if len(terms.query_terms(text)) < FEWEST_TERMS:
         if not terms.identifiers(text):
@@ -45,8 +44,6 @@ def _discovered(summary_hits: Sequence[Hit], error: str) -> list[Hit]:
 
 def _quoting(eligible: Eligible, output: str, types: Collection[str]) -> list[Hit]:
     """The fixes that quote one of the output's error lines, whatever noise is around it."""
-    from memories.index import terms
-
     errors = dict.fromkeys(filter(ERROR_LINE.search, output.splitlines()))
     # Tools put a prefix before a message, so its end after each colon counts too.
     ends = {line.split(": ", cuts)[-1] for line in errors for cuts in range(3)}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from memories.index import terms
 from memories.index.catalog import Catalog, Group, GroupFilter
 from memories.index.indexer import Indexer, Text
 from memories.index.match import Match
@@ -72,8 +73,6 @@ def knowledge_first(hits: list[Hit], knowledge: list[Hit]) -> list[Hit]:
 
 def for_files(tied: list[Memory], hits: list[Hit], query: str, files: Sequence[File]) -> list[Hit]:
     """The memories tied to the files, then the hits. Merely resembling a path is no answer."""
-    from memories.index import terms
-
     by_id = {memory.id: Hit.whole(memory, for_file=True) for memory in tied}
     named = [file for file in files if file.certain and file.written in query]
     rest = " ".join(w for w in query.split() if not any(file.written in w for file in named))

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from memories import limits
 from memories.anchors.entries import split_entry
 from memories.errors import InvalidInput
+from memories.index import terms
 from memories.rules import globs
 from memories.runtime.workspace import View
 from memories.types import APPROVED, Actor, Anchor, Memory
@@ -122,8 +123,6 @@ def tied(memories: Iterable[Memory], files: Sequence[File]) -> list[Memory]:
 
 def is_in_play(memory: Memory, files: Sequence[File], text: str) -> bool:
     """False for a rule of a package that neither the text nor one of the files belongs to."""
-    from memories.index import terms
-
     words = set(terms.codes(text))
     for glob in memory.head.applies_to:
         folder = re.split(r"[*?{\[]", glob)[0].rpartition("/")[0]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from memories.index import terms
 from memories.read import lookup, search
 from memories.read.search import Query
 from memories.runtime.workspace import Workspace
@@ -76,8 +77,6 @@ def _embedded(workspace: Workspace, texts: list[str]) -> dict[str, Query]:
 
 
 def _alike(one: Query, other: Query) -> bool:
-    from memories.index import terms
-
     if one.vector is not None and other.vector is not None:
         return bool(one.vector @ other.vector >= _SAME_MEANING)
     ones, others = (set(terms.codes(query.text)) for query in (one, other))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from memories.errors import InvalidInput
+from memories.index import terms
 from memories.index.catalog import Group, GroupFilter
 from memories.index.indexer import Text
 from memories.read import history, hits, lookup, paths, search
@@ -104,8 +105,6 @@ def is_from_rules_file(memory: Memory) -> bool:
 
 def for_prompt(eligible: Eligible, prompt: str, given: Collection[str], task: Task) -> list[Hit]:
     """At most three memories. `given` holds the ids of those that the assistant already has."""
-    from memories.index import terms
-
     text = cleaned(prompt[:QUERY_CHARACTERS])
     named = paths.named_in(eligible.view, eligible.actor, text)
     task.files |= dict.fromkeys(file for file in named if file.certain)
@@ -199,8 +198,6 @@ def _sentences(memory: Memory) -> list[str]:
 
 
 def closest(parts: Sequence[str], text: str) -> str:
-    from memories.index import terms
-
     asked = set(terms.codes(text))
     return max(parts, key=lambda part: len(asked & set(terms.codes(part))), default="").strip()
 

@@ -122,7 +122,7 @@ class Folder:
         self._swept_at, seen = time.monotonic(), stamp_of(self._index)
         folders, stamps = [("", str(self.path))], dict[str, object]()
         self._watched_inode = self._inode()
-        self._watch.clear()
+        self._watch.prefixes.clear()
         for prefix, folder in folders:
             if not (self.may_watch and self._watch.add(folder, prefix)):
                 self._watched_inode = 0
@@ -197,11 +197,8 @@ class _Watch:
 
     def __init__(self) -> None:
         self._inotify: Any = None
-        self._prefixes: dict[int, str] = {}
+        self.prefixes: dict[int, str] = {}  # Of the watched folders, by descriptor.
         self._is_possible = True
-
-    def clear(self) -> None:
-        self._prefixes.clear()
 
     def add(self, folder: str, prefix: str) -> bool:
         """Returns whether each change in the folder will be told from now on."""
@@ -217,7 +214,7 @@ class _Watch:
             if self._inotify is None:
                 self._inotify = INotify()
                 weakref.finalize(self, self._inotify.close)
-            self._prefixes[self._inotify.add_watch(folder, events)] = prefix
+            self.prefixes[self._inotify.add_watch(folder, events)] = prefix
         except (FileNotFoundError, NotADirectoryError):
             return False
         except OSError as error:
@@ -232,9 +229,9 @@ class _Watch:
         for event in self._inotify.read(timeout=0):
             if not event.name:  # A watched folder has gone, or events were lost.
                 yield ""
-            elif event.wd in self._prefixes:
+            elif event.wd in self.prefixes:
                 slash = "/" if event.mask & flags.ISDIR else ""
-                yield self._prefixes[event.wd] + event.name + slash
+                yield self.prefixes[event.wd] + event.name + slash
 
 
 def _is_local(folder: str) -> bool:
