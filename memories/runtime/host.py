@@ -101,12 +101,14 @@ class Host:
             store.background.run("mirror check", lambda: _check_mirror(workspace), after=2.0)
 
     def _load(self, workspace: Workspace) -> None:
-        workspace.models.start(on_ready=lambda: vectors.fill_vectors_soon(workspace))
-        with workspace.catalog():
-            pass
-        if self._first_load.acquire(blocking=False):
-            gc.freeze()  # What start-up has made lives on, so it is never scanned.
-            gc.set_threshold(5_000)
+        try:
+            workspace.models.start(on_ready=lambda: vectors.fill_vectors_soon(workspace))
+            with workspace.catalog():
+                pass
+        finally:
+            if self._first_load.acquire(blocking=False):
+                gc.freeze()  # What start-up has made lives on, so it is never scanned.
+                gc.set_threshold(5_000)
 
     def close(self) -> None:
         """Finish background work and drop all state. The next use starts as a new process would."""

@@ -1,8 +1,11 @@
 """Start-up leans on libraries' internals. These fail if a new version makes that useless."""
 
+import gc
 import subprocess
 import sys
 
+from memories.errors import Unavailable
+from memories.runtime.host import Host
 from tests.sandbox import MANAGE
 
 _LANCEDB = """
@@ -43,6 +46,19 @@ def test_lancedb_loads_its_rest_client_only_when_asked():
 
 def test_lancedb_only_marks_its_overrides():
     assert failure_of(_OVERRIDES) == ""
+
+
+def test_a_server_whose_store_fails_to_load_still_collects_garbage(sandbox, monkeypatch):
+    def refuse():
+        raise Unavailable("The store is not answering.")
+
+    workspace, thresholds = sandbox.workspace, []
+    monkeypatch.setattr(workspace, "catalog", refuse)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    monkeypatch.setattr(gc, "set_threshold", thresholds.append)
+    Host().warm_up(workspace, check_mirror=False)
+    workspace.store.background.close()
+    assert thresholds == [5_000]
 
 
 def test_pydantic_builds_a_model_at_its_first_use():
