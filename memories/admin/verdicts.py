@@ -57,7 +57,7 @@ class Outcome:
             self.reverted,
         )
         postponed = _("The other memory stays approved until you approve the one that you kept.")
-        return _told({given[status]: n, reverted: self.reverted, postponed: self.postponed})
+        return _told((given[status], n), (reverted, self.reverted), (postponed, self.postponed))
 
     def refusals(self) -> list[str]:
         changed = ngettext(
@@ -80,11 +80,11 @@ class Outcome:
             "Edit their files, or choose on each card to drop that anchor.",
             self.lost,
         )
-        return _told({changed: len(self.changed), unseen: self.unseen, lost: self.lost})
+        return _told((changed, len(self.changed)), (unseen, self.unseen), (lost, self.lost))
 
 
-def _told(counts: dict[str, int]) -> list[str]:
-    return [text % {"count": count} for text, count in counts.items() if count]
+def _told(*counts: tuple[str, int]) -> list[str]:
+    return [text % {"count": count} for text, count in counts if count]
 
 
 class Shown(NamedTuple):

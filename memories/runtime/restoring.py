@@ -114,13 +114,14 @@ class Restorer:
                 repair.replace_table(store.config, merged(self._spare.rows(), salvaged), Path(name))
         store.database.ensure()  # Its copy is taken only while the table is missing.
         held, wanted = self._differences()
-        store.notices += store.rewrite(
-            lambda table: None if wanted is None else table.replace_all(wanted)
-        )
-        if wanted is None and not was_broken:
-            return
+        if wanted is None:
+            store.notices += store.keep_spare(rewritten=True)
+            if not was_broken:
+                return
+        else:
+            store.notices += store.rewrite(lambda table: table.replace_all(wanted))
         store.mirror.rebuild()
-        if erased := set() if wanted is None else with_text(held) - with_text(wanted):
+        if wanted is not None and (erased := with_text(held) - with_text(wanted)):
             store.read(lambda table: table.drop_old_versions())
             usage_log.forget_questions(store.database)
             usage_log.forget_memories(store.database, erased)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from memories.files import atomic_write, remove_drafts
+from memories.files import atomic_write, remove_drafts, write_bytes
 from memories.store import rows
 from memories.store.rows import Cursor, Row
 
@@ -68,8 +68,7 @@ class Spare:
         """A purge leaves no row, so nothing else would keep a popped stash from undoing it."""
         if self.path.exists():
             lines = "\n".join(sorted({*self.purged(), *memory_ids}))
-            with atomic_write(self._purged, 0o600) as file:
-                file.write(lines.encode())
+            write_bytes(self._purged, lines.encode(), 0o600)
 
     def purged(self) -> set[str]:
         return set(self._purged.read_text("utf-8").split()) if self._purged.exists() else set()

@@ -10,7 +10,7 @@ from typing import NamedTuple, NoReturn
 
 from memories import git
 from memories.errors import Collision, InvalidInput, Unavailable
-from memories.files import atomic_write, flush_folder
+from memories.files import flush_folder, write_bytes
 from memories.index.catalog import Records
 from memories.rules import names
 from memories.runtime.workspace import Workspace
@@ -210,9 +210,7 @@ class FileChanges:
         if change.data is None:
             file.unlink()
             return
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(file) as draft:
-            draft.write(change.data)
+        write_bytes(file, change.data)
 
 
 def is_unfinished(workspace: Workspace) -> bool:
